@@ -1,0 +1,92 @@
+"""scikit-learn estimators that classify, model, cluster and explain text.
+
+Estimators are imported from here; functions and displays from their subpackage.
+Each subpackage loads on first use.
+"""
+
+from importlib import import_module as _import_module
+from typing import TYPE_CHECKING, Any
+
+__version__ = "0.1.0"
+
+if TYPE_CHECKING:
+    from sktextsem.classification import NearestMean, OvAMarginSVM
+    from sktextsem.cluster import (
+        DeepFeatureClusterer,
+        ExemplarClustering,
+        MahalanobisKMeans,
+    )
+    from sktextsem.decomposition import RobustPCA
+    from sktextsem.encoders import (
+        DenoisingAutoencoder,
+        ElmoEncoder,
+        InferSentEncoder,
+        LayerNormalizer,
+        PretrainedEncoder,
+    )
+    from sktextsem.inspection import TCREExplainer
+    from sktextsem.text import WordCounter
+    from sktextsem.topics import GSDMM, CollapsedGibbsLDA
+
+__all__ = [
+    "GSDMM",
+    "CollapsedGibbsLDA",
+    "DeepFeatureClusterer",
+    "DenoisingAutoencoder",
+    "ElmoEncoder",
+    "ExemplarClustering",
+    "InferSentEncoder",
+    "LayerNormalizer",
+    "MahalanobisKMeans",
+    "NearestMean",
+    "OvAMarginSVM",
+    "PretrainedEncoder",
+    "RobustPCA",
+    "TCREExplainer",
+    "WordCounter",
+]
+
+_SUBPACKAGES = {
+    "classification": ("NearestMean", "OvAMarginSVM"),
+    "cluster": ("DeepFeatureClusterer", "ExemplarClustering", "MahalanobisKMeans"),
+    "datasets": (),
+    "decomposition": ("RobustPCA",),
+    "encoders": (
+        "DenoisingAutoencoder",
+        "ElmoEncoder",
+        "InferSentEncoder",
+        "LayerNormalizer",
+        "PretrainedEncoder",
+    ),
+    "inspection": ("TCREExplainer",),
+    "metrics": (),
+    "plotting": (),
+    "text": ("WordCounter",),
+    "topics": ("CollapsedGibbsLDA", "GSDMM"),
+}
+
+# Raised, with a migration, whenever the meaning of an estimator's state changes.
+_PICKLE_FORMAT = 1
+
+
+def __getattr__(name: str) -> Any:
+    if name in _SUBPACKAGES:
+        return _import_module(f"{__name__}.{name}")
+    for subpackage, estimators in _SUBPACKAGES.items():
+        if name in estimators:
+            return getattr(_import_module(f"{__name__}.{subpackage}"), name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return sorted([*__all__, *_SUBPACKAGES, "__version__"])
+
+
+def _unpickle(name: str, pickle_format: int) -> Any:
+    """Make the empty estimator that a pickle fills. Stored pickles name this."""
+    if pickle_format > _PICKLE_FORMAT:
+        raise ValueError(
+            f"This {name} was stored by a later sktextsem than {__version__}. "
+            "Upgrade sktextsem to load it."
+        )
+    return object.__new__(__getattr__(name))

@@ -1,0 +1,1 @@
+"""What all estimators share. Nothing here is public."""

@@ -1,0 +1,72 @@
+"""The decorator that compiles kernels, and the form in which they take arrays."""
+
+import hashlib
+import os
+import sys
+from collections.abc import Callable
+from functools import cache, partial
+from types import ModuleType
+from typing import Any
+
+import numba
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike
+
+# Sums may be reordered, and so vectorised; NaN and infinity keep their meaning.
+REASSOCIATE = {"reassoc", "contract", "nsz", "arcp"}
+
+
+def kernel(function: Callable[..., Any] | None = None, /, **options: Any) -> Any:
+    """Compile a function on its first call: serial, without the GIL, and cached.
+
+    Use as ``@kernel``, or with numba's options as ``@kernel(inline="always")``.
+    A kernel fills arrays that its caller passes: returning a tuple of arrays
+    turns Ctrl-C into ``SystemError``.
+    """
+    if function is None:
+        return partial(kernel, **options)
+    # numba names its cache file after the function, and notices changes to that
+    # function's own file only. The suffix makes it notice the rest.
+    function.__qualname__ += "_" + _fingerprint(function.__module__)
+    compile_ = partial(numba.njit, nogil=True, error_model="numpy", **options)
+    try:
+        return compile_(cache=True)(function)
+    except RuntimeError:  # no folder is writable
+        return compile_()(function)
+
+
+@cache
+def _fingerprint(module_name: str) -> str:
+    """Hash a module, the kernel modules that it imports from, and the settings."""
+    digest = hashlib.sha256(os.environ.get("NUMBA_BOUNDSCHECK", "").encode())
+    seen, waiting = {__name__, module_name}, [module_name]
+    while waiting:
+        for value in list(vars(sys.modules[waiting.pop()]).values()):
+            name = _compiled_source(value)
+            if name.startswith("sktextsem.") and name not in seen:
+                seen.add(name)
+                waiting.append(name)
+    for name in sorted(seen):
+        module: Any = sys.modules[name]
+        digest.update(module.__loader__.get_data(module.__file__))
+    return digest.hexdigest()[:10]
+
+
+def _compiled_source(value: object) -> str:
+    """Name the module behind a global that a kernel could call into."""
+    if isinstance(value, ModuleType):
+        return value.__name__
+    if type(value).__module__.startswith("numba."):
+        return getattr(value, "__module__", "")
+    return ""
+
+
+def frozen(array: ArrayLike, dtype: DTypeLike = np.float64) -> np.ndarray:
+    """Give a read-only, C-ordered view of an array that a kernel only reads.
+
+    numba compiles anew for each dtype, layout and write flag, and callers' arrays
+    and memory-mapped models come in all of them. Copies only when it must.
+    """
+    view = np.ascontiguousarray(array, dtype=dtype).view()
+    view.flags.writeable = False
+    return view

@@ -1,0 +1,121 @@
+"""Checks of numeric input, and its one form inside the package."""
+
+import warnings
+from typing import Any, NamedTuple
+
+import numpy as np
+import scipy.sparse as sp
+from sklearn.exceptions import DataConversionWarning
+from sklearn.utils.validation import check_array, check_non_negative, validate_data
+
+from sktextsem._core.documents import is_documents
+from sktextsem._core.jit import frozen
+
+MAX_COLUMNS = 2**31 - 1
+
+
+class Rows(NamedTuple):
+    """A CSR matrix as kernels take it: read-only, int64, int32 and float64."""
+
+    indptr: np.ndarray
+    indices: np.ndarray
+    data: np.ndarray
+
+
+def rows_of(X: sp.csr_matrix) -> Rows:
+    """View a canonical CSR matrix as `Rows`."""
+    return Rows(frozen(X.indptr, np.int64), frozen(X.indices, np.int32), frozen(X.data))
+
+
+def canonical(X: Any) -> sp.csr_matrix:
+    """Give any sparse matrix as float64 CSR: sorted, summed, without stored zeros.
+
+    The result may share the caller's buffers, so it is never to be written to.
+    """
+    if X.ndim != 2:
+        raise ValueError(
+            f"Expected a 2D matrix, got a {X.ndim}D sparse array. Reshape your data."
+        )
+    if X.dtype.kind == "c":
+        raise ValueError("Complex data not supported.")
+    if X.shape[1] > MAX_COLUMNS:
+        raise ValueError(f"X has {X.shape[1]:,} columns; the limit is {MAX_COLUMNS:,}.")
+    # SciPy's own conversions sum duplicates in place, and in a dtype that overflows.
+    is_boolean = X.dtype == bool
+    if X.format in ("csr", "csc"):
+        build = sp.csr_matrix if X.format == "csr" else sp.csc_matrix
+        X = build((np.asarray(X.data, float), X.indices, X.indptr), shape=X.shape)
+        X.check_format(full_check=True)
+    else:
+        X = X.tocoo()
+        X = sp.coo_matrix((np.asarray(X.data, float), (X.row, X.col)), shape=X.shape)
+    X = X.tocsr()
+    if not (X.has_canonical_format and X.data.all()):
+        X = X.copy()
+        X.sum_duplicates()
+        X.eliminate_zeros()
+    return X.sign() if is_boolean else X
+
+
+def check_matrix(estimator: Any, X: Any, *, reset: bool, **options: Any) -> Any:
+    """Validate finite numbers: a float64 array, or canonical CSR if X is sparse.
+
+    With `reset`, records the width and column names on the estimator; without,
+    compares with them. A function passes None for the estimator. `options` go to
+    scikit-learn's ``check_array``.
+    """
+    if _is_sparse_frame(X):
+        if estimator is not None:
+            validate_data(estimator, X, reset=reset, skip_check_array=True)
+        return check_matrix(None, X.sparse.to_coo(), reset=reset, **options)
+    if sp.issparse(X):
+        X = canonical(X)
+    elif is_documents(X):
+        raise ValueError(
+            f"{_name(estimator)} takes numbers, not strings. Put WordCounter or "
+            "PretrainedEncoder before it in a Pipeline."
+        )
+    options = {"accept_sparse": "csr", "dtype": np.float64, **options}
+    if estimator is None:
+        return check_array(X, input_name="X", **options)
+    return validate_data(estimator, X, reset=reset, **options)
+
+
+def check_dense(estimator: Any, X: Any, *, reset: bool, **options: Any) -> np.ndarray:
+    """Validate dense features as `check_matrix` does, and refuse sparse ones."""
+    if sp.issparse(X) or _is_sparse_frame(X):
+        raise TypeError(
+            f"{_name(estimator)} needs dense features, but X is sparse. Reduce it "
+            "first, for example with sklearn.decomposition.TruncatedSVD."
+        )
+    return check_matrix(estimator, X, reset=reset, **options)
+
+
+def check_counts(estimator: Any, X: Any, *, reset: bool) -> sp.csr_matrix:
+    """Validate word counts: canonical float64 CSR of whole, positive numbers."""
+    X = sp.csr_matrix(check_matrix(estimator, X, reset=reset))
+    check_non_negative(X, _name(estimator))
+    whole = np.rint(X.data)
+    if np.array_equal(whole, X.data):
+        return X
+    warnings.warn(
+        f"{_name(estimator)} takes counts, but X holds fractions. Each was rounded "
+        "to the nearest whole number, at least 1. Use WordCounter, not tf-idf.",
+        DataConversionWarning,
+        stacklevel=3,
+    )
+    return sp.csr_matrix((np.maximum(whole, 1.0), X.indices, X.indptr), shape=X.shape)
+
+
+def _is_sparse_frame(X: Any) -> bool:
+    """Tell a pandas frame of sparse columns, all filled with zero."""
+    return (
+        getattr(X, "ndim", None) == 2
+        and hasattr(type(X), "sparse")
+        and X.shape[1] > 0
+        and all(getattr(dtype, "fill_value", None) == 0 for dtype in X.dtypes)
+    )
+
+
+def _name(estimator: Any) -> str:
+    return "This function" if estimator is None else type(estimator).__name__

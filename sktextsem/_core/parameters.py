@@ -1,0 +1,71 @@
+"""Checks of arguments, with one wording for the whole package."""
+
+import math
+from collections.abc import Collection
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+from sklearn.utils import check_random_state
+
+
+class ParameterError(ValueError, TypeError):
+    """An argument of the wrong type or value; both, as in scikit-learn."""
+
+
+def _is_one_of(value: Any, options: Collection[str | None]) -> bool:
+    return (value is None or isinstance(value, str)) and value in options
+
+
+def _refuse(name: str, value: Any, wanted: list[str]) -> ParameterError:
+    *others, last = wanted
+    choices = f"{', '.join(others)} or {last}" if others else last
+    return ParameterError(f"{name} must be {choices}; got {value!r}.")
+
+
+def check_integer(
+    name: str, value: Any, low: int = 1, *, also: Collection[str | None] = ()
+) -> None:
+    """Require an integer of at least `low`, or one of the values in `also`."""
+    is_integer = isinstance(value, Integral) and not isinstance(value, bool)
+    if not (_is_one_of(value, also) or (is_integer and value >= low)):
+        wanted = [f"an integer of at least {low}", *map(repr, also)]
+        raise _refuse(name, value, wanted)
+
+
+def check_number(
+    name: str,
+    value: Any,
+    *,
+    positive: bool = False,
+    high: float = math.inf,
+    also: Collection[str | None] = (),
+) -> None:
+    """Require a finite number from 0 (excluded if `positive`) to `high`."""
+    if _is_one_of(value, also):
+        return
+    if isinstance(value, Real) and not isinstance(value, bool):
+        number = float(value)
+        if math.isfinite(number) and 0 <= number <= high and (number or not positive):
+            return
+    wanted = "a positive number" if positive else "a non-negative number"
+    if high < math.inf:
+        wanted += f" of at most {high:g}"
+    raise _refuse(name, value, [wanted, *map(repr, also)])
+
+
+def check_option(name: str, value: Any, options: Collection[str | None]) -> None:
+    """Require one of a few names."""
+    if not _is_one_of(value, options):
+        raise _refuse(name, value, list(map(repr, options)))
+
+
+def check_flag(name: str, value: Any) -> None:
+    """Require True or False."""
+    if not isinstance(value, bool | np.bool_):
+        raise _refuse(name, value, ["True", "False"])
+
+
+def draw_seed(random_state: Any) -> int:
+    """Draw one seed from a scikit-learn style `random_state`."""
+    return int(check_random_state(random_state).randint(2**31 - 1))

@@ -1,0 +1,55 @@
+"""Threads for kernels that release the GIL."""
+
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from itertools import pairwise
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+from joblib import cpu_count
+
+from sktextsem._core.parameters import ParameterError
+
+Map = Callable[[Callable[[Any], Any], Iterable[Any]], list[Any]]
+
+
+def count_threads(n_jobs: Any) -> int:
+    """Resolve `n_jobs`: None is one thread, -1 is one for each core."""
+    if n_jobs is None:
+        return 1
+    if not isinstance(n_jobs, Integral) or n_jobs == 0:
+        raise ParameterError(
+            f"n_jobs must be a non-zero integer or None; got {n_jobs!r}."
+        )
+    n_jobs = int(n_jobs)
+    return n_jobs if n_jobs > 0 else max(cpu_count() + 1 + n_jobs, 1)
+
+
+@contextmanager
+def thread_map(n_jobs: int | None) -> Iterator[Map]:
+    """Give ``run(function, items)``, which lists the results in order.
+
+    These are plain threads of this process, whatever joblib backend is active, so
+    tasks may write to shared arrays. joblib's own poll for results every 10 ms,
+    which is longer than many passes. They end with the block, so none is left at a
+    fork. Ctrl-C waits for running tasks only: keep each well under a second.
+    """
+    n_threads = count_threads(n_jobs)
+    if n_threads == 1:
+        yield lambda function, items: [function(item) for item in items]
+        return
+    pool = ThreadPoolExecutor(n_threads)
+    try:
+        yield lambda function, items: list(pool.map(function, items))
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def row_ranges(indptr: np.ndarray, size: float) -> list[tuple[int, int]]:
+    """Cut CSR rows into (start, stop) runs of about `size` rows plus non-zeros."""
+    work = indptr + np.arange(len(indptr))
+    cuts = np.searchsorted(work, np.arange(0, work[-1], max(int(size), 1)))
+    bounds = np.unique(np.append(cuts, len(indptr) - 1)).tolist()
+    return list(pairwise(bounds))
