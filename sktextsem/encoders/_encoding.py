@@ -1,0 +1,175 @@
+"""The loop that every encoder shares: blocks, the cache, batches and threads."""
+
+import threading
+import time
+from collections import Counter, deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import CancelledError
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from sktextsem._core.threads import Map, thread_map
+from sktextsem.encoders._cache import Entry, FeatureCache
+from sktextsem.encoders._pooling import Pool
+
+# What is held at one time. More would only save a little padding.
+BLOCK_TEXTS = 2048
+BLOCK_CHARACTERS = 1_000_000
+# What one caller claims in the cache, and so the most that a kill loses.
+CLAIM_TEXTS = 512
+
+Piece = Sequence[Any]
+Checkpoint = Callable[[], None]
+
+
+class Network(NamedTuple):
+    """What the loop needs to know of a model."""
+
+    split: Callable[[str], tuple[list[Piece], bool]]
+    """Cut a text into token sequences, and tell whether some of it was lost."""
+    run: Callable[[list[Piece], Checkpoint], np.ndarray]
+    """Give (pieces, tokens, width) states. A slow network calls the checkpoint."""
+    width: int
+    poolings: tuple[str, ...]
+    """All that the cache keeps, so that a search over them runs the network once."""
+    average: bool
+    """Whether a text is the mean of its pieces, and not their joint pooling."""
+    batch_tokens: int
+
+
+def encode(
+    documents: Iterable[str],
+    n_expected: int,
+    network: Network,
+    pooling: str,
+    cache: FeatureCache | None,
+    n_threads: int,
+    bar: Any,
+) -> tuple[np.ndarray, int]:
+    """Give a row for each document, and the number that were read in part only."""
+    if cache is None:
+        network = network._replace(poolings=(pooling,))
+    column = network.poolings.index(pooling)
+    features = np.empty((n_expected, network.width), np.float32)
+    n_rows = n_incomplete = 0
+    with thread_map(n_threads) as run:
+        for block in _blocks(documents):
+            if n_rows + len(block) > len(features):
+                # Growing in place spares a stream a second copy of the output.
+                capacity = n_rows + max(len(block), n_rows // 8)
+                features.resize((capacity, network.width), refcheck=False)
+            entries = _encode_block(Counter(block), network, cache, run, bar)
+            for text in block:
+                features[n_rows] = entries[text].vectors[column]
+                n_incomplete += entries[text].incomplete
+                n_rows += 1
+    features.resize((n_rows, network.width), refcheck=False)
+    return features, n_incomplete
+
+
+def _blocks(documents: Iterable[str]) -> Iterator[list[str]]:
+    block: list[str] = []
+    n_characters = 0
+    for document in documents:
+        block.append(document)
+        n_characters += len(document)
+        if len(block) == BLOCK_TEXTS or n_characters >= BLOCK_CHARACTERS:
+            yield block
+            block, n_characters = [], 0
+    if block:
+        yield block
+
+
+def _encode_block(
+    copies: Counter[str],
+    network: Network,
+    cache: FeatureCache | None,
+    run: Map,
+    bar: Any,
+) -> dict[str, Entry]:
+    """Get each distinct text from the cache, the network or another process."""
+
+    def report(finished: Iterable[str]) -> None:
+        bar.update(sum(copies[text] for text in finished))
+
+    if cache is None:
+        return _compute(list(copies), network, run, report)
+
+    def report_and_renew(finished: Iterable[str]) -> None:
+        report(finished)
+        cache.renew()
+
+    entries = cache.read(list(copies))
+    report(entries)
+    waiting = deque(sorted((text for text in copies if text not in entries), key=len))
+    while waiting:
+        asked = [waiting.popleft() for _ in range(min(len(waiting), CLAIM_TEXTS))]
+        computed: dict[str, Entry] = {}
+        try:
+            found, claimed = cache.claim(asked)
+            report(found)
+            computed = _compute(claimed, network, run, report_and_renew)
+        finally:
+            cache.write(computed)
+        entries |= found | computed
+        waiting.extend(text for text in asked if text not in entries)
+        if not (found or computed):
+            time.sleep(0.05)
+    return entries
+
+
+def _compute(
+    texts: list[str],
+    network: Network,
+    run: Map,
+    report: Callable[[Iterable[str]], None],
+) -> dict[str, Entry]:
+    """Run the network, one single-threaded batch on each thread at a time."""
+    splits = [network.split(text) for text in texts]
+    pieces = [(row, piece) for row, (some, _) in enumerate(splits) for piece in some]
+    n_left = [len(some) for some, _ in splits]
+    report(text for text, n_pieces in zip(texts, n_left) if not n_pieces)
+    pool = Pool(len(texts), network.poolings, network.width, average=network.average)
+    lock, is_over = threading.Lock(), threading.Event()
+
+    def checkpoint() -> None:
+        if is_over.is_set():
+            raise CancelledError
+        with lock:
+            report(())
+
+    def run_batch(batch: list[tuple[int, Piece]]) -> None:
+        rows = [row for row, _ in batch]
+        states = network.run([piece for _, piece in batch], checkpoint)
+        with lock:
+            pool.add(rows, states, [len(piece) for _, piece in batch])
+            for row in rows:
+                n_left[row] -= 1
+            report({texts[row] for row in rows if not n_left[row]})
+
+    try:
+        run(run_batch, _batches(pieces, network.batch_tokens))
+    finally:
+        is_over.set()
+    features = pool.features()
+    if not np.isfinite(features).all():
+        raise ValueError(
+            "The model gave features that are not finite. Its weights may be damaged."
+        )
+    return {
+        text: Entry(vectors, incomplete)
+        for text, vectors, (_, incomplete) in zip(texts, features, splits)
+    }
+
+
+def _batches(
+    pieces: list[tuple[int, Piece]], n_tokens: int
+) -> Iterator[list[tuple[int, Piece]]]:
+    """Group pieces of like length, longest first, so that threads end together."""
+    pieces = sorted(pieces, key=lambda item: -len(item[1]))
+    start = 0
+    while start < len(pieces):
+        stop = start + max(n_tokens // len(pieces[start][1]), 1)
+        yield pieces[start:stop]
+        start = stop

@@ -1,0 +1,56 @@
+"""A transformer that ONNX Runtime runs."""
+
+from pathlib import Path
+
+import numpy as np
+
+from sktextsem._core.extras import require
+from sktextsem.encoders._model_files import read_json
+from sktextsem.encoders._subwords import fast_tokenizer
+
+_STATES = ("last_hidden_state", "token_embeddings")
+_INPUTS = {"input_ids", "attention_mask", "token_type_ids", "position_ids"}
+
+
+class OnnxTransformer:
+    """A graph that gives the last layer. Any number of threads may call it."""
+
+    batch_tokens = 512
+
+    def __init__(self, folder: Path, graph: str) -> None:
+        runtime = require("onnxruntime", "embed", "PretrainedEncoder")
+        self.tokenize = fast_tokenizer(read_json(folder / "tokenizer.json"))
+        options = runtime.SessionOptions()
+        # A whole batch on each core beats sharing each product among cores, and a
+        # session without threads of its own survives a fork.
+        options.intra_op_num_threads = options.inter_op_num_threads = 1
+        options.enable_mem_pattern = False  # it would keep a plan for each shape
+        options.log_severity_level = 3
+        try:
+            self.session = runtime.InferenceSession(
+                str(folder / graph), options, providers=["CPUExecutionProvider"]
+            )
+        except Exception as error:  # its errors share no narrower base class
+            raise ValueError(
+                f"{folder / graph} cannot be loaded; it may be cut short: {error}"
+            ) from error
+        self.inputs = {node.name for node in self.session.get_inputs()}
+        outputs = [node.name for node in self.session.get_outputs()]
+        self.outputs = [name for name in _STATES if name in outputs][:1]
+        if not self.outputs or not self.inputs <= _INPUTS:
+            raise ValueError(
+                f"{folder / graph} does not map token ids to token vectors: it was "
+                "exported for another task. Use backend='torch'."
+            )
+        ids = np.array([self.tokenize("a", True)], np.int64)
+        self.widths = [self.states(ids, np.ones_like(ids), -1).shape[2]]
+
+    def states(self, ids: np.ndarray, mask: np.ndarray, layer: int) -> np.ndarray:
+        """Give a vector for each token."""
+        known = {
+            "input_ids": ids,
+            "attention_mask": mask,
+            "token_type_ids": np.zeros_like(ids),
+            "position_ids": mask.cumsum(axis=1) - 1,
+        }
+        return self.session.run(self.outputs, {k: known[k] for k in self.inputs})[0]

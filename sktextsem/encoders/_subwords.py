@@ -1,0 +1,69 @@
+"""From a text to the windows of token ids that a transformer reads."""
+
+import json
+import math
+from collections.abc import Callable
+from typing import Any
+
+from sktextsem._core.extras import require
+from sktextsem.encoders._encoding import Piece
+from sktextsem.encoders._words import split_sentences
+
+# Takes a text, and whether to add the model's special tokens.
+Tokenize = Callable[[str, bool], list[int]]
+
+
+def fast_tokenizer(description: dict[str, Any]) -> Tokenize:
+    """Build the tokenizer of a ``tokenizer.json``, less its own padding and cutting."""
+    tokenizers = require("tokenizers", "embed", "PretrainedEncoder")
+    plain = json.dumps({**description, "padding": None, "truncation": None})
+    tokenizer = tokenizers.Tokenizer.from_str(plain)
+    if hasattr(tokenizer, "compile"):  # tokenizers 1.0 and later
+        tokenizer = tokenizer.compile()
+    # One text at a time: encode_batch starts a thread pool that a fork would break.
+    return lambda text, special: tokenizer.encode(text, add_special_tokens=special).ids
+
+
+class Windows:
+    """Cuts texts into windows that each have the special tokens and the prefix."""
+
+    def __init__(
+        self, tokenize: Tokenize, size: int, prefix: str, long_text: str, lower: bool
+    ) -> None:
+        self.tokenize = tokenize
+        self.prefix = prefix
+        self.long_text = long_text
+        self.lower = lower
+        bare, dressed = tokenize("a", False), tokenize("a", True)
+        start = next(i for i in range(len(dressed)) if dressed[i:][: len(bare)] == bare)
+        self.head, self.tail = dressed[:start], dressed[start + len(bare) :]
+        self.n_prefix = len(self._ids(""))
+        self.room = size - len(self.head) - len(self.tail) - self.n_prefix
+        if self.room < self.n_prefix:
+            raise ValueError(
+                f"prefix has {self.n_prefix} tokens, which is over half of the model's "
+                f"window of {size}. Shorten it."
+            )
+
+    def __call__(self, text: str) -> tuple[list[Piece], bool]:
+        """Give a text's windows, and whether its end was dropped."""
+        if self.long_text == "truncate":
+            ids = self._ids(text)
+            kept = ids[: self.n_prefix + self.room]
+            return self._cut(kept), len(kept) < len(ids)
+        parts = split_sentences(text) if self.long_text == "sentences" else []
+        windows = [self._cut(self._ids(part)) for part in parts or [text]]
+        return [window for some in windows for window in some], False
+
+    def _ids(self, text: str) -> list[int]:
+        # A lone surrogate is not Unicode text, and the tokenizers refuse it.
+        text = (self.prefix + text).strip().encode("utf-8", "ignore").decode()
+        return self.tokenize(text.lower() if self.lower else text, False)
+
+    def _cut(self, ids: list[int]) -> list[Piece]:
+        """Make windows of equal length: a short last one would have no context."""
+        opening, body = self.head + ids[: self.n_prefix], ids[self.n_prefix :]
+        n_windows = max(math.ceil(len(body) / self.room), 1)
+        cuts = [len(body) * i // n_windows for i in range(n_windows + 1)]
+        windows = [opening + body[a:b] + self.tail for a, b in zip(cuts, cuts[1:])]
+        return [window for window in windows if window]

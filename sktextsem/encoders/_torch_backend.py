@@ -1,0 +1,130 @@
+"""A transformer that torch runs."""
+
+import json
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from sktextsem._core.extras import require
+from sktextsem._core.parameters import ParameterError
+from sktextsem.encoders._subwords import Tokenize, fast_tokenizer
+from sktextsem.encoders._torch_threads import serial
+
+_USER = "PretrainedEncoder's torch backend"
+
+
+def check_device(name: str) -> None:
+    """Require a device that torch has on this machine."""
+    torch = require("torch", "torch", _USER)
+    try:
+        device = torch.device(name)
+    except RuntimeError as error:
+        raise ParameterError(
+            f"device must be None or a torch device, such as 'cuda:0'; got {name!r}."
+        ) from error
+    module: Any = getattr(torch, device.type, None)
+    is_available = hasattr(module, "is_available") and module.is_available()
+    n_devices = module.device_count() if is_available else 0
+    if (device.index or 0) >= n_devices:
+        raise ValueError(
+            f"device={name!r} is not available: torch {torch.__version__} finds "
+            f"{n_devices} {device.type} devices on this machine. Use device=None for "
+            "the CPU, or install a build of torch for your GPU."
+        )
+
+
+class TorchTransformer:
+    """Any model that transformers knows. Any number of threads may call it."""
+
+    def __init__(self, folder: Path, precision: str, device: str) -> None:
+        self.torch = torch = require("torch", "torch", _USER)
+        transformers = require("transformers", "torch", _USER)
+        check_device(device)
+        self.device = device
+        self.batch_tokens = 512 if device == "cpu" else 8192
+        with serial(torch), _quiet(transformers):
+            model, self.tokenize = _load(transformers, folder)
+            dtype = torch.bfloat16 if precision == "bfloat16" else torch.float32
+            model = model.to(device=device, dtype=dtype).eval()
+            self.model = _quantize(torch, model) if precision == "int8" else model
+        ids = np.array([self.tokenize("a", True)], np.int64)
+        # This first call also lets transformers install its hooks, on one thread.
+        layers = self._forward(ids, np.ones_like(ids), True).hidden_states
+        self.widths = [states.shape[2] for states in layers]
+
+    def states(self, ids: np.ndarray, mask: np.ndarray, layer: int) -> np.ndarray:
+        """Give a vector for each token."""
+        output = self._forward(ids, mask, layer != -1)
+        states = (
+            output.last_hidden_state if layer == -1 else output.hidden_states[layer]
+        )
+        with serial(self.torch):
+            return states.float().cpu().numpy()
+
+    def _forward(self, ids: np.ndarray, mask: np.ndarray, all_layers: bool) -> Any:
+        torch = self.torch
+        with serial(torch), torch.inference_mode():
+            return self.model(
+                input_ids=torch.from_numpy(ids).to(self.device),
+                attention_mask=torch.from_numpy(mask).to(self.device),
+                output_hidden_states=all_layers,
+                return_dict=True,
+            )
+
+
+def _load(transformers: Any, folder: Path) -> tuple[Any, Tokenize]:
+    options = {"local_files_only": True, "trust_remote_code": False}
+    try:
+        tokenizer = transformers.AutoTokenizer.from_pretrained(folder, **options)
+        model, report = transformers.AutoModel.from_pretrained(
+            folder, output_loading_info=True, **options
+        )
+    except Exception as error:  # each weight format has errors of its own
+        reason = (
+            "it needs code of its own, which PretrainedEncoder never runs."
+            if "trust_remote_code" in str(error)
+            else f"its files may be cut short, or not belong together: {error}"
+        )
+        raise ValueError(f"The model in {folder} cannot be loaded: {reason}") from error
+    unused = ("pooler.", "decoder.")
+    if missing := sorted(k for k in report["missing_keys"] if not k.startswith(unused)):
+        raise ValueError(
+            f"The weights in {folder} lack {len(missing)} arrays that config.json asks "
+            f"for, such as {missing[0]}. Its features would be random."
+        )
+    model.config.use_cache = False
+    # A T5 that was saved without its decoder no longer says that it has one.
+    if model.config.is_encoder_decoder or hasattr(model, "decoder"):
+        model = getattr(model, "encoder", model)
+    if hasattr(tokenizer, "backend_tokenizer"):
+        return model, fast_tokenizer(json.loads(tokenizer.backend_tokenizer.to_str()))
+    return model, lambda text, special: tokenizer.encode(
+        text, add_special_tokens=special, verbose=False
+    )
+
+
+def _quantize(torch: Any, model: Any) -> Any:
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", message="(?s).*deprecated")
+        return torch.ao.quantization.quantize_dynamic(
+            model, {torch.nn.Linear}, dtype=torch.qint8, inplace=True
+        )
+
+
+@contextmanager
+def _quiet(transformers: Any) -> Iterator[None]:
+    """Hide the bar for loading, and the report on a checkpoint's unused heads."""
+    logging = transformers.utils.logging
+    verbosity, had_bar = logging.get_verbosity(), logging.is_progress_bar_enabled()
+    logging.set_verbosity_error()
+    logging.disable_progress_bar()
+    try:
+        yield
+    finally:
+        logging.set_verbosity(verbosity)
+        if had_bar:
+            logging.enable_progress_bar()
