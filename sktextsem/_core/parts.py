@@ -1,0 +1,36 @@
+"""Estimators that a user gives as arguments of another."""
+
+from typing import Any
+
+from sklearn.base import clone
+
+from sktextsem._core.parameters import ParameterError, draw_seed
+
+
+def check_part(name: str, part: Any, methods: tuple[str, ...], wanted: str) -> None:
+    """Require an estimator instance that has ``fit`` and one of `methods`."""
+    is_estimator = hasattr(part, "fit") and not isinstance(part, type)
+    if not (is_estimator and any(hasattr(part, method) for method in methods)):
+        raise ParameterError(f"{name} must be {wanted}; got {part!r}.")
+
+
+def fresh(part: Any, random_state: Any) -> Any:
+    """Clone a part. If its owner has a seed, so has whatever in it was left without."""
+    part = clone(part)
+    if random_state is not None:
+        unseeded = [
+            name
+            for name, value in part.get_params().items()
+            if name.rpartition("__")[2] == "random_state" and value is None
+        ]
+        is_number = hasattr(random_state, "__index__")
+        seed = random_state if is_number else draw_seed(random_state)
+        part.set_params(**dict.fromkeys(unseeded, seed))
+    return part
+
+
+def cluster_labels(clusterer: Any, X: Any) -> Any:
+    """Fit a clusterer, a mixture or a topic model, and give the label of each row."""
+    if hasattr(clusterer, "fit_predict"):
+        return clusterer.fit_predict(X)
+    return clusterer.fit(X).predict(X)

@@ -1,0 +1,313 @@
+"""Affinity propagation, then merging around exemplars."""
+
+import warnings
+from numbers import Real
+from typing import Any
+
+import numpy as np
+from scipy.spatial.distance import cdist
+from sklearn.base import ClusterMixin
+from sklearn.cluster import affinity_propagation
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.metrics.pairwise import cosine_distances
+from sklearn.utils import gen_batches
+from sklearn.utils.validation import check_is_fitted, check_non_negative
+
+from sktextsem._core.base import Estimator
+from sktextsem._core.limits import check_fits, check_limit
+from sktextsem._core.matrices import check_dense
+from sktextsem._core.parameters import (
+    ParameterError,
+    check_integer,
+    check_option,
+    draw_seed,
+)
+from sktextsem._core.partitions import partitionwise
+from sktextsem._core.progress import progress
+from sktextsem.cluster._merging import cut_linkage, merge_around_exemplars
+
+MAX_ROWS = 5_000
+# These two are apcluster's defaults. scikit-learn's oscillate on topic proportions.
+_DAMPING = 0.9
+_STABLE_ITERATIONS = 100
+
+
+class ExemplarClustering(ClusterMixin, Estimator):
+    """Find typical rows by affinity propagation, and merge them into a tree.
+
+    Each small cluster stands around a real document, its exemplar, and one fit
+    gives every coarser clustering too. Time and memory are quadratic, so the limit
+    is 5,000 rows: past it, fit a sample and call `predict`, or use
+    :class:`MahalanobisKMeans`.
+
+    Parameters
+    ----------
+    n_clusters : int or None, default=None
+        How many clusters `labels_` has. None keeps one for each exemplar. If there
+        are fewer exemplars than this, all are kept, with a warning.
+    metric : {"euclidean", "jensenshannon", "cosine", "precomputed"}, \
+default="euclidean"
+        The distance between rows. "jensenshannon" is for topic proportions. Under
+        it and "cosine", a row of zeros has no direction and gets the label -1.
+        "precomputed" takes a square matrix of distances, not of similarities.
+    preference : float or None, default=None
+        Minus the cost of one more exemplar, in units of distance: lower gives
+        fewer. None is minus the median distance between unequal rows.
+    max_iter : int, default=1000
+        The most iterations of affinity propagation, which stops once the exemplars
+        have stayed the same for 100.
+    random_state : int, RandomState instance or None, default=None
+        Seeds the noise that breaks ties.
+    verbose : bool, default=False
+        Show progress.
+
+    Attributes
+    ----------
+    labels_ : ndarray of shape (n_samples,)
+        The cluster of each row.
+    n_clusters_ : int
+        The number of clusters in `labels_`.
+    exemplar_indices_ : ndarray of shape (n_exemplars,)
+        The rows that are exemplars, ascending. They are the leaves of `linkage_`.
+    exemplar_labels_ : ndarray of shape (n_samples,)
+        Each row's exemplar, as a position in `exemplar_indices_`.
+    exemplars_ : ndarray of shape (n_exemplars, n_features)
+        Those rows of X.
+    linkage_ : ndarray of shape (n_exemplars - 1, 4)
+        The merges, for :func:`scipy.cluster.hierarchy.dendrogram`.
+    preference_ : float
+        The preference that was used.
+    n_iter_ : int
+        Iterations of affinity propagation.
+    n_features_in_ : int
+        The number of columns seen in `fit`.
+    feature_names_in_ : ndarray of shape (n_features_in_,)
+        Their names, if X had any.
+
+    Examples
+    --------
+    >>> from sktextsem import ExemplarClustering
+    >>> X = [[0], [1], [2], [10], [11], [12], [30], [31], [32]]
+    >>> model = ExemplarClustering(random_state=0).fit(X)
+    >>> model.exemplar_indices_.tolist()
+    [1, 4, 7]
+    >>> model.cut(2).tolist()
+    [0, 0, 0, 0, 0, 0, 1, 1, 1]
+    """
+
+    def __init__(
+        self,
+        n_clusters: int | None = None,
+        *,
+        metric: str = "euclidean",
+        preference: float | None = None,
+        max_iter: int = 1000,
+        random_state: Any = None,
+        verbose: bool = False,
+    ) -> None:
+        self.n_clusters = n_clusters
+        self.metric = metric
+        self.preference = preference
+        self.max_iter = max_iter
+        self.random_state = random_state
+        self.verbose = verbose
+
+    def fit(self, X: Any, y: Any = None) -> "ExemplarClustering":
+        """Find the exemplars and merge them.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, n_features) or (n_samples, n_samples)
+            Dense features, or distances under ``metric="precomputed"``.
+        y : None
+            Ignored.
+
+        Returns
+        -------
+        self : ExemplarClustering
+            The fitted estimator.
+        """
+        self._check_parameters()
+        X = self._check_rows(X, reset=True)
+        present = np.flatnonzero(self._is_present(X))
+        if len(present) < (self.n_clusters or 1):
+            raise ValueError(
+                f"n_samples={len(present)}, not counting blank rows, is less than "
+                f"n_clusters={self.n_clusters or 1}."
+            )
+        # Equal rows tie for ever in affinity propagation: they go in once, weighted.
+        _, first, inverse = np.unique(
+            X[present], axis=0, return_index=True, return_inverse=True
+        )
+        rows = present[np.sort(first)]
+        inverse = first.argsort().argsort()[inverse.ravel()]
+        weights = np.bincount(inverse).astype(float)
+
+        distances = self._distances(X[rows], X[rows], rows)
+        np.fill_diagonal(distances, 0.0)
+        exemplars = self._propagate(distances, weights)
+        leaves = distances[:, exemplars].argmin(axis=1)
+        # Of two exemplars with no distance between them, the first takes all.
+        used, leaves = np.unique(leaves, return_inverse=True)
+
+        self.exemplar_indices_ = rows[exemplars[used]]
+        self.exemplars_ = X[self.exemplar_indices_]
+        self.exemplar_labels_ = np.full(len(X), -1)
+        self.exemplar_labels_[present] = leaves[inverse]
+        self.linkage_ = merge_around_exemplars(distances, leaves, weights, self.verbose)
+        self.labels_ = self.cut(self.n_clusters or len(used))
+        self.n_clusters_ = int(self.labels_.max()) + 1
+        return self
+
+    def cut(self, n_clusters: int) -> np.ndarray:
+        """Label the training rows at another level of the tree.
+
+        Parameters
+        ----------
+        n_clusters : int
+            How many clusters to leave. If there are fewer exemplars, each is a
+            cluster, with a warning.
+
+        Returns
+        -------
+        labels : ndarray of shape (n_samples,)
+            What `labels_` would be with this `n_clusters`.
+        """
+        check_is_fitted(self, "linkage_")
+        check_integer("n_clusters", n_clusters)
+        n_exemplars = len(self.exemplar_indices_)
+        if n_clusters > n_exemplars:
+            warnings.warn(
+                f"There are only {n_exemplars} exemplars, fewer than "
+                f"n_clusters={n_clusters}. For more, raise preference from "
+                f"{self.preference_:.3g} towards 0.",
+                ConvergenceWarning,
+                stacklevel=2,
+            )
+        clusters = cut_linkage(self.linkage_, min(n_clusters, n_exemplars))
+        return np.where(self.exemplar_labels_ < 0, -1, clusters[self.exemplar_labels_])
+
+    @partitionwise
+    def predict(self, X: Any) -> np.ndarray:
+        """Give each row the cluster of its nearest exemplar.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, n_features)
+            Dense features or, under ``metric="precomputed"``, distances to the
+            training rows.
+
+        Returns
+        -------
+        labels : ndarray of shape (n_samples,)
+            Clusters, numbered as in `labels_`.
+        """
+        check_is_fitted(self, "labels_")
+        X = self._check_rows(X, reset=False)
+        clusters = self.labels_[self.exemplar_indices_]
+        present = np.flatnonzero(self._is_present(X))
+        labels = np.full(len(X), -1)
+        for start in range(0, len(present), 1024):
+            rows = present[start : start + 1024]
+            distances = self._distances(
+                X[rows], self.exemplars_, self.exemplar_indices_
+            )
+            labels[rows] = clusters[distances.argmin(axis=1)]
+        return labels
+
+    def _check_parameters(self) -> None:
+        check_integer("n_clusters", self.n_clusters, also=[None])
+        metrics = ["euclidean", "jensenshannon", "cosine", "precomputed"]
+        check_option("metric", self.metric, metrics)
+        check_integer("max_iter", self.max_iter)
+        preference = self.preference
+        is_number = isinstance(preference, Real) and np.isfinite(float(preference))
+        if not (preference is None or is_number):
+            raise ParameterError(
+                f"preference must be a finite number or None; got {preference!r}."
+            )
+
+    def _check_rows(self, X: Any, *, reset: bool) -> np.ndarray:
+        if reset and getattr(X, "shape", ()):
+            _check_size(X.shape[0])  # before validation copies anything
+        X = check_dense(self, X, reset=reset)
+        if reset:
+            _check_size(len(X))
+        if self.metric in ("jensenshannon", "precomputed"):
+            check_non_negative(X, f"ExemplarClustering with metric={self.metric!r}")
+        if reset and self.metric == "precomputed":
+            if X.shape[0] != X.shape[1]:
+                raise ValueError(
+                    f"Precomputed distances must be square; got shape {X.shape}."
+                )
+            if X.diagonal().max() > 1e-3 * X.max():
+                raise ValueError(
+                    "Precomputed distances must be zero on the diagonal. If these "
+                    "are similarities, subtract them from their maximum."
+                )
+        return X
+
+    def _is_present(self, X: np.ndarray) -> np.ndarray:
+        if self.metric in ("cosine", "jensenshannon"):
+            return X.any(axis=1)
+        return np.ones(len(X), dtype=bool)
+
+    def _distances(self, X: np.ndarray, to: np.ndarray, at: np.ndarray) -> np.ndarray:
+        """Measure from X to the training rows `to`, whose positions are `at`."""
+        from sktextsem.metrics import jensen_shannon_distances
+
+        if self.metric == "precomputed":
+            return X[:, at]
+        measure: Any = {
+            "euclidean": cdist,
+            "cosine": cosine_distances,
+            "jensenshannon": jensen_shannon_distances,
+        }[self.metric]
+        # Batches are short enough to let Ctrl-C through.
+        batches = gen_batches(len(X), max(2**26 // to.size, 1))
+        return np.vstack([measure(X[batch], to) for batch in batches])
+
+    def _propagate(self, distances: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        """Give the positions of the exemplars; there is at least one."""
+        seed = draw_seed(self.random_state)
+        apart = distances[distances > 0]
+        scale = float(np.median(apart)) if apart.size else 1.0
+        self.preference_ = -scale if self.preference is None else float(self.preference)
+        with (
+            warnings.catch_warnings(record=True) as caught,
+            progress("Affinity propagation", 1, self.verbose) as bar,
+        ):
+            warnings.simplefilter("always")
+            exemplars, _, self.n_iter_ = affinity_propagation(
+                distances * (-weights[:, None] / scale),
+                preference=self.preference_ / scale,
+                damping=_DAMPING,
+                convergence_iter=_STABLE_ITERATIONS,
+                max_iter=self.max_iter,
+                copy=False,
+                return_n_iter=True,
+                random_state=seed,
+            )
+            bar.update()
+        if any(issubclass(warning.category, ConvergenceWarning) for warning in caught):
+            warnings.warn(
+                f"Affinity propagation did not settle in max_iter={self.max_iter} "
+                "iterations, so the exemplars may be poor. Raise max_iter.",
+                ConvergenceWarning,
+                stacklevel=3,
+            )
+        if len(exemplars) == 0:
+            return np.array([(weights @ distances).argmin()])
+        return np.sort(exemplars)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.pairwise = self.metric == "precomputed"
+        tags.input_tags.positive_only = self.metric in ("jensenshannon", "precomputed")
+        return tags
+
+
+def _check_size(n_rows: int) -> None:
+    remedy = "Fit a sample and call predict on the rest, or use MahalanobisKMeans."
+    check_limit(n_rows, MAX_ROWS, "rows", "ExemplarClustering", remedy)
+    check_fits(7 * 8 * n_rows**2, f"ExemplarClustering of {n_rows:,} rows", remedy)

@@ -1,0 +1,463 @@
+"""The words that tell clusters apart."""
+
+from functools import partial
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import scipy.sparse as sp
+from sklearn.utils.metaestimators import available_if
+from sklearn.utils.validation import check_is_fitted, check_non_negative
+
+from sktextsem._core.base import Estimator
+from sktextsem._core.documents import check_documents, is_blank, is_documents
+from sktextsem._core.limits import check_fits, check_limit
+from sktextsem._core.matrices import check_matrix
+from sktextsem._core.parameters import (
+    check_integer,
+    check_number,
+    check_option,
+    draw_seed,
+)
+from sktextsem._core.partitions import is_partitioned, partitionwise
+from sktextsem._core.parts import check_part, cluster_labels, fresh
+from sktextsem._core.progress import progress
+from sktextsem._core.threads import thread_map
+from sktextsem.inspection._tcre_weights import (
+    fidelity,
+    frequency_weights,
+    held_out_folds,
+    logistic_weights,
+)
+from sktextsem.metrics._labels import check_labels
+
+MAX_CLASSES = 2_000
+
+
+def _can_predict(self: Any) -> bool:
+    return self.clusterer is None or hasattr(self.clusterer, "predict")
+
+
+class TCREExplainer(Estimator):
+    """Explain clusters, or any labels, by the words that tell them apart.
+
+    For each label, a logistic regression against the rest learns from which words
+    are present. Its strongest positive weights are the label's indication words.
+    Unlike the most frequent words, they leave out what all clusters say.
+
+    Parameters
+    ----------
+    n_words : int, default=10
+        The most words listed for a label, or for a text in `explain`.
+    method : {"logistic", "frequency"}, default="logistic"
+        "frequency" is the FREQ baseline: a word's weight is its share of the
+        label's tokens. With a single label there is no rest, and it is always used.
+    clusterer : clusterer or None, default=None
+        If given, `fit` clusters X with a clone of it, and ignores `y`.
+    vectorizer : transformer or None, default=None
+        Turns documents into counts, and names its columns. None is
+        :class:`WordCounter` without English stop words and rare words.
+    C : float, default=1.0
+        The inverse of the regressions' L2 penalty. Lower favours commoner words.
+    tol : float, default=1e-4
+        The regressions' stopping tolerance, for a thousand documents. It falls in
+        proportion for more.
+    max_iter : int, default=100
+        The most Newton steps of each regression.
+    n_jobs : int or None, default=None
+        Threads, over the labels. -1 uses every core.
+    random_state : int, RandomState instance or None, default=None
+        Seeds the folds of `fidelity_`, and a clusterer that has no seed of its own.
+    verbose : bool, default=False
+        Show progress.
+
+    Attributes
+    ----------
+    indication_words_ : dict
+        For each label but -1, a list of words, strongest positive weight first.
+    labels_ : ndarray of shape (n_samples,)
+        The labels that were explained. Rows labelled -1 take no part.
+    classes_ : ndarray of shape (n_classes,)
+        The distinct labels but -1, sorted.
+    coef_ : ndarray of shape (n_classes, n_words_in_vocabulary)
+        The weights; a row for each class, also for two.
+    intercept_ : ndarray of shape (n_classes,)
+        The regressions' intercepts.
+    feature_names_ : ndarray of shape (n_words_in_vocabulary,)
+        The word of each column of `coef_`.
+    fidelity_ : float
+        How often held-out texts get their label back from words alone. Equal texts
+        share a fold. NaN unless two classes have five distinct texts each.
+    clusterer_ : clusterer or None
+        The fitted clusterer.
+    vectorizer_ : transformer or None
+        The fitted vectoriser; None if X was counts.
+    n_features_in_ : int
+        The number of columns seen in `fit`, if X was counts.
+    feature_names_in_ : ndarray of shape (n_features_in_,)
+        Their names, if X had any.
+
+    Examples
+    --------
+    >>> from sktextsem import TCREExplainer
+    >>> texts = ["tea today", "green tea", "tea again", "bus today", "the bus again"]
+    >>> model = TCREExplainer(n_words=1).fit(texts, [7, 7, 7, 3, 3])
+    >>> model.indication_words_
+    {3: ['bus'], 7: ['tea']}
+    >>> model.predict(["a late bus"]).tolist()
+    [3]
+    """
+
+    def __init__(
+        self,
+        n_words: int = 10,
+        *,
+        method: str = "logistic",
+        clusterer: Any = None,
+        vectorizer: Any = None,
+        C: float = 1.0,
+        tol: float = 1e-4,
+        max_iter: int = 100,
+        n_jobs: int | None = None,
+        random_state: Any = None,
+        verbose: bool = False,
+    ) -> None:
+        self.n_words = n_words
+        self.method = method
+        self.clusterer = clusterer
+        self.vectorizer = vectorizer
+        self.C = C
+        self.tol = tol
+        self.max_iter = max_iter
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+        self.verbose = verbose
+
+    def fit(
+        self, X: Any, y: Any = None, *, feature_names: Any = None
+    ) -> "TCREExplainer":
+        """Cluster if there is a clusterer, and find each label's words.
+
+        Parameters
+        ----------
+        X : iterable of str, or {array-like, sparse matrix} of counts
+            The documents.
+        y : array-like of shape (n_samples,) or None, default=None
+            The labels to explain, with -1 for none. Ignored if there is a clusterer.
+        feature_names : array-like of str or None, default=None
+            The word of each column of counts. None takes a frame's column names,
+            or else "x0", "x1" and so on.
+
+        Returns
+        -------
+        self : TCREExplainer
+            The fitted estimator.
+        """
+        self._check_parameters(X, y)
+        if is_documents(X):
+            X = check_documents(X)
+            counts = self._fit_vectorizer(X, feature_names)
+        else:
+            counts = self._fit_counts(X, feature_names)
+        self.labels_ = _check_labels(self._fit_labels(X, y), counts.shape[0])
+
+        labelled = self.labels_ != -1
+        self.classes_, codes = np.unique(self.labels_[labelled], return_inverse=True)
+        _check_size(len(self.classes_), counts.shape[1])
+        self._fit_weights(counts[labelled], codes)
+        self.indication_words_ = {
+            label: self.feature_names_[_strongest(weights, self.n_words)].tolist()
+            for label, weights in zip(self.classes_.tolist(), self.coef_)
+        }
+        return self
+
+    def fit_predict(self, X: Any, y: Any = None, **params: Any) -> np.ndarray:
+        """Fit, and give the labels that were explained.
+
+        Parameters
+        ----------
+        X : iterable of str, or {array-like, sparse matrix} of counts
+            The documents.
+        y : array-like of shape (n_samples,) or None, default=None
+            As in `fit`.
+        **params : dict
+            Passed to `fit`.
+
+        Returns
+        -------
+        labels : ndarray of shape (n_samples,)
+            `labels_`.
+        """
+        return self.fit(X, y, **params).labels_
+
+    @available_if(_can_predict)
+    @partitionwise
+    def predict(self, X: Any) -> np.ndarray:
+        """Label documents by the clusterer if there is one, else by their words.
+
+        Parameters
+        ----------
+        X : iterable of str, or {array-like, sparse matrix} of counts
+            Of the kind that `fit` took.
+
+        Returns
+        -------
+        labels : ndarray of shape (n_samples,)
+            Members of `classes_`, or -1 for a blank document.
+        """
+        X = self._check_input(X)
+        if self.clusterer_ is not None:
+            return self._around_blanks(self.clusterer_.predict, X)
+        return self._label_by_words(X, self._count(X))
+
+    @partitionwise
+    def decision_function(self, X: Any) -> np.ndarray:
+        """Score each label by the word model, whether or not there is a clusterer.
+
+        Parameters
+        ----------
+        X : iterable of str, or {array-like, sparse matrix} of counts
+            Of the kind that `fit` took.
+
+        Returns
+        -------
+        scores : ndarray of shape (n_samples, n_classes)
+            The summed weights of the words present, and the intercept; a column
+            for each class, also for two.
+        """
+        return self._scores(self._count(self._check_input(X)))
+
+    @available_if(lambda self: hasattr(self.clusterer, "score_samples"))
+    @partitionwise
+    def score_samples(self, X: Any) -> np.ndarray:
+        """Tell how well each document fits its cluster, by the clusterer's score.
+
+        Parameters
+        ----------
+        X : iterable of str, or {array-like, sparse matrix} of counts
+            Of the kind that `fit` took.
+
+        Returns
+        -------
+        scores : ndarray of shape (n_samples,)
+            Lower for a document that fits no cluster.
+        """
+        X = self._check_input(X)
+        return self.clusterer_.score_samples(X)
+
+    def explain(self, X: Any) -> pd.DataFrame:
+        """Give the words that place each document.
+
+        Parameters
+        ----------
+        X : iterable of str, or {array-like, sparse matrix} of counts
+            Of the kind that `fit` took.
+
+        Returns
+        -------
+        explanation : DataFrame
+            A row for each document: its ``label``, as `predict` gives it, and lists
+            of its own ``words`` that speak for that label and of their ``weights``,
+            strongest first. If the clusterer cannot predict, the words label it.
+        """
+        X = self._check_input(X)
+        counts = self._count(X)
+        if hasattr(self.clusterer_, "predict"):
+            labels = self._around_blanks(self.clusterer_.predict, X)
+        else:
+            labels = self._label_by_words(X, counts)
+        coef = dict(zip(self.classes_.tolist(), self.coef_))
+        nothing = np.zeros(counts.shape[1])
+        table = []
+        for label, (start, stop) in zip(labels.tolist(), pairwise(counts.indptr)):
+            columns, weights = counts.indices[start:stop], coef.get(label, nothing)
+            columns = columns[_strongest(weights[columns], self.n_words)]
+            words = self.feature_names_[columns].tolist()
+            table.append((label, words, weights[columns].tolist()))
+        return pd.DataFrame(table, columns=["label", "words", "weights"])
+
+    def _check_parameters(self, X: Any, y: Any) -> None:
+        check_integer("n_words", self.n_words)
+        check_option("method", self.method, ["logistic", "frequency"])
+        check_number("C", self.C, positive=True)
+        check_number("tol", self.tol)
+        check_integer("max_iter", self.max_iter)
+        if self.vectorizer is not None:
+            wanted = "a transformer with get_feature_names_out, or None"
+            check_part(
+                "vectorizer", self.vectorizer, ("get_feature_names_out",), wanted
+            )
+        if self.clusterer is not None:
+            methods = ("fit_predict", "predict")
+            check_part("clusterer", self.clusterer, methods, "a clusterer or None")
+        elif y is None:
+            raise ValueError(
+                "TCREExplainer requires y to be passed, but the target y is None. "
+                "Give the labels to explain, or a clusterer to find them."
+            )
+        if is_partitioned(X):
+            raise ValueError(
+                "TCREExplainer.fit does not take Dask collections. Fit the clusterer "
+                "on the collection, and explain its labels for a sample of the texts."
+            )
+
+    def _fit_vectorizer(self, documents: list[str], names: Any) -> sp.csr_matrix:
+        if names is not None:
+            raise ValueError("feature_names is for counts, but X holds documents.")
+        vars(self).pop("n_features_in_", None)
+        vars(self).pop("feature_names_in_", None)
+        if self.vectorizer is None:
+            self.vectorizer_, counts = _count_common_words(documents)
+        else:
+            self.vectorizer_ = fresh(self.vectorizer, self.random_state)
+            counts = self.vectorizer_.fit_transform(documents)
+        self.feature_names_ = np.array(self.vectorizer_.get_feature_names_out(), object)
+        return _check_counts(None, counts, reset=True)
+
+    def _fit_counts(self, X: Any, names: Any) -> sp.csr_matrix:
+        if self.vectorizer is not None:
+            raise ValueError(
+                "A vectorizer takes documents, but X holds numbers. To name the "
+                "columns of counts, pass feature_names to fit."
+            )
+        counts = _check_counts(self, X, reset=True)
+        if names is None:
+            numbered = [f"x{column}" for column in range(counts.shape[1])]
+            names = getattr(self, "feature_names_in_", numbered)
+        self.vectorizer_, self.feature_names_ = None, np.array(names, dtype=object)
+        if self.feature_names_.shape != counts.shape[1:]:
+            raise ValueError(
+                f"feature_names has {self.feature_names_.size} names, but X has "
+                f"{counts.shape[1]} columns."
+            )
+        return counts
+
+    def _fit_labels(self, X: Any, y: Any) -> Any:
+        self.clusterer_: Any = None
+        if self.clusterer is None:
+            return y
+        self.clusterer_ = fresh(self.clusterer, self.random_state)
+        return self._around_blanks(partial(cluster_labels, self.clusterer_), X)
+
+    def _fit_weights(self, counts: sp.csr_matrix, codes: np.ndarray) -> None:
+        masks = held_out_folds(counts, codes, draw_seed(self.random_state))
+        n_classes = len(self.classes_)
+        n_fits = n_classes * (1 + len(masks))
+        with (
+            thread_map(self.n_jobs) as run,
+            progress("Explaining", n_fits, self.verbose, "fit") as bar,
+        ):
+            fit: Any = frequency_weights
+            if self.method == "logistic" and n_classes > 1:
+                # scikit-learn's tolerance is on the mean loss, to which a rare word
+                # adds less the more documents there are.
+                tol = self.tol * min(1_000 / len(codes), 1)
+                options = {"C": self.C, "tol": tol, "max_iter": self.max_iter}
+                fit = partial(logistic_weights, run=run, bar=bar, **options)
+            self.coef_, self.intercept_ = fit(counts, codes)
+            self.fidelity_ = fidelity(fit, counts, codes, masks)
+
+    def _check_input(self, X: Any) -> Any:
+        check_is_fitted(self, "indication_words_")
+        if self.vectorizer_ is not None:
+            return check_documents(X)
+        _check_counts(self, X, reset=False)
+        return X
+
+    def _count(self, X: Any) -> sp.csr_matrix:
+        counts = X if self.vectorizer_ is None else self.vectorizer_.transform(X)
+        return _check_counts(None, counts, reset=False)
+
+    def _scores(self, counts: sp.csr_matrix) -> np.ndarray:
+        return counts.sign() @ self.coef_.T + self.intercept_
+
+    def _label_by_words(self, X: Any, counts: sp.csr_matrix) -> np.ndarray:
+        labels = self.classes_[self._scores(counts).argmax(axis=1)]
+        if self.vectorizer_ is None:
+            return labels
+        present = np.array([not is_blank(document) for document in X])
+        return _with_blanks(labels[present], present)
+
+    def _around_blanks(self, label: Any, X: Any) -> np.ndarray:
+        """Label X, keeping blank documents from a clusterer that would cluster them."""
+        if self.vectorizer_ is None or isinstance(self.clusterer_, Estimator):
+            return np.asarray(label(X))
+        present = np.array([not is_blank(document) for document in X])
+        documents = [document for document, keep in zip(X, present) if keep]
+        labels = np.asarray(label(documents)) if documents else np.zeros(0, int)
+        return _with_blanks(labels, present)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.string = tags.input_tags.sparse = True
+        tags.input_tags.positive_only = True
+        tags.target_tags.required = self.clusterer is None
+        return tags
+
+
+def _count_common_words(documents: list[str]) -> tuple[Any, Any]:
+    """Count the words that are not rare, unless too few documents have any."""
+    from sktextsem.text import WordCounter
+
+    min_df = int(np.clip(len(documents) // 1_000, 2, 5))
+    try:
+        counter = WordCounter(min_df=min_df)
+        counts = counter.fit_transform(documents)
+        n_present = sum(not is_blank(document) for document in documents)
+        if 2 * np.count_nonzero(np.diff(counts.indptr)) > n_present:
+            return counter, counts
+    except ValueError:  # no word is common; any other cause comes up again below
+        pass
+    counter = WordCounter()
+    return counter, counter.fit_transform(documents)
+
+
+def _check_counts(estimator: Any, X: Any, *, reset: bool) -> sp.csr_matrix:
+    counts = sp.csr_matrix(check_matrix(estimator, X, reset=reset))
+    check_non_negative(counts, "TCREExplainer")
+    return counts
+
+
+def _check_labels(y: Any, n_documents: int) -> np.ndarray:
+    is_array_like = hasattr(y, "__array__") and not hasattr(y, "shape")
+    codes, distinct = check_labels(
+        "y", np.asarray(y) if is_array_like else y, n_documents
+    )
+    values = np.asarray(distinct)
+    if (
+        values.dtype.kind == "f"
+        and (np.isinf(values) | (values != values.round())).any()
+    ):
+        raise ValueError("Unknown label type: y is continuous, and labels are needed.")
+    if len({isinstance(value, str) for value in values[values != -1].tolist()}) > 1:
+        raise ValueError("y mixes strings with numbers other than -1. Use one kind.")
+    return values[codes]
+
+
+def _check_size(n_classes: int, n_words: int) -> None:
+    if n_classes == 0:
+        raise ValueError(
+            "Every document has the label -1: there is nothing to explain."
+        )
+    remedy = "Merge the small ones, or label them -1."
+    check_limit(n_classes, MAX_CLASSES, "distinct labels", "TCREExplainer", remedy)
+    job = f"TCREExplainer with {n_classes:,} labels and {n_words:,} words"
+    check_fits(32 * n_classes * n_words, job, "Use a smaller vocabulary.")
+
+
+def _with_blanks(labels: np.ndarray, present: np.ndarray) -> np.ndarray:
+    if present.all():
+        return labels
+    dtype = labels.dtype if labels.dtype.kind in "if" else object
+    result = np.full(len(present), -1, dtype=dtype)
+    result[present] = labels
+    return result
+
+
+def _strongest(weights: np.ndarray, n_words: int) -> np.ndarray:
+    """Give the positions of the largest positive weights; ties go to the first."""
+    # Rounding makes ties of weights that are equal but for the order of a sum.
+    rounded = np.round(weights / (np.abs(weights).max(initial=0) or 1), 9)
+    order = np.argsort(-rounded, kind="stable")[:n_words]
+    return order[rounded[order] > 0]
