@@ -1,0 +1,88 @@
+"""The file from which a fit resumes.
+
+It is a ZIP archive of ``header.json``, which has the format's version and what the
+fit was, and of NumPy arrays. Nothing in it is pickled.
+"""
+
+import hashlib
+import json
+import os
+import zipfile
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+FORMAT = 1
+_KIND = "sktextsem.CollapsedGibbsLDA checkpoint"
+
+
+def digest(*arrays: Any) -> str:
+    """Hash the shapes and contents of arrays."""
+    hashed = hashlib.sha256()
+    for array in map(np.ascontiguousarray, arrays):
+        hashed.update(repr(array.shape).encode())
+        hashed.update(array.reshape(-1).view(np.uint8))
+    return hashed.hexdigest()
+
+
+class Checkpoint:
+    """One fit's file. `settings` says which fit, so that no other can use it."""
+
+    def __init__(self, path: Any, every: int, settings: dict[str, Any]) -> None:
+        self.path, self.every, self.settings = Path(path), every, settings
+        # A folder that cannot be made should not come to light after hours.
+        self.path.parent.mkdir(parents=True, exist_ok=True)
+
+    def write(self, arrays: Iterable[np.ndarray]) -> None:
+        """Replace the file in one step, so that a kill leaves the old or the new."""
+        header = {"kind": _KIND, "format": FORMAT, "settings": self.settings}
+        draft = self.path.with_name(f"{self.path.name}.{os.getpid()}.part")
+        try:
+            with open(draft, "wb") as file:
+                with zipfile.ZipFile(file, "w") as archive:
+                    archive.writestr("header.json", json.dumps(header))
+                    for i, array in enumerate(arrays):
+                        with archive.open(f"{i}.npy", "w", force_zip64=True) as member:
+                            np.save(member, array, allow_pickle=False)
+                file.flush()
+                os.fsync(file.fileno())
+            os.replace(draft, self.path)
+        finally:
+            draft.unlink(missing_ok=True)
+
+    def read(self) -> Iterator[np.ndarray]:
+        """Give the arrays one at a time, in the order in which they were written."""
+        with self._open() as archive:
+            header = json.loads(archive.read("header.json"))
+            kind, version, settings = (
+                header["kind"],
+                header["format"],
+                header["settings"],
+            )
+            n_arrays = len(archive.namelist()) - 1
+        if kind != _KIND or version > FORMAT:
+            raise self._refusal("is of another kind, or from a later sktextsem")
+        others = [k for k, value in self.settings.items() if settings.get(k) != value]
+        if others:
+            raise self._refusal(f"is of a fit with other {', '.join(others)}")
+        for i in range(n_arrays):
+            with self._open() as archive, archive.open(f"{i}.npy") as member:
+                array = np.lib.format.read_array(member, allow_pickle=False)
+            yield array
+
+    @contextmanager
+    def _open(self) -> Iterator[zipfile.ZipFile]:
+        try:
+            with zipfile.ZipFile(self.path) as archive:
+                yield archive
+        except (zipfile.BadZipFile, KeyError, ValueError, EOFError) as error:
+            raise self._refusal("is damaged, or is not a checkpoint") from error
+
+    def _refusal(self, reason: str) -> ValueError:
+        return ValueError(
+            f"The checkpoint {self.path} {reason}. It was left as it is. Give another "
+            "path, or delete the file to start afresh."
+        )

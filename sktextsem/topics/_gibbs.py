@@ -1,0 +1,157 @@
+"""The loop of an LDA fit: sweeps, the trace, learning priors, averaging, saving."""
+
+import itertools
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from sktextsem._core.progress import progress
+from sktextsem._core.threads import thread_map
+from sktextsem.topics._checkpoint import Checkpoint
+from sktextsem.topics._priors import (
+    Priors,
+    assignment_log_likelihood,
+    learn_document_prior,
+    learn_word_prior,
+    log_rising,
+    tally,
+)
+from sktextsem.topics._random import random_bits
+
+
+class Plan(NamedTuple):
+    """What a fit is to do. `n_words` counts the words that never occur too."""
+
+    n_sweeps: int
+    burn_in: int
+    n_words: int
+    learns_document_prior: bool
+    learns_word_prior: bool
+
+    @property
+    def interval(self) -> int:
+        """The sweeps from one look at the state to the next."""
+        return min(max(self.n_sweeps // 100, 1), 10)
+
+    @property
+    def learns_from(self) -> int:
+        """The first sweep to learn from: a state that is still random misleads."""
+        return min(self.n_sweeps // 5, 50)
+
+
+@dataclass
+class Run:
+    """All that a fit has gathered, beside the chain's state.
+
+    The sums are of counts, over the states looked at after burn-in.
+    """
+
+    seed: int
+    priors: Priors
+    word_sums: np.ndarray
+    doc_sums: np.ndarray
+    sweep: int = 0
+    n_summed: int = 0
+    trace: list[Any] = field(default_factory=list)
+
+    def export(self) -> Iterator[np.ndarray]:
+        """Give everything as arrays, in the order that `restore` takes."""
+        yield np.array([self.seed, self.sweep, self.n_summed], np.int64)
+        yield from map(np.asarray, (*self.priors, self.trace))
+        yield from (self.word_sums, self.doc_sums)
+
+    def restore(self, arrays: Iterator[np.ndarray]) -> None:
+        """Return to an exported point."""
+        self.seed, self.sweep, self.n_summed = next(arrays).tolist()
+        self.priors = Priors(next(arrays), next(arrays)[()], next(arrays))
+        self.trace = next(arrays).tolist()
+        self.word_sums, self.doc_sums = next(arrays), next(arrays)
+
+
+def sample(
+    chain: Any,
+    run: Run,
+    plan: Plan,
+    checkpoint: Checkpoint | None,
+    n_jobs: int | None,
+    verbose: Any,
+) -> None:
+    """Take `run` to the last sweep, with a `Chain` or a `DistributedChain`."""
+    if checkpoint and checkpoint.path.exists():
+        arrays = checkpoint.read()
+        run.restore(arrays)
+        chain.restore(arrays)
+    else:
+        chain.start(run.priors, random_bits(run.seed, 0))
+    key = random_bits(run.seed, 1)
+    save_every = checkpoint.every if checkpoint else plan.n_sweeps
+
+    with (
+        thread_map(n_jobs) as threads,
+        progress("Gibbs sampling", plan.n_sweeps, verbose, unit="sweep") as bar,
+    ):
+        bar.update(run.sweep)
+        while run.sweep < plan.n_sweeps:
+            stop = min(
+                _next_multiple(run.sweep, plan.interval),
+                _next_multiple(run.sweep, save_every),
+                plan.n_sweeps,
+            )
+            chain.advance(range(run.sweep, stop), run.priors, key, threads)
+            bar.update(stop - run.sweep)
+            run.sweep, is_last = stop, stop == plan.n_sweeps
+            if is_last or stop % plan.interval == 0:
+                _look(chain, run, plan)
+                bar.set_postfix(log_likelihood=f"{run.trace[-1][1]:.0f}", refresh=False)
+            if checkpoint and (is_last or stop % save_every == 0):
+                checkpoint.write(itertools.chain(run.export(), chain.export()))
+
+
+def _next_multiple(sweep: int, step: int) -> int:
+    return (sweep // step + 1) * step
+
+
+def _look(chain: Any, run: Run, plan: Plan) -> None:
+    """Learn the priors from the present state, trace it, and add it to the sums."""
+    doc_prior, word_prior, mass = run.priors
+    totals = chain.totals[0, : len(doc_prior)]
+    learns = run.sweep >= plan.learns_from
+
+    doc_cells = chain.tally_documents()
+    if learns and plan.learns_document_prior:
+        doc_prior = learn_document_prior(doc_cells, chain.lengths, doc_prior)
+    of_assignments = assignment_log_likelihood(doc_cells, chain.lengths, doc_prior)
+
+    cells = chain.word_counts.cells
+    if np.ndim(word_prior):
+        used = np.nonzero(cells)
+        of_words = log_rising(cells[used], word_prior[used])
+    else:
+        word_cells = tally(cells.reshape(-1, 1), chain.n_tokens)
+        if learns and plan.learns_word_prior:
+            word_prior = learn_word_prior(word_cells, totals, plan.n_words, word_prior)
+            mass = np.full(len(totals), plan.n_words * word_prior)
+        of_words = log_rising(word_cells.counts, word_prior, word_cells.times)
+    of_words -= log_rising(totals, mass)
+
+    run.priors = Priors(doc_prior, word_prior, mass)
+    run.trace.append([run.sweep, of_assignments + of_words, of_words])
+    if run.sweep > plan.burn_in:
+        chain.word_counts.add_to(run.word_sums)
+        chain.add_documents_to(run.doc_sums)
+        run.n_summed += 1
+
+
+def late_climb(run: Run, plan: Plan, n_tokens: int) -> float:
+    """Give the log-likelihood gained per token after burn-in, or 0 if it is noise."""
+    trace = np.array(run.trace)
+    # With too few states after burn-in to judge by, those just before them serve.
+    late = trace[-max(np.count_nonzero(trace[:, 0] > plan.burn_in), 6) :, 1]
+    if len(late) < 2:
+        return 0.0
+    third = max(len(late) // 3, 1)
+    gain = late[-third:].mean() - late[:third].mean()
+    noise = np.diff(late).std()
+    return gain / n_tokens if gain > 3 * noise else 0.0

@@ -1,0 +1,265 @@
+"""The Dirichlet multinomial mixture, by collapsed Gibbs sampling."""
+
+from typing import Any
+
+import numpy as np
+import scipy.sparse as sp
+from sklearn.base import ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted
+
+from sktextsem._core.base import Estimator
+from sktextsem._core.limits import check_fits
+from sktextsem._core.matrices import check_counts, rows_of
+from sktextsem._core.parameters import check_integer, check_number, draw_seed
+from sktextsem._core.partitions import partitionwise
+from sktextsem._core.progress import progress
+from sktextsem._core.threads import count_threads, row_ranges, thread_map
+from sktextsem.topics._counts import (
+    check_has_words,
+    check_token_limit,
+    drop_unused_columns,
+)
+from sktextsem.topics._gsdmm_kernels import fill_memberships, sample_documents
+from sktextsem.topics._priors import check_prior_range
+from sktextsem.topics._random import random_bits
+
+# Non-zeros times clusters for one call of a kernel.
+_STRIDE = 2**21
+
+
+class GSDMM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Estimator):
+    """Cluster short texts with a Dirichlet multinomial mixture.
+
+    All words of a document come from one cluster, and a word may repeat. Clusters
+    that are not needed empty out, so the model finds their number. For longer
+    documents, which mix subjects, see :class:`CollapsedGibbsLDA`.
+
+    Parameters
+    ----------
+    max_clusters : int, default=50
+        The most clusters that can be found.
+    cluster_prior : float, default=0.1
+        The Dirichlet prior on the clusters' sizes. Larger values open empty clusters
+        more readily.
+    cluster_word_prior : float, default=0.1
+        The Dirichlet prior on a cluster's words. Larger values give fewer clusters.
+    max_iter : int, default=30
+        The number of sweeps over all documents. All are run.
+    n_jobs : int, default=None
+        The number of threads for `transform` and `predict`. The chain is serial.
+    random_state : int, RandomState or None, default=None
+        Fixes the chain.
+    verbose : bool, default=False
+        Whether to show a progress bar.
+
+    Attributes
+    ----------
+    labels_ : ndarray of shape (n_documents,)
+        Each document's cluster in the chain's last state, or -1 if it is empty.
+        Clusters are numbered from 0, largest first.
+    n_clusters_ : int
+        The number of clusters that hold a document.
+    cluster_sizes_ : ndarray of shape (n_clusters_,)
+        The number of documents in each.
+    components_ : ndarray of shape (n_clusters_, n_features)
+        Pseudo-counts: each word's count in each cluster, plus the prior.
+    weights_ : ndarray of shape (n_clusters_,)
+        Each cluster's probability before a document's words are seen.
+    n_iter_ : int
+        The number of sweeps run.
+    n_features_in_ : int
+        The size of the vocabulary.
+    feature_names_in_ : ndarray of shape (n_features_in_,)
+        The words, if X had string column names.
+
+    See Also
+    --------
+    CollapsedGibbsLDA : Several topics for each document.
+    DeepFeatureClusterer : Clusters by meaning, where texts share few words.
+
+    Notes
+    -----
+    A fit takes at most 2,147,483,647 tokens, and priors from 1e-10 to 1e10.
+
+    References
+    ----------
+    Yin and Wang (2014), "A Dirichlet multinomial mixture model-based approach for
+    short text clustering".
+
+    Examples
+    --------
+    >>> from sktextsem import GSDMM
+    >>> X = [[9, 8, 0, 0], [8, 9, 0, 0], [9, 9, 0, 0], [0, 0, 9, 8], [0, 0, 8, 9]]
+    >>> model = GSDMM(max_clusters=4, random_state=0).fit(X)
+    >>> model.labels_
+    array([0, 0, 0, 1, 1])
+    >>> model.predict([[0, 0, 1, 2], [0, 0, 0, 0]])
+    array([ 1, -1])
+    """
+
+    def __init__(
+        self,
+        max_clusters: int = 50,
+        *,
+        cluster_prior: float = 0.1,
+        cluster_word_prior: float = 0.1,
+        max_iter: int = 30,
+        n_jobs: int | None = None,
+        random_state: Any = None,
+        verbose: bool = False,
+    ) -> None:
+        self.max_clusters = max_clusters
+        self.cluster_prior = cluster_prior
+        self.cluster_word_prior = cluster_word_prior
+        self.max_iter = max_iter
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+        self.verbose = verbose
+
+    def fit(self, X: Any, y: Any = None) -> "GSDMM":
+        """Cluster the documents.
+
+        Parameters
+        ----------
+        X : array-like or sparse matrix of shape (n_documents, n_features)
+            Word counts.
+        y : None
+            Ignored.
+
+        Returns
+        -------
+        self
+        """
+        self._check_parameters()
+        X = check_counts(self, X, reset=True)
+        check_has_words(X.nnz)
+        check_token_limit(X.data.sum(), "GSDMM")
+        check_fits(
+            24 * int(self.max_clusters) * (X.shape[1] + 2),
+            f"Fitting {self.max_clusters:,} clusters of {X.shape[1]:,} words",
+            "Lower max_clusters, or use a smaller vocabulary.",
+        )
+        labels, sizes, word_counts = sample_partition(
+            X,
+            int(self.max_clusters),
+            float(self.cluster_prior),
+            float(self.cluster_word_prior),
+            self.max_iter,
+            draw_seed(self.random_state),
+            self.verbose,
+        )
+        kept = np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)]
+        # The extra last cell is what -1 looks up.
+        ids = np.full(len(sizes) + 1, -1)
+        ids[kept] = np.arange(len(kept))
+        self.labels_, self.n_clusters_ = ids[labels], len(kept)
+        self.cluster_sizes_ = sizes[kept]
+        weights = self.cluster_sizes_ + float(self.cluster_prior)
+        self.weights_ = weights / weights.sum()
+        self.components_ = word_counts.T[kept] + float(self.cluster_word_prior)
+        self.n_iter_ = int(self.max_iter)
+        return self
+
+    @partitionwise
+    def transform(self, X: Any) -> np.ndarray:
+        """Give each document's probability of being in each cluster.
+
+        Parameters
+        ----------
+        X : array-like or sparse matrix of shape (n_documents, n_features)
+            Word counts.
+
+        Returns
+        -------
+        ndarray of shape (n_documents, n_clusters_)
+            Rows that sum to one. An empty document gets `weights_`.
+        """
+        check_is_fitted(self)
+        return self._memberships(check_counts(self, X, reset=False))
+
+    @partitionwise
+    def predict(self, X: Any) -> np.ndarray:
+        """Give each document's likeliest cluster.
+
+        On the training documents this can differ from `labels_`, which is a draw.
+
+        Parameters
+        ----------
+        X : array-like or sparse matrix of shape (n_documents, n_features)
+            Word counts.
+
+        Returns
+        -------
+        ndarray of shape (n_documents,)
+            The clusters, with -1 for an empty document.
+        """
+        check_is_fitted(self)
+        X = check_counts(self, X, reset=False)
+        return np.where(np.diff(X.indptr) > 0, self._memberships(X).argmax(axis=1), -1)
+
+    def _memberships(self, X: sp.csr_matrix) -> np.ndarray:
+        check_fits(
+            8 * X.shape[0] * self.n_clusters_,
+            f"Placing {X.shape[0]:,} documents in {self.n_clusters_:,} clusters",
+            "Transform the documents in batches.",
+        )
+        columns, X = drop_unused_columns(X)
+        rows = rows_of(X)
+        pseudo_counts = np.ascontiguousarray(self.components_.T[columns])
+        masses = np.array(self.components_.sum(axis=1))
+        memberships = np.tile(np.log(self.weights_), (X.shape[0], 1))
+
+        def fill(span: tuple[int, int]) -> None:
+            fill_memberships(*rows, *span, pseudo_counts, masses, memberships)
+
+        with thread_map(self.n_jobs) as run:
+            run(fill, row_ranges(rows.indptr, _STRIDE / self.n_clusters_))
+        return memberships
+
+    def _check_parameters(self) -> None:
+        check_integer("max_clusters", self.max_clusters)
+        check_integer("max_iter", self.max_iter)
+        count_threads(self.n_jobs)
+        for name in "cluster_prior", "cluster_word_prior":
+            check_number(name, getattr(self, name), positive=True)
+            check_prior_range(name, getattr(self, name))
+
+    @property
+    def _n_features_out(self) -> int:
+        return self.n_clusters_
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "components_")
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = tags.input_tags.positive_only = True
+        tags.transformer_tags.preserves_dtype = ["float64"]
+        return tags
+
+
+def sample_partition(
+    X: sp.csr_matrix,
+    n_clusters: int,
+    cluster_prior: float,
+    word_prior: float,
+    n_sweeps: int,
+    seed: int,
+    verbose: Any = False,
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Run the chain, and give its last labels, cluster sizes and word counts."""
+    rows = rows_of(X)
+    labels = np.full(X.shape[0], -1, np.int64)
+    sizes, totals = np.zeros(n_clusters, np.int64), np.zeros(n_clusters)
+    word_counts = np.zeros((X.shape[1], n_clusters))
+    state = labels, sizes, word_counts, totals, cluster_prior, word_prior
+    spans = row_ranges(rows.indptr, _STRIDE / n_clusters)
+    with progress("Gibbs sampling", n_sweeps, verbose, unit="sweep") as bar:
+        for sweep in range(n_sweeps + 1):
+            for span in spans:
+                sample_documents(
+                    *rows, *span, *state, random_bits(seed, sweep), not sweep
+                )
+            bar.update(sweep > 0)
+    return labels, sizes, word_counts
