@@ -1,6 +1,15 @@
 """Dense features of texts, from pretrained networks."""
 
+from sktextsem.encoders._autoencoder import DenoisingAutoencoder
+from sktextsem.encoders._elmo import ElmoEncoder
+from sktextsem.encoders._infersent import InferSentEncoder
 from sktextsem.encoders._layer_normalizer import LayerNormalizer
 from sktextsem.encoders._pretrained import PretrainedEncoder
 
-__all__ = ["LayerNormalizer", "PretrainedEncoder"]
+__all__ = [
+    "DenoisingAutoencoder",
+    "ElmoEncoder",
+    "InferSentEncoder",
+    "LayerNormalizer",
+    "PretrainedEncoder",
+]

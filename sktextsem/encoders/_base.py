@@ -1,6 +1,5 @@
 """What the three text encoders share as estimators."""
 
-import os
 import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
@@ -13,13 +12,24 @@ from sklearn.utils.validation import check_is_fitted
 from sktextsem._core.base import Estimator
 from sktextsem._core.documents import check_documents, iter_documents
 from sktextsem._core.limits import check_fits, check_limit
+from sktextsem._core.parameters import ParameterError
 from sktextsem._core.partitions import is_partitioned, partitionwise
 from sktextsem._core.progress import progress
-from sktextsem._core.threads import count_threads
 from sktextsem.encoders._cache import FeatureCache, cache_folder
 from sktextsem.encoders._encoding import Network, encode
+from sktextsem.encoders._threads import network_threads
 
 Self = TypeVar("Self", bound="TextEncoder")
+
+
+def check_layer(layer: Any, n_layers: int) -> None:
+    """Require a layer's index, from either end."""
+    is_integer = isinstance(layer, int | np.integer) and not isinstance(layer, bool)
+    if not (is_integer and -n_layers <= layer < n_layers):
+        raise ParameterError(
+            f"layer must be an integer from {-n_layers} to {n_layers - 1} for this "
+            f"model; got {layer!r}."
+        )
 
 
 class TextEncoder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator, ABC):
@@ -137,7 +147,7 @@ class TextEncoder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator, 
 
     def _load(self) -> None:
         vars(self).pop("n_features_out_", None)
-        count_threads(self.n_jobs)
+        network_threads(self.n_jobs)
         cache_folder(self.memory)
         self._prepare()
         self.n_features_out_ = self._network().width
@@ -162,12 +172,7 @@ class TextEncoder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator, 
         return sum(1 for _ in self._documents(X))
 
     def _count_threads(self) -> int:
-        if self.n_jobs is not None:
-            return count_threads(self.n_jobs)
-        # As for BLAS: every core, less in the workers of joblib and Dask, which set this.
-        allowed = os.environ.get("OMP_NUM_THREADS", "")
-        n_cores = count_threads(-1)
-        return min(int(allowed) or n_cores, n_cores) if allowed.isdigit() else n_cores
+        return network_threads(self.n_jobs)
 
     @property
     def _n_features_out(self) -> int:

@@ -1,6 +1,7 @@
 """Models that are loaded once in each process, and the identity of their files."""
 
 import hashlib
+import json
 import os
 import threading
 from collections.abc import Callable
@@ -51,6 +52,16 @@ def check_file(name: str, path: Any) -> Path:
             f"{name} must be the path of a file, and there is none at {file}."
         )
     return file
+
+
+def read_json(file: Path) -> Any:
+    """Parse a file, and name it if that fails."""
+    try:
+        return json.loads(file.read_bytes())
+    except ValueError as error:
+        raise ValueError(
+            f"{file} is not valid JSON; it may be cut short: {error}"
+        ) from error
 
 
 def checksum(*files: Path) -> str:

@@ -1,12 +1,11 @@
 """Which of a model's files each backend needs, and what they declare."""
 
-import json
 import warnings
 from fnmatch import fnmatchcase
-from pathlib import Path
 from typing import Any
 
 from sktextsem.encoders._hub import Source
+from sktextsem.encoders._loading import read_json
 
 # Two copies of one model, pinned. The first has only ONNX graphs, and does not say
 # that the model was tuned on at most 256 tokens.
@@ -133,16 +132,6 @@ def declared_pooling(source: Source) -> str:
             "does not have. Set pooling to 'mean', 'max', 'last' or 'cls'."
         )
     return _POOLINGS[declared]
-
-
-def read_json(file: Path) -> Any:
-    """Parse a file, and name it if that fails."""
-    try:
-        return json.loads(file.read_bytes())
-    except ValueError as error:
-        raise ValueError(
-            f"{file} is not valid JSON; it may be cut short: {error}"
-        ) from error
 
 
 def _read(source: Source, name: str) -> Any:

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from sktextsem._core.extras import require
-from sktextsem.encoders._model_files import read_json
+from sktextsem.encoders._loading import read_json
 from sktextsem.encoders._subwords import fast_tokenizer
 
 _STATES = ("last_hidden_state", "token_embeddings")

@@ -10,7 +10,7 @@ import numpy as np
 from sktextsem._core.extras import require
 from sktextsem._core.parameters import ParameterError, check_option
 from sktextsem.encoders import _hub, _model_files
-from sktextsem.encoders._base import TextEncoder
+from sktextsem.encoders._base import TextEncoder, check_layer
 from sktextsem.encoders._encoding import Checkpoint, Network, Piece
 from sktextsem.encoders._loading import check_unchanged, checksum, once
 from sktextsem.encoders._model_files import DEFAULT_ONNX, DEFAULT_TORCH, needed_files
@@ -216,12 +216,8 @@ class PretrainedEncoder(TextEncoder):
         transformer = _load_transformer(
             self.model_, self.revision_, self.backend_, self.precision, self._device
         )
-        layer, n_layers = int(self.layer), len(transformer.widths)
-        if not -n_layers <= layer < n_layers:
-            raise ParameterError(
-                f"layer must be from {-n_layers} to {n_layers - 1} for {self.model_} on "
-                f"{self.backend_}; got {layer}."
-            )
+        check_layer(self.layer, len(transformer.widths))
+        layer = int(self.layer)
 
         def run(pieces: list[Piece], checkpoint: Checkpoint) -> np.ndarray:
             lengths = np.array([len(piece) for piece in pieces])
@@ -326,7 +322,6 @@ def _no_weights(source: _hub.Source, backends: list[str], precision: str) -> OSE
         "onnx": f"an ONNX graph in {precision} with a tokenizer.json",
         "torch": "torch weights with a tokenizer",
     }
+    lacking = " or ".join(wanted[backend] for backend in backends)
     remedy = "" if len(backends) > 1 else " Try another backend."
-    return FileNotFoundError(
-        f"{source.name} does not have {' or '.join(wanted[b] for b in backends)}.{remedy}"
-    )
+    return FileNotFoundError(f"{source.name} does not have {lacking}.{remedy}")

@@ -3,6 +3,7 @@
 import json
 import math
 from collections.abc import Callable
+from itertools import pairwise
 from typing import Any
 
 from sktextsem._core.extras import require
@@ -65,5 +66,5 @@ class Windows:
         opening, body = self.head + ids[: self.n_prefix], ids[self.n_prefix :]
         n_windows = max(math.ceil(len(body) / self.room), 1)
         cuts = [len(body) * i // n_windows for i in range(n_windows + 1)]
-        windows = [opening + body[a:b] + self.tail for a, b in zip(cuts, cuts[1:])]
+        windows = [opening + body[a:b] + self.tail for a, b in pairwise(cuts)]
         return [window for window in windows if window]

@@ -12,7 +12,7 @@ import numpy as np
 from sktextsem._core.extras import require
 from sktextsem._core.parameters import ParameterError
 from sktextsem.encoders._subwords import Tokenize, fast_tokenizer
-from sktextsem.encoders._torch_threads import serial
+from sktextsem.encoders._threads import torch_threads
 
 _USER = "PretrainedEncoder's torch backend"
 
@@ -46,7 +46,7 @@ class TorchTransformer:
         check_device(device)
         self.device = device
         self.batch_tokens = 512 if device == "cpu" else 8192
-        with serial(torch), _quiet(transformers):
+        with torch_threads(torch), _quiet(transformers):
             model, self.tokenize = _load(transformers, folder)
             dtype = torch.bfloat16 if precision == "bfloat16" else torch.float32
             model = model.to(device=device, dtype=dtype).eval()
@@ -62,12 +62,12 @@ class TorchTransformer:
         states = (
             output.last_hidden_state if layer == -1 else output.hidden_states[layer]
         )
-        with serial(self.torch):
+        with torch_threads(self.torch):
             return states.float().cpu().numpy()
 
     def _forward(self, ids: np.ndarray, mask: np.ndarray, all_layers: bool) -> Any:
         torch = self.torch
-        with serial(torch), torch.inference_mode():
+        with torch_threads(torch), torch.inference_mode():
             return self.model(
                 input_ids=torch.from_numpy(ids).to(self.device),
                 attention_mask=torch.from_numpy(mask).to(self.device),
@@ -111,7 +111,9 @@ def _quantize(torch: Any, model: Any) -> Any:
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", message="(?s).*deprecated")
         return torch.ao.quantization.quantize_dynamic(
-            model, {torch.nn.Linear}, dtype=torch.qint8, inplace=True
+            model,
+            {torch.nn.Linear: torch.ao.quantization.per_channel_dynamic_qconfig},
+            inplace=True,
         )
 
 

@@ -32,3 +32,36 @@ def split_sentences(text: str) -> list[str]:
             start = match.end()
     rest = text[start:].strip()
     return [*sentences, rest] if rest else sentences
+
+
+_MARK = re.compile(
+    r"""(\.{2,}|-{2,}|``|''|[;@#$%&?!*()\[\]{}<>"“”‘’«»„…]|[,:](?!\d))"""
+)
+_LAST_STOP = re.compile(rf"(?<=[^.\s])\.(?=[{re.escape(_CLOSERS)}]*$)")
+_INNER_APOSTROPHE = re.compile(r"(?<=\w)’(?=\w)")
+_OPENING_APOSTROPHE = re.compile(r"(?<!\S)'(?=[^\W\d])(?!(?:[smdt]|ll|re|ve)\b)", re.I)
+_CLITIC = re.compile(
+    r"(?<=[^'\s])(?=(?:'[smd]|'ll|'re|'ve|n't|')(?!\S))"
+    r"|(?<=\bcan)(?=not\b)|(?<=\b(?:gon|wan))(?=na\b)|(?<=\bgot)(?=ta\b)",
+    re.I,
+)
+
+
+def split_words(sentence: str) -> list[str]:
+    """Split off punctuation and clitics: "don't go." is do, n't, go and a stop.
+
+    Text that is tokenised already stays as it is.
+    """
+    sentence = _INNER_APOSTROPHE.sub("'", sentence)
+    sentence = _MARK.sub(r" \1 ", _LAST_STOP.sub(" . ", sentence))
+    return _CLITIC.sub(" ", _OPENING_APOSTROPHE.sub("' ", sentence)).split()
+
+
+def with_moses_negations(words: list[str]) -> list[str]:
+    """Turn do, n't into don, 't."""
+    return " ".join([*words, ""]).replace(" n't ", "n 't ").split()
+
+
+def with_treebank_quotes(sentence: str) -> str:
+    """Write opening double quotes as two backticks, and others as two apostrophes."""
+    return re.sub(r'(?<![^\s(\[{<])"', "``", sentence).replace('"', "''")
