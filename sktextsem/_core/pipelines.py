@@ -8,7 +8,8 @@ from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import check_is_fitted
 
-from sktextsem._core.documents import check_documents
+from sktextsem._core.documents import check_documents, is_documents
+from sktextsem._core.partitions import is_partitioned
 
 
 class Found(NamedTuple):
@@ -18,8 +19,20 @@ class Found(NamedTuple):
     before: list[Any]
     after: list[Any]
 
+    def accept(self, X: Any) -> Any:
+        """Give X as the first step takes it: documents as a list, the rest as it is."""
+        if is_partitioned(X):
+            raise ValueError(
+                "Tables and scores take data that is in memory. Pass X.compute(), or a "
+                "sample of it."
+            )
+        first = [*self.before, self.model][0]
+        takes_frame = hasattr(first, "feature_names_in_") and hasattr(X, "columns")
+        return check_documents(X) if not takes_frame and is_documents(X) else X
+
     def carry(self, X: Any) -> Any:
         """Take X through the steps before the model."""
+        X = self.accept(X)
         for step in self.before:
             X = step.transform(X)
         return X
@@ -77,6 +90,17 @@ def find_model(estimator: Any) -> Found:
             if hasattr(step, "components_"):
                 return _split(steps, position)
     return _split(steps, len(steps) - 1)
+
+
+def carry_to_counts(estimator: Any, X: Any) -> Any:
+    """Take X as far as the estimator's vectorizer, if it has one."""
+    steps = fitted_steps(estimator)
+    for position, step in enumerate(steps):
+        if _makes_words(step):
+            return step.transform(_split(steps, position).carry(X))
+    if getattr(steps[-1], "vectorizer_", None) is not None:
+        return carry_to_counts(steps[-1].vectorizer_, X)
+    return X
 
 
 def fitted_steps(estimator: Any) -> list[Any]:

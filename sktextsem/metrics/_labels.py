@@ -1,4 +1,4 @@
-"""The check of one label for each document."""
+"""Checks of arguments that hold one value for each document."""
 
 from collections.abc import Iterable, Mapping, Set
 from typing import Any
@@ -7,28 +7,33 @@ import numpy as np
 import pandas as pd
 
 
-def check_labels(
-    name: str, labels: Any, n_documents: int | None = None
-) -> tuple[np.ndarray, pd.Index]:
-    """Give each label's code, by position, and the distinct labels in their order."""
-    if isinstance(labels, str | Mapping | Set) or not isinstance(labels, Iterable):
+def check_column(name: str, values: Any, n_documents: int | None = None) -> pd.Series:
+    """Give the values as a Series, to be taken by position."""
+    if isinstance(values, str | Mapping | Set) or not isinstance(values, Iterable):
         raise ValueError(
-            f"{name} must hold one value for each document; got {labels!r:.40}."
+            f"{name} must hold one value for each document; got {values!r:.40}."
         )
-    shape = getattr(labels, "shape", (None,))
+    shape = getattr(values, "shape", (None,))
     if len(shape) > 1:
         if shape[1:] != (1,):
             raise ValueError(f"{name} must be one column; got shape {shape}.")
-        labels = np.asarray(labels)[:, 0]
-    if not isinstance(labels, np.ndarray | pd.Series | pd.Index | pd.Categorical):
-        labels = list(labels)
-    codes, distinct = pd.factorize(pd.Series(labels), sort=True)
-    if n_documents is not None and len(codes) != n_documents:
+        values = np.asarray(values)[:, 0]
+    if not isinstance(values, np.ndarray | pd.Series | pd.Index | pd.Categorical):
+        values = list(values)
+    if n_documents is not None and len(values) != n_documents:
         raise ValueError(
-            f"{name} has {len(codes):,} values, but there are {n_documents:,} documents."
+            f"{name} has {len(values):,} values for {n_documents:,} documents."
         )
-    if not len(codes):
+    if not len(values):
         raise ValueError(f"{name} is empty.")
+    return pd.Series(values)
+
+
+def check_labels(
+    name: str, labels: Any, n_documents: int | None = None
+) -> tuple[np.ndarray, pd.Index]:
+    """Give each label's code, and the distinct labels in their order."""
+    codes, distinct = pd.factorize(check_column(name, labels, n_documents), sort=True)
     if codes.min() < 0:
         raise ValueError(
             f"{name} is missing at position {codes.argmin()}. Leave those documents "

@@ -1,0 +1,23 @@
+"""Tables of the words and documents behind a fitted model."""
+
+from sktextsem.inspection._documents import summarize, top_documents
+from sktextsem.inspection._matching import match_topics, topic_stability
+from sktextsem.inspection._outliers import outlier_words
+from sktextsem.inspection._positions import word_positions
+from sktextsem.inspection._prevalence import topic_prevalence
+from sktextsem.inspection._statistics import corpus_statistics
+from sktextsem.inspection._tcre import TCREExplainer
+from sktextsem.inspection._words import top_words
+
+__all__ = [
+    "TCREExplainer",
+    "corpus_statistics",
+    "match_topics",
+    "outlier_words",
+    "summarize",
+    "top_documents",
+    "top_words",
+    "topic_prevalence",
+    "topic_stability",
+    "word_positions",
+]

@@ -1,0 +1,248 @@
+"""What any model of themes says of each document, in one form for tables and views."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+import scipy.sparse as sp
+from sklearn.base import is_classifier
+from sklearn.preprocessing import normalize
+from sklearn.utils.extmath import row_norms
+
+from sktextsem._core.documents import is_blank, is_documents
+from sktextsem._core.matrices import check_matrix
+from sktextsem._core.pipelines import Found, find_model, is_clustering
+from sktextsem._core.weights import (
+    has_words,
+    is_explainer,
+    is_topic_model,
+    normalize_rows,
+    top_columns,
+)
+from sktextsem.inspection._words import ranked_words
+
+
+class Themes(NamedTuple):
+    """A model's themes, and each document's place among them.
+
+    Attributes
+    ----------
+    model : the step that was read.
+    ids : each theme's id, without -1.
+    columns : each document's theme, as a position in `ids`; -1 for blanks and noise.
+    strength : from 0 to 1: a document's share of its topic, or the share of its
+        cluster that lies at least as far from the centre. 0 without a theme.
+    features : dense or CSR rows to project, which `metric` compares.
+    memberships : rows that sum to one, for a topic model.
+    counts : what a topic model was given.
+    documents : X, if it was text.
+    words : a list for each theme.
+    """
+
+    model: Any
+    ids: np.ndarray
+    columns: np.ndarray
+    strength: np.ndarray
+    features: Any
+    metric: str = "euclidean"
+    memberships: np.ndarray | None = None
+    counts: sp.csr_matrix | None = None
+    documents: list[str] | None = None
+    words: list[list[str]] = []  # noqa: RUF012
+
+    @property
+    def labels(self) -> np.ndarray:
+        """Give each document's theme by its id, or -1."""
+        return self.ids_and_none[self.columns]
+
+    @property
+    def ids_and_none(self) -> np.ndarray:
+        """Give `ids`, followed by -1."""
+        dtype = self.ids.dtype if self.ids.dtype.kind in "if" else object
+        return np.append(self.ids.astype(dtype), np.array([-1], dtype))
+
+
+def read_themes(
+    model: Any, X: Any, *, n_words: int = 10, feature_names: Any = None
+) -> Themes:
+    """Run a fitted estimator, Pipeline or search on X. `n_words=0` seeks no words."""
+    found = _find_theme_model(model)
+    X = found.accept(X)
+    documents = X if isinstance(X, list) and is_documents(X) else None
+    is_empty = None if documents is None else np.array(list(map(is_blank, documents)))
+    themes = _place(found, X, is_empty)._replace(documents=documents)
+    if not n_words:
+        return themes
+    weighs_words = is_topic_model(found.model) or has_words(found, feature_names)
+    if not weighs_words or found.model is not find_model(model).model:
+        table, vocabulary = _word_table(found, X, feature_names)
+        return themes._replace(words=_telling_words(table, vocabulary, themes, n_words))
+    ids, words, _ = ranked_words(model, n_words, feature_names=feature_names)
+    by_id = dict(zip(ids, words))
+    return themes._replace(words=[by_id.get(theme, []) for theme in themes.ids])
+
+
+def _find_theme_model(model: Any) -> Found:
+    """Find the model; principal components give way to the classes made from them."""
+    found = find_model(model)
+    if found.after and is_classifier(found.after[-1]):
+        *between, classifier = found.after
+        if not is_topic_model(found.model):
+            return Found(classifier, [*found.before, found.model, *between], [])
+    return found
+
+
+def _place(found: Found, X: Any, is_empty: np.ndarray | None) -> Themes:
+    """Place each document. Those that `is_empty` marks get no theme."""
+    model = found.model
+    reader = found.word_reader()
+    X = reader.carry(X)
+    if is_topic_model(reader.model) or sp.issparse(X):
+        has_no_words = row_norms(check_matrix(None, X, reset=True)) == 0
+        is_empty = has_no_words if is_empty is None else is_empty | has_no_words
+    X = Found(model, found.before[len(reader.before) :], []).carry(X)
+    if is_explainer(model):
+        return _place_explained(model, X, is_empty)
+    if is_topic_model(model):
+        return _place_in_topics(model, X, is_empty)
+    if is_clustering(model) or is_classifier(model):
+        encodes = hasattr(model, "features_")
+        features = model.transform(X) if encodes else X
+        features = check_matrix(None, features, reset=True)
+        return _place_in_groups(model, _labels(model, X, features), features, is_empty)
+    if hasattr(model, "components_"):
+        return _place_on_components(model, X, is_empty)
+    raise ValueError(
+        f"{type(model).__name__} finds no themes. Pass a topic model, a decomposition, "
+        "a clusterer, a classifier or a TCREExplainer."
+    )
+
+
+def _place_in_topics(model: Any, X: Any, is_empty: np.ndarray | None) -> Themes:
+    counts = sp.csr_matrix(check_matrix(None, X, reset=True))
+    shares = np.array(model.transform(X), dtype=float)
+    has_no_topic = ~shares.any(axis=1)
+    shares[has_no_topic] = 1.0
+    shares = normalize_rows(shares)
+    columns = _without(np.where(has_no_topic, -1, shares.argmax(axis=1)), is_empty)
+    strength = np.where(columns >= 0, shares.max(axis=1), 0.0)
+    ids = np.arange(shares.shape[1])
+    return Themes(
+        model, ids, columns, strength, shares, "jensenshannon", shares, counts
+    )
+
+
+def _place_on_components(model: Any, X: Any, is_empty: np.ndarray | None) -> Themes:
+    """Give each document to the component on which it scores highest."""
+    scores = np.asarray(model.transform(X), dtype=float)
+    columns = _without(scores.argmax(axis=1), is_empty)
+    strength = _ranks_within(columns, scores.max(axis=1))
+    return Themes(model, np.arange(scores.shape[1]), columns, strength, scores)
+
+
+def _place_explained(model: Any, X: Any, is_empty: np.ndarray | None) -> Themes:
+    """Place documents as an explainer's clusterer does, or else as its words do."""
+    if model.clusterer_ is not None:
+        try:
+            return _place(find_model(model.clusterer_), X, is_empty)
+        except _NewDocumentsError:
+            pass
+    words = X if model.vectorizer_ is None else model.vectorizer_.transform(X)
+    features = normalize(sp.csr_matrix(check_matrix(None, words, reset=True)).sign())
+    return _place_in_groups(model, np.asarray(model.predict(X)), features, is_empty)
+
+
+def _place_in_groups(
+    model: Any, labels: np.ndarray, features: Any, is_empty: np.ndarray | None
+) -> Themes:
+    if hasattr(model, "classes_"):
+        ids = np.asarray(model.classes_)
+    else:
+        known = np.union1d(labels, getattr(model, "labels_", labels))
+        ids = np.arange(max(known[-1] + 1, len(getattr(model, "cluster_centers_", ()))))
+    columns = _without(pd.Index(ids).get_indexer(labels), is_empty)
+    strength = _ranks_within(columns, _closeness(features, columns, len(ids)))
+    is_shares = getattr(model, "metric", None) == "jensenshannon"
+    metric = "jensenshannon" if is_shares else "euclidean"
+    return Themes(model, ids, columns, strength, features, metric)
+
+
+class _NewDocumentsError(ValueError):
+    """Documents that a clusterer without ``predict`` was not fitted on."""
+
+
+def _labels(model: Any, X: Any, features: Any) -> np.ndarray:
+    if hasattr(model, "predict"):
+        return np.asarray(model.predict(X))
+    is_same = len(model.labels_) == features.shape[0]
+    if is_same and isinstance(getattr(model, "features_", None), np.ndarray):
+        is_same = np.allclose(model.features_, features, atol=1e-4)
+    if not is_same:
+        raise _NewDocumentsError(
+            f"This {type(model).__name__} cannot predict, so X must be the "
+            f"{len(model.labels_):,} documents that it was fitted on, in their order."
+        )
+    return np.asarray(model.labels_)
+
+
+def _without(columns: np.ndarray, is_empty: np.ndarray | None) -> np.ndarray:
+    return columns if is_empty is None else np.where(is_empty, -1, columns)
+
+
+def _closeness(features: Any, columns: np.ndarray, n_themes: int) -> np.ndarray:
+    """Give minus each row's squared distance from the mean of its theme."""
+    if sp.issparse(features):
+        features = normalize(features)  # or the shortest texts would be the closest
+    closeness = np.zeros(len(columns))
+    for column, rows in pd.Series(columns).groupby(columns).indices.items():
+        if column >= 0:
+            members = features[rows]
+            centre = np.asarray(members.mean(axis=0)).ravel()
+            if sp.issparse(members):
+                closeness[rows] = members @ centre
+            else:
+                closeness[rows] = -row_norms(members - centre, squared=True)
+    return closeness
+
+
+def _ranks_within(columns: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """Give the share of each row's theme whose value is no higher than its own."""
+    ranks = pd.Series(values).groupby(columns).rank(method="max", pct=True)
+    return np.where(columns >= 0, ranks, 0.0)
+
+
+def _word_table(found: Found, X: Any, feature_names: Any) -> tuple[Any, Any]:
+    """Give documents by words, and the words: the model's own, or else the texts'."""
+    vocabulary = found.find_vocabulary(feature_names)
+    if vocabulary is not None:
+        return found.word_reader().carry(X), vocabulary
+    if not is_documents(X):
+        return None, None
+    from sktextsem.text import WordCounter
+
+    counter = WordCounter()
+    return counter.fit_transform(X), counter.get_feature_names_out()
+
+
+def _telling_words(
+    table: Any, vocabulary: Any, themes: Themes, n_words: int
+) -> list[list[str]]:
+    """Rank words by ``p * log(p / q)``, for a model that weighs none.
+
+    `p` is the share of a theme's documents that hold a word, and `q` that of the rest.
+    """
+    if table is None:
+        return [[] for _ in themes.ids]
+    holds = sp.csr_matrix(check_matrix(None, table, reset=True) > 0)
+    everywhere = holds[themes.columns >= 0].getnnz(axis=0)
+    n_placed = np.count_nonzero(themes.columns >= 0)
+    words = []
+    for column in range(len(themes.ids)):
+        members = holds[themes.columns == column]
+        inside, size = members.getnnz(axis=0), members.shape[0]
+        p = (inside + 0.5) / (size + 1)
+        q = (everywhere - inside + 0.5) / (n_placed - size + 1)
+        scores = inside * np.log(p / q) if size < n_placed else inside
+        leading = top_columns(scores, scores > 0, n_words)
+        words.append(vocabulary[leading].tolist())
+    return words

@@ -1,0 +1,237 @@
+"""Scores of topics' leading words."""
+
+import warnings
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import scipy.sparse as sp
+from sklearn.feature_extraction.text import CountVectorizer
+
+from sktextsem._core.documents import check_documents, is_documents
+from sktextsem._core.limits import check_limit
+from sktextsem._core.matrices import check_matrix
+from sktextsem._core.parameters import check_flag, check_integer, check_option
+from sktextsem._core.pipelines import carry_to_counts, check_feature_names, find_model
+from sktextsem._core.weights import is_explainer, top_columns, word_weights
+
+MAX_WORDS = 2_000
+
+
+def topic_coherence(
+    topics: Any,
+    X: Any,
+    *,
+    measure: str = "npmi",
+    n_words: int = 10,
+    average: bool = True,
+    feature_names: Any = None,
+) -> Any:
+    """Score how often each topic's leading words appear in the same documents.
+
+    Higher is better. With ``D`` the number of documents, and ``D(a)`` and ``D(a, b)``
+    the numbers that hold those words, a topic's score is a mean over pairs of words:
+
+    - ``"npmi"``: ``log(D * D(a, b) / (D(a) * D(b))) / -log(D(a, b) / D)``. It is -1 for
+      words that never meet, 0 for independent ones, and 1 for inseparable ones.
+    - ``"umass"``: ``log((D(a, b) + 1) / D(a))``, where ``a`` ranks above ``b``.
+
+    Parameters
+    ----------
+    topics : fitted estimator, Pipeline or search; matrix; or lists of words
+        A model that weighs words; a matrix of topics by words; or a list of words for
+        each topic, best first, also as a dict or as the table of ``top_words``.
+    X : documents, or a matrix of counts
+        The corpus in which words are counted: what the model takes. For lists of words
+        it may be counts with named columns, or documents, which are then lower-cased
+        and split at punctuation and spaces, without stemming.
+    measure : {"npmi", "umass"}, default="npmi"
+        The score of a pair.
+    n_words : int, default=10
+        The number of leading words, from 2 to 2,000.
+    average : bool, default=True
+        Give the mean over topics, or else each topic's score.
+    feature_names : array-like of str, default=None
+        The words of X's columns, if nothing else names them.
+
+    Returns
+    -------
+    float, or ndarray of shape (n_topics,)
+        A pair with a word that X lacks gets the lowest score, -1 or ``-log(D)``, with a
+        warning. So does a topic with fewer than two words.
+
+    See Also
+    --------
+    coherence_scorer : For a search.
+    topic_diversity : Coherence rewards topics that repeat each other; this does not.
+
+    Examples
+    --------
+    >>> from sktextsem.metrics import topic_coherence
+    >>> texts = ["tea milk", "tea milk", "tea cup", "cup bus"]
+    >>> topic_coherence([["tea", "milk"], ["tea", "bus"]], texts, average=False)
+    array([ 0.4150375, -1.       ])
+    """
+    check_flag("average", average)
+    scores, absent = coherences(topics, X, measure, n_words, feature_names)
+    if absent:
+        warnings.warn(
+            f"{len(absent):,} of the topics' words occur in no document of X, such as "
+            f"{absent[0]!r}. Their pairs get the lowest score. Pass a larger corpus, "
+            "prepared as the model's was.",
+            UserWarning,
+            stacklevel=2,
+        )
+    return float(scores.mean()) if average else scores
+
+
+def topic_diversity(topics: Any, n_words: int = 25) -> float:
+    """Give the share of distinct words among all topics' leading words.
+
+    It is 1 if no two topics share a word, and ``1 / n_topics`` if all are the same.
+
+    Parameters
+    ----------
+    topics : fitted estimator, Pipeline or search; matrix; or lists of words
+        As for :func:`topic_coherence`.
+    n_words : int, default=25
+        The number of leading words.
+
+    Returns
+    -------
+    float
+        From 0 to 1.
+
+    Examples
+    --------
+    >>> from sktextsem.metrics import topic_diversity
+    >>> topic_diversity([["tea", "milk"], ["tea", "bus"]])
+    0.75
+    """
+    check_integer("n_words", n_words)
+    lists = _word_lists(topics, n_words)
+    if lists is None:
+        lists, _ = _leading_columns(topics, n_words, None)
+    words = [word for topic in lists for word in topic]
+    return len(set(words)) / max(len(words), 1)
+
+
+def coherences(
+    topics: Any, X: Any, measure: str, n_words: int, feature_names: Any
+) -> tuple[np.ndarray, list[Any]]:
+    """Give each topic's coherence, and the leading words that X lacks."""
+    check_option("measure", measure, ("npmi", "umass"))
+    check_integer("n_words", n_words, 2)
+    check_limit(n_words, MAX_WORDS, "words", "topic_coherence", "Lower n_words.")
+    lists = _word_lists(topics, n_words)
+    if lists is None:
+        columns, holds, names = _read_model(topics, X, n_words, feature_names)
+    else:
+        columns, holds, names = _read_lists(lists, X, feature_names)
+    scores = np.array([_coherence(holds[:, topic], measure) for topic in columns])
+    leading = np.unique(np.concatenate(columns))
+    return scores, names[leading[holds.getnnz(axis=0)[leading] == 0]].tolist()
+
+
+def _coherence(holds: sp.csc_matrix, measure: str) -> float:
+    """Score one topic, given which documents hold each of its words, best first."""
+    n_documents = holds.shape[0]
+    lowest = -1.0 if measure == "npmi" else -np.log(n_documents)
+    if holds.shape[1] < 2:
+        return lowest
+    together = (holds.T @ holds).toarray()
+    higher, lower = np.triu_indices(len(together), 1)
+    both = together[higher, lower]
+    first, second = together[higher, higher], together[lower, lower]
+    with np.errstate(divide="ignore", invalid="ignore"):
+        if measure == "umass":
+            return np.where(first * second, np.log((both + 1) / first), lowest).mean()
+        npmi = np.log(n_documents * both / (first * second)) / np.log(
+            n_documents / both
+        )
+    return np.select([both == 0, both == n_documents], [lowest, 1.0], npmi).mean()
+
+
+def _word_lists(topics: Any, n_words: int) -> list[Any] | None:
+    """Give the topics' distinct leading words, or None for a model or a matrix."""
+    if hasattr(topics, "fit") or sp.issparse(topics):
+        return None
+    if isinstance(topics, pd.DataFrame):
+        topics = [column.dropna() for _, column in topics.items()]
+    elif isinstance(topics, Mapping):
+        topics = topics.values()
+    rows = list(topics) if isinstance(topics, Iterable) else []
+    if not rows or any(isinstance(r, str) or not isinstance(r, Iterable) for r in rows):
+        raise ValueError(
+            "topics must be a fitted model, a matrix of topics by words, or a list of "
+            "words for each topic. For one topic, pass [words]."
+        )
+    if not any(isinstance(word, str) for row in rows for word in row):
+        return None
+    return [list(dict.fromkeys(map(str, row)))[:n_words] for row in rows]
+
+
+def _leading_columns(topics: Any, n_words: int, feature_names: Any) -> tuple[list, Any]:
+    """Give each topic's leading columns, and a name for every column."""
+    _, weights, names = word_weights(topics, feature_names, named=False)
+    columns = [top_columns(topic, topic > 0, n_words) for topic in weights]
+    return columns, np.arange(weights.shape[1]) if names is None else names
+
+
+def _read_model(
+    topics: Any, X: Any, n_words: int, feature_names: Any
+) -> tuple[list[np.ndarray], sp.csc_matrix, np.ndarray]:
+    columns, names = _leading_columns(topics, n_words, feature_names)
+    if hasattr(topics, "fit"):
+        found = find_model(topics)
+        if is_explainer(found.model):
+            X = carry_to_counts(topics, X)
+        else:
+            X = found.word_reader().carry(X)
+    if is_documents(X) and names.dtype == object:
+        return _read_lists([names[topic].tolist() for topic in columns], X, None)
+    holds = _presence(X)
+    if holds.shape[1] != len(names):
+        raise ValueError(
+            f"X has {holds.shape[1]:,} columns, but the topics have "
+            f"{len(names):,} words."
+        )
+    return columns, holds, names
+
+
+def _read_lists(
+    lists: list[list[str]], X: Any, feature_names: Any
+) -> tuple[list[np.ndarray], sp.csc_matrix, np.ndarray]:
+    """Give X one column for each listed word; that of a word that X lacks is empty."""
+    words = pd.Index(list(dict.fromkeys(word for topic in lists for word in topic)))
+    if is_documents(X):
+        holds = _find_in_texts(words, check_documents(X))
+    else:
+        names = getattr(X, "columns", None) if feature_names is None else feature_names
+        holds = _presence(X)
+        if names is None or len(names := check_feature_names(names)) != holds.shape[1]:
+            raise ValueError(
+                "To find words in counts, pass feature_names for X's "
+                f"{holds.shape[1]:,} columns."
+            )
+        places = words.get_indexer(names)
+        kept = np.flatnonzero(places >= 0)
+        cells = np.ones(len(kept)), (kept, places[kept])
+        holds = (holds @ sp.csc_matrix(cells, (len(names), len(words)))).sign()
+    return [words.get_indexer(topic) for topic in lists], holds, words.to_numpy()
+
+
+def _find_in_texts(words: pd.Index, documents: list[str]) -> sp.csc_matrix:
+    """Tell which documents hold each word or phrase, which is split as they are."""
+    split = CountVectorizer(token_pattern=r"\w+").build_analyzer()
+    places, phrases = pd.factorize(words.map(lambda word: " ".join(split(word))))
+    longest = max(phrase.count(" ") + 1 for phrase in phrases)
+    counter = CountVectorizer(
+        token_pattern=r"\w+", vocabulary=list(phrases), ngram_range=(1, longest)
+    )
+    return _presence(counter.transform(documents))[:, places]
+
+
+def _presence(X: Any) -> sp.csc_matrix:
+    return sp.csc_matrix(check_matrix(None, X, reset=True) > 0, dtype=np.float64)
