@@ -1,0 +1,154 @@
+"""Documents laid out in the plane: the sample, the projections and their quality."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+import scipy.sparse as sp
+from sklearn.decomposition import KernelPCA
+from sklearn.manifold import TSNE, smacof, trustworthiness
+from sklearn.metrics import pairwise_distances
+
+from sktextsem._core.documents import is_blank
+from sktextsem._core.limits import check_fits, check_limit
+from sktextsem._core.parameters import check_integer, check_number
+from sktextsem._core.progress import progress
+from sktextsem.metrics import jensen_shannon_distances
+
+METHODS = {"pca": "PCA", "mds": "MDS", "tsne": "t-SNE"}
+PERPLEXITIES = (10.0, 30.0, 60.0)
+N_NEIGHBORS = 10
+MAX_DOCUMENTS = 10_000
+_MIN_PER_THEME = 10
+_BYTES_PER_PAIR = 48
+
+
+class Projection(NamedTuple):
+    points: np.ndarray
+    trustworthiness: float
+    perplexity: float | None = None
+
+
+def check_options(max_documents: Any, perplexity: Any) -> None:
+    """Check what `sample` and `project` take, before any model is run."""
+    check_integer("max_documents", max_documents)
+    check_number("perplexity", perplexity, positive=True, also=["auto"])
+
+
+def drawable(themes: Any) -> np.ndarray:
+    """Give the positions of documents that have a place: noise has, a blank has not."""
+    has_place = themes.columns >= 0
+    if themes.memberships is None:
+        has_place |= np.asarray(abs(themes.features).sum(axis=1)).ravel() > 0
+    if themes.documents is not None:
+        has_place &= [not is_blank(document) for document in themes.documents]
+    if not has_place.any():
+        raise ValueError(
+            "There is nothing to draw: every document is blank, or has no word that "
+            "the model knows."
+        )
+    return np.flatnonzero(has_place)
+
+
+def sample(labels: np.ndarray, max_documents: int, seed: int) -> np.ndarray:
+    """Choose positions, sorted, in each label's proportion but never losing a label."""
+    size = min(len(labels), max_documents)
+    remedy = "Lower max_documents: memory grows with its square."
+    check_limit(size, MAX_DOCUMENTS, "documents", "A projection", remedy)
+    check_fits(_BYTES_PER_PAIR * size**2, f"Projecting {size:,} documents", remedy)
+    order = np.random.default_rng(seed).permutation(len(labels))
+    groups = pd.Series(order).groupby(pd.factorize(labels[order])[0])
+    turn = groups.cumcount().to_numpy()
+    priority = (turn + 0.5) / groups.transform("size").to_numpy()
+    reserved = min(_MIN_PER_THEME, max(size // (2 * groups.ngroups), 1))
+    priority[turn < reserved] -= 1
+    return np.sort(order[np.argsort(priority, kind="stable")[:size]])
+
+
+def distances_of(features: Any, metric: str) -> np.ndarray:
+    if metric == "jensenshannon":
+        return jensen_shannon_distances(features)
+    return pairwise_distances(features, metric=metric)
+
+
+def project(
+    features: Any,
+    metric: str,
+    methods: Sequence[str],
+    perplexity: Any,
+    seed: int,
+    verbose: bool = False,
+) -> dict[str, Projection]:
+    """Project rows by each method, at the most trustworthy perplexity for t-SNE.
+
+    Equal rows are projected once. They then share a point, and their ties do not
+    count against a projection.
+    """
+    copy_of, first = _distinct_rows(features)
+    features = features[first].astype(np.float64)
+    start = principal_plane(features, "linear", seed)
+    if len(first) < 4:  # a plane holds three points as they are
+        return dict.fromkeys(methods, Projection(start[copy_of], 1.0))
+
+    distances = distances_of(features, metric)
+    n_neighbors = min(N_NEIGHBORS, (len(first) - 1) // 2)
+    if perplexity == "auto":
+        candidates = np.unique(np.minimum(PERPLEXITIES, (len(first) - 1) / 3)).tolist()
+    else:
+        candidates = [float(min(perplexity, len(first) - 1))]
+    runs = [
+        (method, candidate)
+        for method in methods
+        for candidate in (candidates if method == "tsne" else [None])
+    ]
+    best: dict[str, Projection] = {}
+    with progress("Projecting", len(runs), verbose) as bar:
+        for method, candidate in runs:
+            points = _layout(method, distances, start, candidate, seed)
+            quality = trustworthiness(
+                distances, points, n_neighbors=n_neighbors, metric="precomputed"
+            )
+            if method not in best or quality > best[method].trustworthiness:
+                best[method] = Projection(points[copy_of], float(quality), candidate)
+            bar.update()
+    return best
+
+
+def principal_plane(X: Any, kernel: str, seed: int) -> np.ndarray:
+    """Give the first two principal coordinates, which are zero past X's rank."""
+    points = np.zeros((X.shape[0], 2))
+    if X.shape[0] > 1:
+        pca = KernelPCA(2, kernel=kernel, random_state=seed)
+        points[:] = pca.fit_transform(X)
+    return points
+
+
+def _layout(
+    method: str, distances: np.ndarray, start: np.ndarray, perplexity: Any, seed: int
+) -> np.ndarray:
+    if method == "pca":
+        return start
+    if method == "mds":
+        # Classical scaling of Euclidean distances would only repeat the PCA.
+        return smacof(
+            distances, init=start, n_init=1, max_iter=50, normalized_stress=False
+        )[0]
+    tsne = TSNE(
+        perplexity=perplexity,
+        metric="precomputed",
+        init=start * (1e-4 / (start[:, 0].std() or 1.0)),
+        max_iter=500,
+        random_state=seed,
+    )
+    return tsne.fit_transform(distances / distances.max()).astype(np.float64)
+
+
+def _distinct_rows(X: Any) -> tuple[np.ndarray, np.ndarray]:
+    """Number the distinct rows; give each row's number and each number's first row."""
+    if sp.issparse(X):
+        keys = [row.indices.tobytes() + row.data.tobytes() for row in X]
+    else:
+        keys = [row.tobytes() for row in X]
+    copy_of = pd.factorize(np.array(keys, dtype=object))[0]
+    return copy_of, np.unique(copy_of, return_index=True)[1]

@@ -1,0 +1,99 @@
+"""A topic model in the terms of LDAvis."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+import scipy.sparse as sp
+
+from sktextsem._core.pipelines import find_model
+from sktextsem._core.weights import is_explainer, normalize_rows, word_weights
+from sktextsem.inspection._themes import Themes, read_themes
+
+_SMALLEST_PROBABILITY = 1e-30
+
+
+class Topics(NamedTuple):
+    """Topics by words, documents by topics, and the counts that they explain."""
+
+    themes: Themes
+    vocabulary: np.ndarray
+    topic_word: np.ndarray
+    doc_topic: np.ndarray
+    counts: sp.csr_matrix
+
+    @property
+    def doc_lengths(self) -> np.ndarray:
+        return np.asarray(self.counts.sum(axis=1)).ravel()
+
+
+def read_topics(model: Any, X: Any, n_words: int, feature_names: Any) -> Topics:
+    """Read a topic model, or take each of an explainer's themes for a topic."""
+    step = find_model(model).model
+    themes = read_themes(model, X, n_words=n_words, feature_names=feature_names)
+    if is_explainer(step) and step.vectorizer_ is not None:
+        counts = sp.csr_matrix(step.vectorizer_.transform(themes.documents))
+        members = themes.columns[:, None] == np.arange(len(themes.ids))
+        counts = sp.diags(members.any(axis=1).astype(float)) @ counts
+        weights, doc_topic = (counts.T @ members).T, members.astype(float)
+        vocabulary = step.vectorizer_.get_feature_names_out()
+    elif themes.memberships is not None:
+        _, weights, vocabulary = word_weights(model, feature_names)
+        counts, doc_topic = themes.counts, themes.memberships
+    else:
+        raise ValueError(
+            f"{type(step).__name__} has no distributions of words. Pass a topic model, "
+            "or a TCREExplainer that was fitted on documents."
+        )
+    if not counts.sum():
+        raise ValueError("No document in X has a word that the model knows.")
+    return Topics(themes, vocabulary, normalize_rows(weights), doc_topic, counts)
+
+
+def to_ldavis(model: Any, X: Any, *, feature_names: Any = None) -> dict[str, list[Any]]:
+    """Give the data that pyLDAvis and R's LDAvis read.
+
+    Both renumber topics by size, from 1, unless told not to:
+    ``pyLDAvis.prepare(**data, sort_topics=False, start_index=0)`` keeps the model's
+    own numbers.
+
+    Parameters
+    ----------
+    model : estimator
+        A fitted topic model or :class:`~sktextsem.TCREExplainer`, or a Pipeline or
+        search that holds one.
+    X : iterable of str, or matrix
+        The documents, as `model` takes them.
+    feature_names : array-like of str, default=None
+        The vocabulary, if `model` does not hold it.
+
+    Returns
+    -------
+    dict of list
+        The arguments of ``pyLDAvis.prepare``: ``topic_term_dists``,
+        ``doc_topic_dists``, ``doc_lengths``, ``vocab`` and ``term_frequency``. They are
+        plain lists, so :func:`json.dump` takes them to R. A probability of zero becomes
+        1e-30, since both programs take logarithms.
+
+    Examples
+    --------
+    >>> from sklearn.pipeline import make_pipeline
+    >>> from sktextsem import CollapsedGibbsLDA, WordCounter
+    >>> from sktextsem.plotting import to_ldavis
+    >>> texts = ["green tea tea", "night bus"]
+    >>> model = make_pipeline(WordCounter(), CollapsedGibbsLDA(2, random_state=0))
+    >>> data = to_ldavis(model.fit(texts), texts)
+    >>> data["vocab"], data["term_frequency"]
+    (['bus', 'green', 'night', 'tea'], [1.0, 1.0, 1.0, 2.0])
+    """
+    topics = read_topics(model, X, 0, feature_names)
+    return {
+        "topic_term_dists": _positive_rows(topics.topic_word),
+        "doc_topic_dists": _positive_rows(topics.doc_topic),
+        "doc_lengths": topics.doc_lengths.tolist(),
+        "vocab": [str(word) for word in topics.vocabulary],
+        "term_frequency": np.asarray(topics.counts.sum(axis=0)).ravel().tolist(),
+    }
+
+
+def _positive_rows(distributions: np.ndarray) -> list[Any]:
+    return normalize_rows(np.maximum(distributions, _SMALLEST_PROBABILITY)).tolist()

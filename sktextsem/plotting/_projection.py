@@ -1,0 +1,250 @@
+"""Documents as points in a plane."""
+
+from typing import Any
+
+import numpy as np
+
+from sktextsem._core.matrices import check_matrix
+from sktextsem._core.parameters import check_option, draw_seed
+from sktextsem.inspection._themes import read_themes
+from sktextsem.plotting._canvas import (
+    LABEL_WIDTH,
+    legend,
+    marker_handles,
+    one_axes,
+    pen,
+    pyplot,
+)
+from sktextsem.plotting._embedding import (
+    METHODS,
+    check_options,
+    drawable,
+    project,
+    sample,
+)
+from sktextsem.plotting._style import (
+    caption,
+    check_names,
+    describe_themes,
+    labels_of,
+    styles_of,
+)
+
+
+class ProjectionDisplay:
+    """Documents in a plane by t-SNE, MDS or PCA, coloured by theme or class.
+
+    Make one with :meth:`from_estimator` or :meth:`from_features`. To explore the
+    documents, use :class:`DocumentMap`.
+
+    Parameters
+    ----------
+    points : array-like of shape (n_documents, 2)
+        The coordinates.
+    labels : array-like of shape (n_documents,), default=None
+        The documents' themes or classes.
+    names : list or dict, default=None
+        The labels' names: in sorted order, or by label.
+    trustworthiness : float, default=None
+        How far neighbours in the plane are true neighbours, at most 1.
+    note : str, default=""
+        What is written under the plot.
+
+    Attributes
+    ----------
+    ax_ : matplotlib Axes
+        The Axes drawn on.
+    figure_ : matplotlib Figure
+        Their figure.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from sktextsem.plotting import ProjectionDisplay
+    >>> X, y = load_iris(return_X_y=True)
+    >>> ProjectionDisplay.from_features(X, y, method="pca").ax_.get_xlabel()
+    'PCA, trustworthiness 0.98'
+    """
+
+    def __init__(
+        self,
+        points: Any,
+        labels: Any = None,
+        *,
+        names: Any = None,
+        trustworthiness: float | None = None,
+        note: str = "",
+    ) -> None:
+        self.points = points
+        self.labels = labels
+        self.names = names
+        self.trustworthiness = trustworthiness
+        self.note = note
+
+    @classmethod
+    def from_estimator(
+        cls,
+        model: Any,
+        X: Any,
+        y: Any = None,
+        *,
+        method: str = "tsne",
+        perplexity: float | str = 30.0,
+        max_documents: int = 2000,
+        names: Any = None,
+        random_state: Any = None,
+        ax: Any = None,
+    ) -> "ProjectionDisplay":
+        """Plot the features that a fitted model gives to documents.
+
+        A topic model's proportions are compared by Jensen-Shannon distance. Blank
+        documents are left out.
+
+        Parameters
+        ----------
+        model : estimator
+            A fitted topic model, clusterer, decomposition or explainer, or a Pipeline
+            or search that holds one.
+        X : iterable of str, or matrix
+            The documents, as `model` takes them.
+        y : array-like of shape (n_documents,), default=None
+            Labels to colour by; by default the model's own themes.
+        method : {"tsne", "mds", "pca"}, default="tsne"
+            The projection.
+        perplexity : float or "auto", default=30.0
+            For t-SNE. "auto" keeps the most trustworthy of 10, 30 and 60.
+        max_documents : int, default=2000
+            Past this many, at most 10,000, a sample stratified by label is drawn.
+        names : list or dict, default=None
+            The labels' names: in sorted order, or by label.
+        random_state : int, RandomState or None, default=None
+            Fixes the sample and the layout.
+        ax : matplotlib Axes, default=None
+            Where to draw; by default a new figure.
+
+        Returns
+        -------
+        ProjectionDisplay
+            The display, drawn.
+        """
+        check_option("method", method, METHODS)
+        check_options(max_documents, perplexity)
+        themes = read_themes(model, X, n_words=3 if y is None else 0)
+        if y is None:
+            labels, names = themes.labels, describe_themes(themes, names)
+            names = {theme: caption(theme, names) for theme in [*names, -1]}
+        else:
+            labels = labels_of(y, len(themes.columns))
+            names = check_names(names, styles_of(labels))
+        rows = drawable(themes)
+        present = set(labels[rows].tolist())
+        return cls.from_features(
+            themes.features[rows],
+            labels[rows],
+            metric=themes.metric,
+            method=method,
+            perplexity=perplexity,
+            max_documents=max_documents,
+            names={label: name for label, name in names.items() if label in present},
+            random_state=random_state,
+            ax=ax,
+        )
+
+    @classmethod
+    def from_features(
+        cls,
+        X: Any,
+        y: Any = None,
+        *,
+        metric: str = "euclidean",
+        method: str = "tsne",
+        perplexity: float | str = 30.0,
+        max_documents: int = 2000,
+        names: Any = None,
+        random_state: Any = None,
+        ax: Any = None,
+    ) -> "ProjectionDisplay":
+        """Plot features that are already computed.
+
+        Parameters
+        ----------
+        X : array-like or sparse matrix of shape (n_documents, n_features)
+            The features, such as an encoder's or tf-idf.
+        y : array-like of shape (n_documents,), default=None
+            Labels to colour by.
+        metric : {"euclidean", "cosine", "jensenshannon"}, default="euclidean"
+            The distance that the projection should keep.
+        method : {"tsne", "mds", "pca"}, default="tsne"
+            The projection.
+        perplexity : float or "auto", default=30.0
+            For t-SNE. "auto" keeps the most trustworthy of 10, 30 and 60.
+        max_documents : int, default=2000
+            Past this many, at most 10,000, a sample stratified by label is drawn.
+        names : list or dict, default=None
+            The labels' names: in sorted order, or by label.
+        random_state : int, RandomState or None, default=None
+            Fixes the sample and the layout.
+        ax : matplotlib Axes, default=None
+            Where to draw; by default a new figure.
+
+        Returns
+        -------
+        ProjectionDisplay
+            The display, drawn.
+        """
+        check_option("metric", metric, ["euclidean", "cosine", "jensenshannon"])
+        check_option("method", method, METHODS)
+        check_options(max_documents, perplexity)
+        pyplot()  # a missing extra is reported before the slow part
+        X = check_matrix(None, X, reset=True)
+        n_documents, seed = X.shape[0], draw_seed(random_state)
+        labels = np.zeros(n_documents, int) if y is None else labels_of(y, n_documents)
+        names = check_names(names, styles_of(labels))
+        rows = sample(labels, max_documents, seed)
+        projection = project(X[rows], metric, [method], perplexity, seed)[method]
+        note = f"{METHODS[method]}, trustworthiness {projection.trustworthiness:.2f}"
+        if len(rows) < n_documents:
+            note += f"\na sample of {len(rows):,} of {n_documents:,} documents"
+        present = set(labels[rows].tolist())
+        return cls(
+            projection.points,
+            None if y is None else labels[rows],
+            names={label: name for label, name in names.items() if label in present},
+            trustworthiness=projection.trustworthiness,
+            note=note,
+        ).plot(ax)
+
+    def plot(self, ax: Any = None) -> "ProjectionDisplay":
+        """Draw the display.
+
+        Parameters
+        ----------
+        ax : matplotlib Axes, default=None
+            Where to draw; by default a new figure.
+
+        Returns
+        -------
+        ProjectionDisplay
+            This display.
+        """
+        points = np.asarray(self.points)
+        labels = np.zeros(len(points), int)
+        if self.labels is not None:
+            labels = labels_of(self.labels, len(points))
+        styles = styles_of(labels)
+        names = check_names(self.names, styles)
+        captions = [caption(label, names, with_id=False) for label in styles]
+        longest = min(max(map(len, captions)), LABEL_WIDTH)
+        ax = one_axes(ax, (5.2 + (0.7 + 0.08 * longest) * -(-len(styles) // 22), 5.2))
+        size = np.clip(20_000 / len(points), 4, 36)
+        for label, style in styles.items():
+            ax.scatter(
+                *points[labels == label].T, s=size, lw=0, alpha=0.8, **pen(style)
+            )
+        ax.set(xticks=[], yticks=[], xlabel=self.note)
+        ax.set_aspect("equal", adjustable="datalim")
+        ax.spines[:].set(visible=True, color="0.8")
+        if self.labels is not None:
+            legend(ax, marker_handles(styles), captions)
+        self.ax_, self.figure_ = ax, ax.figure
+        return self

@@ -1,0 +1,174 @@
+"""Documents as mixtures of topics."""
+
+from typing import Any
+
+import numpy as np
+
+from sktextsem.inspection._themes import read_themes
+from sktextsem.plotting._canvas import label_ticks, legend, one_axes
+from sktextsem.plotting._style import (
+    caption,
+    check_names,
+    describe_themes,
+    ink_on,
+    strings_of,
+    styles_of,
+)
+
+_MAX_BARS = 40
+_MAX_STRIPES = 2000  # more than a figure has pixels
+
+
+class TopicProportionsDisplay:
+    """Each document's shares of the topics.
+
+    Up to 40 documents get a labelled bar each, in their own order. More are drawn as
+    thin stripes, grouped by their largest topic. Make one with
+    :meth:`from_estimator`.
+
+    Parameters
+    ----------
+    proportions : array-like of shape (n_documents, n_topics)
+        Rows that sum to one; zeros for a document without words.
+    titles : array-like of shape (n_documents,), default=None
+        The bars' labels; by default the documents' positions.
+    names : list or dict, default=None
+        The topics' names: in order, or by id.
+
+    Attributes
+    ----------
+    ax_ : matplotlib Axes
+        The Axes drawn on.
+    figure_ : matplotlib Figure
+        Their figure.
+
+    Examples
+    --------
+    >>> from sktextsem.plotting import TopicProportionsDisplay
+    >>> display = TopicProportionsDisplay(
+    ...     [[0.9, 0.1], [0.4, 0.6]], titles=["Tea", "Tea on the bus"]
+    ... ).plot()
+    >>> [bar.get_width().item() for bar in display.ax_.containers[0]]
+    [0.9, 0.4]
+    """
+
+    def __init__(
+        self, proportions: Any, *, titles: Any = None, names: Any = None
+    ) -> None:
+        self.proportions = proportions
+        self.titles = titles
+        self.names = names
+
+    @classmethod
+    def from_estimator(
+        cls,
+        model: Any,
+        X: Any,
+        *,
+        titles: Any = None,
+        names: Any = None,
+        feature_names: Any = None,
+        ax: Any = None,
+    ) -> "TopicProportionsDisplay":
+        """Plot what a fitted topic model's ``transform`` gives.
+
+        Parameters
+        ----------
+        model : estimator
+            A fitted topic model, or a Pipeline or search that holds one.
+        X : iterable of str, or matrix
+            The documents, as `model` takes them.
+        titles : array-like of shape (n_documents,), default=None
+            The bars' labels; by default the start of each text, or its position.
+        names : list or dict, default=None
+            The topics' names: in order, or by id. By default their first words.
+        feature_names : array-like of str, default=None
+            The vocabulary, if `model` does not hold it.
+        ax : matplotlib Axes, default=None
+            Where to draw; by default a new figure.
+
+        Returns
+        -------
+        TopicProportionsDisplay
+            The display, drawn.
+        """
+        themes = read_themes(model, X, n_words=3, feature_names=feature_names)
+        if themes.memberships is None:
+            raise ValueError(
+                f"{type(themes.model).__name__} gives no proportions of topics. For "
+                "the sizes of clusters, use summarize or PrevalenceDisplay."
+            )
+        if titles is not None:
+            titles = strings_of("titles", titles, len(themes.columns))
+        return cls(
+            themes.memberships * (themes.columns >= 0)[:, None],
+            titles=themes.documents if titles is None else titles,
+            names=describe_themes(themes, names),
+        ).plot(ax)
+
+    def plot(self, ax: Any = None) -> "TopicProportionsDisplay":
+        """Draw the display.
+
+        Parameters
+        ----------
+        ax : matplotlib Axes, default=None
+            Where to draw; by default a new figure.
+
+        Returns
+        -------
+        TopicProportionsDisplay
+            This display.
+        """
+        shares = np.asarray(self.proportions, dtype=float)
+        styles = styles_of(range(shares.shape[1]))
+        names = check_names(self.names, styles)
+        colors = [style.color for style in styles.values()]
+        has_bars = len(shares) <= _MAX_BARS
+        n_lines = max(len(shares) if has_bars else 12, 0.8 * min(len(styles), 22))
+        width = 7.0 + 3.0 * -(-len(styles) // 22)
+        ax = one_axes(ax, (width, 0.9 + 0.27 * n_lines))
+        handles = (self._draw_bars if has_bars else _draw_stripes)(ax, shares, colors)
+        legend(ax, handles, [caption(topic, names) for topic in styles])
+        self.ax_, self.figure_ = ax, ax.figure
+        return self
+
+    def _draw_bars(self, ax: Any, shares: np.ndarray, colors: list[str]) -> list[Any]:
+        rows, lefts = np.arange(len(shares)), shares.cumsum(axis=1) - shares
+        bars = [
+            ax.barh(rows, share, left=left, color=color, ec="w", lw=0.4)
+            for share, left, color in zip(shares.T, lefts.T, colors)
+        ]
+        for row, topic in np.argwhere(shares >= 0.07):
+            _mark(ax, lefts[row, topic] + shares[row, topic] / 2, row, topic, colors)
+        titles = rows if self.titles is None else self.titles
+        label_ticks(ax.yaxis, rows, strings_of("titles", titles, len(rows)))
+        ax.set(
+            xlabel="Share of the document", xlim=(0, 1), ylim=(len(rows) - 0.4, -0.6)
+        )
+        ax.tick_params(axis="y", length=0)
+        return bars
+
+
+def _draw_stripes(ax: Any, shares: np.ndarray, colors: list[str]) -> list[Any]:
+    shares = shares[shares.any(axis=1)]
+    n_documents = len(shares)
+    order = np.lexsort((-shares.max(axis=1), shares.argmax(axis=1)))
+    shares = shares[order[:: n_documents // _MAX_STRIPES + 1]]
+    x = np.linspace(0, n_documents, len(shares) + 1)
+    layers = ax.stackplot(
+        x, np.vstack([shares, shares[-1:]]).T, colors=colors, step="post", lw=0
+    )
+    largest = shares.argmax(axis=1)
+    for topic in np.flatnonzero(np.bincount(largest) >= 0.025 * len(shares)):
+        row = int(np.median(np.flatnonzero(largest == topic)))
+        height = shares[row, :topic].sum() + shares[row, topic] / 2
+        _mark(ax, x[row], height, topic, colors)
+    ax.set(xlabel="Documents, by largest topic", ylabel="Share of the document")
+    ax.set(xlim=(0, n_documents), ylim=(0, 1))
+    return layers
+
+
+def _mark(ax: Any, x: float, y: float, topic: int, colors: list[str]) -> None:
+    """Write a topic's id on its colour, for those who cannot match the colours."""
+    ink = ink_on(colors[topic])
+    ax.text(x, y, str(topic), color=ink, ha="center", va="center", size="small")

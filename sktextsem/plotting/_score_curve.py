@@ -1,0 +1,200 @@
+"""Scores against a parameter, such as the number of topics."""
+
+from collections.abc import Collection, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from sktextsem._core.parameters import check_option
+from sktextsem._core.pipelines import fitted_steps
+from sktextsem.plotting._canvas import as_typed, legend, panels, parameter_axis, pen
+from sktextsem.plotting._style import styles_of
+
+
+class ScoreCurveDisplay:
+    """Scores against a parameter, with a panel for each score.
+
+    It draws what a search has computed, and fits nothing. To compare training with
+    validation, use :class:`sklearn.model_selection.ValidationCurveDisplay`.
+
+    Parameters
+    ----------
+    scores : DataFrame or Series
+        Indexed by the parameter, with a column for each score. With two levels of
+        columns, the first is the score and the second a line in its panel.
+    errors : DataFrame, default=None
+        Half the width of a band around each score, shaped like `scores`.
+    chosen : object, default=None
+        A value of the parameter to mark.
+
+    Attributes
+    ----------
+    ax_ : ndarray of matplotlib Axes
+        One for each score.
+    figure_ : matplotlib Figure
+        Their figure.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from sktextsem.plotting import ScoreCurveDisplay
+    >>> scores = pd.DataFrame(
+    ...     {"perplexity": [900, 810, 790], "coherence": [0.08, 0.11, 0.07]},
+    ...     index=pd.Index([5, 10, 20], name="topics"),
+    ... )
+    >>> [ax.get_ylabel() for ax in ScoreCurveDisplay(scores).plot().ax_]
+    ['perplexity', 'coherence']
+    """
+
+    def __init__(
+        self,
+        scores: pd.DataFrame | pd.Series,
+        *,
+        errors: pd.DataFrame | None = None,
+        chosen: Any = None,
+    ) -> None:
+        self.scores = scores
+        self.errors = errors
+        self.chosen = chosen
+
+    @classmethod
+    def from_estimator(
+        cls,
+        model: Any,
+        *,
+        param_name: str | None = None,
+        scores: Sequence[str] | None = None,
+        negate: Collection[str] = (),
+        ax: Any = None,
+    ) -> "ScoreCurveDisplay":
+        """Plot the scores by which a model chose.
+
+        A search's bands are one standard deviation over its folds, and each setting
+        of its other parameters is a line.
+
+        Parameters
+        ----------
+        model : estimator
+            A fitted search, or a :class:`~sktextsem.DeepFeatureClusterer` that chose
+            its number of clusters, alone or in a Pipeline or explainer.
+        param_name : str, default=None
+            The searched parameter on the horizontal axis; by default the one with
+            the most values.
+        scores : list of str, default=None
+            The names of the scorers to show; by default all. A lone one is "score".
+        negate : list of str, default=()
+            The scorers whose sign is turned back, such as a negated perplexity.
+        ax : matplotlib Axes or array of them, default=None
+            Where to draw; by default a new figure. A single Axes is split.
+
+        Returns
+        -------
+        ScoreCurveDisplay
+            The display, drawn.
+        """
+        if hasattr(model, "cv_results_"):
+            return cls(**_read_search(model, param_name, scores, negate)).plot(ax)
+        for step in fitted_steps(model):
+            clusterer = getattr(step, "clusterer_", None)
+            for chooser in (step, *(fitted_steps(clusterer) if clusterer else ())):
+                if getattr(chooser, "n_clusters_scores_", None) is not None:
+                    curve = chooser.n_clusters_scores_
+                    return cls(curve, chosen=chooser.n_clusters_).plot(ax)
+        raise ValueError(
+            f"This {type(model).__name__} has compared no candidates. Pass a fitted "
+            "search, or a DeepFeatureClusterer with n_clusters='auto'."
+        )
+
+    def plot(self, ax: Any = None) -> "ScoreCurveDisplay":
+        """Draw the display.
+
+        Parameters
+        ----------
+        ax : matplotlib Axes or array of them, default=None
+            Where to draw; by default a new figure. A single Axes is split.
+
+        Returns
+        -------
+        ScoreCurveDisplay
+            This display.
+        """
+        scores = self.scores
+        if isinstance(scores, pd.Series):
+            scores = scores.to_frame(scores.name or "score")
+        names = scores.columns.unique(0)
+        settings = scores.columns.unique(1) if scores.columns.nlevels > 1 else [None]
+        styles = styles_of(range(len(settings)))
+        axes = panels(ax, len(names), 3, (3.8, 3.4) if len(names) > 1 else (6.4, 4.0))
+        lines = {}
+        for panel, name in zip(axes, names):
+            x = parameter_axis(panel, scores.index, scores.index.name)
+            for setting, style in zip(settings, styles.values()):
+                column = name if setting is None else (name, setting)
+                y = scores[column].to_numpy(float)
+                known = np.isfinite(y)
+                (lines[setting],) = panel.plot(x[known], y[known], ms=5, **pen(style))
+                if self.errors is not None:
+                    error = self.errors[column].to_numpy(float)
+                    band = (x[known], (y - error)[known], (y + error)[known])
+                    panel.fill_between(*band, color=style.color, alpha=0.15, lw=0)
+            for position in x[scores.index == self.chosen]:
+                panel.axvline(position, color="0.5", ls=":", zorder=0)
+            panel.ticklabel_format(axis="y", useOffset=False)
+            as_typed(panel.set_ylabel(str(name)))
+        if len(settings) > 1:
+            title = scores.columns.names[1]
+            legend(axes[-1], list(lines.values()), lines, title=title)
+        self.ax_, self.figure_ = axes, axes[0].figure
+        return self
+
+
+def _read_search(
+    search: Any, param_name: str | None, scores: Any, negate: Any
+) -> dict[str, Any]:
+    """Arrange a search's results as the display's arguments."""
+    results = search.cv_results_
+    grid = pd.DataFrame(
+        [
+            {name: _plain(value) for name, value in row.items()}
+            for row in results["params"]
+        ]
+    )
+    if param_name is None:
+        param_name = grid.nunique().idxmax()
+    check_option("param_name", param_name, list(grid))
+    prefix = "mean_test_"
+    known = [key.removeprefix(prefix) for key in results if key.startswith(prefix)]
+    scores, negate = ([v] if isinstance(v, str) else v for v in (scores, negate))
+    scores = known if scores is None else list(scores)
+    for name in [*scores, *negate]:
+        check_option("Each score", name, known)
+
+    others = [n for n in grid if n != param_name and grid[n].nunique(dropna=False) > 1]
+    values = grid[param_name]
+    if not pd.api.types.is_numeric_dtype(values):
+        values = values.map(str, na_action="ignore")
+        values = values.astype(pd.CategoricalDtype(values.dropna().unique()))
+    settings = pd.Series(
+        [", ".join(map(str, row)) for row in grid[others].to_numpy(object)],
+        name=", ".join(name.rpartition("__")[2] for name in others),
+    )
+
+    def table(statistic: str) -> pd.DataFrame:
+        frame = pd.DataFrame({s: results[f"{statistic}_test_{s}"] for s in scores})
+        if statistic == "mean":
+            frame = frame * [-1 if name in negate else 1 for name in scores]
+        # Successive halving scores a candidate again on more data: keep the last.
+        frame = frame.groupby([values, settings], observed=True).last().unstack()
+        if not others:
+            return frame.droplevel(1, axis=1)
+        return frame.reindex(columns=settings.unique(), level=1)
+
+    chosen = None
+    if hasattr(search, "best_index_"):
+        chosen = values[search.best_index_]
+    return {"scores": table("mean"), "errors": table("std"), "chosen": chosen}
+
+
+def _plain(value: Any) -> Any:
+    return value if isinstance(value, int | float | np.number) else str(value)

@@ -1,0 +1,125 @@
+"""The colour, marker and name of a theme, which are the same in every picture."""
+
+from collections.abc import Iterable, Mapping
+from numbers import Integral
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from sktextsem.metrics._labels import check_column, check_labels
+
+# Six colours of Okabe and Ito, then those that keep the smallest CIELAB distance
+# largest under normal vision and simulated protanopia, deuteranopia and tritanopia.
+COLORS = (
+    *("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#2c1690"),
+    *("#646f37", "#a60090", "#a6dea6", "#640b16", "#7a64e9", "#ffc87a", "#ff376f"),
+    *("#644359", "#00e9e9", "#7aa643", "#a6000b", "#859bff", "#590b59"),
+)
+GREY = "#b4b4b4"
+# Bokeh's name and matplotlib's. Seven is coprime with twenty, so 140 pairs differ.
+MARKERS = {
+    "circle": "o",
+    "square": "s",
+    "triangle": "^",
+    "diamond": "D",
+    "inverted_triangle": "v",
+    "plus": "P",
+    "star": "*",
+}
+UNASSIGNED = "unassigned"
+
+
+class Style(NamedTuple):
+    color: str
+    marker: str
+
+
+def styles_of(labels: Iterable[Any]) -> dict[Any, Style]:
+    """Give each distinct label its style, in sorted order, and -1 a grey one.
+
+    Ids from 0 choose their own style, so it does not depend on which are present.
+    """
+    distinct = pd.Series(list(labels)).drop_duplicates().sort_values().tolist()
+    themes = [label for label in distinct if label != -1]
+    are_ids = all(isinstance(label, Integral) and 0 <= label < 140 for label in themes)
+    markers = list(MARKERS)
+    styles = {
+        label: Style(COLORS[slot % len(COLORS)], markers[slot % len(markers)])
+        for label, slot in zip(themes, themes if are_ids else range(len(themes)))
+    }
+    return {label: styles.get(label, Style(GREY, "circle")) for label in distinct}
+
+
+def check_names(names: Any, ids: Iterable[Any]) -> dict[Any, str]:
+    """Give the user's names by id, from a mapping or from a list in the ids' order."""
+    ids = list(ids)
+    if names is None:
+        return {}
+    if isinstance(names, Mapping | pd.Series):
+        unknown = [key for key in dict(names) if key not in {*ids, -1}]
+        if unknown:
+            raise ValueError(
+                f"names has the keys {unknown!r:.80}, which are not among the ids "
+                f"{ids!r:.80}."
+            )
+        return {key: str(name) for key, name in names.items()}
+    names = [names] if isinstance(names, str) else list(names)
+    if len(names) != len(ids):
+        ids = [id_ for id_ in ids if id_ != -1]
+    if len(names) != len(ids):
+        raise ValueError(
+            f"names has {len(names)} entries for {len(ids)} ids. Give one for each, "
+            "or a dict from id to name for some of them."
+        )
+    return dict(zip(ids, map(str, names)))
+
+
+def caption(label: Any, names: Mapping[Any, str], with_id: bool = True) -> str:
+    """Write a label by its name. A theme keeps its id, to agree with every table."""
+    if label not in names:
+        return UNASSIGNED if with_id and label == -1 else str(label)
+    return f"{label}: {names[label]}" if with_id and label != -1 else names[label]
+
+
+def describe_themes(themes: Any, names: Any, n_words: int = 3) -> dict[Any, str]:
+    """Name each theme as the user has, or else by its first words."""
+    ids = themes.ids.tolist()
+    words = {
+        i: ", ".join(words[:n_words]) for i, words in zip(ids, themes.words) if words
+    }
+    return words | check_names(names, ids)
+
+
+def shorten(text: str, width: int) -> str:
+    """Cut a text to `width` characters, and mark the cut."""
+    return text if len(text) <= width else text[: width - 1].rstrip() + "…"
+
+
+def labels_of(y: Any, n_documents: int) -> np.ndarray:
+    """Give each document's label, by position, in an array of the labels' own type."""
+    codes, distinct = check_labels("y", y, n_documents)
+    return np.array(distinct.tolist())[codes]
+
+
+def strings_of(
+    name: str, values: Any, n_documents: int, rows: Any = slice(None)
+) -> list[str]:
+    """Write the documents' values at `rows` as text, and missing ones as nothing."""
+    if isinstance(values, list):
+        # pandas' own strings hold no lone surrogate, which Python's may.
+        values = pd.Series(values, dtype=object)
+    column = check_column(name, values, n_documents).iloc[rows]
+    # A gap turns whole numbers into floats, and dates without times print shortest.
+    column = (
+        column if column.dtype == object else column.convert_dtypes().astype("string")
+    )
+    return [
+        "" if missing else str(cell) for cell, missing in zip(column, column.isna())
+    ]
+
+
+def ink_on(color: str) -> str:
+    """Choose black or white, whichever reads better on a colour."""
+    red, green, blue = (np.array(list(bytes.fromhex(color[1:]))) / 255) ** 2.2
+    return "#000000" if 0.21 * red + 0.72 * green + 0.07 * blue > 0.22 else "#ffffff"

@@ -1,0 +1,143 @@
+"""Each theme's leading words, as bars."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from sktextsem.inspection._words import ranked_words
+from sktextsem.plotting._canvas import as_typed, label_ticks, one_line, panels
+from sktextsem.plotting._style import caption, check_names, styles_of
+
+
+class TopWordsDisplay:
+    """The leading words of each topic, component, cluster or class, as bars.
+
+    Make one with :meth:`from_estimator`.
+
+    Parameters
+    ----------
+    words : dict of Series
+        For each theme's id, weights indexed by word, in the order to draw.
+    names : list or dict, default=None
+        The themes' names: in order, or by id.
+
+    Attributes
+    ----------
+    ax_ : ndarray of matplotlib Axes
+        One for each theme.
+    figure_ : matplotlib Figure
+        Their figure.
+
+    Examples
+    --------
+    >>> from sktextsem import TCREExplainer
+    >>> from sktextsem.plotting import TopWordsDisplay
+    >>> texts = ["green tea", "black tea", "night bus", "school bus"] * 5
+    >>> explainer = TCREExplainer().fit(texts, [0, 0, 1, 1] * 5)
+    >>> display = TopWordsDisplay.from_estimator(explainer, 1, names=["drink", "ride"])
+    >>> display.ax_[1].get_title(), display.words[1].index[0]
+    ('1: ride', 'bus')
+    """
+
+    def __init__(self, words: Mapping[Any, pd.Series], *, names: Any = None) -> None:
+        self.words = words
+        self.names = names
+
+    @classmethod
+    def from_estimator(
+        cls,
+        model: Any,
+        n_words: int = 10,
+        *,
+        ranking: str = "weight",
+        relevance_weight: float = 0.6,
+        feature_names: Any = None,
+        themes: Any = None,
+        names: Any = None,
+        ax: Any = None,
+    ) -> "TopWordsDisplay":
+        """Plot the words that :func:`~sktextsem.inspection.top_words` lists.
+
+        A bar is the word's probability in a topic, or else its signed weight,
+        whatever `ranking` ordered the words.
+
+        Parameters
+        ----------
+        model : estimator
+            A fitted model that weighs words, or a Pipeline or search that holds one.
+        n_words : int, default=10
+            The most words for each theme.
+        ranking : {"weight", "absolute", "score", "relevance"}, default="weight"
+            As in :func:`~sktextsem.inspection.top_words`.
+        relevance_weight : float, default=0.6
+            From 0 (lift) to 1 (probability), for ``ranking="relevance"``.
+        feature_names : array-like of str, default=None
+            The vocabulary, if `model` does not hold it.
+        themes : list, default=None
+            The ids of the themes to show, at most 100; by default all.
+        names : list or dict, default=None
+            The themes' names: one for each of the model's in order, or by id.
+        ax : matplotlib Axes or array of them, default=None
+            Where to draw; by default a new figure. A single Axes is split.
+
+        Returns
+        -------
+        TopWordsDisplay
+            The display, drawn.
+        """
+        ids, words, weights = ranked_words(
+            model,
+            n_words,
+            ranking,
+            relevance_weight=relevance_weight,
+            feature_names=feature_names,
+        )
+        bars = dict(zip(ids.tolist(), map(pd.Series, weights, words)))
+        names = check_names(names, bars)
+        chosen = list(bars) if themes is None else np.ravel(themes).tolist()
+        if not chosen or any(theme not in bars for theme in chosen):
+            raise ValueError(
+                f"themes must list some of the ids {list(bars)!r:.80}; got {themes!r}."
+            )
+        return cls(
+            {theme: bars[theme] for theme in chosen},
+            names={theme: names[theme] for theme in chosen if theme in names},
+        ).plot(ax)
+
+    def plot(self, ax: Any = None) -> "TopWordsDisplay":
+        """Draw the display.
+
+        Parameters
+        ----------
+        ax : matplotlib Axes or array of them, default=None
+            Where to draw; by default a new figure. A single Axes is split.
+
+        Returns
+        -------
+        TopWordsDisplay
+            This display.
+        """
+        styles, names = styles_of(self.words), check_names(self.names, self.words)
+        n_rows = max(1, *map(len, self.words.values()))
+        longest = max(
+            (len(one_line(w)) for bars in self.words.values() for w in bars.index),
+            default=0,
+        )
+        size = (1.4 + 0.08 * longest, 0.65 + 0.19 * n_rows)
+        axes = panels(ax, len(self.words), 5 if len(self.words) > 16 else 4, size)
+        for panel, (theme, bars) in zip(axes, self.words.items()):
+            rows = np.arange(len(bars))
+            panel.barh(rows, bars.to_numpy(), height=0.75, color=styles[theme].color)
+            panel.axvline(0, color="0.2", lw=0.8)
+            label_ticks(panel.yaxis, rows, bars.index)
+            panel.set_ylim(n_rows - 0.4, -0.6)
+            panel.tick_params(axis="y", length=0)
+            panel.tick_params(axis="x", labelsize="small")
+            panel.locator_params(axis="x", nbins=2)
+            panel.spines["left"].set_visible(False)
+            title = one_line(caption(theme, names), 22)
+            as_typed(panel.set_title(title, size="medium", weight="bold"))
+        self.ax_, self.figure_ = axes, axes[0].figure
+        return self

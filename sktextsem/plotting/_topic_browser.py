@@ -1,0 +1,131 @@
+"""A page on which to read topics."""
+
+from typing import Any
+
+import pandas as pd
+
+from sktextsem._core.limits import check_limit
+from sktextsem._core.parameters import check_flag, check_integer, check_number
+from sktextsem.inspection._documents import top_documents_of
+from sktextsem.plotting._ldavis import read_topics
+from sktextsem.plotting._page import Page, count, document_cells, theme_entries
+from sktextsem.plotting._topic_circles import place_circles
+from sktextsem.plotting._topic_terms import describe_terms
+
+MAX_TOPICS = 1000
+
+
+class TopicBrowser(Page):
+    """A page with a map of topics, their words by relevance, and their top documents.
+
+    It shows what LDAvis does (Sievert and Shirley, 2014), under the model's own topic
+    numbers. Make one with :meth:`from_estimator`. It shows in a notebook, and
+    :meth:`save` writes one file to send on. It needs no extra.
+
+    Attributes
+    ----------
+    topics_ : DataFrame
+        A row for each topic, indexed by its id: its ``share`` of the tokens, and its
+        circle's ``x``, ``y`` and ``radius`` in the unit square.
+
+    Examples
+    --------
+    >>> from sklearn.pipeline import make_pipeline
+    >>> from sktextsem import CollapsedGibbsLDA, WordCounter
+    >>> from sktextsem.plotting import TopicBrowser
+    >>> texts = ["green tea", "black tea", "night bus", "school bus"] * 5
+    >>> model = make_pipeline(WordCounter(), CollapsedGibbsLDA(2, random_state=0))
+    >>> page = TopicBrowser.from_estimator(model.fit(texts), texts)
+    >>> page
+    <TopicBrowser: 2 topics in 20 documents, over 6 words>
+    >>> page.save("topics.html")  # doctest: +SKIP
+    """
+
+    _name = "topic_browser"
+    topics_: pd.DataFrame
+
+    @classmethod
+    def from_estimator(
+        cls,
+        model: Any,
+        X: Any,
+        *,
+        titles: Any = None,
+        metadata: Any = None,
+        names: Any = None,
+        show_text: bool = True,
+        title: str = "Topic browser",
+        n_words: int = 30,
+        n_documents: int = 10,
+        relevance_weight: float = 0.6,
+        feature_names: Any = None,
+    ) -> "TopicBrowser":
+        """Describe a fitted model's topics, at most 1,000, on some documents.
+
+        Parameters
+        ----------
+        model : estimator
+            A fitted topic model, or a Pipeline or search that holds one. Of a
+            :class:`~sktextsem.TCREExplainer`, each theme's documents make a topic.
+        X : iterable of str, or matrix
+            The documents, as `model` takes them.
+        titles : array-like of shape (n_documents,), default=None
+            Shown for the top documents.
+        metadata : DataFrame, dict of columns or one column, default=None
+            Further values for each document, by position, shown likewise.
+        names : list or dict, default=None
+            The topics' names: in order, or by id. By default their first words.
+        show_text : bool, default=True
+            If False, no document's text enters the file. Titles, metadata and the
+            topics' words still do.
+        title : str, default="Topic browser"
+            The page's heading.
+        n_words : int, default=30
+            The number of bars.
+        n_documents : int, default=10
+            The number of top documents for each topic.
+        relevance_weight : float, default=0.6
+            Where the slider starts, in hundredths from 0 (lift) to 1 (probability).
+        feature_names : array-like of str, default=None
+            The vocabulary, if `model` does not hold it.
+
+        Returns
+        -------
+        TopicBrowser
+            The page.
+        """
+        check_flag("show_text", show_text)
+        check_integer("n_words", n_words)
+        check_integer("n_documents", n_documents, 0)
+        check_number("relevance_weight", relevance_weight, high=1)
+        topics = read_topics(model, X, 3, feature_names)
+        themes, n_topics = topics.themes, len(topics.topic_word)
+        check_limit(n_topics, MAX_TOPICS, "topics", "TopicBrowser", "Use top_words.")
+        entries = theme_entries(themes, names)[:-1]
+        rows = top_documents_of(themes, n_documents)["document"].to_numpy()
+        documents = document_cells(themes, rows, titles, metadata, show_text)
+        tokens = topics.doc_lengths @ topics.doc_topic
+        shares = tokens / tokens.sum()
+
+        page = cls()
+        page.topics_ = pd.DataFrame(
+            place_circles(topics.topic_word, shares),
+            index=pd.Index(themes.ids, name="theme"),
+            columns=["x", "y", "radius"],
+        ).assign(share=shares)
+        circles = page.topics_.round(5).to_dict("records")
+        page._title = str(title)
+        page._content = {
+            "subtitle": (
+                f"{count(n_topics, 'topic')} in {count(len(themes.columns), 'document')}"
+                f", over {count(len(topics.vocabulary), 'word')}"
+            ),
+            "themes": [entry | circle for entry, circle in zip(entries, circles)],
+            "documents": documents,
+            "terms": describe_terms(
+                topics.topic_word, tokens, topics.vocabulary, n_words
+            ),
+            "nWords": int(n_words),
+            "relevanceWeight": float(relevance_weight),
+        }
+        return page
