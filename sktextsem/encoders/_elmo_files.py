@@ -42,7 +42,7 @@ def read_options(file: Path) -> Options:
         if not is_valid(value):
             found = "it is missing" if value is None else f"got {value!r:.60}"
             raise ValueError(
-                f"{file} does not hold ELMo's options: {path} must be {wanted}; {found}."
+                f"{file} is not ELMo's options: {path} must be {wanted}; {found}."
             )
         return value
 
@@ -81,10 +81,9 @@ def read_options(file: Path) -> Options:
     )
 
 
-def cell_name(options: Options, direction: int, layer: int) -> str:
+def cell_name(direction: int, layer: int) -> str:
     """Name the group that holds one LSTM layer."""
-    stack = f"RNN/MultiRNNCell/Cell{layer}/" if options.n_layers > 1 else "RNN/"
-    return f"RNN_{direction}/{stack}LSTMCell"
+    return f"RNN_{direction}/RNN/MultiRNNCell/Cell{layer}/LSTMCell"
 
 
 def read_weights(
@@ -136,7 +135,7 @@ def _shapes(options: Options) -> dict[str, tuple[int, ...]]:
         shapes["CNN_proj/b_proj"] = (options.width,)
     for direction in range(2):
         for layer in range(options.n_layers):
-            cell = cell_name(options, direction, layer)
+            cell = cell_name(direction, layer)
             shapes[f"{cell}/W_0"] = (2 * options.width, 4 * options.n_cells)
             shapes[f"{cell}/B"] = (4 * options.n_cells,)
             if options.width != options.n_cells:

@@ -78,9 +78,9 @@ class Elmo:
         return affine("CNN_proj", "proj") if "CNN_proj/W_proj" in weights else vectors
 
     def _lstm(self, arrays: dict[str, np.ndarray], direction: int, layer: int) -> Lstm:
-        """Take one layer out of `arrays`, from TensorFlow's conventions into torch's."""
+        """Take one layer out of `arrays`, and undo TensorFlow's conventions."""
         options, tensor = self.options, self.torch.from_numpy
-        name = cell_name(options, direction, layer)
+        name = cell_name(direction, layer)
         admit, new, keep, emit = np.split(np.arange(4 * options.n_cells), 4)
         order = np.concatenate([admit, keep, new, emit])
         bias = arrays.pop(f"{name}/B")

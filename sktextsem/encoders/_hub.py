@@ -26,6 +26,9 @@ class Source(NamedTuple):
         """Give a file's path, after downloading it if need be."""
         if self.commit is None:
             return Path(self.name, file)
+        cached = _hub().try_to_load_from_cache(self.name, file, revision=self.commit)
+        if isinstance(cached, str):
+            return Path(cached)
         return _download(self.name, self.commit, file)
 
     def fetch_all(self, files: Iterable[str]) -> Path:
@@ -68,6 +71,10 @@ def in_cache(name: str, revision: str | None) -> Source | None:
 
 def on_hub(name: str, revision: str | None) -> Source:
     """List a repository or, if that cannot be done, what was downloaded of it."""
+    try:
+        _hub().utils.validate_repo_id(name)
+    except ValueError as error:
+        raise _unknown(name, revision) from error
     try:
         return _ask_hub(name, revision)
     except OSError:
@@ -115,19 +122,21 @@ def _download(name: str, revision: str | None, file: str) -> Path:
 
 def _explain(error: Exception, name: str, revision: str | None) -> OSError:
     """Tell a refusal by the hub from a failure to reach it."""
-    errors = _hub().errors
-    causes = [error, error.__cause__]
     statuses = {
-        getattr(getattr(cause, "response", None), "status_code", 0) for cause in causes
+        getattr(getattr(cause, "response", None), "status_code", None)
+        for cause in (error, error.__cause__)
     }
+    is_refusal = statuses & {400, 401, 403, 404}
+    return _unknown(name, revision) if is_refusal else no_network(name)
+
+
+def _unknown(name: str, revision: str | None) -> UnknownModelError:
     at_revision = "" if revision is None else f" at revision {revision!r}"
-    if statuses & {400, 401, 403, 404} or isinstance(error, errors.HFValidationError):
-        return UnknownModelError(
-            f"Unknown model: {name!r}{at_revision} is neither a folder nor a model "
-            "that Hugging Face offers you. Check the spelling; for a private or gated "
-            "model, set HF_TOKEN."
-        )
-    return no_network(name)
+    return UnknownModelError(
+        f"Unknown model: {name!r}{at_revision} is neither a folder nor a model that "
+        "Hugging Face offers you. Check the spelling; for a private or gated model, "
+        "set HF_TOKEN."
+    )
 
 
 def _list(folder: Path) -> frozenset[str]:
@@ -138,5 +147,5 @@ def _list(folder: Path) -> frozenset[str]:
 
 
 def _hub() -> Any:
-    require("huggingface_hub.errors", "embed", "PretrainedEncoder")
+    require("huggingface_hub.utils", "embed", "PretrainedEncoder")
     return require("huggingface_hub", "embed", "PretrainedEncoder")

@@ -203,6 +203,11 @@ class PretrainedEncoder(TextEncoder):
 
     def _source(self, backend: str) -> _hub.Source:
         if _hub.is_folder(self.model):
+            if self.revision is not None:
+                raise ParameterError(
+                    f"revision must be None, as {self.model} is a folder; got "
+                    f"{self.revision!r}."
+                )
             return _hub.in_folder(self.model)
         name, revision = str(self.model), self.revision
         if name == DEFAULT_ONNX.name:

@@ -43,7 +43,8 @@ class WordVectors:
                 stream.seek(offset)
                 word, *fields = stream.readline().split()
                 try:
-                    vector[:] = np.asarray_chkfinite(list(map(float, fields)))
+                    numbers = np.asarray_chkfinite(list(map(float, fields)))
+                    vector[:] = numbers.reshape(self.width)
                 except ValueError as error:
                     raise ValueError(
                         f"{self.file}: the vector of {word.decode()!r} must be "

@@ -1,0 +1,49 @@
+"""An encoder that needs no model, for tests of what all encoders share."""
+
+import numpy as np
+
+from sktextsem.encoders._base import TextEncoder
+from sktextsem.encoders._encoding import Network
+
+
+class ToyEncoder(TextEncoder):
+    """A character's vector is (code, -code). `hook` sees each batch of texts."""
+
+    def __init__(self, pooling="mean", hook=None, memory=None, n_jobs=1, verbose=False):
+        self.pooling = pooling
+        self.hook = hook
+        self.memory = memory
+        self.n_jobs = n_jobs
+        self.verbose = verbose
+
+    def _prepare(self):
+        pass
+
+    def _network(self):
+        return Network(
+            split=lambda text: ([text] if text else [], text.endswith("…")),
+            run=self._run,
+            width=2,
+            poolings=("mean", "max"),
+            average=False,
+            batch_tokens=64,
+        )
+
+    def _run(self, texts, checkpoint):
+        if self.hook:
+            self.hook(texts, checkpoint)
+        states = np.full((len(texts), max(map(len, texts)), 2), 1e9, np.float32)
+        for padded, text in zip(states, texts):
+            padded[: len(text)] = np.outer(list(map(ord, text)), [1, -1])
+        return states
+
+    def _settings(self):
+        return {"encoder": "toy"}
+
+    def _pooling(self):
+        return self.pooling
+
+
+def expected(texts):
+    means = [sum(map(ord, text)) / max(len(text), 1) for text in texts]
+    return np.outer(means, [1, -1])
