@@ -3,25 +3,26 @@
 import math
 from collections.abc import Iterator
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from sktextsem._core.jit import kernel
+from sktextsem._core.jit import frozen, kernel
 from sktextsem._core.threads import Map
 from sktextsem.topics._checkpoint import digest
 from sktextsem.topics._lanes import aligned_zeros
 from sktextsem.topics._priors import Priors, Tally, tally
 from sktextsem.topics._random import draw, random_bits, uniform
 from sktextsem.topics._sparse_kernel import add_entries, list_topics, sample_sparse
-from sktextsem.topics._tokens import Corpus, Tokens, Vocabulary, arrange
-from sktextsem.topics._vector_kernel import BATCH, sample_vector
+from sktextsem.topics._tokens import BYTES_PER_TOKEN, Corpus, Vocabulary, arrange
+from sktextsem.topics._vector_kernel import BATCH, sample_vector, unrolling
 
 MAX_TOPICS = 2**16 - 1
 MAX_BLOCKS = 256
 
 # The number of topics from which the sparse kernel is the faster.
-SPARSE_FROM = 160
+SPARSE_FROM = 81
+EXACT_FLOATS = 2**24
 
 # Tokens times topics for one call of a kernel: about a tenth of a second.
 _STRIDE = 2**27
@@ -35,33 +36,23 @@ def count_blocks(n_tokens: int) -> int:
     return min(2 ** (most.bit_length() - 1), 32)
 
 
-class _PaddedPriors(NamedTuple):
-    """`Priors` as the kernels take them."""
-
-    document: np.ndarray
-    word: Any
-    mass: np.ndarray
-
-
 class WordTable:
     """Counts of words by topics, in full, for the vector kernel."""
 
-    batch = BATCH
-
-    def __init__(self, table: np.ndarray, frequencies: np.ndarray) -> None:
-        self.cells = table
+    def __init__(self, cells: np.ndarray) -> None:
+        self.cells = cells
 
     def sample(self, tokens: tuple, doc_counts: np.ndarray, *others: Any) -> None:
-        sample_vector(*tokens, doc_counts, self.cells, *others)
+        tables = doc_counts.reshape(-1), self.cells.reshape(-1)
+        sample_vector(*tokens, *tables, *others, unrolling(doc_counts.shape[1]))
 
     def add_to(self, table: np.ndarray) -> None:
-        table += self.cells[:, : table.shape[1]]
+        cells = self.cells[:, : table.shape[1]]
+        np.add(table, cells, out=table, dtype=table.dtype, casting="unsafe")
 
 
 class WordLists:
     """Each word's topics and their counts, for the sparse kernel."""
-
-    batch = 1
 
     def __init__(self, table: np.ndarray, frequencies: np.ndarray) -> None:
         # A token enters its new topic before its old one is struck off.
@@ -69,7 +60,7 @@ class WordLists:
         self.spans = np.zeros((len(table), 2), np.uint32)
         self.spans[:, 0] = np.cumsum(room) - room
         self.entries = np.zeros((room.sum(), 2), np.uint32)
-        list_topics(table, self.spans, self.entries)
+        list_topics(frozen(table, np.int32), self.spans, self.entries)
 
     @property
     def cells(self) -> np.ndarray:
@@ -82,30 +73,35 @@ class WordLists:
         add_entries(self.spans, self.entries, table)
 
 
-def word_store(priors: Priors) -> type[WordTable] | type[WordLists]:
-    """Choose the kernel. The sparse one needs a prior that is one number."""
-    many = len(priors.document) >= SPARSE_FROM
-    return WordLists if many and np.ndim(priors.word) == 0 else WordTable
-
-
 class Chain:
-    """Tokens, their topics, and the counts that follow from them."""
+    """Tokens, their topics, and the counts that follow from them.
 
-    def __init__(self, corpus: Corpus, vocabulary: Vocabulary, priors: Priors) -> None:
-        self.n_topics = len(priors.document)
-        self.n_parts = len(vocabulary.part_starts) - 1
+    It is used in this order: `arrange`, then `start` or `restore`, then `advance`.
+    """
+
+    def __init__(self, corpus: Corpus) -> None:
+        self.corpus = corpus
+        self.frequencies = corpus.frequencies
         self.n_documents = len(corpus.starts) - 1
         self.n_tokens = len(corpus.columns)
-        self.frequencies = vocabulary.frequencies
-        self.lengths = tally(
-            np.diff(corpus.starts).astype(np.int32)[:, None], self.n_tokens
-        )
-        self.store = word_store(priors)
-        self.tokens: Tokens = arrange(corpus, vocabulary, self.store.batch)
+
+    def arrange(self, vocabulary: Vocabulary, priors: Priors) -> None:
+        """Choose the kernel, and put the tokens in the order that it wants."""
+        self.n_topics = len(priors.document)
+        self.n_parts = len(vocabulary.part_starts) - 1
+        self.word_frequencies = vocabulary.frequencies
+        self.is_sparse = self.n_topics >= SPARSE_FROM and np.ndim(priors.word) == 0
+        lengths = np.diff(self.corpus.starts).astype(np.int32)
+        self.lengths = tally(lengths[:, None], self.n_tokens)
+        # Floats spare the kernels a conversion, as long as they count exactly.
+        most = max(lengths.max(), vocabulary.frequencies.max())
+        self.dtype = np.float32 if most <= EXACT_FLOATS else np.int32
+        self.tokens = arrange(self.corpus, vocabulary, 1 if self.is_sparse else BATCH)
+        del self.corpus
 
     def digest(self) -> str:
         """Hash the tokens in their order, which is what a state refers to."""
-        return digest(self.tokens.documents, self.tokens.words)
+        return digest(self.n_documents, self.tokens.documents, self.tokens.words)
 
     def start(self, priors: Priors, key: int) -> None:
         """Give each token a topic from the priors alone, so that seeds take hold."""
@@ -122,20 +118,23 @@ class Chain:
     def assign(self, topics: np.ndarray) -> None:
         """Take these topics as the state, and count them."""
         self.topics = topics
-        self.doc_counts = self.count(self.tokens.documents, self.n_documents)
-        self.set_word_counts(self.count(self.tokens.words, len(self.frequencies)))
-
-    def count(self, rows: np.ndarray, n_rows: int) -> np.ndarray:
-        """Count tokens by topic, and by their document or word."""
-        table = aligned_zeros(n_rows, self.n_topics, np.int32)
+        documents, words = self.tokens[:2]
+        self.doc_counts = aligned_zeros(self.n_documents, self.n_topics, self.dtype)
+        table = aligned_zeros(len(self.word_frequencies), self.n_topics, np.int32)
         for start, stop in self._strides(0, self.n_tokens):
-            _count(rows[start:stop], self.topics[start:stop], table)
-        return table
+            span = slice(start, stop)
+            _count(documents[span], words[span], topics[span], self.doc_counts, table)
+        self.set_word_counts(table)
 
     def set_word_counts(self, table: np.ndarray) -> None:
-        """Sample against this padded table, which includes this chain's tokens."""
-        self.totals = table.sum(axis=0, keepdims=True, dtype=np.int32)
-        self.word_counts = self.store(table, self.frequencies)
+        """Sample against a copy of this padded table, which counts these tokens too."""
+        self.totals = table.sum(axis=0, dtype=np.int32)
+        self.word_counts: WordLists | WordTable
+        if self.is_sparse:
+            self.word_counts = WordLists(table, self.word_frequencies)
+        else:
+            self.word_counts = WordTable(aligned_zeros(*table.shape, self.dtype))
+            self.word_counts.cells[:] = table
 
     def advance(self, sweeps: range, priors: Priors, key: int, run: Map) -> None:
         """Make these sweeps. Blocks that share no document or word run at once."""
@@ -163,7 +162,7 @@ class Chain:
         """Return to an exported state."""
         self.assign(next(parts))
 
-    def _sample(self, priors: _PaddedPriors, key: int, span: slice) -> np.ndarray:
+    def _sample(self, priors: tuple, key: int, span: slice) -> np.ndarray:
         """Sample some tokens against a copy of the totals, and give their change."""
         documents, words, batch_rest, _ = self.tokens
         totals = self.totals.copy()
@@ -190,22 +189,38 @@ class Chain:
         size = _STRIDE // (self.n_topics + 64)
         return [(at, min(at + size, stop)) for at in range(start, stop, size)]
 
-    def _pad(self, priors: Priors) -> _PaddedPriors:
+    def _pad(self, priors: Priors) -> tuple[np.ndarray, Any, np.ndarray]:
+        """Give the priors as the kernels take them: float32, padded and flat."""
+
         def pad(values: np.ndarray, padding: float) -> np.ndarray:
-            table = aligned_zeros(len(values), self.n_topics, np.float32)
+            table = aligned_zeros(
+                values.size // self.n_topics, self.n_topics, np.float32
+            )
             table[:, : self.n_topics], table[:, self.n_topics :] = values, padding
-            return table
+            return table.reshape(-1)
 
         word = pad(priors.word, 0) if np.ndim(priors.word) else np.float32(priors.word)
-        return _PaddedPriors(
-            pad(priors.document[None], 0), word, pad(priors.mass[None], np.inf)
+        return pad(priors.document, 0), word, pad(priors.mass, np.inf)
+
+    def __sizeof__(self) -> int:
+        """Tell Dask, which places and spills by size, what the arrays take."""
+        return BYTES_PER_TOKEN * self.n_tokens + sum(
+            getattr(value, "nbytes", 0) for value in vars(self).values()
         )
 
 
 @kernel
-def _count(rows: np.ndarray, topics: np.ndarray, table: np.ndarray) -> None:
+def _count(
+    documents: np.ndarray,
+    words: np.ndarray,
+    topics: np.ndarray,
+    doc_counts: np.ndarray,
+    word_counts: np.ndarray,
+) -> None:
+    """Add the tokens to both tables."""
     for token in range(len(topics)):
-        table[rows[token], topics[token]] += 1
+        doc_counts[documents[token], topics[token]] += 1
+        word_counts[words[token], topics[token]] += 1
 
 
 @kernel

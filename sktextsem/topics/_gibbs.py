@@ -1,11 +1,13 @@
 """The loop of an LDA fit: sweeps, the trace, learning priors, averaging, saving."""
 
 import itertools
+import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
+from sklearn.exceptions import ConvergenceWarning
 
 from sktextsem._core.progress import progress
 from sktextsem._core.threads import thread_map
@@ -20,13 +22,17 @@ from sktextsem.topics._priors import (
 )
 from sktextsem.topics._random import random_bits
 
+# The gain in log-likelihood per token, after burn-in, that is worth a warning.
+_CLIMB = 0.02
+# In a handful of tokens, this much comes and goes by chance.
+_FEW_NATS = 10.0
+
 
 class Plan(NamedTuple):
-    """What a fit is to do. `n_words` counts the words that never occur too."""
+    """What a fit is to do."""
 
     n_sweeps: int
     burn_in: int
-    n_words: int
     learns_document_prior: bool
     learns_word_prior: bool
 
@@ -116,7 +122,8 @@ def _next_multiple(sweep: int, step: int) -> int:
 def _look(chain: Any, run: Run, plan: Plan) -> None:
     """Learn the priors from the present state, trace it, and add it to the sums."""
     doc_prior, word_prior, mass = run.priors
-    totals = chain.totals[0, : len(doc_prior)]
+    totals = chain.totals[: len(doc_prior)]
+    n_words = len(chain.frequencies)
     learns = run.sweep >= plan.learns_from
 
     doc_cells = chain.tally_documents()
@@ -127,12 +134,12 @@ def _look(chain: Any, run: Run, plan: Plan) -> None:
     cells = chain.word_counts.cells
     if np.ndim(word_prior):
         used = np.nonzero(cells)
-        of_words = log_rising(cells[used], word_prior[used])
+        of_words = log_rising(cells[used].astype(np.int64), word_prior[used])
     else:
         word_cells = tally(cells.reshape(-1, 1), chain.n_tokens)
         if learns and plan.learns_word_prior:
-            word_prior = learn_word_prior(word_cells, totals, plan.n_words, word_prior)
-            mass = np.full(len(totals), plan.n_words * word_prior)
+            word_prior = learn_word_prior(word_cells, totals, n_words, word_prior)
+            mass = np.full(len(totals), n_words * word_prior)
         of_words = log_rising(word_cells.counts, word_prior, word_cells.times)
     of_words -= log_rising(totals, mass)
 
@@ -144,14 +151,20 @@ def _look(chain: Any, run: Run, plan: Plan) -> None:
         run.n_summed += 1
 
 
-def late_climb(run: Run, plan: Plan, n_tokens: int) -> float:
-    """Give the log-likelihood gained per token after burn-in, or 0 if it is noise."""
+def warn_if_climbing(run: Run, plan: Plan, n_tokens: int) -> None:
+    """Warn if the log-likelihood rose after burn-in, by more than its noise."""
     trace = np.array(run.trace)
     # With too few states after burn-in to judge by, those just before them serve.
     late = trace[-max(np.count_nonzero(trace[:, 0] > plan.burn_in), 6) :, 1]
     if len(late) < 2:
-        return 0.0
+        return
     third = max(len(late) // 3, 1)
     gain = late[-third:].mean() - late[:third].mean()
-    noise = np.diff(late).std()
-    return gain / n_tokens if gain > 3 * noise else 0.0
+    if gain > max(3 * np.diff(late).std(), _CLIMB * n_tokens, _FEW_NATS):
+        warnings.warn(
+            "The log-likelihood was still climbing after burn-in, by "
+            f"{gain / n_tokens:.2g} a token. Raise max_iter or burn_in; trace_ shows "
+            "the climb.",
+            ConvergenceWarning,
+            stacklevel=4,
+        )

@@ -14,6 +14,7 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import lower_builtin, models, register_model, type_callable
+from numba.np.arrayobj import populate_array
 
 WIDTH = 8
 
@@ -46,22 +47,15 @@ def compiles_to(result: Any, emit: Callable[..., Any]) -> Callable[[Any], Any]:
     return register
 
 
-def _address(
-    context: Any, builder: Any, signature: Any, values: Any, span: int, down: int = 0
-) -> Any:
-    """Point at ``table[row + down, column]``, of the first three arguments."""
-    table_type = signature.args[0]
-    table = context.make_array(table_type)(context, builder, values[0])
-    row, column = (
-        context.cast(builder, values[i], signature.args[i], types.intp) for i in (1, 2)
-    )
-    row = builder.add(row, row.type(down))
+def _address(context: Any, builder: Any, signature: Any, values: Any, span: int) -> Any:
+    """Point at ``array[index]``, of the first two arguments."""
+    array_type, index_type = signature.args[:2]
+    array = context.make_array(array_type)(context, builder, values[0])
+    index = context.cast(builder, values[1], index_type, types.intp)
     if context.enable_boundscheck and span:
-        n_rows, n_columns = cgutils.unpack_tuple(builder, table.shape)
-        last = builder.add(column, column.type(span - 1))
-        for index, size in (row, n_rows), (column, n_columns), (last, n_columns):
-            cgutils.do_boundscheck(context, builder, index, size)
-    return cgutils.get_item_pointer(context, builder, table_type, table, [row, column])
+        for end in index, builder.add(index, index.type(span - 1)):
+            cgutils.do_boundscheck(context, builder, end, array.nitems)
+    return builder.gep(array.data, [index])
 
 
 def _shuffle(builder: Any, a: Any, b: Any, order: list[int]) -> Any:
@@ -80,47 +74,58 @@ def fill(value: Any) -> Any:
     return np.full(WIDTH, value, np.float32)
 
 
-def _emit_load(
-    context: Any, builder: Any, signature: Any, values: Any, down: int = 0
-) -> Any:
+def _emit_load(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     if not isinstance(signature.args[0], types.Array):
         return _emit_fill(context, builder, signature, values)
     dtype = signature.args[0].dtype
     vector = ir.VectorType(context.get_data_type(dtype), WIDTH)
-    address = _address(context, builder, signature, values, WIDTH, down)
+    address = _address(context, builder, signature, values, WIDTH)
     loaded = builder.load(builder.bitcast(address, vector.as_pointer()), align=4)
-    return loaded if dtype == types.float32 else builder.sitofp(loaded, _FLOATS)
+    if dtype == types.float32:
+        return loaded
+    return (builder.sitofp if dtype.signed else builder.uitofp)(loaded, _FLOATS)
 
 
 @compiles_to(_LANES, _emit_load)
-def load(table: Any, row: Any, column: Any) -> Any:
-    """Read along a row of int32 or float32. A number stands for a table of itself."""
-    if np.ndim(table) == 0:
-        return fill(table)
-    return table[row, column : column + WIDTH].astype(np.float32)
+def load(array: Any, index: Any) -> Any:
+    """Read integers or float32. A number stands for an array of itself."""
+    if np.ndim(array) == 0:
+        return fill(array)
+    return array[index : index + WIDTH].astype(np.float32)
 
 
 def _emit_store(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     dtype = signature.args[0].dtype
     vector = ir.VectorType(context.get_data_type(dtype), WIDTH)
-    lanes = values[3] if dtype == types.float32 else builder.fptosi(values[3], vector)
+    lanes = values[2] if dtype == types.float32 else builder.fptosi(values[2], vector)
     address = _address(context, builder, signature, values, WIDTH)
     builder.store(lanes, builder.bitcast(address, vector.as_pointer()), align=4)
     return context.get_dummy_value()
 
 
 @compiles_to(types.none, _emit_store)
-def store(table: Any, row: Any, column: Any, lanes: Any) -> None:
-    """Write along a row of int32 or float32."""
-    table[row, column : column + WIDTH] = lanes
+def store(array: Any, index: Any, lanes: Any) -> None:
+    """Write integers or float32."""
+    array[index : index + WIDTH] = lanes
 
 
 def _emit_load_columns(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-    rows = [_emit_load(context, builder, signature, values, i) for i in range(WIDTH)]
+    array, index, stride = values
+    half = ir.VectorType(ir.FloatType(), WIDTH // 2)
+
+    def load_half(row: int, column: int) -> Any:
+        at = builder.add(builder.mul(stride, stride.type(row)), index.type(column))
+        arguments = array, builder.add(index, at)
+        address = _address(context, builder, signature, arguments, WIDTH // 2)
+        return builder.load(builder.bitcast(address, half.as_pointer()), align=4)
+
     columns = []
     # Two 4 by 4 transposes side by side, as shuffles across halves are slow.
-    for half in [0, 1, 2, 3, 8, 9, 10, 11], [4, 5, 6, 7, 12, 13, 14, 15]:
-        a, b, c, d = (_shuffle(builder, rows[i], rows[i + 4], half) for i in range(4))
+    for k in 0, 4:
+        a, b, c, d = (
+            _shuffle(builder, load_half(i, k), load_half(i + 4, k), [*range(WIDTH)])
+            for i in range(4)
+        )
         for weave in [0, 8, 1, 9, 4, 12, 5, 13], [2, 10, 3, 11, 6, 14, 7, 15]:
             ab, cd = _shuffle(builder, a, b, weave), _shuffle(builder, c, d, weave)
             for pairs in [0, 1, 8, 9, 4, 5, 12, 13], [2, 3, 10, 11, 6, 7, 14, 15]:
@@ -129,10 +134,34 @@ def _emit_load_columns(context: Any, builder: Any, signature: Any, values: Any) 
 
 
 @compiles_to(types.UniTuple(_LANES, WIDTH), _emit_load_columns)
-def load_columns(table: Any, row: Any, column: Any) -> Any:
-    """Read the eight columns of the square whose corner is given."""
-    square = table[row : row + WIDTH, column : column + WIDTH]
-    return tuple(square.T.astype(np.float32))
+def load_columns(array: Any, index: Any, stride: Any) -> Any:
+    """Read the columns of a float32 square, whose rows start `stride` apart."""
+    return tuple(array[index + k :: stride][:WIDTH].copy() for k in range(WIDTH))
+
+
+def _emit_cell(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    if not isinstance(signature.args[0], types.Array):
+        return values[0]
+    return builder.load(_address(context, builder, signature, values, 1))
+
+
+@compiles_to(types.float32, _emit_cell)
+def cell(array: Any, index: Any) -> Any:
+    """Read one float32. A number stands for an array of itself."""
+    return array[index] if np.ndim(array) else array
+
+
+def _emit_local(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    array = context.make_array(signature.return_type)(context, builder)
+    data, step = builder.alloca(ir.FloatType(), values[0]), values[0].type(4)
+    populate_array(array, data, list(values), [step], step, meminfo=None)
+    return array._getvalue()
+
+
+@compiles_to(types.float32[::1], _emit_local)
+def local(size: int) -> Any:
+    """Make a small float32 array on the stack, whose lanes can stay in registers."""
+    return np.empty(size, np.float32)
 
 
 def _emit_choose(context: Any, builder: Any, signature: Any, values: Any) -> Any:
@@ -144,6 +173,41 @@ def _emit_choose(context: Any, builder: Any, signature: Any, values: Any) -> Any
 def if_at_most(a: Any, b: Any, then: Any, otherwise: Any) -> Any:
     """Take `then` in the lanes where ``a <= b``, and `otherwise` in the rest."""
     return np.where(a <= b, then, otherwise)
+
+
+def _emit_bits(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    bits = builder.bitcast(builder.fcmp_ordered("<=", *values), ir.IntType(WIDTH))
+    return builder.zext(bits, ir.IntType(64))
+
+
+@compiles_to(types.int64, _emit_bits)
+def bits_at_most(a: Any, b: Any) -> int:
+    """Set a bit for each lane where ``a <= b``, the lowest for the first lane."""
+    return int(np.packbits(a <= b, bitorder="little")[0])
+
+
+def _emit_lowest_bit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    return builder.cttz(values[0], cgutils.true_bit)
+
+
+@compiles_to(types.int64, _emit_lowest_bit)
+def lowest_bit(bits: int) -> int:
+    """Find the lowest bit that is set. There must be one."""
+    return (bits & -bits).bit_length() - 1
+
+
+def _emit_smallest(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    least = values[0]
+    for step in 4, 2, 1:
+        other = _shuffle(builder, least, least, [i | step for i in range(WIDTH)])
+        least = builder.select(builder.fcmp_ordered("<", least, other), least, other)
+    return builder.extract_element(least, _INT(0))
+
+
+@compiles_to(types.float32, _emit_smallest)
+def smallest(lanes: Any) -> Any:
+    """Give the least of the lanes."""
+    return lanes.min()
 
 
 def _emit_prefetch(context: Any, builder: Any, signature: Any, values: Any) -> Any:
@@ -158,7 +222,7 @@ def _emit_prefetch(context: Any, builder: Any, signature: Any, values: Any) -> A
 
 
 @compiles_to(types.none, _emit_prefetch)
-def prefetch(table: Any, row: Any, column: Any) -> None:
+def prefetch(array: Any, index: Any) -> None:
     """Ask for a cell to be brought into the cache. It need not exist."""
 
 

@@ -2,14 +2,13 @@
 
 import math
 import os
-import warnings
+from contextlib import AbstractContextManager, nullcontext
 from numbers import Integral
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
-from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
@@ -22,20 +21,19 @@ from sktextsem._core.parameters import (
     check_number,
     draw_seed,
 )
-from sktextsem._core.partitions import partitionwise
+from sktextsem._core.partitions import is_partitioned, partitionwise
 from sktextsem._core.threads import count_threads
 from sktextsem.topics._chain import MAX_BLOCKS, MAX_TOPICS, Chain, count_blocks
 from sktextsem.topics._checkpoint import Checkpoint, digest
 from sktextsem.topics._counts import check_has_words
+from sktextsem.topics._distributed import distribute, score_partitions
 from sktextsem.topics._fold_in import completion_log_likelihood, fold_in
-from sktextsem.topics._gibbs import Plan, Run, late_climb, sample
+from sktextsem.topics._gibbs import Plan, Run, sample, warn_if_climbing
 from sktextsem.topics._priors import Priors, check_prior_range
-from sktextsem.topics._tokens import BYTES_PER_TOKEN, Vocabulary, deal_words, expand
+from sktextsem.topics._tokens import Vocabulary, deal_words, expand
 
 # Where learned priors start.
 _DOC_TOPIC_START, _TOPIC_WORD_START = 0.1, 0.01
-# The gain in log-likelihood per token, after burn-in, that is worth a warning.
-_CLIMB = 0.02
 
 
 class CollapsedGibbsLDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
@@ -250,6 +248,9 @@ class CollapsedGibbsLDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estim
         float
             The mean natural logarithm of the scored tokens' probabilities.
         """
+        if is_partitioned(X):
+            check_is_fitted(self)
+            return score_partitions(self, X)
         X = self._check_new(X)
         return completion_log_likelihood(
             X, self.topic_word_, self.doc_topic_prior_, self.n_jobs
@@ -273,59 +274,55 @@ class CollapsedGibbsLDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estim
     def _fit(
         self, X: Any, *, resumes: bool = False, extends: bool = False
     ) -> "CollapsedGibbsLDA":
-        burn_in = self._check_parameters(extends)
-        corpus = expand(check_counts(self, X, reset=not extends))
-        if extends and not corpus.frequencies.any():
-            return self
-        check_has_words(corpus.frequencies.sum())
-        self._check_size(corpus.frequencies, len(corpus.starts) - 1)
-        doc_prior, word_prior = self._first_priors(extends)
-        n_blocks = self.n_blocks
-        if isinstance(n_blocks, str):
-            n_blocks = count_blocks(len(corpus.columns))
-        vocabulary = deal_words(corpus.frequencies, int(n_blocks))
-        priors = Priors.of(
-            doc_prior, word_prior, vocabulary.columns, self.n_features_in_
-        )
-        chain = Chain(corpus, vocabulary, priors)
-        del corpus
-
-        plan = Plan(
-            int(self.max_iter),
-            burn_in,
-            self.n_features_in_,
-            isinstance(self.doc_topic_prior, str) and not extends,
-            isinstance(self.topic_word_prior, str) and not extends,
-        )
-        run = Run(
-            draw_seed(self.random_state),
-            priors,
-            np.zeros((len(vocabulary.columns), self.n_components)),
-            np.zeros((chain.n_documents, self.n_components)),
-        )
-        checkpoint = (
-            self._checkpoint(chain, vocabulary, priors, plan) if resumes else None
-        )
-        sample(chain, run, plan, checkpoint, self.n_jobs, self.verbose)
+        plan = self._plan(extends)
+        with self._read(X, reset=not extends) as chain:
+            if extends and not chain.n_tokens:
+                return self
+            check_has_words(chain.n_tokens)
+            self._check_size(chain.frequencies, chain.n_documents)
+            doc_prior, word_prior = self._first_priors(extends)
+            n_parts = 1 if is_partitioned(X) else self._count_parts(chain.n_tokens)
+            vocabulary = deal_words(chain.frequencies, n_parts)
+            priors = Priors.of(
+                doc_prior, word_prior, vocabulary.columns, self.n_features_in_
+            )
+            chain.arrange(vocabulary, priors)
+            run = Run(
+                draw_seed(self.random_state),
+                priors,
+                np.zeros((len(vocabulary.columns), self.n_components)),
+                np.zeros((chain.n_documents, self.n_components)),
+            )
+            checkpoint = None
+            if resumes and self.checkpoint is not None:
+                settings = self._settings(chain, vocabulary, priors, plan)
+                checkpoint = Checkpoint(
+                    self.checkpoint, self.checkpoint_every, settings
+                )
+            sample(chain, run, plan, checkpoint, self.n_jobs, self.verbose)
 
         if plan.learns_word_prior:
             word_prior = float(run.priors.word)
         if not extends:
-            self.doc_topic_prior_, self.topic_word_prior_ = (
-                run.priors.document,
-                word_prior,
-            )
-        self.n_blocks_, self.n_iter_, self.burn_in_ = chain.n_parts, run.sweep, burn_in
+            self.doc_topic_prior_ = run.priors.document
+            self.topic_word_prior_ = word_prior
+        self.n_blocks_, self.n_iter_ = chain.n_parts, plan.n_sweeps
+        self.burn_in_ = plan.burn_in
         self._store_estimates(run, vocabulary, word_prior)
-        climb = late_climb(run, plan, chain.n_tokens)
-        if climb > _CLIMB:
-            warnings.warn(
-                f"The log-likelihood was still climbing after burn-in, by {climb:.2g} "
-                "a token. Raise max_iter or burn_in; trace_ shows the climb.",
-                ConvergenceWarning,
-                stacklevel=3,
-            )
+        warn_if_climbing(run, plan, chain.n_tokens)
         return self
+
+    def _read(self, X: Any, reset: bool) -> AbstractContextManager[Any]:
+        if reset:
+            # A fit that fails must not leave old topics beside a new width.
+            vars(self).pop("components_", None)
+        if is_partitioned(X):
+            return distribute(self, X, reset)
+        return nullcontext(Chain(expand(check_counts(self, X, reset=reset))))
+
+    def _count_parts(self, n_tokens: int) -> int:
+        is_auto = isinstance(self.n_blocks, str)
+        return count_blocks(n_tokens) if is_auto else int(self.n_blocks)
 
     def _store_estimates(
         self, run: Run, vocabulary: Vocabulary, word_prior: Any
@@ -344,8 +341,8 @@ class CollapsedGibbsLDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estim
             run.trace, columns=["sweep", "log_likelihood", "word_log_likelihood"]
         ).astype({"sweep": np.int64})
 
-    def _check_parameters(self, extends: bool) -> int:
-        """Check all that needs no data, and give the burn-in."""
+    def _plan(self, extends: bool) -> Plan:
+        """Check all that needs no data, and say what the sampler is to do."""
         check_integer("n_components", self.n_components)
         check_integer("max_iter", self.max_iter)
         check_integer("burn_in", self.burn_in, 0, also=[None])
@@ -371,16 +368,21 @@ class CollapsedGibbsLDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estim
                 f"burn_in must be less than max_iter, {self.max_iter}, so that there "
                 f"is a state to estimate from; got {burn_in}."
             )
-        return int(burn_in)
+        return Plan(
+            int(self.max_iter),
+            int(burn_in),
+            isinstance(self.doc_topic_prior, str) and not extends,
+            isinstance(self.topic_word_prior, str) and not extends,
+        )
 
     def _check_size(self, frequencies: np.ndarray, n_documents: int) -> None:
-        n_words, n_tokens = len(frequencies), int(frequencies.sum())
+        n_words = len(frequencies)
         # Two results for every word; counts and their sums for the words that occur.
         per_topic = (
             16 * n_words + 24 * int(np.count_nonzero(frequencies)) + 12 * n_documents
         )
         check_fits(
-            per_topic * (int(self.n_components) + 7) + BYTES_PER_TOKEN * n_tokens,
+            per_topic * (int(self.n_components) + 7),
             f"Fitting {self.n_components:,} topics to {n_documents:,} documents of "
             f"{n_words:,} words",
             "Use fewer topics, a smaller vocabulary, or partial_fit on batches.",
@@ -402,15 +404,14 @@ class CollapsedGibbsLDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estim
         )
         return np.full(n_topics, doc_prior), word_prior
 
-    def _checkpoint(
+    def _settings(
         self, chain: Any, vocabulary: Vocabulary, priors: Priors, plan: Plan
-    ) -> Checkpoint | None:
-        if self.checkpoint is None:
-            return None
+    ) -> dict[str, Any]:
+        """Describe all that decides a fit's result, to match it with a checkpoint."""
         # Without an integer seed any chain will do, so the saved one goes on.
         is_seeded = isinstance(self.random_state, Integral)
-        settings = {
-            "data": [digest(vocabulary.columns), plan.n_words, chain.digest()],
+        return {
+            "data": [digest(vocabulary.columns), self.n_features_in_, chain.digest()],
             "n_components": int(self.n_components),
             "doc_topic_prior": [plan.learns_document_prior, digest(priors.document)],
             "topic_word_prior": [
@@ -422,7 +423,6 @@ class CollapsedGibbsLDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estim
             "n_blocks": chain.n_parts,
             "random_state": int(self.random_state) if is_seeded else None,
         }
-        return Checkpoint(self.checkpoint, int(self.checkpoint_every), settings)
 
     def _check_new(self, X: Any) -> Any:
         check_is_fitted(self)

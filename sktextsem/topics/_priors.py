@@ -62,7 +62,7 @@ class Tally(NamedTuple):
 
 
 def tally(table: np.ndarray, n_tokens: int) -> Tally:
-    """Tally an int32 table whose cells add up to at most `n_tokens`."""
+    """Tally a table of counts whose cells add up to at most `n_tokens`."""
     bins = np.zeros((table.shape[1], _BINS), np.int64)
     large = np.empty((2, min(table.size, n_tokens // _BINS)), np.int64)
     n_large = _bin(table, bins, large)

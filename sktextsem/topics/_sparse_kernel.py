@@ -13,6 +13,7 @@ from sktextsem.topics import _lanes as lanes
 from sktextsem.topics._random import uniform
 
 _RUN = 32
+_ONE = np.int8(1)
 
 
 @kernel
@@ -44,23 +45,20 @@ def sample_sparse(
         if token == 0 or documents[token] != document:
             document = documents[token]
             for k in range(n_topics):
-                scales[k] = (np.float32(doc_counts[document, k]) + doc_prior[0, k]) / (
-                    np.float32(totals[0, k]) + prior_mass[0, k]
+                scales[k] = (np.float32(doc_counts[document, k]) + doc_prior[k]) / (
+                    np.float32(totals[k]) + prior_mass[k]
                 )
             scale_sum = _sum(scales, 0, n_topics)
-        lanes.prefetch(spans, words[np.uint64(min(token + 8, n_tokens - 1))], 0)
+        lanes.prefetch(spans, 2 * words[np.uint64(min(token + 8, n_tokens - 1))])
         ahead = spans[words[np.uint64(min(token + 4, n_tokens - 1))], 0]
-        lanes.prefetch(entries, ahead, 0)
-        lanes.prefetch(entries, ahead + 8, 0)
+        lanes.prefetch(entries, 2 * ahead)
+        lanes.prefetch(entries, 2 * ahead + 16)
 
         word, old = words[token], np.uint32(topics[token])
-        doc_counts[document, old] -= 1
-        totals[0, old] -= 1
-        scale = (np.float32(doc_counts[document, old]) + doc_prior[0, old]) / (
-            np.float32(totals[0, old]) + prior_mass[0, old]
+        own_scale = (np.float32(doc_counts[document, old] - _ONE) + doc_prior[old]) / (
+            np.float32(totals[old] - 1) + prior_mass[old]
         )
-        scale_sum += np.float64(scale) - np.float64(scales[old])
-        scales[old] = scale
+        scale, scales[old] = scales[old], 0
 
         start, stop = spans[word, 0], spans[word, 1]
         size = np.int64(stop) - np.int64(start)
@@ -70,12 +68,21 @@ def sample_sparse(
             entry = np.uint64(start + j)
             k = entries[entry, 0]
             held = j if k == old else held
-            weight += scales[k] * np.float32(entries[entry, 1] - (k == old))
+            weight += scales[k] * np.float32(np.int32(entries[entry, 1]))
             running[j] = weight
         old_entry = np.uint64(start + held)
-        entries[old_entry, 1] -= 1
+        others = scale_sum - np.float64(scale)
+        staying = own_scale * (
+            np.float32(np.int32(entries[old_entry, 1] - 1)) + word_prior
+        )
+        fraction = np.float32(uniform(key, token))
+        target = fraction * weight + (
+            fraction * (word_prior * np.float32(others) + staying) - staying
+        )
+        if target < 0:
+            scales[old] = scale
+            continue
 
-        target = uniform(key, token) * (weight + word_prior * scale_sum)
         j = 0
         if target < weight:
             while running[np.uint64(j)] <= target:
@@ -88,6 +95,7 @@ def sample_sparse(
             if j == size:
                 entries[stop, 0], entries[stop, 1] = new, 0
                 stop += 1
+        entries[old_entry, 1] -= 1
         entries[np.uint64(start + j), 1] += 1
         if entries[old_entry, 1] == 0:
             stop -= 1
@@ -95,12 +103,16 @@ def sample_sparse(
             entries[old_entry, 1] = entries[stop, 1]
             entries[stop, 1] = 0
         spans[word, 1] = stop
+        doc_counts[document, old] -= _ONE
+        totals[old] -= 1
+        scales[old] = own_scale
+        scale_sum = others + own_scale
 
         topics[token] = new
-        doc_counts[document, new] += 1
-        totals[0, new] += 1
-        scale = (np.float32(doc_counts[document, new]) + doc_prior[0, new]) / (
-            np.float32(totals[0, new]) + prior_mass[0, new]
+        doc_counts[document, new] += _ONE
+        totals[new] += 1
+        scale = (np.float32(doc_counts[document, new]) + doc_prior[new]) / (
+            np.float32(totals[new]) + prior_mass[new]
         )
         scale_sum += np.float64(scale) - np.float64(scales[new])
         scales[new] = scale

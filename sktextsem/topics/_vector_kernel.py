@@ -2,10 +2,15 @@
 
 One draw is a long chain of dependent steps, so the kernel works on a batch of tokens
 that share neither a document nor a word. Only the topics' totals then tie one draw
-to the next. It proposes for the whole batch from the lowest value that each total
-can reach within it, and accepts in turn by the true totals. A refused token is drawn
-again directly. Every token so gets exactly its full conditional.
+to the next. It proposes for the whole batch from a floor under each total, and accepts
+in turn by the true totals. A refused token is drawn again directly, so every token
+gets exactly its full conditional. Most tokens keep their topic and are sure to be
+accepted, and for them nothing is written.
+
+Indices are cast to unsigned where numba would otherwise test them for a minus sign.
 """
+
+from typing import Any
 
 import numpy as np
 
@@ -13,8 +18,17 @@ from sktextsem._core.jit import kernel
 from sktextsem.topics import _lanes as lanes
 from sktextsem.topics._random import draw, random_bits, uniform
 
-BATCH = 16
+BATCH = 32
+
+# A batch is broken off once a total has moved this far, which keeps the floors true.
+_REACH = 6
 _WIDTH = lanes.WIDTH
+_ONE = np.int8(1)
+
+
+def unrolling(width: int) -> tuple[int, ...]:
+    """Give `sample_vector` a short row's length in a type, which the compiler sees."""
+    return (0,) * (width // _WIDTH) if width <= 4 * _WIDTH else ()
 
 
 @kernel
@@ -27,124 +41,190 @@ def sample_vector(
     word_counts: np.ndarray,
     totals: np.ndarray,
     doc_prior: np.ndarray,
-    word_prior: np.ndarray,
+    word_prior: Any,
     prior_mass: np.ndarray,
     n_topics: int,
     key: int,
+    unrolled: tuple[int, ...],
 ) -> None:
     """Draw a new topic for each token, and keep the three count tables in step.
 
-    Tables are padded to whole lanes, and `totals`, `doc_prior` and `prior_mass` have
-    one row. The padding of `prior_mass` is infinite, which gives it no weight.
-    `word_prior` is a table like `word_counts`, or one number.
+    Tables are flat, with rows padded to whole lanes. The padding of `prior_mass` is
+    infinite, which gives it no weight. `word_prior` is such a table, or one number.
     """
-    width = doc_counts.shape[1]
-    floors = np.empty((1, width), np.float32)
-    scales = np.empty((1, width), np.float32)
-    scaled_prior = np.empty((1, width), np.float32)
-    running = np.zeros((BATCH, width), np.float32)
-    fractions = np.zeros((1, BATCH), np.int32)
-    verdicts = np.empty(BATCH, np.int32)
-    picked = np.empty((1, BATCH), np.int32)
-    rests = np.empty((1, BATCH), np.float32)
-    zero, one, reach = lanes.fill(0), lanes.fill(1), lanes.fill(BATCH)
+    width = _WIDTH * len(unrolled) if len(unrolled) else len(totals)
+    # Reciprocals of the floors, and after them the same times the document prior.
+    scales = (
+        lanes.local(2 * width) if len(unrolled) else np.empty(2 * width, np.float32)
+    )
+    first_totals = np.empty(width, np.int32)
+    masks, mask_starts = (
+        np.empty(2 * _WIDTH * width, np.float32),
+        np.empty(width, np.int64),
+    )
+    _fill_masks(masks, mask_starts)
+    bits = np.empty(5 * BATCH // 8, np.int64)
+    noise, verdicts = bits.view(np.int32), bits[BATCH // 2 :].view(np.uint8)
+    running = np.zeros(BATCH * width, np.float32)
+    # The five numbers that make up the weight of each token's own topic.
+    own = np.zeros(5 * BATCH, np.float32)
+    picked, rests = np.empty(BATCH, np.uint32), np.empty(BATCH, np.float32)
 
-    n_tokens = len(topics)
-    first = 0
+    first, n_tokens = 0, len(topics)
     while first < n_tokens:
-        size = min(batch_rest[first], n_tokens - first)
+        size = min(np.int64(batch_rest[first]), n_tokens - first)
+        stream = random_bits(key, first)
+        for i in range(5 * BATCH // 8):
+            bits[i] = random_bits(stream, i)
+        sure = 256 * _bound(totals, prior_mass, doc_prior, width, first_totals, scales)
 
-        for k in range(0, width, _WIDTH):
-            total = lanes.load(totals, 0, k)
-            floor = lanes.if_at_most(total, reach, zero, total - reach)
-            floor = floor + lanes.load(prior_mass, 0, k)
-            scale = one / floor
-            lanes.store(floors, 0, k, floor)
-            lanes.store(scales, 0, k, scale)
-            lanes.store(scaled_prior, 0, k, scale * lanes.load(doc_prior, 0, k))
-
+        # Each lane keeps a running sum over every eighth topic, less the token's own.
+        ahead = min(size, n_tokens - first - size)
         for i in range(size):
             token = np.uint64(first + i)
-            doc_counts[documents[token], topics[token]] -= 1
-            word_counts[words[token], topics[token]] -= 1
-            bits = random_bits(key, first + i)
-            fractions[0, i] = bits & 0xFFFFFF
-            verdicts[i] = (bits >> 32) & 0x7FFFFFFF
-
-        # Each lane keeps a running sum of the weights of every eighth topic.
-        for i in range(size):
-            token = np.uint64(first + i)
-            document, word = documents[token], words[token]
-            ahead = words[np.uint64(min(first + i + BATCH, n_tokens - 1))]
-            weights = zero
-            for k in range(0, width, _WIDTH):
-                lanes.prefetch(word_counts, ahead, k)
-                in_document = lanes.load(doc_counts, document, k) * lanes.load(
-                    scales, 0, k
-                ) + lanes.load(scaled_prior, 0, k)
-                in_word = lanes.load(word_counts, word, k) + lanes.load(
-                    word_prior, word, k
+            document, word = documents[token] * width, words[token] * width
+            old = topics[token]
+            mask = mask_starts[old]
+            for k in range(0, width, 2 * _WIDTH):
+                lanes.prefetch(
+                    word_counts, words[np.uint64(first + i + ahead)] * width + k
                 )
-                weights = weights + in_document * in_word
-                lanes.store(running, i, k, weights)
+            own[i] = doc_counts[np.uint64(document + old)]
+            own[BATCH + i] = word_counts[np.uint64(word + old)]
+            own[2 * BATCH + i] = lanes.cell(word_prior, word + old)
+            own[3 * BATCH + i] = scales[old]
+            own[4 * BATCH + i] = scales[np.uint64(width + old)]
+            weights = lanes.fill(0)
+            for k in range(0, width, _WIDTH):
+                by_document = lanes.load(doc_counts, document + k) * lanes.load(
+                    scales, k
+                )
+                by_document = by_document + lanes.load(scales, width + k)
+                by_word = lanes.load(word_counts, word + k) + lanes.load(
+                    word_prior, word + k
+                )
+                by_word = by_word * lanes.load(masks, mask + k)
+                weights = weights + by_document * by_word
+                lanes.store(running, i * width + k, weights)
 
+        unsettled = 0
         for i in range(0, size, _WIDTH):
             lane, rest = _pick_lanes(
-                lanes.load_columns(running, i, width - _WIDTH),
-                lanes.load(fractions, 0, i) * lanes.fill(2.0**-24),
+                _weigh_staying(own, i),
+                lanes.load_columns(running, (i + 1) * width - _WIDTH, width),
+                lanes.load(noise, i) * lanes.fill(2.0**-32) + lanes.fill(0.5),
             )
-            lanes.store(picked, 0, i, lane)
-            lanes.store(rests, 0, i, rest)
+            lanes.store(picked, i, lane)
+            lanes.store(rests, i, rest)
+            moves = lanes.bits_at_most(lanes.fill(0), rest)
+            doubts = lanes.bits_at_most(lanes.fill(sure - 1), lanes.load(verdicts, i))
+            unsettled |= (moves | doubts) << i
+        unsettled &= (1 << size) - 1
 
-        for i in range(size):
+        while unsettled:
+            i = lanes.lowest_bit(unsettled)
+            unsettled &= unsettled - 1
             token = np.uint64(first + i)
-            document, word = documents[token], words[token]
-            start = np.uint32(picked[0, i])
-            passed = 0
+            document, word = documents[token] * width, words[token] * width
+            old, lane = topics[token], np.int64(picked[i])
+            new = lane
             for k in range(0, width - _WIDTH, _WIDTH):
-                passed += running[i, np.uint64(start + k)] <= rests[0, i]
-            topic = np.uint64(start + passed * _WIDTH)
+                new += _WIDTH * (running[np.uint64(i * width + lane + k)] <= rests[i])
+            totals[old] -= 1
+            doc_counts[np.uint64(document + old)] -= _ONE
+            word_counts[np.uint64(word + old)] -= _ONE
 
-            totals[0, topics[token]] -= 1
-            true_total = np.float32(totals[0, topic]) + prior_mass[0, topic]
-            verdict = np.float32(verdicts[i]) * np.float32(2.0**-31)
-            if not verdict * true_total < floors[0, topic]:
-                for k in range(0, width, _WIDTH):
-                    weights = (
-                        (
-                            lanes.load(doc_counts, document, k)
-                            + lanes.load(doc_prior, 0, k)
+            if verdicts[i] >= sure - 1 or new >= n_topics:
+                new = np.int64(old) if rests[i] < 0 else new
+                verdict = (verdicts[i] + uniform(stream, BATCH + i)) / 256
+                if new >= n_topics or (
+                    verdict * scales[new] * (totals[new] + prior_mass[new]) >= 1
+                ):
+                    for k in range(0, width, _WIDTH):
+                        by_document = lanes.load(doc_counts, document + k) + lanes.load(
+                            doc_prior, k
                         )
-                        * (
-                            lanes.load(word_counts, word, k)
-                            + lanes.load(word_prior, word, k)
+                        by_word = lanes.load(word_counts, word + k) + lanes.load(
+                            word_prior, word + k
                         )
-                        / (lanes.load(totals, 0, k) + lanes.load(prior_mass, 0, k))
-                    )
-                    lanes.store(running, i, k, weights)
-                fraction = uniform(key, n_tokens + first + i)
-                topic = np.uint64(draw(running[i, :n_topics], fraction))
-            totals[0, topic] += 1
-            doc_counts[document, topic] += 1
-            word_counts[word, topic] += 1
-            topics[token] = topic
+                        by_topic = lanes.load(totals, k) + lanes.load(prior_mass, k)
+                        lanes.store(running, k, by_document * by_word / by_topic)
+                    new = draw(running[:n_topics], uniform(stream, 2 * BATCH + i))
+
+            topics[token] = new
+            totals[np.uint64(new)] += 1
+            doc_counts[np.uint64(document + new)] += _ONE
+            word_counts[np.uint64(word + new)] += _ONE
+            gained = totals[np.uint64(new)] - first_totals[np.uint64(new)]
+            if max(gained, first_totals[old] - totals[old]) >= _REACH:
+                size, unsettled = i + 1, 0
         first += size
 
 
+@kernel
+def _fill_masks(masks: np.ndarray, starts: np.ndarray) -> None:
+    """Make it so that from ``starts[k]`` there is a row of ones with a zero at k.
+
+    Rows overlap, to take little room, but each starts on a whole lane, to load fast.
+    """
+    width = len(starts)
+    for i in range(len(masks)):
+        masks[i] = 1
+    for k in range(width):
+        lane = k % _WIDTH
+        starts[k] = (2 * lane + 1) * width + lane - k
+        masks[starts[k] + k] = 0
+
+
 @kernel(inline="always")
-def _pick_lanes(weights, fractions):
+def _weigh_staying(own: np.ndarray, i: int) -> Any:
+    """Weigh eight tokens' own topics, with the tokens themselves taken out."""
+    one = lanes.fill(1)
+    by_document = (lanes.load(own, i) - one) * lanes.load(own, 3 * BATCH + i)
+    by_word = lanes.load(own, BATCH + i) - one + lanes.load(own, 2 * BATCH + i)
+    return (by_document + lanes.load(own, 4 * BATCH + i)) * by_word
+
+
+@kernel(inline="always")
+def _bound(
+    totals: np.ndarray,
+    prior_mass: np.ndarray,
+    doc_prior: np.ndarray,
+    width: int,
+    first_totals: np.ndarray,
+    scales: np.ndarray,
+) -> float:
+    """Fill `first_totals` and `scales`, and give the least chance of acceptance."""
+    reach, lowest = lanes.fill(_REACH), lanes.fill(np.inf)
+    for k in range(0, width, _WIDTH):
+        total = lanes.load(totals, k)
+        floor = lanes.if_at_most(total, reach, lanes.fill(0), total - reach)
+        floor = floor + lanes.load(prior_mass, k)
+        lowest = lanes.if_at_most(floor, lowest, floor, lowest)
+        scale = lanes.fill(1) / floor
+        lanes.store(scales, k, scale)
+        lanes.store(scales, width + k, scale * lanes.load(doc_prior, k))
+    for k in range(width):
+        first_totals[k] = totals[k]
+    least = lanes.smallest(lowest)
+    return least / (least + np.float32(2 * _REACH))
+
+
+@kernel(inline="always")
+def _pick_lanes(staying: Any, weights: Any, fractions: Any) -> Any:
     """For eight tokens, find the lane that a fraction of all weight falls in.
 
-    Gives the lanes' numbers, and how far into its lane's weight each draw falls.
+    Gives the lanes' numbers, and how far into its lane's weight each draw falls. The
+    weight of staying comes first, and a draw that falls in it is negative.
     """
     s0 = weights[0]
     s1 = s0 + weights[1]
     s2 = s1 + weights[2]
     s3 = s2 + weights[3]
     s4 = s3 + weights[4]
-    s5 = s4 + weights[5]
+    s5 = s3 + (weights[4] + weights[5])
     s6 = s5 + weights[6]
-    target = (s6 + weights[7]) * fractions
+    target = (s5 + (weights[6] + weights[7] + staying)) * fractions - staying
     lane = before = zero = lanes.fill(0)
     for passed in (s0, s1, s2, s3, s4, s5, s6):
         lane = lane + lanes.if_at_most(passed, target, lanes.fill(1), zero)

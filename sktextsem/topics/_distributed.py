@@ -1,0 +1,326 @@
+"""An LDA chain whose tokens stay on Dask's workers.
+
+In each sweep every row block is sampled against its own copy of the topic-word
+counts, and the changes are then added up (Newman, Asuncion, Smyth and Welling, 2009).
+Tasks never change their inputs, and all that is added is integers, so the result
+depends on the blocks and the seed, not on the workers or on a task's being run again.
+"""
+
+import copy
+import threading
+import warnings
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from concurrent.futures import CancelledError
+from contextlib import ExitStack, contextmanager
+from operator import attrgetter
+from typing import Any
+
+import numpy as np
+import scipy.sparse as sp
+
+from sktextsem._core.extras import require
+from sktextsem._core.matrices import check_counts
+from sktextsem._core.partitions import partitions_of
+from sktextsem._core.threads import Map, thread_map
+from sktextsem.topics._chain import Chain, WordTable
+from sktextsem.topics._checkpoint import digest
+from sktextsem.topics._counts import check_token_limit
+from sktextsem.topics._fold_in import completion_sums, per_token
+from sktextsem.topics._priors import Priors, Tally, merge
+from sktextsem.topics._random import random_bits
+from sktextsem.topics._tokens import Vocabulary, expand
+
+_USER = "CollapsedGibbsLDA on a Dask array"
+_POLL_SECONDS = 0.5
+# Catching warnings changes the whole process, and a worker has several threads.
+_CATCHING = threading.Lock()
+
+
+@contextmanager
+def distribute(estimator: Any, X: Any, reset: bool) -> Iterator["DistributedChain"]:
+    """Read X on the current client's workers, or on threads if there is no client."""
+    distributed = require("distributed", "dask", _USER)
+    with ExitStack() as stack:
+        try:
+            client = distributed.get_client()
+        except ValueError:
+            client = stack.enter_context(
+                distributed.Client(
+                    processes=False,
+                    host="127.0.0.1",
+                    dashboard_address="127.0.0.1:0",
+                    set_as_default=False,
+                )
+            )
+        chain = DistributedChain(client)
+        stack.callback(chain.release)
+        chain.read(estimator, X, reset)
+        yield chain
+
+
+class DistributedChain:
+    """Does what a `Chain` does, with a `Chain` for each row block on the workers."""
+
+    # Nothing is kept here for each document.
+    n_documents = 0
+
+    def __init__(self, client: Any) -> None:
+        self.client = client
+        self.blocks: list[Any] = []
+        self.homes: list[str] = []
+        self.table: Any = None
+
+    def read(self, estimator: Any, X: Any, reset: bool) -> None:
+        """Turn X's blocks into tokens, count the words, and give each block a home."""
+        delayed, blank = require("dask", "dask", _USER).delayed, type(estimator)()
+        self._wait_for_a_worker()
+        self.blocks = self.client.compute(
+            [delayed(_read)(blank, block) for block in partitions_of(X)]
+        )
+        self.frequencies: Any = 0
+        sizes, caught = [], {}
+        for block in self.blocks:
+            frequencies, messages = self._result(self._submit(_describe, block))
+            self.frequencies = self.frequencies + frequencies
+            sizes.append(int(frequencies.sum()))
+            caught.update(messages)
+        check_counts(estimator, sp.csr_matrix((1, len(self.frequencies))), reset=reset)
+        for message, category in caught.items():
+            warnings.warn(message, category, stacklevel=2)
+        self.n_tokens = sum(sizes)
+        check_token_limit(self.n_tokens, "CollapsedGibbsLDA")
+        self.blocks = [block for block, size in zip(self.blocks, sizes) if size]
+        self.n_parts = len(self.blocks)
+        self.homes = self._place([size for size in sizes if size])
+
+    def arrange(self, vocabulary: Vocabulary, priors: Priors) -> None:
+        """Have each block laid out for sampling."""
+        self.word_prior = None
+        if np.ndim(priors.word):
+            self.word_prior = self.client.scatter(priors.word, hash=False)
+        shared = self._shared(priors)
+        self.blocks = self._each(_arrange, *vocabulary, *shared)
+        self.lengths = self._tally(attrgetter("lengths"))
+
+    def digest(self) -> str:
+        """Hash every block's tokens."""
+        return digest(np.array([*map(self._result, self._each(Chain.digest))], "S"))
+
+    def start(self, priors: Priors, key: int) -> None:
+        """Give each token a first topic."""
+        self.blocks = self._each(_start, *self._shared(priors), key=key)
+        self._add_changes()
+
+    def advance(self, sweeps: range, priors: Priors, key: int, run: Map) -> None:
+        """Make these sweeps, and fetch the topic-word counts."""
+        shared = self._shared(priors)
+        for sweep in sweeps:
+            self.blocks = self._each(_sweep, self.table, sweep, *shared, key=key)
+            self._add_changes()
+        table = self._result(self.table)
+        self.word_counts, self.totals = WordTable(table), table.sum(axis=0)
+
+    def tally_documents(self) -> Tally:
+        """Tally the counts of documents by topics."""
+        return self._tally(Chain.tally_documents)
+
+    def add_documents_to(self, table: np.ndarray) -> None:
+        """Add nothing: the documents' counts stay on the workers."""
+
+    def export(self) -> Iterator[np.ndarray]:
+        """Fetch the blocks' topics, one block at a time."""
+        return map(self._result, self._each(attrgetter("topics")))
+
+    def restore(self, parts: Iterator[np.ndarray]) -> None:
+        """Send exported topics back, one block at a time."""
+        for i, home in enumerate(self.homes):
+            topics = self.client.scatter(next(parts), hash=False)
+            self.blocks[i] = self._submit(_assign, self.blocks[i], topics, home=home)
+        self._add_changes()
+
+    def release(self) -> None:
+        """Free the workers, also of tasks that wait for one that is gone."""
+        self.client.cancel([*self.blocks, *filter(None, [self.table])])
+
+    def _wait_for_a_worker(self) -> None:
+        """Let an adaptive cluster, which starts workers on demand, see some."""
+        self.client.submit(int, pure=False).result()
+
+    def _place(self, sizes: list[int]) -> list[str]:
+        """Even out the tokens for each thread, and where that allows, move nothing."""
+        threads, holders = self.client.nthreads(), self.client.who_has(self.blocks)
+        if not threads:
+            raise _lost("No worker is left")
+        loads = dict.fromkeys(threads, 0.0)
+        share = sum(sizes) / sum(threads.values())
+        homes = [""] * len(sizes)
+        for i in sorted(range(len(sizes)), key=lambda i: -sizes[i]):
+            roomy = [
+                worker
+                for worker in holders[self.blocks[i].key]
+                if worker in loads
+                and loads[worker] + sizes[i] / threads[worker] / 2 < share
+            ]
+            homes[i] = min(roomy or loads, key=loads.__getitem__)
+            loads[homes[i]] += sizes[i] / threads[homes[i]]
+        return homes
+
+    def _shared(self, priors: Priors) -> tuple[Any, Any, Any]:
+        """Give the priors as arguments, with a table of them sent only once."""
+        word = priors.word if self.word_prior is None else self.word_prior
+        return priors.document, word, priors.mass
+
+    def _each(
+        self, task: Callable[..., Any], *arguments: Any, key: int | None = None
+    ) -> list[Any]:
+        """Start a task on each block, at its home. Each gets its own stream of `key`."""
+        return [
+            self._submit(
+                task,
+                block,
+                *arguments,
+                *([] if key is None else [random_bits(key, i)]),
+                home=home,
+            )
+            for i, (block, home) in enumerate(zip(self.blocks, self.homes))
+        ]
+
+    def _submit(
+        self, task: Callable[..., Any], *arguments: Any, home: str | None = None
+    ) -> Any:
+        try:
+            return self.client.submit(task, *arguments, workers=home, pure=False)
+        except CancelledError as error:
+            raise _lost("The cluster lost part of the chain") from error
+
+    def _add_changes(self) -> None:
+        """Add up the blocks' changes on each worker, so that it sends one table."""
+        groups = defaultdict(list)
+        for block, home in zip(self.blocks, self.homes):
+            groups[home].append(block)
+        tables = [
+            self._submit(_changes, *group, home=home) for home, group in groups.items()
+        ]
+        if self.table is not None:
+            tables.append(self.table)
+        self.table = self._submit(_add, *tables, home=self.homes[0])
+
+    def _tally(self, task: Callable[[Chain], Tally]) -> Tally:
+        tallies = map(self._result, self._each(task))
+        merged = merge([next(tallies)])
+        for tally in tallies:
+            merged = merge([merged, tally])
+        return merged
+
+    def _result(self, future: Any) -> Any:
+        """Wait for a task, but not for one whose worker is gone."""
+        distributed = require("distributed", "dask", _USER)
+        while True:
+            try:
+                distributed.wait(future, timeout=_POLL_SECONDS)
+                return future.result()
+            except distributed.TimeoutError:
+                workers = self.client.nthreads()
+                if gone := set(self.homes) - set(workers):
+                    raise _lost(f"The worker {min(gone)} is gone") from None
+                if not workers:
+                    raise _lost("No worker is left") from None
+            except (distributed.KilledWorker, CancelledError) as error:
+                raise _lost("The cluster lost part of the chain") from error
+
+
+def _lost(what: str) -> RuntimeError:
+    return RuntimeError(
+        f"{what}, and with it the state of this fit. The workers' logs say why; too "
+        "little memory is a common cause. Call fit again: with checkpoint set, it "
+        "resumes from the last save."
+    )
+
+
+def score_partitions(estimator: Any, X: Any) -> float:
+    """Score a Dask array's documents by completion, where they are."""
+    dask = require("dask", "dask", _USER)
+    model = dask.delayed(estimator, traverse=False)
+    sums = dask.compute(
+        *(dask.delayed(_score)(model, block) for block in partitions_of(X))
+    )
+    return per_token(*np.sum(sums, axis=0))
+
+
+# What follows runs on the workers.
+
+
+def _score(model: Any, block: Any) -> tuple[float, float]:
+    if not block.shape[0]:
+        return 0.0, 0.0
+    counts = check_counts(model, block, reset=False)
+    return completion_sums(counts, model.topic_word_, model.doc_topic_prior_)
+
+
+def _read(blank: Any, block: Any) -> tuple[Chain, dict[str, type[Warning]]]:
+    if getattr(block, "shape", [1])[0] == 0:
+        block = sp.csr_matrix((1, block.shape[1]))
+    with _CATCHING, warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        counts = check_counts(copy.copy(blank), block, reset=True)
+    return Chain(expand(counts)), {str(w.message): w.category for w in caught}
+
+
+def _describe(read: tuple[Chain, Any]) -> tuple[np.ndarray, Any]:
+    return read[0].frequencies, read[1]
+
+
+def _arrange(read: tuple[Chain, Any], *fields: Any) -> Chain:
+    chain = copy.copy(read[0])
+    chain.arrange(Vocabulary(*fields[:3]), Priors(*fields[3:]))
+    return chain
+
+
+def _start(chain: Any, document: Any, word: Any, mass: Any, key: int) -> Chain:
+    chain = copy.copy(chain)
+    chain.start(Priors(document, word, mass), key)
+    return _leave_change(chain, None)
+
+
+def _assign(chain: Any, topics: np.ndarray) -> Chain:
+    chain = copy.copy(chain)
+    chain.assign(topics)
+    return _leave_change(chain, None)
+
+
+def _sweep(
+    chain: Any,
+    table: np.ndarray,
+    sweep: int,
+    document: np.ndarray,
+    word: Any,
+    mass: np.ndarray,
+    key: int,
+) -> Chain:
+    chain = copy.copy(chain)
+    chain.topics, chain.doc_counts = chain.topics.copy(), chain.doc_counts.copy()
+    chain.set_word_counts(table)
+    with thread_map(None) as run:
+        chain.advance(range(sweep, sweep + 1), Priors(document, word, mass), key, run)
+    return _leave_change(chain, table)
+
+
+def _leave_change(chain: Any, table: np.ndarray | None) -> Chain:
+    """Swap a chain's copy of the topic-word counts for how it differs from `table`."""
+    shape = len(chain.word_frequencies), len(chain.totals)
+    chain.change = np.zeros(shape, np.int32) if table is None else -table
+    chain.word_counts.add_to(chain.change)
+    del chain.word_counts
+    return chain
+
+
+def _changes(*chains: Any) -> np.ndarray:
+    return _add(*(chain.change for chain in chains))
+
+
+def _add(first: np.ndarray, *others: np.ndarray) -> np.ndarray:
+    total = first.copy()
+    for table in others:
+        total += table
+    return total
