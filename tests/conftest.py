@@ -1,6 +1,10 @@
 """Settings and fixtures for the whole suite."""
 
 import os
+import subprocess
+import sys
+import textwrap
+from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -29,3 +33,69 @@ def obtain():
             pytest.skip(f"not available: {error}")
 
     return call
+
+
+@pytest.fixture(scope="module")
+def dask_client():
+    """Two worker processes of one thread each, on this computer only."""
+    distributed = pytest.importorskip("distributed")
+    with (
+        distributed.LocalCluster(
+            n_workers=2,
+            threads_per_worker=1,
+            host="127.0.0.1",
+            dashboard_address="127.0.0.1:0",
+        ) as cluster,
+        distributed.Client(cluster) as client,
+    ):
+        yield client
+
+
+@pytest.fixture(scope="session")
+def run_capped():
+    """Run code in a new process, under caps on memory and time. Give its output."""
+
+    def run(code, gigabytes=4, seconds=120, **environment):
+        cap = ""
+        if sys.platform == "linux":
+            limits = (int(gigabytes * 2**30),) * 2
+            cap = f"import resource; resource.setrlimit(resource.RLIMIT_AS, {limits})\n"
+        # Each BLAS thread reserves address space of its own.
+        threads = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+        done = subprocess.run(
+            [sys.executable, "-c", cap + textwrap.dedent(code)],
+            capture_output=True,
+            text=True,
+            timeout=seconds,
+            cwd=Path(__file__).parent.parent,
+            env={**os.environ, **threads, **environment},
+        )
+        assert done.returncode == 0, done.stderr
+        return done.stdout
+
+    return run
+
+
+def pytest_addoption(parser):
+    parser.addoption("--no-skips", action="store_true", help="fail a test that skips")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item):
+    return _refuse_skip((yield), item.config)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_make_collect_report(collector):
+    return _refuse_skip((yield), collector.config)
+
+
+def _refuse_skip(report, config):
+    if (
+        report.skipped
+        and config.getoption("no_skips")
+        and not hasattr(report, "wasxfail")
+    ):
+        report.outcome = "failed"
+        report.longrepr = f"Skipped under --no-skips: {report.longrepr}"
+    return report

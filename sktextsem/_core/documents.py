@@ -23,12 +23,17 @@ def iter_documents(X: Any) -> Iterator[str]:
 def check_documents(X: Any) -> list[str]:
     """Give the documents as a list of str, by position. There is at least one."""
     documents = list(iter_documents(X))
-    if not documents:
+    check_any(len(documents))
+    return documents
+
+
+def check_any(n_documents: int) -> None:
+    """Refuse a collection that turned out to hold no documents."""
+    if not n_documents:
         raise ValueError(
             "There are no documents in X. If it is a generator, it may be used up: "
             "pass a list instead."
         )
-    return documents
 
 
 def is_documents(X: Any) -> bool:

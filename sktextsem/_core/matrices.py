@@ -41,7 +41,7 @@ def canonical(X: Any) -> sp.csr_matrix:
     if X.shape[1] > MAX_COLUMNS:
         raise ValueError(f"X has {X.shape[1]:,} columns; the limit is {MAX_COLUMNS:,}.")
     # SciPy's own conversions sum duplicates in place, and in a dtype that overflows.
-    is_boolean = X.dtype == bool
+    given = X
     if X.format in ("csr", "csc"):
         build = sp.csr_matrix if X.format == "csr" else sp.csc_matrix
         X = build((np.asarray(X.data, float), X.indices, X.indptr), shape=X.shape)
@@ -51,10 +51,12 @@ def canonical(X: Any) -> sp.csr_matrix:
         X = sp.coo_matrix((np.asarray(X.data, float), (X.row, X.col)), shape=X.shape)
     X = X.tocsr()
     if not (X.has_canonical_format and X.data.all()):
-        X = X.copy()
+        X.indptr, X.indices = X.indptr.copy(), X.indices.copy()
+        if given.dtype == np.float64:
+            X.data = X.data.copy()
         X.sum_duplicates()
         X.eliminate_zeros()
-    return X.sign() if is_boolean else X
+    return X.sign() if given.dtype == bool else X
 
 
 def check_matrix(estimator: Any, X: Any, *, reset: bool, **options: Any) -> Any:
@@ -95,8 +97,8 @@ def check_counts(estimator: Any, X: Any, *, reset: bool) -> sp.csr_matrix:
     """Validate word counts: canonical float64 CSR of whole, positive numbers."""
     X = sp.csr_matrix(check_matrix(estimator, X, reset=reset))
     check_non_negative(X, _name(estimator))
-    whole = np.rint(X.data)
-    if np.array_equal(whole, X.data):
+    pieces = np.array_split(X.data, X.nnz // 2**16 + 1)  # to spare memory
+    if all(np.array_equal(piece, np.rint(piece)) for piece in pieces):
         return X
     warnings.warn(
         f"{_name(estimator)} takes counts, but X holds fractions. Each was rounded "
@@ -104,7 +106,8 @@ def check_counts(estimator: Any, X: Any, *, reset: bool) -> sp.csr_matrix:
         DataConversionWarning,
         stacklevel=3,
     )
-    return sp.csr_matrix((np.maximum(whole, 1.0), X.indices, X.indptr), shape=X.shape)
+    whole = np.maximum(np.rint(X.data), 1.0)
+    return sp.csr_matrix((whole, X.indices, X.indptr), shape=X.shape)
 
 
 def _is_sparse_frame(X: Any) -> bool:

@@ -3,7 +3,9 @@
 from typing import Any
 
 
-def progress(description: str, total: int | None, verbose: Any, unit: str = "it") -> Any:
+def progress(
+    description: str, total: int | None, verbose: Any, unit: str = "it"
+) -> Any:
     """Open a tqdm bar, for a ``with`` block. It is silent unless `verbose`."""
     if not verbose:
         return _Silent()

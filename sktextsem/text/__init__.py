@@ -1,0 +1,5 @@
+"""From documents to word counts."""
+
+from sktextsem.text._word_counter import WordCounter
+
+__all__ = ["WordCounter"]

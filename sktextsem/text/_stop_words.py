@@ -1,0 +1,51 @@
+"""Lists of stop words, by language."""
+
+from collections.abc import Collection
+from typing import Any
+
+import stop_words as other_languages
+from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
+
+from sktextsem._core.parameters import ParameterError
+
+# Words in scikit-learn's list that can tell what a text is about.
+_CONTENT_WORDS = """amount bill bottom call cry describe detail empty fill find fire
+found front full interest mill mine move name part serious show side sincere system
+thick thin top"""
+# Contractions of its words, which would otherwise leave "don", "ll" and "ve" behind.
+_NEGATED = """ain aren couldn didn doesn don hadn hasn haven isn mustn shouldn wasn
+weren won wouldn"""
+_SUBJECTS = "i you he she it we they who that there could should would"
+
+_ENGLISH = [
+    *ENGLISH_STOP_WORDS.difference(_CONTENT_WORDS.split()),
+    *(f"{verb}'t" for verb in _NEGATED.split()),
+    *(f"{word}'{ending}" for word in _SUBJECTS.split() for ending in ("ll", "ve")),
+]
+
+
+def list_stop_words(stop_words: Any) -> list[str]:
+    """Resolve the `stop_words` argument to a sorted list."""
+    if stop_words is None:
+        return []
+    if isinstance(stop_words, str):
+        names = stop_words.split("+")
+        return sorted({word for name in names for word in _of_language(name.strip())})
+    if isinstance(stop_words, Collection) and all(
+        isinstance(word, str) for word in stop_words
+    ):
+        return sorted(map(str, stop_words))
+    raise ParameterError(
+        "stop_words must be None, a list of words or the name of a language; got "
+        f"{stop_words!r:.60}."
+    )
+
+
+def _of_language(name: str) -> list[str]:
+    if name not in other_languages.AVAILABLE_LANGUAGES:
+        raise ParameterError(
+            f"stop_words names no known language: {name!r}. Pass a list of words, or "
+            f"any of these, joined by '+': "
+            f"{', '.join(sorted(other_languages.AVAILABLE_LANGUAGES))}."
+        )
+    return _ENGLISH if name == "english" else other_languages.get_stop_words(name)
