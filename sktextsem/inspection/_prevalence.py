@@ -60,10 +60,14 @@ def topic_prevalence(
     2   2025      0        0.00   0.00   0.67            2
     3   2025      1        1.00   0.33   1.00            2
     """
+    return prevalence_of(read_themes(model, X, n_words=0), groups, confidence)
+
+
+def prevalence_of(themes: Themes, groups: Any, confidence: float) -> pd.DataFrame:
+    """Make the table of `topic_prevalence`."""
     check_number("confidence", confidence, positive=True, high=1)
     if confidence == 1:
         raise ParameterError("confidence must be below 1; got 1.")
-    themes = read_themes(model, X, n_words=0)
     codes, names = check_labels("groups", groups, len(themes.columns))
     n_themes = len(themes.ids)
     check_fits(

@@ -8,6 +8,7 @@ import pandas as pd
 from sktextsem._core.documents import is_documents
 from sktextsem._core.matrices import check_counts
 from sktextsem._core.pipelines import carry_to_counts
+from sktextsem.text import WordCounter
 
 
 def corpus_statistics(model: Any, X: Any = None) -> pd.DataFrame:
@@ -48,8 +49,6 @@ def corpus_statistics(model: Any, X: Any = None) -> pd.DataFrame:
     if X is not None:
         X = carry_to_counts(model, X)
     else:
-        from sktextsem.text import WordCounter
-
         X = WordCounter().fit_transform(model) if is_documents(model) else model
     counts = check_counts(None, X, reset=True)
     lengths = np.asarray(counts.sum(axis=1)).ravel()

@@ -20,6 +20,7 @@ from sktextsem._core.weights import (
     top_columns,
 )
 from sktextsem.inspection._words import ranked_words
+from sktextsem.text import WordCounter
 
 
 class Themes(NamedTuple):
@@ -149,7 +150,8 @@ def _place_explained(model: Any, X: Any, is_empty: np.ndarray | None) -> Themes:
             pass
     words = X if model.vectorizer_ is None else model.vectorizer_.transform(X)
     features = normalize(sp.csr_matrix(check_matrix(None, words, reset=True)).sign())
-    return _place_in_groups(model, np.asarray(model.predict(X)), features, is_empty)
+    labels = model.classes_[model.decision_function(X).argmax(axis=1)]
+    return _place_in_groups(model, labels, features, is_empty)
 
 
 def _place_in_groups(
@@ -218,8 +220,6 @@ def _word_table(found: Found, X: Any, feature_names: Any) -> tuple[Any, Any]:
         return found.word_reader().carry(X), vocabulary
     if not is_documents(X):
         return None, None
-    from sktextsem.text import WordCounter
-
     counter = WordCounter()
     return counter.fit_transform(X), counter.get_feature_names_out()
 

@@ -1,5 +1,6 @@
 """Each theme's leading words."""
 
+from itertools import zip_longest
 from typing import Any
 
 import numpy as np
@@ -93,8 +94,9 @@ def top_words(
         word_counts=word_counts,
         feature_names=feature_names,
     )
-    table = pd.DataFrame(words, index=pd.Index(ids, name="theme"), dtype=object)
-    return table.T.rename_axis("rank")
+    columns = pd.Index(ids, name="theme")
+    table = pd.DataFrame(list(zip_longest(*words)), columns=columns, dtype=object)
+    return table.rename_axis("rank")
 
 
 def ranked_words(

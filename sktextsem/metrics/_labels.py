@@ -26,6 +26,8 @@ def check_column(name: str, values: Any, n_documents: int | None = None) -> pd.S
         )
     if not len(values):
         raise ValueError(f"{name} is empty.")
+    if isinstance(values, list) and isinstance(values[0], list | np.ndarray):
+        raise ValueError(f"{name} must hold one value for each document; got rows.")
     return pd.Series(values)
 
 

@@ -1,0 +1,112 @@
+from functools import partial
+
+import numpy as np
+import pytest
+from numpy.testing import assert_array_equal
+
+from sktextsem import datasets
+
+CLASS_SIZES = {
+    "bbc": (datasets.fetch_bbc, [510, 386, 417, 511, 401]),
+    "nips": (datasets.fetch_nips2015, [321, 67, 15]),
+    "ag_news": (datasets.fetch_ag_news, [1000] * 4),
+    "dbpedia": (datasets.fetch_dbpedia, [1000] * 14),
+    "r2": (partial(datasets.fetch_reuters, 2), [3734, 2125]),
+    "r5": (datasets.fetch_reuters, [3734, 2125, 355, 333, 259]),
+    "yahoo": (
+        datasets.fetch_yahoo_answers,
+        [1027, 946, 1016, 984, 1062, 1002, 994, 992, 971, 1006],
+    ),
+}
+
+
+@pytest.mark.parametrize("name", CLASS_SIZES)
+def test_texts_and_classes(name, obtain):
+    fetch, sizes = CLASS_SIZES[name]
+    corpus = obtain(fetch)
+    assert np.bincount(corpus.target).tolist() == sizes
+    assert len(corpus.target_names) == len(sizes)
+    assert len(corpus.data) == sum(sizes)
+    assert all(type(text) is str for text in corpus.data)
+    assert "Credit:" in corpus.DESCR
+    assert "Terms:" in corpus.DESCR
+    X, y = fetch(return_X_y=True)
+    assert corpus.data == X
+    assert_array_equal(y, corpus.target)
+
+
+@pytest.mark.parametrize(
+    ("name", "word", "expected"),
+    [
+        ("bbc", "film", "entertainment"),
+        ("ag_news", "coach", "Sports"),
+        ("ag_news", "software", "Sci/Tech"),
+        ("dbpedia", "village", "Village"),
+        ("r5", "barrels", "crude"),
+        ("yahoo", "windows", "Computers & Internet"),
+        ("yahoo", "president", "Politics & Government"),
+    ],
+)
+def test_class_names_fit_their_texts(name, word, expected, obtain):
+    corpus = obtain(CLASS_SIZES[name][0])
+    holds = [word in text.split() for text in corpus.data]
+    assert corpus.target_names[np.bincount(corpus.target[holds]).argmax()] == expected
+
+
+def test_bbc_counts_and_the_studys_split(obtain):
+    whole = obtain(datasets.fetch_bbc_vectorized)
+    train, test = map(datasets.fetch_bbc_vectorized, ["train", "test"])
+    assert whole.data.shape == (2225, 9635) == (2225, len(whole.feature_names))
+    assert whole.data.sum() == 425_832
+    assert (train.data.shape[0], train.data.nnz) == (1781, 227_814)
+    assert np.bincount(train.target).tolist() == [408, 309, 334, 409, 321]
+    assert (test.data[:102] != whole.data[408:510]).nnz == 0
+    assert train.data.nnz + test.data.nnz == whole.data.nnz
+
+
+@pytest.mark.parametrize("subset", ["train", "test"])
+def test_bbc_texts_are_in_the_order_of_the_counts(subset, obtain):
+    raw = obtain(datasets.fetch_bbc, subset)
+    counts = obtain(datasets.fetch_bbc_vectorized, subset)
+    assert_array_equal(raw.target, counts.target)
+    column = list(counts.feature_names).index("blair")
+    has_stem = counts.data[:, column].toarray().ravel() > 0
+    has_word = np.array(["blair" in text.lower() for text in raw.data])
+    assert has_word[has_stem].all()
+    assert has_stem[has_word].mean() > 0.95
+
+
+def test_bbc_texts_are_decoded(obtain):
+    corpus = obtain(datasets.fetch_bbc)
+    assert "£" in corpus.data[510 + 386 + 417 + 198]  # the one Latin-1 file
+    assert "(£600m)" in corpus.data[0]
+    assert not any("\ufffd" in text for text in corpus.data)
+    assert len(set(corpus.data)) == 2225 - 98
+    assert corpus.titles[0] == "Ad sales boost Time Warner profit"
+
+
+def test_smart_stop_words(obtain):
+    words = obtain(datasets.fetch_smart_stop_words)
+    assert len(words) == len(set(words)) == 570
+
+
+def test_bad_arguments_are_refused_before_any_download(tmp_path):
+    for fetch in (datasets.fetch_bbc, datasets.fetch_bbc_vectorized):
+        with pytest.raises(ValueError, match="subset must be"):
+            fetch("validation", data_home=tmp_path)
+    for n_classes in (3, 5.0, "5"):
+        with pytest.raises(ValueError, match="n_classes must be"):
+            datasets.fetch_reuters(n_classes, data_home=tmp_path)
+    assert not list(tmp_path.iterdir())
+
+
+def test_docstrings_are_prose_without_boilerplate():
+    corpus = datasets.load_docstrings()
+    assert 900 < len(corpus.data) < 1400
+    assert len(set(corpus.data)) == len(corpus.titles) == len(corpus.target)
+    assert np.bincount(corpus.target, minlength=7).min() >= 30
+    for title, label in zip(corpus.titles, corpus.target):
+        assert title.split(".")[1] == corpus.target_names[label]
+    everything = "\n".join(corpus.data)
+    for boilerplate in (">>>", "-----", ":math:", "As an instance of", "out=None"):
+        assert boilerplate not in everything

@@ -1,0 +1,104 @@
+from copy import deepcopy
+from itertools import permutations
+
+import numpy as np
+import pandas as pd
+import pytest
+from joblib import parallel_config
+from numpy.testing import assert_allclose, assert_array_equal
+from pandas.testing import assert_frame_equal
+from scipy.spatial.distance import cdist
+from sklearn.base import clone
+from sklearn.decomposition import PCA
+from sklearn.linear_model import LogisticRegression
+
+from sktextsem import GSDMM, CollapsedGibbsLDA
+from sktextsem.datasets import make_topic_corpus
+from sktextsem.inspection import match_topics, topic_stability
+
+pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+
+
+def test_the_matching_is_the_best_of_all():
+    rng = np.random.default_rng(0)
+    first, second = rng.dirichlet(np.ones(6), 4), rng.dirichlet(np.ones(6), 5)
+    distances = cdist(first, second, "jensenshannon")
+    best = min(permutations(range(5), 4), key=lambda p: distances[range(4), p].sum())
+    table = match_topics(first, second)
+    assert tuple(table["other_theme"]) == best
+    assert_allclose(table["distance"], distances[range(4), best])
+    assert len(match_topics(second, first)) == 4
+
+
+def test_vocabularies_are_joined_by_word():
+    first = pd.DataFrame([[3, 1, 0], [0, 0, 1]], columns=["tea", "milk", "bus"])
+    second = pd.DataFrame(
+        [[2, 1, 0, 0], [0, 0, 1, 3]], columns=["bus", "fare", "milk", "tea"]
+    )
+    table = match_topics(first, second)
+    assert table["other_theme"].tolist() == [1, 0]
+    assert table["distance"][0] == 0
+    assert table["overlap"].tolist() == [1, 0.5]
+    assert table["other_words"].tolist() == [["tea", "milk"], ["bus", "fare"]]
+    with pytest.raises(ValueError, match="3 and 4 words"):
+        match_topics(first.to_numpy(), second)
+
+
+def test_pipelines_fitted_on_other_texts(topics, planted):
+    other = clone(topics).fit(["aardvark", *planted.texts[::-2]])
+    table = match_topics(topics, other, n_words=1)
+    assert table["words"].tolist() == table["other_words"].tolist()
+
+
+def test_a_components_sign_means_nothing():
+    model = PCA(3).fit(np.random.default_rng(0).normal(size=(30, 8)))
+    flipped = deepcopy(model)
+    flipped.components_ = -model.components_[::-1]
+    table = match_topics(model, flipped, n_words=3)
+    assert table["other_theme"].tolist() == [2, 1, 0]
+    assert_allclose(table[["distance", "overlap"]], [[0, 1]] * 3, atol=1e-12)
+
+
+def test_planted_topics_are_stable_and_surplus_ones_are_not():
+    corpus = make_topic_corpus(100, 120, 3, document_length=60, random_state=0)
+    tables = {}
+    for n_topics in 3, 9:
+        model = CollapsedGibbsLDA(
+            n_topics,
+            doc_topic_prior=0.3,
+            topic_word_prior=0.05,
+            max_iter=150,
+            random_state=0,
+        ).fit(corpus.data)
+        before = model.components_.copy()
+        tables[n_topics] = topic_stability(
+            model, corpus.data, n_seeds=3, random_state=0
+        )
+        assert_array_equal(model.components_, before)
+        if n_topics == 3:
+            assert match_topics(corpus.topic_word, model)["distance"].max() < 0.15
+    assert 0 < tables[3]["max_distance"].max() < 0.1 < tables[9]["distance"].median()
+    assert tables[3]["overlap"].min() > 0.85 > tables[9]["overlap"].median()
+
+
+def test_a_seed_fixes_stability(topics, planted):
+    first = topic_stability(topics, iter(planted.texts), n_seeds=2, random_state=0)
+    with parallel_config("threading"):
+        again = topic_stability(
+            topics, planted.texts, n_seeds=2, random_state=0, n_jobs=2
+        )
+    assert_frame_equal(first, again)
+    assert sorted(words[0] for words in first["words"]) == ["bus", "ink", "tea"]
+
+
+def test_a_topic_without_a_partner_gets_the_worst_scores(topics, planted):
+    counts = topics[0].transform(planted.texts)
+    model = GSDMM(3, random_state=0).fit(counts).set_params(max_clusters=1)
+    table = topic_stability(model, counts, n_seeds=1)
+    assert np.isclose(table["distance"], np.sqrt(np.log(2))).sum() == 2
+    assert (table["overlap"] == 0).sum() == 2
+
+
+def test_stability_is_not_for_classifiers():
+    with pytest.raises(ValueError, match="got LogisticRegression"):
+        topic_stability(LogisticRegression().fit(np.eye(2), [0, 1]), np.eye(2))

@@ -1,0 +1,74 @@
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+from scipy.stats import beta
+from sklearn.base import BaseEstimator
+from sklearn.cluster import KMeans
+
+from sktextsem.inspection import topic_prevalence
+
+
+class OneWordTopics(BaseEstimator):
+    """A topic model whose proportions are the rows that it is given."""
+
+    def fit(self, X):
+        self.components_ = np.eye(X.shape[1])
+        return self
+
+    def transform(self, X):
+        return X
+
+
+def test_prevalence_is_the_groups_mean_without_blanks(topics, planted):
+    groups = np.arange(90) % 4
+    table = topic_prevalence(topics, [*planted.texts, "", ""], [*groups, 0, 9])
+    means = pd.DataFrame(topics.transform(planted.texts)).groupby(groups).mean()
+    wide = table.pivot(index="group", columns="theme", values="prevalence")
+    assert_allclose(wide[:4], means)
+    assert table["n_documents"][::3].tolist() == [23, 23, 22, 22, 0]
+    assert table[-3:][["prevalence", "lower", "upper"]].isna().all(axis=None)
+
+
+def test_a_clustering_gets_jeffreys_interval():
+    X = np.repeat([[0.0], [9.0]], [7, 13], axis=0)
+    model = KMeans(2, init=[[0], [9]], n_init=1).fit(X)
+    table = topic_prevalence(model, X, ["all"] * 20, confidence=0.9)
+    assert_allclose(
+        table.loc[0, ["lower", "upper"]].tolist(), beta.interval(0.9, 7.5, 13.5)
+    )
+
+
+@pytest.mark.parametrize("size", [5, 15, 200])
+def test_intervals_cover_the_true_mean(size):
+    prior = np.array([0.02, 0.1, 0.38])
+    shares = np.random.default_rng(0).dirichlet(prior, 600 * size)
+    groups = np.arange(len(shares)) // size
+    table = topic_prevalence(OneWordTopics().fit(shares), shares, groups)
+    truth = (prior / prior.sum())[table["theme"]]
+    covers = (table["lower"] <= truth) & (truth <= table["upper"])
+    coverage = covers.groupby(table["theme"]).mean()
+    assert coverage.min() > 0.93
+    assert size < 200 or coverage.max() < 0.98
+
+
+def test_groups_keep_their_type_and_order(topics, planted):
+    order = ["low", "mid", "high", "unused"]
+    levels = pd.Series(pd.Categorical(order[2::-1] * 30, order), index=range(5, 95))
+    assert (
+        topic_prevalence(topics, planted.texts, levels)["group"][::3].tolist()
+        == order[:3]
+    )
+    months = pd.period_range("2024-11", periods=3, freq="M")
+    table = topic_prevalence(topics, planted.texts, months[::-1].repeat(30))
+    assert table["group"][::3].tolist() == months.tolist()
+
+
+def test_bad_arguments(topics):
+    with pytest.raises(ValueError, match="groups is missing at position 1"):
+        topic_prevalence(topics, ["tea", "bus"], ["a", None])
+    with pytest.raises(ValueError, match="groups has 1 values"):
+        topic_prevalence(topics, ["tea", "bus"], ["a"])
+    for confidence in 0, 1, 95:
+        with pytest.raises(ValueError, match="confidence"):
+            topic_prevalence(topics, ["tea"], ["a"], confidence=confidence)

@@ -1,0 +1,80 @@
+import signal
+import sys
+import threading
+import time
+
+import numpy as np
+import pytest
+
+from sktextsem.metrics import jensen_shannon_distances, left_to_right_log_likelihood
+
+
+def test_jobs_that_are_too_large_are_refused(run_capped):
+    output = run_capped(
+        """
+        import numpy as np
+        from sklearn.cluster import KMeans
+        from sktextsem.datasets import make_topic_corpus
+        from sktextsem.inspection import topic_prevalence
+        from sktextsem.metrics import *
+
+        def score(X, **options):
+            left_to_right_log_likelihood([[1]], X, doc_topic_prior=1, **options)
+
+        rows = np.arange(1.0, 2_000_001)[:, None]
+        clusters = KMeans(1, n_init=1).fit(rows[:2])
+        clusters.labels_ = np.array([0, 99_999])
+        for job in (
+            lambda: jensen_shannon_distances(rows),
+            lambda: score([[2**30]]),
+            lambda: score([[100]], n_particles=10**11),
+            lambda: topic_coherence([[2, 1]], [[1, 1]], n_words=10**6),
+            lambda: make_topic_corpus(10**12),
+            lambda: topic_prevalence(clusters, rows, rows),
+        ):
+            try:
+                job()
+            except MemoryError as error:
+                print(error)
+        """
+    )
+    sizes = [
+        "2,000,000 by 2,000,000",
+        "got 1,073,741,824",
+        "100,000,000,000 particles",
+        "got 1,000,000",
+        "100,000,000,000,000 tokens",
+        "2,000,000 groups",
+    ]
+    for line, size in zip(output.splitlines(), sizes, strict=True):
+        assert size in line or sys.platform == "win32"
+
+
+def score(size, n_jobs):
+    X = np.full((2, 2), size)
+    left_to_right_log_likelihood(np.ones((50, 2)), X, doc_topic_prior=1, n_jobs=n_jobs)
+
+
+def measure(size, n_jobs):
+    rows = np.random.default_rng(0).random((size // 10, 200))
+    jensen_shannon_distances(rows, n_jobs=n_jobs)
+
+
+@pytest.mark.parametrize("n_jobs", [1, 2])
+@pytest.mark.parametrize("job", [score, measure])
+def test_ctrl_c_ends_long_work(job, n_jobs):
+    job(10, n_jobs)
+    main = threading.main_thread().ident
+    if threading.get_ident() != main or not hasattr(signal, "pthread_kill"):
+        pytest.skip("needs a signal to the main thread")
+    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
+    timer = threading.Timer(0.3, signal.pthread_kill, (main, signal.SIGINT))
+    start = time.process_time()
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            timer.start()
+            job(50_000, n_jobs)
+    finally:
+        timer.cancel()
+        signal.signal(signal.SIGINT, previous)
+    assert time.process_time() - start < 3
