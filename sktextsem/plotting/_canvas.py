@@ -83,10 +83,14 @@ def marker_handles(styles: Mapping[Any, Style]) -> list[Any]:
 
 
 def label_ticks(
-    axis: Any, positions: Any, labels: Iterable[Any], room: float = math.inf
+    axis: Any,
+    positions: Any,
+    labels: Iterable[Any],
+    room: float = math.inf,
+    width: int = LABEL_WIDTH,
 ) -> None:
     """Put the user's own words on an axis; past `room` characters they slant."""
-    labels = [one_line(label) for label in labels]
+    labels = [one_line(label, width) for label in labels]
     is_crowded = len(labels) * max(map(len, labels), default=0) > room
     slant = {"rotation": 40, "ha": "right", "rotation_mode": "anchor"}
     axis.set_ticks(positions, labels, **(slant if is_crowded else {}))

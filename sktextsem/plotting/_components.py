@@ -114,7 +114,8 @@ class SpectrumDisplay:
         ax.set(xlabel="Component", ylabel=f"{energy} (%)")
         ax.set_ylim(0, auto=None)
         if self.name is not None:
-            legend(ax, *ax.get_legend_handles_labels(), loc="best")
+            named = [line for line in ax.lines if "_child" not in line.get_label()]
+            legend(ax, named, [line.get_label() for line in named], loc="best")
         self.ax_, self.figure_ = ax, ax.figure
         return self
 

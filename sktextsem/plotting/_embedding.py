@@ -6,9 +6,10 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 import scipy.sparse as sp
-from sklearn.decomposition import KernelPCA
 from sklearn.manifold import TSNE, smacof, trustworthiness
 from sklearn.metrics import pairwise_distances
+from sklearn.preprocessing import KernelCenterer, normalize
+from sklearn.utils.extmath import randomized_svd, safe_sparse_dot
 
 from sktextsem._core.documents import is_blank
 from sktextsem._core.limits import check_fits, check_limit
@@ -85,10 +86,13 @@ def project(
     Equal rows are projected once. They then share a point, and their ties do not
     count against a projection.
     """
+    features = features.astype(np.float64)
+    if metric != "euclidean":  # the others ignore a row's length, so PCA must too
+        features = normalize(features, "l2" if metric == "cosine" else "l1")
     copy_of, first = _distinct_rows(features)
-    features = features[first].astype(np.float64)
-    start = principal_plane(features, "linear", seed)
-    if len(first) < 4:  # a plane holds three points as they are
+    features = features[first]
+    start = principal_plane(safe_sparse_dot(features, features.T, dense_output=True))
+    if len(first) < 4 or not start.any():  # a plane holds these as they are
         return dict.fromkeys(methods, Projection(start[copy_of], 1.0))
 
     distances = distances_of(features, metric)
@@ -115,13 +119,15 @@ def project(
     return best
 
 
-def principal_plane(X: Any, kernel: str, seed: int) -> np.ndarray:
-    """Give the first two principal coordinates, which are zero past X's rank."""
-    points = np.zeros((X.shape[0], 2))
-    if X.shape[0] > 1:
-        pca = KernelPCA(2, kernel=kernel, random_state=seed)
-        points[:] = pca.fit_transform(X)
-    return points
+def principal_plane(gram: np.ndarray) -> np.ndarray:
+    """Give the first two principal coordinates of points, from their dot products.
+
+    ``KernelPCA`` refuses points that differ by rounding alone.
+    """
+    centred = KernelCenterer().fit(gram).transform(gram)
+    vectors, values, _ = randomized_svd(centred, 2, n_oversamples=20, random_state=0)
+    values[values < 1e-12 * np.abs(gram).max()] = 0
+    return np.pad(vectors * np.sqrt(values), [(0, 0), (0, 2 - len(values))])
 
 
 def _layout(
@@ -132,13 +138,14 @@ def _layout(
     if method == "mds":
         # Classical scaling of Euclidean distances would only repeat the PCA.
         return smacof(
-            distances, init=start, n_init=1, max_iter=50, normalized_stress=False
+            distances, init=start, n_init=1, max_iter=30, normalized_stress=False
         )[0]
     tsne = TSNE(
         perplexity=perplexity,
         metric="precomputed",
-        init=start * (1e-4 / (start[:, 0].std() or 1.0)),
+        init=start * (1e-4 / start[:, 0].std()),
         max_iter=500,
+        angle=0.8,
         random_state=seed,
     )
     return tsne.fit_transform(distances / distances.max()).astype(np.float64)
@@ -146,6 +153,7 @@ def _layout(
 
 def _distinct_rows(X: Any) -> tuple[np.ndarray, np.ndarray]:
     """Number the distinct rows; give each row's number and each number's first row."""
+    X = X.astype(np.float32)  # rounding makes no row distinct
     if sp.issparse(X):
         keys = [row.indices.tobytes() + row.data.tobytes() for row in X]
     else:

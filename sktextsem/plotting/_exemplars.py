@@ -156,7 +156,7 @@ class ExemplarDisplay:
         chosen = [draw for name, draw in drawers.items() if kind in (name, "both")]
         n_lines = len(order) if len(order) <= _MAX_NAMED_LEAVES else 0
         height = 5.0 if kind == "heatmap" else max(5.0, 0.8 + 0.16 * n_lines)
-        axes = panels(ax, len(chosen), 2, (6.2, height))
+        axes = panels(ax, len(chosen), 2, (5.6, height), margin=(1.5, 0))
         for panel, draw in zip(axes, chosen):
             draw(panel, order)
         self.ax_, self.figure_ = axes, axes[0].figure
@@ -175,8 +175,8 @@ class ExemplarDisplay:
             rows.append((rows[a] + rows[b]) / 2)
             heights.append(height)
         named = order if len(order) <= _MAX_NAMED_LEAVES else order[:0]
-        labels = [f"{one_line(self.titles[i], 34)} [{self.clusters[i]}]" for i in named]
-        label_ticks(ax.yaxis, range(len(named)), labels)
+        labels = [f"{one_line(self.titles[i], 48)} [{self.clusters[i]}]" for i in named]
+        label_ticks(ax.yaxis, range(len(named)), labels, width=60)
         ax.tick_params(axis="y", length=0, pad=6, labelsize="small")
         ax.set(xlabel="Distance at merging", xlim=0, ylim=(len(order) - 0.4, -0.6))
         ax.set_title("Exemplars [cluster]", size="medium")

@@ -136,5 +136,5 @@ def _label_themes(
         background_fill_alpha=0.85,
         border_line_color=colors,
         border_radius=6,
-        padding=(1, 4),
+        padding={"x": 4, "y": 2},
     )

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from sktextsem.inspection._prevalence import topic_prevalence
+from sktextsem.inspection._prevalence import prevalence_of
 from sktextsem.inspection._themes import read_themes
 from sktextsem.plotting._canvas import (
     as_typed,
@@ -25,7 +25,8 @@ class PrevalenceDisplay:
     """Each theme's mean share in each group of documents, with intervals.
 
     Up to five groups are drawn side by side in a row for each theme. More, such as
-    months, get a panel for each theme. Make one with :meth:`from_estimator`.
+    months, are evenly spaced in a panel for each theme.
+    Make one with :meth:`from_estimator`.
 
     Parameters
     ----------
@@ -96,7 +97,7 @@ class PrevalenceDisplay:
             The display, drawn.
         """
         themes = read_themes(model, X, n_words=3, feature_names=feature_names)
-        table = topic_prevalence(model, X, groups, confidence=confidence)
+        table = prevalence_of(themes, groups, confidence)
         return cls(table, names=describe_themes(themes, names)).plot(ax)
 
     def plot(self, ax: Any = None) -> "PrevalenceDisplay":
@@ -143,11 +144,13 @@ def _draw_rows(ax: Any, table: pd.DataFrame, captions: dict[Any, str]) -> Any:
 
 
 def _draw_panels(ax: Any, table: pd.DataFrame, captions: dict[Any, str]) -> Any:
-    axes = panels(ax, len(captions), 4, (2.8, 2.3))
     styles, names = styles_of(captions), _group_names(table)
     groups = pd.Index(table["group"].drop_duplicates())
     is_ordered = groups.inferred_type not in ("string", "categorical", "mixed")
-    ticks = np.arange(len(groups))[:: -(-len(groups) // (6 if is_ordered else 12))]
+    # The names of ordered groups can be guessed from a few; others need their own.
+    ticks = np.arange(len(groups))[:: -(-len(groups) // (6 if is_ordered else 50))]
+    width = max(2.8, 0.8 + 0.22 * len(ticks))
+    axes = panels(ax, len(captions), int(12 // width), (width, 2.3))
     for panel, (theme, title) in zip(axes, captions.items()):
         rows = table[table["theme"] == theme]
         x, look = groups.get_indexer(rows["group"]), pen(styles[theme])

@@ -124,6 +124,8 @@ class TopicProportionsDisplay:
         names = check_names(self.names, styles)
         colors = [style.color for style in styles.values()]
         has_bars = len(shares) <= _MAX_BARS
+        if not shares.any():
+            raise ValueError("No document has a word that the model knows.")
         n_lines = max(len(shares) if has_bars else 12, 0.8 * min(len(styles), 22))
         width = 7.0 + 3.0 * -(-len(styles) // 22)
         ax = one_axes(ax, (width, 0.9 + 0.27 * n_lines))

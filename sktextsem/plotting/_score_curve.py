@@ -181,7 +181,14 @@ def _read_search(
     )
 
     def table(statistic: str) -> pd.DataFrame:
-        frame = pd.DataFrame({s: results[f"{statistic}_test_{s}"] for s in scores})
+        frame = pd.DataFrame(
+            {
+                s.removeprefix("neg_") if s in negate else s: results[
+                    f"{statistic}_test_{s}"
+                ]
+                for s in scores
+            }
+        )
         if statistic == "mean":
             frame = frame * [-1 if name in negate else 1 for name in scores]
         # Successive halving scores a candidate again on more data: keep the last.

@@ -40,7 +40,7 @@ def styles_of(labels: Iterable[Any]) -> dict[Any, Style]:
 
     Ids from 0 choose their own style, so it does not depend on which are present.
     """
-    distinct = pd.Series(list(labels)).drop_duplicates().sort_values().tolist()
+    distinct = pd.factorize(pd.Series(list(labels)), sort=True)[1].tolist()
     themes = [label for label in distinct if label != -1]
     are_ids = all(isinstance(label, Integral) and 0 <= label < 140 for label in themes)
     markers = list(MARKERS)
@@ -99,7 +99,7 @@ def shorten(text: str, width: int) -> str:
 def labels_of(y: Any, n_documents: int) -> np.ndarray:
     """Give each document's label, by position, in an array of the labels' own type."""
     codes, distinct = check_labels("y", y, n_documents)
-    return np.array(distinct.tolist())[codes]
+    return np.asarray(distinct.infer_objects())[codes]
 
 
 def strings_of(

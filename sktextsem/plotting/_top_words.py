@@ -139,5 +139,7 @@ class TopWordsDisplay:
             panel.spines["left"].set_visible(False)
             title = one_line(caption(theme, names), 22)
             as_typed(panel.set_title(title, size="medium", weight="bold"))
+        if ax is None:
+            axes[0].figure.supxlabel("Weight of the word", size="medium")
         self.ax_, self.figure_ = axes, axes[0].figure
         return self

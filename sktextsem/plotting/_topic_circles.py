@@ -18,7 +18,7 @@ def place_circles(topic_word: np.ndarray, shares: np.ndarray) -> np.ndarray:
     """
     is_empty = ~topic_word.any(axis=1, keepdims=True)
     distances = jensen_shannon_distances(topic_word + is_empty)
-    centres = principal_plane(-0.5 * distances**2, "precomputed", seed=0)
+    centres = principal_plane(-0.5 * distances**2)
     centres *= 0.8 / max(np.ptp(centres, axis=0).max(), 1e-3)
     radii = np.sqrt(_COVERED_SHARE * shares / np.pi)
     room = np.maximum(radii, min(_LABEL_RADIUS, 0.25 / np.sqrt(len(radii)))) + 0.004

@@ -99,7 +99,7 @@ class TraceDisplay:
             entries["burn-in"] = ax.axvspan(0, self.burn_in, color="0.93", zorder=0)
         ax.set(xlabel="Sweep", ylabel="Log-likelihood")
         ax.margins(x=0)
-        ax.ticklabel_format(axis="y", useOffset=False, style="plain")
+        ax.yaxis.set_major_formatter("{x:,.10g}")
         legend(ax, list(entries.values()), entries, loc="lower right")
         self.ax_, self.figure_ = ax, ax.figure
         return self

@@ -114,7 +114,8 @@ class WordPositionsDisplay:
         WordPositionsDisplay
             This display.
         """
-        ax = one_axes(ax, (6.4, 4.0))
+        is_few = self.positions["word"].nunique() <= 8
+        ax = one_axes(ax, (6.4, 4.0) if is_few else (9.0, 5.2))
         x = (np.arange(_N_BINS) + 0.5) / _N_BINS
         words = self.positions.groupby("word", observed=False)["position"]
         lines, labels = [], []
@@ -127,7 +128,7 @@ class WordPositionsDisplay:
             labels.append(f"{one_line(word, 24)} (n = {len(found):,})")
         ax.set(xlabel="First position, as a share of the text", ylabel="Density")
         ax.set(xlim=(0, 1), ylim=0)
-        legend(ax, lines, labels, loc="best")
+        legend(ax, lines, labels, **({"loc": "best"} if is_few else {}))
         self.ax_, self.figure_ = ax, ax.figure
         return self
 

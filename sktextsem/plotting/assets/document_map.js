@@ -6,7 +6,7 @@ const strongestFirst = (a, b) => documents.strength[b] - documents.strength[a] |
 const allRows = documents.position.map((_, row) => row).sort(strongestFirst);
 
 let source = null; // Bokeh's data source, once the maps are drawn
-let isSelecting = false; // whether this script, and not a tool, is changing it
+let filtered = null; // the selection that this script, and not a tool, last gave it
 let listed = allRows;
 let nShown = PAGE_LENGTH;
 
@@ -39,16 +39,15 @@ function selectByFilters() {
       terms.every((term) => searchable[row].includes(term)),
   );
   if (source) {
-    isSelecting = true;
     source.selected.indices = isFiltered ? [...rows] : [];
-    isSelecting = false;
+    filtered = source.selected.indices;
   }
   list(rows, isFiltered);
 }
 
 /** Follow a lasso, box or click on a map, which replaces the filters. */
 function selectByTool() {
-  if (isSelecting) return;
+  if (!source || source.selected.indices === filtered) return;
   search.value = "";
   chosenThemes.clear();
   const rows = [...source.selected.indices].sort(strongestFirst);
@@ -124,7 +123,7 @@ function showNotes() {
   for (const [method, quality] of Object.entries(content.trustworthiness)) {
     const hasPerplexity = method === "tsne" && content.perplexity;
     byId(method).querySelector(".note").textContent =
-      `trustworthiness ${quality.toFixed(2)}` +
+      `trustworthiness ${quality.toFixed(3)}` +
       (hasPerplexity ? ` · perplexity ${Number(content.perplexity.toFixed(1))}` : "");
   }
   if (content.sampledFrom) {
@@ -153,7 +152,7 @@ function showTooltip(row) {
   tooltip.replaceChildren();
   fill(tooltip, {}, [
     titles && line("title", titles.cells[row]),
-    texts && line("text", texts.cells[row].slice(0, 400)),
+    texts && line("text", excerpt(row)),
     themeTag(theme),
     line("note", theme.words.join(", ")),
     line("note", `Row ${documents.position[row]} · ${strength}`),

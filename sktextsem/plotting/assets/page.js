@@ -58,8 +58,10 @@ function highlighted(text, pattern) {
   return text.split(pattern).map((part, i) => (i % 2 ? element("mark", {}, part) : part));
 }
 
-/** Start a text shortly before its first match, so that two lines show it. */
-function excerpt(text, pattern) {
+/** Start a text after its title, or shortly before its first match. */
+function excerpt(row, pattern) {
+  const [full, title] = [texts.cells[row], `${titles?.cells[row]}\n`];
+  const text = titles && full.startsWith(title) ? full.slice(title.length) : full;
   const at = pattern ? text.search(pattern) : 0;
   const start = at > 100 ? text.indexOf(" ", at - 50) + 1 : 0;
   const from = start > at || (at > 100 && !start) ? at : start;
@@ -70,7 +72,7 @@ function documentRow(row, pattern, withTheme) {
   const cell = (kind, ...children) => element("td", { class: kind }, ...children);
   const block = (kind, text) =>
     element("div", { class: `${kind} clamp`, dir: "auto" }, ...highlighted(text, pattern));
-  const text = texts && block("text", excerpt(texts.cells[row], pattern));
+  const text = texts && block("text", excerpt(row, pattern));
   const line = element(
     "tr",
     { tabindex: 0 },
@@ -83,7 +85,7 @@ function documentRow(row, pattern, withTheme) {
   const toggle = () => {
     const isOpen = line.classList.toggle("open");
     if (!text) return;
-    const shown = isOpen ? texts.cells[row] : excerpt(texts.cells[row], pattern);
+    const shown = isOpen ? texts.cells[row] : excerpt(row, pattern);
     text.replaceChildren(...highlighted(shown, pattern));
   };
   // A click that ends a drag is someone copying text.

@@ -12,10 +12,10 @@ function topicCircle(theme, index) {
   const r = SIDE * theme.radius;
   const size = Math.min(17, 170 / Math.sqrt(themes.length));
   const fitted = (text, size) => {
-    const [letters, room] = [[...text], Math.max(3, Math.floor((3.2 * r) / size))];
+    const [letters, room] = [[...text], Math.max(3, Math.floor((3.3 * r + 16) / size))];
     return letters.length > room ? `${letters.slice(0, room - 1).join("")}…` : text;
   };
-  const name = r > 30 && (theme.name ?? theme.words[0]);
+  const name = r > 19 && (theme.name ?? theme.words[0]);
   const circle = shape(
     "g",
     {
@@ -26,8 +26,8 @@ function topicCircle(theme, index) {
     shape("title", {}, `${theme.id}: ${themeName(theme)} (${percent(theme.share)})`),
     shape("circle", { class: "outline", r }),
     shape("circle", { class: "disc", r, fill: theme.color }),
-    shape("text", { y: name ? -8 : 0, "font-size": size }, fitted(theme.id, size)),
-    name && shape("text", { class: "name", y: 10, "font-size": 13 }, fitted(name, 13)),
+    shape("text", { y: name ? -7 : 0, "font-size": size }, fitted(theme.id, size)),
+    name && shape("text", { class: "name", y: 9, "font-size": 12 }, fitted(name, 12)),
   );
   circle.onclick = () => showTopic(topic === index ? null : index);
   circle.onkeydown = (event) => event.key === "Enter" && circle.onclick();
