@@ -126,7 +126,9 @@ class TextEncoder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator, 
             "Encode them in parts, or as a Dask bag.",
         )
         network, folder = self._network(), cache_folder(self.memory)
-        cache = folder and FeatureCache(folder, self._settings(), network.width)
+        cache = None
+        if folder is not None:
+            cache = FeatureCache(folder, self._settings(), network.width)
         with progress("Encoding", n_documents or None, self.verbose, "text") as bar:
             features, n_incomplete = encode(
                 self._documents(X),
@@ -146,7 +148,8 @@ class TextEncoder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator, 
         return features
 
     def _load(self) -> None:
-        vars(self).pop("n_features_out_", None)
+        if self.__sklearn_is_fitted__():  # a fit that fails must not leave it half so
+            del self.n_features_out_
         network_threads(self.n_jobs)
         cache_folder(self.memory)
         self._prepare()

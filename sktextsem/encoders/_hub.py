@@ -29,6 +29,8 @@ class Source(NamedTuple):
         cached = _hub().try_to_load_from_cache(self.name, file, revision=self.commit)
         if isinstance(cached, str):
             return Path(cached)
+        # With no network this fails at once, where a download retries for a while.
+        _ask_hub(self.name, self.commit)
         return _download(self.name, self.commit, file)
 
     def fetch_all(self, files: Iterable[str]) -> Path:

@@ -36,7 +36,8 @@ class InferSent:
     def states(self, sentences: list[Piece], checkpoint: Checkpoint) -> np.ndarray:
         """Give each word's state. A word is its place in the vector file."""
         lengths = [len(sentence) for sentence in sentences]
-        offsets, rows = np.unique(np.concatenate(sentences), return_inverse=True)
+        words: np.ndarray = np.concatenate(sentences)
+        offsets, rows = np.unique(words, return_inverse=True)
         inputs = np.zeros((len(lengths), max(lengths), self.vectors.width), np.float32)
         is_word = np.arange(max(lengths)) < np.array(lengths)[:, None]
         inputs[is_word] = self.vectors.read(offsets.tolist())[rows]

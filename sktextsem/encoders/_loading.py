@@ -60,7 +60,7 @@ def read_json(file: Path) -> Any:
         return json.loads(file.read_bytes())
     except ValueError as error:
         raise ValueError(
-            f"{file} is not valid JSON; it may be cut short: {error}"
+            f"{file} is not valid JSON, or is cut short: {error}"
         ) from error
 
 

@@ -84,6 +84,11 @@ def needed_files(source: Source, backend: str, precision: str) -> list[str]:
     return []
 
 
+def fetch_declarations(source: Source) -> None:
+    """Download all that a model declares, so that it holds offline for any setting."""
+    source.fetch_all(_matching(source, "modules.json", "*Pooling/config.json"))
+
+
 def declared_window(source: Source) -> int:
     """Give the most tokens that the model is meant to read at once."""
     if source.name in (DEFAULT_ONNX.name, DEFAULT_TORCH.name):

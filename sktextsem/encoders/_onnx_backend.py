@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from sktextsem._core.extras import require
+from sktextsem.encoders._encoding import Checkpoint
 from sktextsem.encoders._loading import read_json
 from sktextsem.encoders._subwords import fast_tokenizer
 
@@ -14,8 +15,6 @@ _INPUTS = {"input_ids", "attention_mask", "token_type_ids", "position_ids"}
 
 class OnnxTransformer:
     """A graph that gives the last layer. Any number of threads may call it."""
-
-    batch_tokens = 512
 
     def __init__(self, folder: Path, graph: str) -> None:
         runtime = require("onnxruntime", "embed", "PretrainedEncoder")
@@ -43,9 +42,17 @@ class OnnxTransformer:
                 "exported for another task. Use backend='torch'."
             )
         ids = np.array([self.tokenize("a", True)], np.int64)
-        self.widths = [self.states(ids, np.ones_like(ids), -1).shape[2]]
+        self.widths = [self.states(ids, np.ones_like(ids), -1, None).shape[2]]
+        # A call cannot be interrupted, so a wider model gets smaller batches.
+        self.batch_tokens = min(512 * 384 // self.widths[0], 512)
 
-    def states(self, ids: np.ndarray, mask: np.ndarray, layer: int) -> np.ndarray:
+    def states(
+        self,
+        ids: np.ndarray,
+        mask: np.ndarray,
+        layer: int,
+        checkpoint: Checkpoint | None,
+    ) -> np.ndarray:
         """Give a vector for each token."""
         known = {
             "input_ids": ids,

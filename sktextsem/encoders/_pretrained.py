@@ -141,6 +141,7 @@ class PretrainedEncoder(TextEncoder):
         self.revision_ = source.commit or _OF_FOLDER + checksum(
             *_paths(source, self.backend_, self.precision)
         )
+        _model_files.fetch_declarations(source)
         self.max_tokens_ = _model_files.declared_window(source)
         self.lowercase_ = _model_files.declares_lower_case(source)
         self.pooling_ = self.pooling
@@ -230,7 +231,7 @@ class PretrainedEncoder(TextEncoder):
             # What pads is of no account: it comes last, and the mask hides it.
             ids = np.zeros(mask.shape, np.int64)
             ids[mask] = [token for piece in pieces for token in piece]
-            return transformer.states(ids, mask.astype(np.int64), layer)
+            return transformer.states(ids, mask.astype(np.int64), layer, checkpoint)
 
         return Network(
             split=Windows(

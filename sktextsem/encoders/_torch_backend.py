@@ -1,6 +1,7 @@
 """A transformer that torch runs."""
 
 import json
+import threading
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -11,6 +12,7 @@ import numpy as np
 
 from sktextsem._core.extras import require
 from sktextsem._core.parameters import ParameterError
+from sktextsem.encoders._encoding import Checkpoint
 from sktextsem.encoders._subwords import Tokenize, fast_tokenizer
 from sktextsem.encoders._threads import torch_threads
 
@@ -55,10 +57,20 @@ class TorchTransformer:
         # This first call also lets transformers install its hooks, on one thread.
         layers = self._forward(ids, np.ones_like(ids), True).hidden_states
         self.widths = [states.shape[2] for states in layers]
+        self.caller = caller = threading.local()
+        for stack in self.model.modules():
+            for block in stack if isinstance(stack, torch.nn.ModuleList) else ():
+                block.register_forward_pre_hook(lambda *_: caller.checkpoint())
 
-    def states(self, ids: np.ndarray, mask: np.ndarray, layer: int) -> np.ndarray:
-        """Give a vector for each token."""
-        output = self._forward(ids, mask, layer != -1)
+    def states(
+        self, ids: np.ndarray, mask: np.ndarray, layer: int, checkpoint: Checkpoint
+    ) -> np.ndarray:
+        """Give a vector for each token, and call the checkpoint between layers."""
+        self.caller.checkpoint = checkpoint
+        try:
+            output = self._forward(ids, mask, layer != -1)
+        finally:
+            del self.caller.checkpoint
         states = (
             output.last_hidden_state if layer == -1 else output.hidden_states[layer]
         )

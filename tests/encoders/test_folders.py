@@ -162,6 +162,13 @@ def test_settings_that_do_not_suit_the_model(bert_folder, options, message):
         encode(bert_folder, ["a"], **options)
 
 
+def test_torch_can_be_stopped_between_layers(bert_folder):
+    calls = []
+    network = PretrainedEncoder(bert_folder).fit(["a"])._network()
+    network.run([[1, 2]], lambda: calls.append(1))
+    assert len(calls) == 2
+
+
 def test_loading_is_silent(folder, capfd):
     encode(folder, ["a"])
     assert capfd.readouterr() == ("", "")

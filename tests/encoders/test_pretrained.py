@@ -106,12 +106,13 @@ def test_rows_are_independent_and_finite(minilm):
     assert_allclose(together, [minilm.transform([t])[0] for t in texts], atol=1e-5)
 
 
-def test_the_revision_is_pinned_and_the_pickle_holds_no_weights(minilm):
+def test_the_revision_is_pinned_and_the_pickle_holds_no_weights(minilm, obtain):
     assert minilm.revision_ == "751bff37182d3f1213fa05d7196b954e230abad9"
     stored = pickle.dumps(minilm)
     assert len(stored) < 2000
     assert_array_equal(pickle.loads(stored).transform(TEXTS), minilm.transform(TEXTS))
-    assert clone(minilm).set_params(revision="main").fit(TEXTS).backend_ == "onnx"
+    on_branch = obtain(clone(minilm).set_params(revision="main").fit, TEXTS)
+    assert len(on_branch.revision_) == 40
 
 
 def test_the_cache_tells_settings_apart(minilm, tmp_path):
