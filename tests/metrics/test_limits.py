@@ -60,15 +60,19 @@ def measure(size, n_jobs):
     jensen_shannon_distances(rows, n_jobs=n_jobs)
 
 
-@pytest.mark.parametrize("n_jobs", [1, 2])
+def press_ctrl_c():
+    if sys.platform == "win32":
+        signal.raise_signal(signal.SIGINT)
+    else:
+        signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+
+
+@pytest.mark.parametrize("n_jobs", [1] if sys.platform == "win32" else [1, 2])
 @pytest.mark.parametrize("job", [score, measure])
 def test_ctrl_c_ends_long_work(job, n_jobs):
     job(10, n_jobs)
-    main = threading.main_thread().ident
-    if threading.get_ident() != main or not hasattr(signal, "pthread_kill"):
-        pytest.skip("needs a signal to the main thread")
     previous = signal.signal(signal.SIGINT, signal.default_int_handler)
-    timer = threading.Timer(0.3, signal.pthread_kill, (main, signal.SIGINT))
+    timer = threading.Timer(0.3, press_ctrl_c)
     start = time.process_time()
     try:
         with pytest.raises(KeyboardInterrupt):
