@@ -125,6 +125,9 @@ class DaskBlocks:
         return level[0].compute()
 
 
+Blocks = LocalBlocks | DaskBlocks
+
+
 class _Call:
     """A function and its arguments, as an object that Dask does not look into."""
 

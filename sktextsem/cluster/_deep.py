@@ -404,7 +404,8 @@ class DeepFeatureClusterer(
         if candidates or n_clusters == "auto":
             seed = draw_seed(self.random_state)
             scores = score_candidates(features, candidates, seed, self.verbose)
-            self.n_clusters_scores_, n_clusters = scores, int(scores.idxmax())
+            self.n_clusters_scores_ = scores
+            n_clusters = int(scores.fillna(-1).idxmax())
         if self.clusterer == "kmeans":
             return self._fresh(KMeans(n_clusters, n_init=10))
         options: dict[str, Any] = {"n_jobs": self.n_jobs, "verbose": self.verbose}

@@ -17,12 +17,13 @@ from sktextsem._core.parameters import check_integer, check_number, draw_seed
 from sktextsem._core.partitions import is_partitioned, partitions_of, partitionwise
 from sktextsem._core.progress import progress
 from sktextsem._core.threads import thread_map
-from sktextsem.cluster._blocks import DaskBlocks, LocalBlocks, slices_of
-from sktextsem.cluster._mixture import covariance_of
-from sktextsem.cluster._solver import Blocks, Settings, finish, prepare, search
+from sktextsem.cluster._blocks import Blocks, DaskBlocks, LocalBlocks, slices_of
+from sktextsem.cluster._finish import finish
+from sktextsem.cluster._mixture import Settings, covariance_of
+from sktextsem.cluster._search import prepare, quiet_kmeans, search
 
 MAX_FEATURES = 8_192
-SAMPLE_SIZE = 20_000
+SAMPLE_SIZE = 10_000
 _FLOATS = [np.float64, np.float32]
 
 
@@ -35,7 +36,7 @@ class MahalanobisKMeans(
     have nothing to do with the theme. k-means cuts along them; this discounts them.
     It starts from k-means, and runs EM for a Gaussian mixture with equal weights.
 
-    The starts are compared on at most 20,000 rows, and the best is finished on all,
+    The starts are compared on at most 10,000 rows, and the best is finished on all,
     so time is linear in rows. The limit is 8,192 features.
 
     Parameters
@@ -47,7 +48,7 @@ class MahalanobisKMeans(
         metric is Euclidean.
     n_init : int, default=10
         The number of starts.
-    tol : float, default=1e-4
+    tol : float, default=1e-3
         EM stops when the centres' mean squared move is at most this, in units of
         the clusters' spread.
     max_iter : int, default=300
@@ -91,7 +92,7 @@ class MahalanobisKMeans(
         *,
         shrinkage: float = 0.1,
         n_init: int = 10,
-        tol: float = 1e-4,
+        tol: float = 1e-3,
         max_iter: int = 300,
         n_jobs: int | None = None,
         random_state: Any = None,
@@ -138,8 +139,11 @@ class MahalanobisKMeans(
             if is_partitioned(X):
                 rows = check_dense(self, rows, reset=True, dtype=_FLOATS)
             check_size(*rows.shape, self.n_clusters)
-            sample = prepare(rows, run)
-            best = search(sample, self.n_clusters, self.n_init, settings, seed, bar)
+            sample = prepare(rows, seed)
+            with quiet_kmeans():
+                best = search(
+                    sample, self.n_clusters, self.n_init, settings, seed, bar.update
+                )
             solution, spread = finish(blocks, best.mixture, sample.spread, settings)
 
             mixture = solution.mixture

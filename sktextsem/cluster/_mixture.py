@@ -6,7 +6,7 @@ the centres. In the total's eigenbasis that is a diagonal matrix less one of ran
 """
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.linalg import eigh
@@ -14,6 +14,14 @@ from scipy.linalg import eigh
 # Clusters without spread still need a metric. This share of the total variance is
 # also above the rounding of its subtraction in float32.
 _FLOOR = 1e-6
+
+
+class Settings(NamedTuple):
+    """The estimator's arguments that EM reads."""
+
+    shrinkage: float
+    tol: float
+    max_iter: int
 
 
 class Spread(NamedTuple):
@@ -33,14 +41,13 @@ class Tally(NamedTuple):
 
     sizes: np.ndarray
     sums: np.ndarray
-    evidence: float
 
 
 class Mixture(NamedTuple):
     """Centres in the basis of `Spread.axes`, and the linear rule that they imply.
 
-    The log-likelihood of the data is `constant` plus the mean log-sum-exp of
-    ``rows @ slopes + offsets``.
+    Memberships are the softmax of ``rows @ slopes + offsets``. The covariance is
+    `diagonal` less the centres' scatter, and a lower `log_det` of it is a tighter fit.
     """
 
     centers: np.ndarray
@@ -49,14 +56,12 @@ class Mixture(NamedTuple):
     offsets: np.ndarray
     diagonal: np.ndarray
     log_det: float
-    constant: float
 
 
 class Solution(NamedTuple):
-    """A mixture, its mean log-likelihood up to a constant, and how it was reached."""
+    """A mixture, and how EM reached it."""
 
     mixture: Mixture
-    likelihood: float
     n_iter: int
     converged: bool
 
@@ -68,20 +73,18 @@ def spread_of(mean: np.ndarray, covariance: np.ndarray) -> Spread:
     return Spread(mean, variance**0.5, np.maximum(variances[::-1], 0), axes[:, ::-1])
 
 
-def tally(rows: np.ndarray, slopes: np.ndarray, offsets: np.ndarray) -> Tally:
+def tally(
+    rows: np.ndarray, slopes: np.ndarray, offsets: np.ndarray, weights: Any = 1
+) -> Tally:
     """The E-step, in the precision of `rows`."""
     memberships = slopes.T.astype(rows.dtype) @ rows.T
     memberships += offsets[:, None].astype(rows.dtype)
-    top = memberships.max(axis=0)
-    memberships -= top
+    memberships -= memberships.max(axis=0)
     # The bound keeps subnormal numbers, which are slow, out of the product.
     np.exp(np.maximum(memberships, -40, out=memberships), out=memberships)
-    totals = memberships.sum(axis=0)
-    memberships /= totals
+    memberships *= weights / memberships.sum(axis=0)
     return Tally(
-        memberships.sum(axis=1, dtype=float),
-        (memberships @ rows).astype(float),
-        float((top + np.log(totals)).sum(dtype=float)),
+        memberships.sum(axis=1, dtype=float), (memberships @ rows).astype(float)
     )
 
 
@@ -103,32 +106,45 @@ def maximize(
     slopes = (centers / diagonal).T + factor.T @ (factor @ centers.T)
     offsets = -0.5 * np.einsum("kd,dk->k", centers, slopes)
     log_det = np.log(diagonal).sum() + np.log(gains).sum()
-    trace = variances @ (1 / diagonal + (factor**2).sum(axis=0))
-    constant = -0.5 * (log_det + trace) - np.log(len(sizes))
-    return Mixture(centers, shares, slopes, offsets, diagonal, log_det, constant)
+    return Mixture(centers, shares, slopes, offsets, diagonal, log_det)
+
+
+def merge_closest(mixture: Mixture, variances: np.ndarray, shrinkage: float) -> Mixture:
+    """Join the two clusters whose union raises the log-determinant least.
+
+    That is Ward's criterion, in the learned metric.
+    """
+    products = mixture.centers @ mixture.slopes
+    squares = products.diagonal()[:, None] + products.diagonal() - 2 * products
+    shares = mixture.shares.copy()
+    costs = squares * np.outer(shares, shares) / (shares[:, None] + shares + 1e-300)
+    np.fill_diagonal(costs, np.inf)
+    kept, gone = divmod(costs.argmin(), len(costs))
+    sums = shares[:, None] * mixture.centers
+    sums[kept] += sums[gone]
+    shares[kept] += shares[gone]
+    sizes, sums = np.delete(shares, gone), np.delete(sums, gone, axis=0)
+    return maximize(sizes, sums, variances, shrinkage)
 
 
 def refine(
     expect: Callable[[Mixture], Tally],
     mixture: Mixture,
     variances: np.ndarray,
-    shrinkage: float,
-    tol: float,
-    max_iter: int,
+    settings: Settings,
 ) -> Solution:
     """Run EM until the centres move by less than `tol`.
 
     That is their squared distance in the learned metric, averaged over rows.
     """
+    shrinkage, tol, max_iter = settings
     n_iter, converged = 0, False
     while not converged and n_iter < max_iter:
-        sizes, sums, evidence = expect(mixture)
-        likelihood = mixture.constant + evidence / sizes.sum()
-        last, mixture = mixture, maximize(sizes, sums, variances, shrinkage)
+        last, mixture = mixture, maximize(*expect(mixture), variances, shrinkage)
         moves = (mixture.centers - last.centers) ** 2 / mixture.diagonal
         converged = bool(mixture.shares @ moves.sum(axis=1) <= tol)
         n_iter += 1
-    return Solution(mixture, likelihood, n_iter, converged)
+    return Solution(mixture, n_iter, converged)
 
 
 def covariance_of(mixture: Mixture, spread: Spread, shrinkage: float) -> np.ndarray:

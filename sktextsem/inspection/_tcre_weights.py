@@ -66,7 +66,7 @@ def held_out_folds(counts: sp.csr_matrix, codes: np.ndarray, seed: int) -> list:
     masks: list[np.ndarray] = []
     for fold in range(_N_FOLDS):
         masks.append(folds[groups] == fold)
-        if np.count_nonzero((0 <= folds) & (folds <= fold)) >= _ENOUGH_HELD_OUT:
+        if np.count_nonzero((folds >= 0) & (folds <= fold)) >= _ENOUGH_HELD_OUT:
             break
     return masks
 

@@ -1,0 +1,180 @@
+import numpy as np
+import pandas as pd
+import pytest
+import scipy.sparse as sp
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy.optimize import minimize
+from sklearn.cluster import DBSCAN, KMeans
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
+from sklearn.metrics import adjusted_rand_score
+from sklearn.pipeline import make_pipeline
+
+from sktextsem import TCREExplainer
+from sktextsem.datasets import fetch_ag_news
+
+THEMES = [
+    ["tea", "kettle", "cup", "milk", "sugar", "leaf"],
+    ["bus", "ticket", "driver", "route", "depot", "fare"],
+    ["ink", "pen", "paper", "nib", "letter", "stamp"],
+]
+RNG = np.random.default_rng(0)
+Y = np.arange(90) % 3
+TEXTS = [" ".join(["the said said", *RNG.choice(THEMES[y], 4)]) for y in Y]
+
+
+@pytest.mark.parametrize("n_classes", [2, 3])
+def test_weights_minimise_the_penalised_logistic_loss(n_classes):
+    counts = np.random.default_rng(1).poisson(0.7, size=(80, 6))
+    y = np.arange(80) % n_classes
+    model = TCREExplainer(C=0.5, tol=1e-8).fit(counts, y)
+    assert model.coef_.shape == (n_classes, 6)
+    for label in range(n_classes):
+
+        def loss(w, signs=np.where(y == label, 1, -1)):  # noqa: B008
+            margins = signs * ((counts > 0) @ w[:-1] + w[-1])
+            return w[:-1] @ w[:-1] / 2 + 0.5 * np.logaddexp(0, -margins).sum()
+
+        best = minimize(loss, np.zeros(7)).x
+        assert_allclose(model.coef_[label], best[:-1], atol=1e-4)
+        assert model.intercept_[label] == pytest.approx(best[-1], abs=1e-4)
+
+
+def test_leaves_out_shared_stop_and_rare_words():
+    model = TCREExplainer(random_state=0).fit([*TEXTS, "tea zeppelin"], [*Y, 0])
+    assert {"the", "zeppelin"}.isdisjoint(model.feature_names_)
+    for label, words in enumerate(THEMES):
+        assert set(model.indication_words_[label][:6]) == set(words)
+    assert model.fidelity_ == 1
+    assert_array_equal(model.predict(TEXTS), Y)
+
+
+def test_frequency_is_each_words_share_of_the_tokens():
+    counts = pd.DataFrame([[3, 1, 0], [3, 1, 0], [2, 0, 1]], columns=["a", "b", "c"])
+    model = TCREExplainer(method="frequency").fit(counts, [0, 0, 1])
+    assert_allclose(model.coef_, [[3 / 4, 1 / 4, 0], [2 / 3, 0, 1 / 3]])
+    assert model.indication_words_ == {0: ["a", "b"], 1: ["a", "c"]}
+
+
+def test_no_indication_word_is_shared_on_ag_news_and_freqs_are(obtain):
+    texts, y = obtain(fetch_ag_news, return_X_y=True)
+
+    def n_shared(method):
+        model = TCREExplainer(method=method, random_state=0).fit(texts, y)
+        words = [word for row in model.indication_words_.values() for word in row]
+        return len(words) - len(set(words))
+
+    assert n_shared("logistic") == 0 < n_shared("frequency")
+
+
+@pytest.mark.parametrize("labels", [(7, 3), ("seven", "three"), (True, False)])
+def test_two_labels_keep_their_own_words(labels):
+    texts = ["tea cup", "tea cup milk", "bus fare", "bus fare depot"]
+    y = pd.Series(np.repeat(labels, 2), index=[9, 2, 7, 0])
+    model = TCREExplainer().fit(texts, y)
+    expected = {labels[0]: ["cup", "tea"], labels[1]: ["bus", "fare"]}
+    assert model.indication_words_ == expected
+    assert model.classes_.tolist() == sorted(labels)
+    assert model.predict(["bus", " ", "tea"]).tolist() == [labels[1], -1, labels[0]]
+    assert np.isnan(model.fidelity_)
+
+
+@pytest.mark.parametrize("method", ["logistic", "frequency"])
+def test_a_small_vocabulary_gives_short_lists_in_a_stable_order(method):
+    texts = ["tea cup milk", "bus fare depot"]
+    expected = {0: ["cup", "milk", "tea"], 1: ["bus", "depot", "fare"]}
+    model = TCREExplainer(50, method=method)
+    assert model.fit(texts, [0, 1]).indication_words_ == expected
+    assert model.fit(texts[::-1] * 3, [1, 0] * 3).indication_words_ == expected
+
+
+@pytest.mark.parametrize("y", [Y.tolist(), ["abc"[y] for y in Y]])
+def test_noise_takes_no_part(y):
+    clean = TCREExplainer().fit(TEXTS, y)
+    model = TCREExplainer().fit(["tea bus ink"] * 9 + TEXTS, [-1] * 9 + y)
+    assert_allclose(model.coef_, clean.coef_)
+    assert model.indication_words_ == clean.indication_words_
+    assert model.labels_.tolist() == [-1] * 9 + y
+
+
+def test_one_label_is_explained_by_frequency():
+    model = TCREExplainer(1).fit(TEXTS, np.zeros(90, int))
+    assert model.indication_words_ == {0: ["said"]}
+    assert np.isnan(model.fidelity_)
+
+
+def test_fidelity_is_held_out_and_repeats_do_not_leak():
+    rng = np.random.default_rng(0)
+    counts, y = rng.random((100, 300)) < 0.1, rng.integers(2, size=100)
+    model = TCREExplainer(random_state=0).fit(counts.repeat(5, axis=0), y.repeat(5))
+    assert (model.predict(counts) == y).all()
+    assert 0.3 < model.fidelity_ < 0.7
+
+
+def test_a_class_of_one_text_does_not_spoil_fidelity():
+    model = TCREExplainer(random_state=0).fit([*TEXTS, "tea bus"], [*Y, 3])
+    assert model.fidelity_ == 1
+    assert list(model.indication_words_) == [0, 1, 2, 3]
+
+
+def test_clusters_first_ignores_y_and_keeps_blanks_out():
+    clusterer = make_pipeline(TfidfVectorizer(), KMeans(3, n_init=5))
+    model = TCREExplainer(clusterer=clusterer, random_state=0)
+    labels = model.fit_predict(iter(["", *TEXTS]), np.zeros(91))
+    assert labels[0] == -1
+    assert adjusted_rand_score(Y, labels[1:]) == 1
+    assert_array_equal(model.clusterer_[-1].labels_, labels[1:])
+    assert_array_equal(model.predict(["", *TEXTS]), labels)
+    assert model.predict([""]).tolist() == [-1]
+    assert not hasattr(clusterer[-1], "labels_")
+    assert_array_equal(model.fit_predict(["", *TEXTS]), labels)
+
+
+def test_a_clusterer_that_cannot_predict_leaves_explain_to_the_words():
+    clusterer = make_pipeline(TfidfVectorizer(), DBSCAN(0.9))
+    model = TCREExplainer(clusterer=clusterer).fit(TEXTS)
+    assert not hasattr(model, "predict")
+    assert model.explain(["tea cup"])["label"].tolist() == [model.labels_[0]]
+
+
+def test_explain_gives_each_texts_own_words():
+    model = TCREExplainer(2).fit(TEXTS, Y)
+    table = model.explain(["bus: tea, milk and sugar", "", "zeppelin"])
+    weights = pd.Series(model.coef_[0], model.feature_names_)
+    expected = weights[["tea", "milk", "sugar"]].nlargest(2)
+    assert table.loc[0].tolist() == [0, expected.index.tolist(), expected.tolist()]
+    assert table.loc[1].tolist() == [-1, [], []]
+    assert table.loc[2, "words"] == []
+
+
+def test_counts_and_threads_give_the_same_as_documents():
+    vectorizer = CountVectorizer()
+    model = TCREExplainer(vectorizer=vectorizer, random_state=0).fit(TEXTS, Y)
+    counts = sp.coo_array(vectorizer.fit_transform(TEXTS))
+    other = TCREExplainer(n_jobs=2, random_state=0)
+    other.fit(counts, Y, feature_names=vectorizer.get_feature_names_out())
+    assert other.indication_words_ == model.indication_words_
+    assert_allclose(other.decision_function(counts), model.decision_function(TEXTS))
+
+
+def test_stopping_short_warns():
+    with pytest.warns(ConvergenceWarning):
+        TCREExplainer(max_iter=1).fit(TEXTS, Y)
+
+
+@pytest.mark.parametrize(
+    ("X", "y", "message"),
+    [
+        (TEXTS, None, "clusterer"),
+        (TEXTS, Y[1:], "89 values for 90"),
+        (TEXTS, [-1] * 90, "nothing to explain"),
+        (TEXTS, [0, None] * 45, "position 1"),
+        (TEXTS, [0, "a"] * 45, "mixes"),
+        (TEXTS, Y / 7, "continuous"),
+        ("kettle", [0], "list"),
+        (-np.eye(2), [0, 1], "Negative"),
+    ],
+)
+def test_bad_input(X, y, message):
+    with pytest.raises(ValueError, match=message):
+        TCREExplainer().fit(X, y)
