@@ -174,7 +174,7 @@ class DistributedChain:
     def _each(
         self, task: Callable[..., Any], *arguments: Any, key: int | None = None
     ) -> list[Any]:
-        """Start a task on each block, at its home. Each gets its own stream of `key`."""
+        """Start a task on each block, at its home, with its own stream of `key`."""
         return [
             self._submit(
                 task,

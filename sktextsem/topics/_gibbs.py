@@ -23,7 +23,7 @@ from sktextsem.topics._priors import (
 from sktextsem.topics._random import random_bits
 
 # The gain in log-likelihood per token, after burn-in, that is worth a warning.
-_CLIMB = 0.02
+_CLIMB = 0.05
 # In a handful of tokens, this much comes and goes by chance.
 _FEW_NATS = 10.0
 

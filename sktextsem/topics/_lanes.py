@@ -1,4 +1,4 @@
-"""Eight floats at a time, for kernels.
+"""Eight floats at a time, and other operations that numba lacks, for kernels.
 
 Each operation is a NumPy function, which says what it means and runs when the JIT
 is off, and a translation into LLVM's generic vectors, which compile for any
@@ -193,7 +193,7 @@ def _emit_lowest_bit(context: Any, builder: Any, signature: Any, values: Any) ->
 @compiles_to(types.int64, _emit_lowest_bit)
 def lowest_bit(bits: int) -> int:
     """Find the lowest bit that is set. There must be one."""
-    return (bits & -bits).bit_length() - 1
+    return int(bits & -bits).bit_length() - 1
 
 
 def _emit_smallest(context: Any, builder: Any, signature: Any, values: Any) -> Any:
@@ -223,7 +223,7 @@ def _emit_prefetch(context: Any, builder: Any, signature: Any, values: Any) -> A
 
 @compiles_to(types.none, _emit_prefetch)
 def prefetch(array: Any, index: Any) -> None:
-    """Ask for a cell to be brought into the cache. It need not exist."""
+    """Ask for a cell, by its flat index, to be cached. It need not exist."""
 
 
 def _define(operation: Any, instruction: str) -> None:

@@ -49,6 +49,7 @@ def sample_sparse(
                     np.float32(totals[k]) + prior_mass[k]
                 )
             scale_sum = _sum(scales, 0, n_topics)
+        # Rows of both tables have two cells, and a cache line has sixteen.
         lanes.prefetch(spans, 2 * words[np.uint64(min(token + 8, n_tokens - 1))])
         ahead = spans[words[np.uint64(min(token + 4, n_tokens - 1))], 0]
         lanes.prefetch(entries, 2 * ahead)
@@ -58,6 +59,7 @@ def sample_sparse(
         own_scale = (np.float32(doc_counts[document, old] - _ONE) + doc_prior[old]) / (
             np.float32(totals[old] - 1) + prior_mass[old]
         )
+        # Staying is weighed by itself and comes first, as it changes nothing.
         scale, scales[old] = scales[old], 0
 
         start, stop = spans[word, 0], spans[word, 1]

@@ -31,7 +31,7 @@ def unrolling(width: int) -> tuple[int, ...]:
     return (0,) * (width // _WIDTH) if width <= 4 * _WIDTH else ()
 
 
-@kernel
+@kernel(fastmath={"contract"})
 def sample_vector(
     documents: np.ndarray,
     words: np.ndarray,
@@ -66,8 +66,7 @@ def sample_vector(
     bits = np.empty(5 * BATCH // 8, np.int64)
     noise, verdicts = bits.view(np.int32), bits[BATCH // 2 :].view(np.uint8)
     running = np.zeros(BATCH * width, np.float32)
-    # The five numbers that make up the weight of each token's own topic.
-    own = np.zeros(5 * BATCH, np.float32)
+    staying = np.zeros(BATCH, np.float32)
     picked, rests = np.empty(BATCH, np.uint32), np.empty(BATCH, np.float32)
 
     first, n_tokens = 0, len(topics)
@@ -89,11 +88,10 @@ def sample_vector(
                 lanes.prefetch(
                     word_counts, words[np.uint64(first + i + ahead)] * width + k
                 )
-            own[i] = doc_counts[np.uint64(document + old)]
-            own[BATCH + i] = word_counts[np.uint64(word + old)]
-            own[2 * BATCH + i] = lanes.cell(word_prior, word + old)
-            own[3 * BATCH + i] = scales[old]
-            own[4 * BATCH + i] = scales[np.uint64(width + old)]
+            in_document = np.float32(doc_counts[np.uint64(document + old)] - _ONE)
+            in_document = in_document * scales[old] + scales[np.uint64(width + old)]
+            in_word = np.float32(word_counts[np.uint64(word + old)] - _ONE)
+            staying[i] = in_document * (in_word + lanes.cell(word_prior, word + old))
             weights = lanes.fill(0)
             for k in range(0, width, _WIDTH):
                 by_document = lanes.load(doc_counts, document + k) * lanes.load(
@@ -110,7 +108,7 @@ def sample_vector(
         unsettled = 0
         for i in range(0, size, _WIDTH):
             lane, rest = _pick_lanes(
-                _weigh_staying(own, i),
+                lanes.load(staying, i),
                 lanes.load_columns(running, (i + 1) * width - _WIDTH, width),
                 lanes.load(noise, i) * lanes.fill(2.0**-32) + lanes.fill(0.5),
             )
@@ -174,15 +172,6 @@ def _fill_masks(masks: np.ndarray, starts: np.ndarray) -> None:
         lane = k % _WIDTH
         starts[k] = (2 * lane + 1) * width + lane - k
         masks[starts[k] + k] = 0
-
-
-@kernel(inline="always")
-def _weigh_staying(own: np.ndarray, i: int) -> Any:
-    """Weigh eight tokens' own topics, with the tokens themselves taken out."""
-    one = lanes.fill(1)
-    by_document = (lanes.load(own, i) - one) * lanes.load(own, 3 * BATCH + i)
-    by_word = lanes.load(own, BATCH + i) - one + lanes.load(own, 2 * BATCH + i)
-    return (by_document + lanes.load(own, 4 * BATCH + i)) * by_word
 
 
 @kernel(inline="always")
