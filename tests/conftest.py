@@ -9,8 +9,6 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
-os.environ.setdefault("MPLBACKEND", "agg")
-
 settings.register_profile(
     "quick",
     derandomize=True,
@@ -74,28 +72,3 @@ def run_capped():
         return done.stdout
 
     return run
-
-
-def pytest_addoption(parser):
-    parser.addoption("--no-skips", action="store_true", help="fail a test that skips")
-
-
-@pytest.hookimpl(wrapper=True)
-def pytest_runtest_makereport(item):
-    return _refuse_skip((yield), item.config)
-
-
-@pytest.hookimpl(wrapper=True)
-def pytest_make_collect_report(collector):
-    return _refuse_skip((yield), collector.config)
-
-
-def _refuse_skip(report, config):
-    if (
-        report.skipped
-        and config.getoption("no_skips")
-        and not hasattr(report, "wasxfail")
-    ):
-        report.outcome = "failed"
-        report.longrepr = f"Skipped under --no-skips: {report.longrepr}"
-    return report

@@ -1,0 +1,63 @@
+"""Hooks for the tests and the doctests alike, which no one conftest.py reaches."""
+
+import doctest
+import os
+import sys
+
+import pytest
+
+os.environ.setdefault("MPLBACKEND", "agg")
+
+
+def pytest_addoption(parser):
+    parser.addoption("--no-skips", action="store_true", help="fail a test that skips")
+
+
+@pytest.fixture(autouse=True)
+def _doctest_folder(request):
+    """Let an example write files and draw figures, and leave neither behind."""
+    if not isinstance(request.node, pytest.DoctestItem):
+        yield
+        return
+    request.getfixturevalue("monkeypatch").chdir(request.getfixturevalue("tmp_path"))
+    yield
+    if "matplotlib.pyplot" in sys.modules:
+        sys.modules["matplotlib.pyplot"].close("all")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_call(item):
+    """Skip a doctest that stops for want of an extra, a model or a corpus."""
+    try:
+        return (yield)
+    except Exception as error:
+        failure = getattr(error, "failures", [error])[0]
+        if isinstance(failure, doctest.UnexpectedException):
+            cause = failure.exc_info[1]
+            if isinstance(cause, OSError) or _is_missing_extra(cause):
+                pytest.skip(f"not available: {cause}")
+        raise
+
+
+def _is_missing_extra(error):
+    if isinstance(error, ModuleNotFoundError):
+        return not (error.name or "").startswith("sktextsem")
+    return isinstance(error, ImportError) and _is_missing_extra(error.__cause__)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item):
+    return _refuse_skip((yield), item.config)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_make_collect_report(collector):
+    return _refuse_skip((yield), collector.config)
+
+
+def _refuse_skip(report, config):
+    is_skip = report.skipped and not hasattr(report, "wasxfail")
+    if is_skip and config.getoption("no_skips"):
+        report.outcome = "failed"
+        report.longrepr = f"Skipped under --no-skips: {report.longrepr}"
+    return report
