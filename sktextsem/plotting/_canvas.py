@@ -14,6 +14,7 @@ from sktextsem.plotting._style import MARKERS, Style, shorten
 
 MAX_PANELS = 100
 LABEL_WIDTH = 40
+_LEGEND_ROWS = 22
 
 
 def pyplot() -> Any:
@@ -68,13 +69,28 @@ def legend(
     """Add a legend of the user's own words; by default beside the Axes."""
     if "loc" not in options:
         options |= {"loc": "upper left", "bbox_to_anchor": (1.01, 1.0)}
-        options.setdefault("ncols", math.ceil(len(handles) / 22))
+        options.setdefault("ncols", math.ceil(len(handles) / _LEGEND_ROWS))
     # The labels are set afterwards: matplotlib drops those that begin with "_".
     box = parent.legend(handles, [" "] * len(handles), frameon=False, **options)
     for text, label in zip(box.get_texts(), labels):
         text.set_text(one_line(label))
     as_typed(box.get_title(), *box.get_texts())
     return box
+
+
+def with_legend(
+    size: tuple[float, float], labels: Sequence[str]
+) -> tuple[float, float]:
+    """Enlarge a figure's size by what a legend beside the Axes takes."""
+    n_columns = math.ceil(len(labels) / _LEGEND_ROWS)
+    n_rows = math.ceil(len(labels) / n_columns)
+    width = size[0] + n_columns * (0.7 + inches_of(labels))
+    return width, max(size[1], 0.7 + 0.22 * n_rows)
+
+
+def inches_of(labels: Iterable[Any]) -> float:
+    """Estimate the width of the longest label."""
+    return 0.08 * max((len(one_line(label)) for label in labels), default=0)
 
 
 def marker_handles(styles: Mapping[Any, Style]) -> list[Any]:

@@ -13,6 +13,7 @@ from sktextsem._core.documents import check_documents, is_documents
 from sktextsem._core.parameters import check_option
 from sktextsem.plotting._canvas import (
     as_typed,
+    inches_of,
     label_ticks,
     legend,
     one_axes,
@@ -20,6 +21,7 @@ from sktextsem.plotting._canvas import (
     panels,
     parameter_axis,
     pen,
+    with_legend,
 )
 from sktextsem.plotting._style import caption, check_names, labels_of, styles_of
 
@@ -190,7 +192,8 @@ class ClassAccuracyDisplay:
         return self
 
     def _draw_curves(self, ax: Any, counts: np.ndarray, captions: list[str]) -> Any:
-        ax = one_axes(ax, (6.8, 4.0))
+        captions = [*captions, "all classes"]
+        ax = one_axes(ax, with_legend((5.4, 4.0), captions))
         x = parameter_axis(ax, self.param_range, self.param_name)
         right, tested = np.diagonal(counts, axis1=1, axis2=2), counts.sum(axis=2)
         accuracy = 100 * right / np.where(tested, tested, np.nan)
@@ -201,12 +204,13 @@ class ClassAccuracyDisplay:
         ]
         lines += ax.plot(x, 100 * right.sum(axis=1) / tested.sum(axis=1), "k--")
         ax.set_ylabel("Held-out accuracy (%)")
-        legend(ax, lines, [*captions, "all classes"])
+        legend(ax, lines, captions)
         return ax
 
     def _draw_matrices(self, ax: Any, counts: np.ndarray, captions: list[str]) -> Any:
-        side = min(1.2 + 0.34 * len(captions), 6.0)
-        axes = panels(ax, len(counts), 3, (side, side), margin=(1.0, 1.0))
+        side, labels = min(1.0 + 0.34 * len(captions), 6.5), inches_of(captions)
+        size = (side, side + 0.5 + 0.6 * labels)
+        axes = panels(ax, len(counts), 3, size, margin=(0.5 + labels, 0))
         parameter = self.param_name.rpartition("__")[2]
         ticks = np.arange(len(captions))
         for panel, matrix, value in zip(axes, counts, self.param_range):

@@ -7,6 +7,7 @@ import numpy as np
 from sktextsem._core.parameters import check_flag, check_integer
 from sktextsem._core.pipelines import find_model
 from sktextsem.plotting._canvas import (
+    inches_of,
     label_ticks,
     legend,
     one_axes,
@@ -218,8 +219,15 @@ class ComponentScoresDisplay:
         labels = labels_of(self.labels, len(scores))
         styles = styles_of(labels)
         names = check_names(self.names, styles)
+        captions = [caption(label, names, with_id=False) for label in styles]
         groups = [scores[labels == label] for label in styles]
-        axes = panels(ax, scores.shape[1], 1, (6.4, 1.15), margin=(0, 0.7))
+        axes = panels(
+            ax,
+            scores.shape[1],
+            1,
+            (6.4, 1.15),
+            margin=(0, 0.5 + 0.5 * inches_of(captions)),
+        )
         size = np.clip(4000 / len(scores), 2, 20)
         for component, panel in enumerate(axes):
             panel.axhline(0, color="0.8", lw=0.8, zorder=0)
@@ -229,7 +237,6 @@ class ComponentScoresDisplay:
                 panel.scatter(x, group[:, component], s=size, lw=0, **pen(style))
             panel.set(ylabel=f"Comp. {component}", xticks=[])
             panel.set_xlim(-0.5, len(groups) - 0.5)
-        captions = [caption(label, names, with_id=False) for label in styles]
         label_ticks(axes[-1].xaxis, range(len(groups)), captions, room=70)
         axes[0].figure.align_ylabels(axes)
         self.ax_, self.figure_ = axes, axes[0].figure

@@ -1,5 +1,6 @@
 """A page on which to explore documents by theme."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import pandas as pd
@@ -7,7 +8,7 @@ import pandas as pd
 from sktextsem._core.extras import require
 from sktextsem._core.parameters import check_flag, check_integer, draw_seed
 from sktextsem.inspection._documents import summary_of
-from sktextsem.inspection._themes import Themes, read_themes
+from sktextsem.inspection._themes import Themes
 from sktextsem.plotting._embedding import (
     METHODS,
     check_options,
@@ -16,6 +17,7 @@ from sktextsem.plotting._embedding import (
     sample,
 )
 from sktextsem.plotting._page import Page, count, document_cells, theme_entries
+from sktextsem.plotting._reading import themes_to_draw
 from sktextsem.plotting._style import shorten, strings_of
 
 _EXAMPLE_LENGTH = 300
@@ -128,7 +130,9 @@ class DocumentMap(Page):
         check_integer("n_words", n_words)
         check_options(max_documents, perplexity)
         seed = draw_seed(random_state)
-        themes = read_themes(model, X, n_words=n_words, feature_names=feature_names)
+        themes = themes_to_draw(model, X, feature_names, n_words)
+        if isinstance(titles, Iterator):
+            titles = list(titles)
         placed = drawable(themes)
         rows = placed[sample(themes.columns[placed], max_documents, seed)]
         entries = theme_entries(themes, names)

@@ -8,7 +8,7 @@ import pandas as pd
 import scipy.sparse as sp
 from sklearn.manifold import TSNE, smacof, trustworthiness
 from sklearn.metrics import pairwise_distances
-from sklearn.preprocessing import KernelCenterer, normalize
+from sklearn.preprocessing import normalize
 from sklearn.utils.extmath import randomized_svd, safe_sparse_dot
 
 from sktextsem._core.documents import is_blank
@@ -124,7 +124,8 @@ def principal_plane(gram: np.ndarray) -> np.ndarray:
 
     ``KernelPCA`` refuses points that differ by rounding alone.
     """
-    centred = KernelCenterer().fit(gram).transform(gram)
+    centred = gram - gram.mean(axis=0)
+    centred -= centred.mean(axis=1, keepdims=True)
     vectors, values, _ = randomized_svd(centred, 2, n_oversamples=20, random_state=0)
     values[values < 1e-12 * np.abs(gram).max()] = 0
     return np.pad(vectors * np.sqrt(values), [(0, 0), (0, 2 - len(values))])
@@ -148,7 +149,7 @@ def _layout(
         angle=0.8,
         random_state=seed,
     )
-    return tsne.fit_transform(distances / distances.max()).astype(np.float64)
+    return np.asarray(tsne.fit_transform(distances / distances.max()), dtype=np.float64)
 
 
 def _distinct_rows(X: Any) -> tuple[np.ndarray, np.ndarray]:

@@ -28,10 +28,13 @@ class Topics(NamedTuple):
 
 def read_topics(model: Any, X: Any, n_words: int, feature_names: Any) -> Topics:
     """Read a topic model, or take each of an explainer's themes for a topic."""
-    step = find_model(model).model
+    found = find_model(model)
+    step = found.model
     themes = read_themes(model, X, n_words=n_words, feature_names=feature_names)
     if is_explainer(step) and step.vectorizer_ is not None:
-        counts = sp.csr_matrix(step.vectorizer_.transform(themes.documents))
+        counts = sp.csr_matrix(
+            step.vectorizer_.transform(found.carry(themes.documents))
+        )
         members = themes.columns[:, None] == np.arange(len(themes.ids))
         counts = sp.diags(members.any(axis=1).astype(float)) @ counts
         weights, doc_topic = (counts.T @ members).T, members.astype(float)

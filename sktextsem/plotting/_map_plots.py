@@ -23,7 +23,7 @@ def render_plots(
 ) -> dict[str, str]:
     """Give the HTML of each plot, of the script that draws them, and of BokehJS."""
     theme_of = np.array(documents["theme"])
-    largest = np.clip(330 / np.sqrt(len(theme_of)), 6, 14)
+    largest = np.clip(270 / np.sqrt(len(theme_of)), 6, 12)
     shares = documents["strength"] if documents["isShare"] else [0.5] * len(theme_of)
     source = models.ColumnDataSource(
         {

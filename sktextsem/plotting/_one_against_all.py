@@ -7,7 +7,14 @@ import pandas as pd
 
 from sktextsem._core.matrices import check_dense
 from sktextsem._core.parameters import check_integer
-from sktextsem.plotting._canvas import legend, marker_handles, one_axes, pen, pyplot
+from sktextsem.plotting._canvas import (
+    legend,
+    marker_handles,
+    one_axes,
+    pen,
+    pyplot,
+    with_legend,
+)
 from sktextsem.plotting._style import caption, check_names, labels_of, styles_of
 
 
@@ -145,9 +152,11 @@ class OneAgainstAllDisplay:
         OneAgainstAllDisplay
             This display.
         """
-        ax = one_axes(ax, (6.8, 4.8))
         classes = np.asarray(self.classes).tolist()
         styles, names = styles_of(classes), check_names(self.names, classes)
+        captions = [caption(label, names, with_id=False) for label in styles]
+        captions += ["no class", "several"]
+        ax = one_axes(ax, with_legend((5.4, 4.8), captions))
 
         def fill(scores: np.ndarray, **look: Any) -> None:
             if scores.max() > 0:
@@ -169,8 +178,7 @@ class OneAgainstAllDisplay:
                 pyplot().Rectangle((0, 0), 1, 1, fc="w", ec="0.4", lw=0.5, hatch=hatch)
                 for hatch in ("", "////")
             ]
-        captions = [caption(label, names, with_id=False) for label in styles]
-        legend(ax, marker_handles(styles) + patches, [*captions, "no class", "several"])
+        legend(ax, marker_handles(styles) + patches, captions)
         self.colors_ = [styles[label].color for label in classes]
         self.ax_, self.figure_ = ax, ax.figure
         return self

@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 
 from sktextsem.inspection._prevalence import prevalence_of
-from sktextsem.inspection._themes import read_themes
 from sktextsem.plotting._canvas import (
     as_typed,
     label_ticks,
@@ -16,7 +15,8 @@ from sktextsem.plotting._canvas import (
     panels,
     pen,
 )
-from sktextsem.plotting._style import caption, check_names, describe_themes, styles_of
+from sktextsem.plotting._reading import describe_themes, themes_to_draw
+from sktextsem.plotting._style import caption, check_names, styles_of
 
 _MAX_GROUPS_IN_A_ROW = 5
 
@@ -96,7 +96,7 @@ class PrevalenceDisplay:
         PrevalenceDisplay
             The display, drawn.
         """
-        themes = read_themes(model, X, n_words=3, feature_names=feature_names)
+        themes = themes_to_draw(model, X, feature_names)
         table = prevalence_of(themes, groups, confidence)
         return cls(table, names=describe_themes(themes, names)).plot(ax)
 

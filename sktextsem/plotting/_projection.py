@@ -6,14 +6,13 @@ import numpy as np
 
 from sktextsem._core.matrices import check_matrix
 from sktextsem._core.parameters import check_option, draw_seed
-from sktextsem.inspection._themes import read_themes
 from sktextsem.plotting._canvas import (
-    LABEL_WIDTH,
     legend,
     marker_handles,
     one_axes,
     pen,
     pyplot,
+    with_legend,
 )
 from sktextsem.plotting._embedding import (
     METHODS,
@@ -22,10 +21,10 @@ from sktextsem.plotting._embedding import (
     project,
     sample,
 )
+from sktextsem.plotting._reading import describe_themes, themes_to_draw
 from sktextsem.plotting._style import (
     caption,
     check_names,
-    describe_themes,
     labels_of,
     styles_of,
 )
@@ -92,6 +91,7 @@ class ProjectionDisplay:
         perplexity: float | str = 30.0,
         max_documents: int = 2000,
         names: Any = None,
+        feature_names: Any = None,
         random_state: Any = None,
         ax: Any = None,
     ) -> "ProjectionDisplay":
@@ -117,6 +117,8 @@ class ProjectionDisplay:
             Past this many, at most 10,000, a sample stratified by label is drawn.
         names : list or dict, default=None
             The labels' names: in sorted order, or by label.
+        feature_names : array-like of str, default=None
+            The vocabulary, if `model` does not hold it.
         random_state : int, RandomState or None, default=None
             Fixes the sample and the layout.
         ax : matplotlib Axes, default=None
@@ -129,7 +131,7 @@ class ProjectionDisplay:
         """
         check_option("method", method, METHODS)
         check_options(max_documents, perplexity)
-        themes = read_themes(model, X, n_words=3 if y is None else 0)
+        themes = themes_to_draw(model, X, feature_names)
         if y is None:
             labels, names = themes.labels, describe_themes(themes, names)
             names = {theme: caption(theme, names) for theme in [*names, -1]}
@@ -234,8 +236,7 @@ class ProjectionDisplay:
         styles = styles_of(labels)
         names = check_names(self.names, styles)
         captions = [caption(label, names, with_id=False) for label in styles]
-        longest = min(max(map(len, captions)), LABEL_WIDTH)
-        ax = one_axes(ax, (5.2 + (0.7 + 0.08 * longest) * -(-len(styles) // 22), 5.2))
+        ax = one_axes(ax, with_legend((5.2, 5.2), captions))
         size = np.clip(20_000 / len(points), 4, 36)
         for label, style in styles.items():
             ax.scatter(

@@ -4,12 +4,11 @@ from typing import Any
 
 import numpy as np
 
-from sktextsem.inspection._themes import read_themes
-from sktextsem.plotting._canvas import label_ticks, legend, one_axes
+from sktextsem.plotting._canvas import label_ticks, legend, one_axes, with_legend
+from sktextsem.plotting._reading import describe_themes, themes_to_draw
 from sktextsem.plotting._style import (
     caption,
     check_names,
-    describe_themes,
     ink_on,
     strings_of,
     styles_of,
@@ -92,7 +91,7 @@ class TopicProportionsDisplay:
         TopicProportionsDisplay
             The display, drawn.
         """
-        themes = read_themes(model, X, n_words=3, feature_names=feature_names)
+        themes = themes_to_draw(model, X, feature_names)
         if themes.memberships is None:
             raise ValueError(
                 f"{type(themes.model).__name__} gives no proportions of topics. For "
@@ -126,11 +125,11 @@ class TopicProportionsDisplay:
         has_bars = len(shares) <= _MAX_BARS
         if not shares.any():
             raise ValueError("No document has a word that the model knows.")
-        n_lines = max(len(shares) if has_bars else 12, 0.8 * min(len(styles), 22))
-        width = 7.0 + 3.0 * -(-len(styles) // 22)
-        ax = one_axes(ax, (width, 0.9 + 0.27 * n_lines))
+        captions = [caption(topic, names) for topic in styles]
+        height = 0.9 + 0.27 * len(shares) if has_bars else 4.0
+        ax = one_axes(ax, with_legend((7.5, height), captions))
         handles = (self._draw_bars if has_bars else _draw_stripes)(ax, shares, colors)
-        legend(ax, handles, [caption(topic, names) for topic in styles])
+        legend(ax, handles, captions)
         self.ax_, self.figure_ = ax, ax.figure
         return self
 

@@ -82,15 +82,6 @@ def caption(label: Any, names: Mapping[Any, str], with_id: bool = True) -> str:
     return f"{label}: {names[label]}" if with_id and label != -1 else names[label]
 
 
-def describe_themes(themes: Any, names: Any, n_words: int = 3) -> dict[Any, str]:
-    """Name each theme as the user has, or else by its first words."""
-    ids = themes.ids.tolist()
-    words = {
-        i: ", ".join(words[:n_words]) for i, words in zip(ids, themes.words) if words
-    }
-    return words | check_names(names, ids)
-
-
 def shorten(text: str, width: int) -> str:
     """Cut a text to `width` characters, and mark the cut."""
     return text if len(text) <= width else text[: width - 1].rstrip() + "…"

@@ -7,7 +7,13 @@ import numpy as np
 import pandas as pd
 
 from sktextsem.inspection._words import ranked_words
-from sktextsem.plotting._canvas import as_typed, label_ticks, one_line, panels
+from sktextsem.plotting._canvas import (
+    as_typed,
+    inches_of,
+    label_ticks,
+    one_line,
+    panels,
+)
 from sktextsem.plotting._style import caption, check_names, styles_of
 
 
@@ -121,11 +127,8 @@ class TopWordsDisplay:
         """
         styles, names = styles_of(self.words), check_names(self.names, self.words)
         n_rows = max(1, *map(len, self.words.values()))
-        longest = max(
-            (len(one_line(w)) for bars in self.words.values() for w in bars.index),
-            default=0,
-        )
-        size = (1.4 + 0.08 * longest, 0.65 + 0.19 * n_rows)
+        longest = max(inches_of(bars.index) for bars in self.words.values())
+        size = (1.4 + longest, 0.75 + 0.19 * n_rows)
         axes = panels(ax, len(self.words), 5 if len(self.words) > 16 else 4, size)
         for panel, (theme, bars) in zip(axes, self.words.items()):
             rows = np.arange(len(bars))

@@ -9,6 +9,7 @@ from sktextsem._core.parameters import check_flag, check_integer, check_number
 from sktextsem.inspection._documents import top_documents_of
 from sktextsem.plotting._ldavis import read_topics
 from sktextsem.plotting._page import Page, count, document_cells, theme_entries
+from sktextsem.plotting._reading import N_NAMING_WORDS
 from sktextsem.plotting._topic_circles import place_circles
 from sktextsem.plotting._topic_terms import describe_terms
 
@@ -98,7 +99,7 @@ class TopicBrowser(Page):
         check_integer("n_words", n_words)
         check_integer("n_documents", n_documents, 0)
         check_number("relevance_weight", relevance_weight, high=1)
-        topics = read_topics(model, X, 3, feature_names)
+        topics = read_topics(model, X, N_NAMING_WORDS, feature_names)
         themes, n_topics = topics.themes, len(topics.topic_word)
         check_limit(n_topics, MAX_TOPICS, "topics", "TopicBrowser", "Use top_words.")
         entries = theme_entries(themes, names)[:-1]
@@ -117,8 +118,9 @@ class TopicBrowser(Page):
         page._title = str(title)
         page._content = {
             "subtitle": (
-                f"{count(n_topics, 'topic')} in {count(len(themes.columns), 'document')}"
-                f", over {count(len(topics.vocabulary), 'word')}"
+                f"{count(n_topics, 'topic')} in "
+                f"{count(len(themes.columns), 'document')}, over "
+                f"{count(len(topics.vocabulary), 'word')}"
             ),
             "themes": [entry | circle for entry, circle in zip(entries, circles)],
             "documents": documents,

@@ -8,7 +8,7 @@ import pandas as pd
 from scipy.ndimage import gaussian_filter1d
 
 from sktextsem.inspection import top_words, word_positions
-from sktextsem.plotting._canvas import legend, one_axes, one_line
+from sktextsem.plotting._canvas import legend, one_axes, one_line, with_legend
 from sktextsem.plotting._style import COLORS
 
 _N_BINS = 200
@@ -114,18 +114,18 @@ class WordPositionsDisplay:
         WordPositionsDisplay
             This display.
         """
-        is_few = self.positions["word"].nunique() <= 8
-        ax = one_axes(ax, (6.4, 4.0) if is_few else (9.0, 5.2))
         x = (np.arange(_N_BINS) + 0.5) / _N_BINS
         words = self.positions.groupby("word", observed=False)["position"]
-        lines, labels = [], []
-        for (word, found), color, dashes in zip(
+        labels = [f"{one_line(word, 24)} (n = {len(found):,})" for word, found in words]
+        is_few = len(labels) <= 8
+        ax = one_axes(ax, (6.4, 4.0) if is_few else with_legend((6.4, 4.0), labels))
+        lines = []
+        for (_, found), color, dashes in zip(
             words, cycle(COLORS), cycle(["-", "--", "-."])
         ):
             density = _density(found.to_numpy())
             lines += ax.plot(x, density, dashes, color=color)
             ax.fill_between(x, density, color=color, alpha=0.08, lw=0)
-            labels.append(f"{one_line(word, 24)} (n = {len(found):,})")
         ax.set(xlabel="First position, as a share of the text", ylabel="Density")
         ax.set(xlim=(0, 1), ylim=0)
         legend(ax, lines, labels, **({"loc": "best"} if is_few else {}))

@@ -6,6 +6,7 @@ import re
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn import config_context
 from sklearn.cluster import DBSCAN, KMeans
 from sklearn.decomposition import TruncatedSVD
 from sklearn.feature_extraction.text import TfidfVectorizer
@@ -19,8 +20,9 @@ from .cases import AWKWARD, HOSTILE, model_over, planted
 
 pytest.importorskip("bokeh")
 
-SELECTED = """Bokeh.documents[0].roots().map(
-    plot => [...plot.renderers[0].data_source.selected.indices].sort((a, b) => a - b))"""
+SELECTED = """Bokeh.documents[0].roots()
+    .map(plot => [...plot.renderers[0].data_source.selected.indices])
+    .map(rows => rows.sort((a, b) => a - b))"""
 PIXELS = """method => {
     const view = Bokeh.index.get_one(Bokeh.documents[0].get_model_by_name(method));
     const {left, top} = view.el.getBoundingClientRect();
@@ -98,6 +100,16 @@ def test_any_clustering_is_mapped_under_its_own_labels(kind):
     assert all(theme["words"] for theme in content_of(view)["themes"][:-1])
 
 
+def test_counts_need_no_vocabulary_and_pandas_output_changes_nothing():
+    model, texts, _ = planted(n_documents=12)
+    expected = make(model, texts).coordinates_
+    counts = model[0].transform(texts).toarray()
+    with config_context(transform_output="pandas"):
+        view = make(model[-1], counts, titles=iter(texts))
+    pd.testing.assert_frame_equal(view.coordinates_, expected, atol=1e-3)
+    assert content_of(view)["themes"][0]["example"] in texts
+
+
 def test_noise_is_drawn_in_grey():
     X = np.array([[0, 1], [0, 1.1], [5, 5], [5, 5.1], [9, 0]])
     view = make(DBSCAN(min_samples=2).fit(X), X)
@@ -155,7 +167,8 @@ def test_too_many_documents_are_refused_before_the_distances(run_capped):
     run_capped(
         """
         import numpy as np, pytest
-        from sklearn.cluster import KMeans
+        from sklearn import config_context
+from sklearn.cluster import KMeans
         from sktextsem.plotting import DocumentMap, ProjectionDisplay
 
         X = np.random.default_rng(0).random((60_000, 2))
@@ -241,7 +254,7 @@ def test_points_follow_shares_and_the_page_reports_its_quality(open_page):
 def test_hostile_words_appear_as_typed_in_a_narrow_window(open_page):
     words = [*HOSTILE, *AWKWARD]
     model = model_over(words, np.eye(len(words)) + 0.01)
-    metadata = {word: words for word in HOSTILE}
+    metadata = dict.fromkeys(HOSTILE, words)
     view = make(
         model, words, titles=words, names=words, metadata=metadata, title=words[0]
     )

@@ -138,7 +138,7 @@ def test_hostile_words_appear_as_typed_in_a_narrow_window(open_page):
         words,
         titles=words,
         names=words,
-        metadata={word: words for word in HOSTILE},
+        metadata=dict.fromkeys(HOSTILE, words),
         title=" ".join(words),
     )
     page = open_page(view, width=360)

@@ -121,10 +121,10 @@ function showSummary() {
 
 function showNotes() {
   for (const [method, quality] of Object.entries(content.trustworthiness)) {
-    const hasPerplexity = method === "tsne" && content.perplexity;
-    byId(method).querySelector(".note").textContent =
-      `trustworthiness ${quality.toFixed(3)}` +
-      (hasPerplexity ? ` · perplexity ${Number(content.perplexity.toFixed(1))}` : "");
+    byId(method).querySelector(".note").textContent = `trustworthiness ${quality.toFixed(3)}`;
+  }
+  if (content.perplexity) {
+    byId("perplexity").textContent = `perplexity ${Number(content.perplexity.toFixed(1))}`;
   }
   if (content.sampledFrom) {
     byId("sample").textContent =
