@@ -228,8 +228,11 @@ class ClassAccuracyDisplay:
             panel.set(xlabel="Predicted (% of the row)", ylabel="True")
             panel.spines[:].set_visible(False)
             as_typed(panel.set_title(one_line(f"{parameter} = {value}"), size="medium"))
-            if panel.get_subplotspec().colspan.start and ax is None:
+            panel.tick_params(length=0)
+            if ax is None and not panel.get_subplotspec().is_first_col():
                 panel.set(ylabel="", yticklabels=[])
+            if ax is None and not panel.get_subplotspec().is_last_row():
+                panel.set_xlabel("")
         return axes
 
 
