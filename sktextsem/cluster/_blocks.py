@@ -5,8 +5,10 @@ from itertools import chain
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import scipy.sparse as sp
 
+from sktextsem._core.documents import is_documents, iter_documents
 from sktextsem._core.threads import Map
 
 # Cells in a local block: few enough for the processor's cache, and for Ctrl-C.
@@ -68,7 +70,7 @@ class DaskBlocks:
     def __init__(self, blocks: list[Any]) -> None:
         import dask
 
-        self.blocks = list(dask.persist(*blocks))
+        self.blocks = list(dask.persist(*map(dask.delayed(_plain), blocks)))
         sizes = np.array(self.map(count_rows), dtype=int)
         self.blocks = [block for block, size in zip(self.blocks, sizes) if size]
         self.sizes = sizes[sizes > 0]
@@ -89,6 +91,8 @@ class DaskBlocks:
         parts = dask.compute(*tasks)
         if isinstance(parts[0], list):
             return list(chain.from_iterable(parts))
+        if isinstance(parts[0], pd.DataFrame):
+            return pd.concat(parts)
         return sp.vstack(parts) if sp.issparse(parts[0]) else np.concatenate(parts)
 
     def as_array(self, like: np.ndarray) -> Any:
@@ -138,7 +142,17 @@ class _Call:
         return self.function(block, *self.args)
 
 
+def _plain(block: Any) -> Any:
+    """Give documents in any container as a list, and numbers as a matrix or frame."""
+    if is_documents(block):
+        return list(iter_documents(block))
+    is_table = sp.issparse(block) or isinstance(block, pd.DataFrame)
+    return block if is_table else np.asarray(block)
+
+
 def _take(block: Any, positions: np.ndarray) -> Any:
     if isinstance(block, list):
         return [block[position] for position in positions]
-    return (block.tocsr() if sp.issparse(block) else np.asarray(block))[positions]
+    if isinstance(block, pd.DataFrame):
+        return block.iloc[positions]
+    return (block.tocsr() if sp.issparse(block) else block)[positions]

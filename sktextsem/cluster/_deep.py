@@ -11,6 +11,7 @@ from sklearn.cluster import KMeans
 from sklearn.utils import get_tags
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
+from threadpoolctl import threadpool_limits
 
 from sktextsem._core.base import Estimator
 from sktextsem._core.documents import check_documents, is_documents
@@ -76,7 +77,7 @@ class DeepFeatureClusterer(
         :class:`MahalanobisKMeans`, plain k-means, or any clusterer. The last has
         its own number of clusters, so `n_clusters` must be left alone.
     n_jobs : int or None, default=None
-        Passed to the encoder and clusterer that this estimator makes itself.
+        Threads for the encoder and clusterer that this estimator makes itself.
     random_state : int, RandomState instance or None, default=None
         Seeds every step that has no seed of its own.
     verbose : bool, default=False
@@ -173,7 +174,10 @@ class DeepFeatureClusterer(
         features = fit_stage(features, self.reducer_)
         self.clusterer_ = self._make_clusterer(features)
 
-        self._set_labels(cluster_labels(self.clusterer_, features), rows, n_rows)
+        # k-means has no n_jobs, and would leave OpenMP threads that hang after a fork.
+        n_threads = count_threads(self.n_jobs) if self.clusterer == "kmeans" else None
+        with threadpool_limits(n_threads, "openmp"):
+            self._set_labels(cluster_labels(self.clusterer_, features), rows, n_rows)
         self.features_ = scattered(features, rows, n_rows)
         self._n_features_out = features.shape[1]
         self._remember(select(X, rows) if self._takes_documents else [], rows)

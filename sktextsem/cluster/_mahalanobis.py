@@ -16,15 +16,15 @@ from sktextsem._core.matrices import check_dense
 from sktextsem._core.parameters import check_integer, check_number, draw_seed
 from sktextsem._core.partitions import is_partitioned, partitions_of, partitionwise
 from sktextsem._core.progress import progress
-from sktextsem._core.threads import thread_map
+from sktextsem._core.threads import Map, thread_map
 from sktextsem.cluster._blocks import Blocks, DaskBlocks, LocalBlocks, slices_of
 from sktextsem.cluster._finish import finish
 from sktextsem.cluster._mixture import Settings, covariance_of
 from sktextsem.cluster._search import prepare, quiet_kmeans, search
+from sktextsem.cluster._stages import FLOATS
 
 MAX_FEATURES = 8_192
 SAMPLE_SIZE = 10_000
-_FLOATS = [np.float64, np.float32]
 
 
 class MahalanobisKMeans(
@@ -36,8 +36,9 @@ class MahalanobisKMeans(
     have nothing to do with the theme. k-means cuts along them; this discounts them.
     It starts from k-means, and runs EM for a Gaussian mixture with equal weights.
 
-    The starts are compared on at most 10,000 rows, and the best is finished on all,
-    so time is linear in rows. The limit is 8,192 features.
+    The starts are compared on at most 10,000 rows, among which near-copies count for
+    less. The best is finished on all rows alike, so time is linear in rows. The
+    limit is 8,192 features.
 
     Parameters
     ----------
@@ -47,7 +48,7 @@ class MahalanobisKMeans(
         How far the covariance is moved towards a sphere, from 0 to 1. At 1 the
         metric is Euclidean.
     n_init : int, default=10
-        The number of starts.
+        The number of starts. Two in three begin with clusters to spare, and merge.
     tol : float, default=1e-3
         EM stops when the centres' mean squared move is at most this, in units of
         the clusters' spread.
@@ -136,8 +137,6 @@ class MahalanobisKMeans(
         ):
             blocks = self._blocks(X, run)
             rows = blocks.sample(max(SAMPLE_SIZE, 10 * self.n_clusters), seed)
-            if is_partitioned(X):
-                rows = check_dense(self, rows, reset=True, dtype=_FLOATS)
             check_size(*rows.shape, self.n_clusters)
             sample = prepare(rows, seed)
             with quiet_kmeans():
@@ -231,18 +230,15 @@ class MahalanobisKMeans(
         constant = n_features * np.log(2 * np.pi) / 2 + np.log(n_clusters)
         return float(np.log(self._whitening.diagonal()).sum() - squares / 2 - constant)
 
-    def _blocks(self, X: Any, run: Any) -> Blocks:
-        blocks: Blocks
-        if is_partitioned(X):
-            import dask
-
-            blocks = DaskBlocks(
-                [dask.delayed(_check_block)(b) for b in partitions_of(X)]
-            )
-        else:
-            blocks = LocalBlocks(check_dense(self, X, reset=True, dtype=_FLOATS), run)
-        check_enough(blocks.n_rows, self.n_clusters)
-        return blocks
+    def _blocks(self, X: Any, run: Map) -> Blocks:
+        if not is_partitioned(X):
+            X = check_dense(self, X, reset=True, dtype=FLOATS)
+            check_enough(len(X), self.n_clusters)
+            return LocalBlocks(X, run)
+        source = DaskBlocks(partitions_of(X))
+        check_enough(source.n_rows, self.n_clusters)
+        check_dense(self, source.sample(1, seed=0), reset=True)
+        return DaskBlocks(source.lazily(_check_block))
 
     def _set_metric(self, centers: np.ndarray, mean: np.ndarray) -> None:
         root = cholesky(self.covariance_, lower=True)
@@ -262,7 +258,7 @@ class MahalanobisKMeans(
 
     def _check_rows(self, X: Any) -> np.ndarray:
         check_is_fitted(self, "labels_")
-        return check_dense(self, X, reset=False, dtype=_FLOATS)
+        return check_dense(self, X, reset=False, dtype=FLOATS)
 
     def _warn_if_short(self, converged: bool, n_found: int) -> None:
         if not converged:
@@ -304,7 +300,7 @@ def check_size(n_rows: int, n_features: int, n_clusters: int) -> None:
 
 
 def _check_block(block: Any) -> np.ndarray:
-    return check_dense(None, block, reset=False, dtype=_FLOATS, ensure_min_samples=0)
+    return check_dense(None, block, reset=False, dtype=FLOATS)
 
 
 def _nearest(

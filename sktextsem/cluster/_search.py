@@ -68,7 +68,8 @@ def distinctness(rows: np.ndarray, seed: int) -> np.ndarray:
     template tightens the fit more than telling themes apart does. A row's reach is
     its squared distance to its near neighbours, as a share of that between two rows
     at random. Where most rows reach under a quarter, as in any data with few
-    dimensions or far-apart clusters, all weigh the same.
+    dimensions or far-apart clusters, all weigh the same; so do all from 0.65 up, as
+    ordinary texts reach that far.
     """
     squares = np.einsum("ij,ij->i", rows, rows)
     chosen = draw_rows(len(rows), _N_REFERENCES, seed)
@@ -114,7 +115,8 @@ def search(
 
 def _sketch(sample: Sample, n_clusters: int) -> np.ndarray:
     """Keep the widest axes, for k-means: the rest cost it time and add noise."""
-    return np.ascontiguousarray(sample.rows[:, : max(_SKETCH_AXES, n_clusters)])
+    # In float32, k-means++ would convert the rows again for each centre.
+    return sample.rows[:, : max(_SKETCH_AXES, n_clusters)].astype(float, order="C")
 
 
 def _from_kmeans(

@@ -55,7 +55,8 @@ def score_candidates(
 def _dense(X: Any, seed: int) -> np.ndarray:
     """Give rows that are narrow enough for their covariance to cost little."""
     if X.shape[1] > 1024:
-        return TruncatedSVD(2 * _CLUSTERED_AXES, random_state=seed).fit_transform(X)
+        svd = TruncatedSVD(2 * _CLUSTERED_AXES, random_state=seed)
+        return np.asarray(svd.fit_transform(X))
     return X.toarray() if sp.issparse(X) else X
 
 

@@ -6,7 +6,7 @@ import numpy as np
 import scipy.sparse as sp
 from sklearn.preprocessing import normalize
 
-from sktextsem._core.documents import is_blank, iter_documents
+from sktextsem._core.documents import is_blank
 from sktextsem._core.matrices import check_matrix
 
 FLOATS = [np.float64, np.float32]
@@ -28,7 +28,7 @@ def without_blanks(X: Any) -> tuple[np.ndarray, Any]:
     """Give the positions of the documents that are not blank, and those documents."""
     if not isinstance(X, list):
         return np.arange(X.shape[0]), X
-    rows = np.flatnonzero([not is_blank(document) for document in iter_documents(X)])
+    rows = np.flatnonzero([not is_blank(document) for document in X])
     return rows, select(X, rows)
 
 

@@ -144,3 +144,23 @@ def test_any_small_input_gives_consecutive_nearest_labels(X, n_clusters):
 def test_bad_input(options, X, message):
     with pytest.raises((ValueError, TypeError), match=message):
         MahalanobisKMeans(**options).fit(X)
+
+
+def test_finds_many_clusters_that_one_kmeans_start_would_miss():
+    X, y = make_blobs(1_200, n_features=30, centers=30, cluster_std=4, random_state=0)
+    assert adjusted_rand_score(y, KMeans(30, random_state=0).fit_predict(X)) < 0.97
+    labels = MahalanobisKMeans(30, n_init=3, random_state=0).fit_predict(X)
+    assert adjusted_rand_score(y, labels) > 0.99
+
+
+def test_templates_within_a_theme_do_not_take_another_themes_cluster():
+    rng = np.random.default_rng(0)
+    y = np.repeat([0, 1, 2], [900, 300, 300])
+    X = 6 * np.eye(3, 100)[y] + rng.normal(size=(1_500, 100))
+    X[:600] = X[np.arange(600) % 2] + 0.05 * rng.normal(size=(600, 100))
+    assert (
+        adjusted_rand_score(y, KMeans(3, n_init=10, random_state=0).fit_predict(X))
+        < 0.6
+    )
+    labels = MahalanobisKMeans(3, random_state=0).fit_predict(X)
+    assert adjusted_rand_score(y, labels) > 0.9

@@ -26,7 +26,7 @@ pytestmark = pytest.mark.usefixtures("dask_client")
 def blobs():
     """More rows than the sample, sorted by cluster, and their local fit."""
     X, _ = make_blobs(
-        24_000, 6, centers=4, cluster_std=3, shuffle=False, random_state=0
+        12_000, 6, centers=4, cluster_std=3, shuffle=False, random_state=0
     )
     return X, MahalanobisKMeans(4, n_init=2, random_state=0).fit(X)
 
@@ -39,7 +39,7 @@ def assert_same(model, expected):
 
 def test_blocks_give_the_local_fit(blobs):
     X, local = blobs
-    blocks = da.from_array(X, chunks=((1, 0, 3_999, *[2_500] * 8), (4, 2)))
+    blocks = da.from_array(X, chunks=((1, 0, 3_999, *[1_000] * 8), (4, 2)))
     model = MahalanobisKMeans(4, n_init=2, random_state=0).fit(blocks)
     assert_same(model, local)
     assert model.n_features_in_ == 6
@@ -55,7 +55,12 @@ def test_blocks_give_the_local_fit(blobs):
 )
 def test_texts_give_the_local_fit(themed, collect, n_clusters):
     texts = [""] * 31 + themed[0] + [" "]
-    options = {"encoder": TfidfVectorizer(), "reducer": TruncatedSVD(5)}
+    # Without normalisation, only its text can tell that a document is blank.
+    options = {
+        "encoder": TfidfVectorizer(),
+        "normalization": None,
+        "reducer": TruncatedSVD(5),
+    }
     local = DeepFeatureClusterer(n_clusters, random_state=0, **options).fit(texts)
     model = DeepFeatureClusterer(n_clusters, random_state=0, **options)
     model = pickle.loads(pickle.dumps(model.fit(collect(texts))))
