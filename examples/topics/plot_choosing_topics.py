@@ -31,7 +31,7 @@ from sktextsem.plotting import ScoreCurveDisplay
 def search(counts, grid):
     """Draw the scores against K, and give the setting that each one prefers."""
     fitted = GridSearchCV(
-        CollapsedGibbsLDA(random_state=0),
+        CollapsedGibbsLDA(max_iter=2000, random_state=0),
         grid,
         scoring={
             "perplexity": neg_perplexity_scorer,
@@ -85,6 +85,6 @@ search(
 
 # %%
 # Real text has no true K. Prediction favours more topics than a reader wants, since
-# each small topic helps with a few documents. Coherence falls once topics are too small
-# to be more than the words of a few papers. So choose the priors by perplexity, take
-# the largest K that is still coherent, and read the words.
+# each small topic helps with a few documents. Coherence is highest near the eight
+# topics that the study chose by eye, but it is noisy: one seed settles little. So
+# choose the priors by perplexity, narrow K down by coherence, and read the words.

@@ -1,5 +1,6 @@
 """Finding the model and its vocabulary inside a fitted Pipeline or search."""
 
+from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,7 +9,7 @@ from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import check_is_fitted
 
-from sktextsem._core.documents import check_documents, is_documents
+from sktextsem._core.documents import check_documents
 from sktextsem._core.partitions import is_partitioned
 
 
@@ -19,16 +20,30 @@ class Found(NamedTuple):
     before: list[Any]
     after: list[Any]
 
+    @property
+    def first(self) -> Any:
+        """Give the step that X enters."""
+        return [*self.before, self.model][0]
+
     def accept(self, X: Any) -> Any:
-        """Give X as the first step takes it: documents as a list, the rest as it is."""
+        """Make X fit to be read twice, and a checked list if a vectorizer reads it."""
         if is_partitioned(X):
             raise ValueError(
                 "Tables and scores take data that is in memory. Pass X.compute(), or a "
                 "sample of it."
             )
-        first = [*self.before, self.model][0]
-        takes_frame = hasattr(first, "feature_names_in_") and hasattr(X, "columns")
-        return check_documents(X) if not takes_frame and is_documents(X) else X
+        X = list(X) if isinstance(X, Iterator) else X
+        is_vectorizer = hasattr(self.first, "build_analyzer")
+        return check_documents(X) if is_vectorizer and not self.takes_tokens(X) else X
+
+    def takes_tokens(self, X: Any) -> bool:
+        """Tell lists of words, for a vectorizer that was told not to split them."""
+        hooks = (getattr(self.first, name, None) for name in ("analyzer", "tokenizer"))
+        return (
+            any(map(callable, hooks))
+            and isinstance(X, Iterable)
+            and isinstance(next(iter(X), None), list | tuple)
+        )
 
     def carry(self, X: Any) -> Any:
         """Take X through the steps before the model."""
@@ -53,8 +68,7 @@ class Found(NamedTuple):
         reader, steps, _ = self.word_reader()
         width = getattr(reader, "n_features_in_", None)
         if feature_names is None:
-            first = [*steps, reader][0]
-            return _follow_names(getattr(first, "feature_names_in_", None), steps)
+            return _follow_names(getattr(self.first, "feature_names_in_", None), steps)
         names = check_feature_names(feature_names)
         if width in (None, len(names)):
             return names

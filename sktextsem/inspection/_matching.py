@@ -124,18 +124,18 @@ def topic_stability(
     check_integer("n_words", n_words)
     found = find_model(model)
     own = word_weights(model, feature_names, named=False)
-    if "random_state" not in found.model.get_params() or hasattr(
-        found.model, "classes_"
-    ):
+    template = clone(found.model)
+    parameters = template.get_params()
+    if "random_state" not in parameters or hasattr(found.model, "classes_"):
         raise ValueError(
             "topic_stability needs a topic model, a decomposition or k-means, with a "
             f"random_state; got {type(found.model).__name__}."
         )
+    if "checkpoint" in parameters:  # that file holds the model's own chain
+        template.set_params(checkpoint=None)
     features, rng = found.carry(X), check_random_state(random_state)
     refits = Parallel(n_jobs, return_as="generator")(
-        delayed(clone(found.model).set_params(random_state=draw_seed(rng)).fit)(
-            features
-        )
+        delayed(clone(template).set_params(random_state=draw_seed(rng)).fit)(features)
         for _ in range(n_seeds)
     )
     free_sign, matches = _has_free_sign(model), []

@@ -1,5 +1,6 @@
 """What any model of themes says of each document, in one form for tables and views."""
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,7 +10,7 @@ from sklearn.base import is_classifier
 from sklearn.preprocessing import normalize
 from sklearn.utils.extmath import row_norms
 
-from sktextsem._core.documents import is_blank, is_documents
+from sktextsem._core.documents import check_documents, is_blank, is_documents
 from sktextsem._core.matrices import check_matrix
 from sktextsem._core.pipelines import Found, find_model, is_clustering
 from sktextsem._core.weights import (
@@ -17,10 +18,9 @@ from sktextsem._core.weights import (
     is_explainer,
     is_topic_model,
     normalize_rows,
-    top_columns,
 )
+from sktextsem.inspection._contrast import contrasting_words, count_words
 from sktextsem.inspection._words import ranked_words
-from sktextsem.text import WordCounter
 
 
 class Themes(NamedTuple):
@@ -49,7 +49,7 @@ class Themes(NamedTuple):
     memberships: np.ndarray | None = None
     counts: sp.csr_matrix | None = None
     documents: list[str] | None = None
-    words: list[list[str]] = []  # noqa: RUF012
+    words: Sequence[list[str]] = ()
 
     @property
     def labels(self) -> np.ndarray:
@@ -69,15 +69,26 @@ def read_themes(
     """Run a fitted estimator, Pipeline or search on X. `n_words=0` seeks no words."""
     found = _find_theme_model(model)
     X = found.accept(X)
-    documents = X if isinstance(X, list) and is_documents(X) else None
+    documents: list[str] | None
+    if found.takes_tokens(X):
+        documents = [" ".join(map(str, tokens)) for tokens in X]
+    else:
+        documents = check_documents(X) if is_documents(X) else None
     is_empty = None if documents is None else np.array(list(map(is_blank, documents)))
     themes = _place(found, X, is_empty)._replace(documents=documents)
     if not n_words:
         return themes
     weighs_words = is_topic_model(found.model) or has_words(found, feature_names)
     if not weighs_words or found.model is not find_model(model).model:
-        table, vocabulary = _word_table(found, X, feature_names)
-        return themes._replace(words=_telling_words(table, vocabulary, themes, n_words))
+        vocabulary = found.find_vocabulary(feature_names)
+        if vocabulary is None:
+            counts, vocabulary = count_words(documents)
+        else:
+            counts = found.word_reader().carry(X)
+        words = contrasting_words(
+            counts, vocabulary, themes.columns, len(themes.ids), n_words
+        )
+        return themes._replace(words=words)
     ids, words, _ = ranked_words(model, n_words, feature_names=feature_names)
     by_id = dict(zip(ids, words))
     return themes._replace(words=[by_id.get(theme, []) for theme in themes.ids])
@@ -143,14 +154,20 @@ def _place_on_components(model: Any, X: Any, is_empty: np.ndarray | None) -> The
 
 def _place_explained(model: Any, X: Any, is_empty: np.ndarray | None) -> Themes:
     """Place documents as an explainer's clusterer does, or else as its words do."""
+    labels = None
     if model.clusterer_ is not None:
         try:
             return _place(find_model(model.clusterer_), X, is_empty)
         except _NewDocumentsError:
-            pass
+            # Another library's clusterer was fitted without the blank documents.
+            is_ours = hasattr(model.clusterer_, "features_")
+            is_same = is_empty is not None and len(is_empty) == len(model.labels_)
+            if is_same and not is_ours:
+                labels = model.labels_
     words = X if model.vectorizer_ is None else model.vectorizer_.transform(X)
     features = normalize(sp.csr_matrix(check_matrix(None, words, reset=True)).sign())
-    labels = model.classes_[model.decision_function(X).argmax(axis=1)]
+    if labels is None:
+        labels = model.classes_[model.decision_function(X).argmax(axis=1)]
     return _place_in_groups(model, labels, features, is_empty)
 
 
@@ -211,38 +228,3 @@ def _ranks_within(columns: np.ndarray, values: np.ndarray) -> np.ndarray:
     """Give the share of each row's theme whose value is no higher than its own."""
     ranks = pd.Series(values).groupby(columns).rank(method="max", pct=True)
     return np.where(columns >= 0, ranks, 0.0)
-
-
-def _word_table(found: Found, X: Any, feature_names: Any) -> tuple[Any, Any]:
-    """Give documents by words, and the words: the model's own, or else the texts'."""
-    vocabulary = found.find_vocabulary(feature_names)
-    if vocabulary is not None:
-        return found.word_reader().carry(X), vocabulary
-    if not is_documents(X):
-        return None, None
-    counter = WordCounter()
-    return counter.fit_transform(X), counter.get_feature_names_out()
-
-
-def _telling_words(
-    table: Any, vocabulary: Any, themes: Themes, n_words: int
-) -> list[list[str]]:
-    """Rank words by ``p * log(p / q)``, for a model that weighs none.
-
-    `p` is the share of a theme's documents that hold a word, and `q` that of the rest.
-    """
-    if table is None:
-        return [[] for _ in themes.ids]
-    holds = sp.csr_matrix(check_matrix(None, table, reset=True) > 0)
-    everywhere = holds[themes.columns >= 0].getnnz(axis=0)
-    n_placed = np.count_nonzero(themes.columns >= 0)
-    words = []
-    for column in range(len(themes.ids)):
-        members = holds[themes.columns == column]
-        inside, size = members.getnnz(axis=0), members.shape[0]
-        p = (inside + 0.5) / (size + 1)
-        q = (everywhere - inside + 0.5) / (n_placed - size + 1)
-        scores = inside * np.log(p / q) if size < n_placed else inside
-        leading = top_columns(scores, scores > 0, n_words)
-        words.append(vocabulary[leading].tolist())
-    return words

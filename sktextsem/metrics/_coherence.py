@@ -1,5 +1,6 @@
 """Scores of topics' leading words."""
 
+import unicodedata
 import warnings
 from collections.abc import Iterable, Mapping
 from typing import Any
@@ -224,13 +225,22 @@ def _read_lists(
 
 def _find_in_texts(words: pd.Index, documents: list[str]) -> sp.csc_matrix:
     """Tell which documents hold each word or phrase, which is split as they are."""
-    split = CountVectorizer(token_pattern=r"\w+").build_analyzer()
-    places, phrases = pd.factorize(words.map(lambda word: " ".join(split(word))))
+    texts = [
+        unicodedata.normalize("NFC", text.lower()) for text in [*words, *documents]
+    ]
+    # Python's \w leaves out combining marks, which would cut Hindi's words to pieces.
+    breaks = {
+        ord(character): " "
+        for character in set().union(*texts)
+        if unicodedata.category(character)[0] not in "LMN"
+    }
+    texts = [" ".join(text.translate(breaks).split()) for text in texts]
+    places, phrases = pd.factorize(pd.Index(texts[: len(words)]))
     longest = max(phrase.count(" ") + 1 for phrase in phrases)
     counter = CountVectorizer(
-        token_pattern=r"\w+", vocabulary=list(phrases), ngram_range=(1, longest)
+        token_pattern=r"\S+", vocabulary=list(phrases), ngram_range=(1, longest)
     )
-    return _presence(counter.transform(documents))[:, places]
+    return _presence(counter.transform(texts[len(words) :]))[:, places]
 
 
 def _presence(X: Any) -> sp.csc_matrix:

@@ -162,7 +162,7 @@ def coherence_scorer(
     >>> from sklearn.decomposition import NMF
     >>> from sktextsem.metrics import coherence_scorer
     >>> counts = [[2, 1, 0, 0], [4, 2, 0, 0], [0, 0, 1, 2], [0, 0, 2, 4]]
-    >>> coherence_scorer(NMF(2, init="nndsvd").fit(counts), counts, n_words=2)
+    >>> coherence_scorer(NMF(2, init="random", random_state=0).fit(counts), counts, n_words=2)
     1.0
     """
     scores, _ = coherences(estimator, X, measure, n_words, None)
@@ -194,7 +194,7 @@ def diversity_scorer(
     >>> from sklearn.decomposition import NMF
     >>> from sktextsem.metrics import diversity_scorer
     >>> counts = [[2, 1, 0, 0], [4, 2, 0, 0], [0, 0, 1, 2], [0, 0, 2, 4]]
-    >>> diversity_scorer(NMF(2, init="nndsvd").fit(counts), n_words=2)
+    >>> diversity_scorer(NMF(2, init="random", random_state=0).fit(counts), n_words=2)
     1.0
     """
     return topic_diversity(estimator, n_words)

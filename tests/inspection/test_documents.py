@@ -11,6 +11,7 @@ from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.mixture import GaussianMixture
 from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer
 
 from sktextsem import (
     GSDMM,
@@ -176,3 +177,31 @@ def test_bad_input(topics, planted):
         summarize(topics, planted.texts, titles=["a", "b"])
     with pytest.raises(ValueError, match="finds no themes"):
         summarize(topics[0], planted.texts)
+
+
+def test_documents_reach_the_first_step_in_the_form_that_it_was_fitted_on(planted):
+    expected = summarize(clone(MODELS["lda"]).fit(planted.texts), planted.texts)
+    tokens = [text.split() for text in planted.texts]
+    model = make_pipeline(CountVectorizer(analyzer=list), clone(LDA)).fit(tokens)
+    assert_frame_equal(summarize(model, iter(tokens)), expected)
+
+    series = pd.Series(planted.texts)
+    clean = FunctionTransformer(lambda texts: texts.str.lower())
+    model = make_pipeline(clean, CountVectorizer(), clone(LDA)).fit(series)
+    assert_frame_equal(summarize(model, series), expected)
+
+
+def test_an_explainers_sizes_are_those_of_its_clusterer(planted):
+    texts = ["", *planted.texts]
+    clusterer = make_pipeline(LSA, DBSCAN(0.03, min_samples=3))
+    model = TCREExplainer(clusterer=clusterer).fit(texts)
+    sizes = pd.Series(model.labels_).value_counts().to_dict()
+    assert sizes[-1] > 1
+    assert summarize(model, texts)["size"].to_dict() == sizes
+
+
+def test_texts_of_only_stop_words_have_themes_without_words():
+    texts = ["the of", "of the the", "it is", "is it it"]
+    encoder = make_pipeline(CountVectorizer(), TruncatedSVD(2, random_state=0))
+    model = DeepFeatureClusterer(2, encoder=encoder, random_state=0).fit(texts)
+    assert summarize(model, texts)[["size", "words"]].values.tolist() == [[2, []]] * 2

@@ -102,3 +102,12 @@ def test_a_topic_without_a_partner_gets_the_worst_scores(topics, planted):
 def test_stability_is_not_for_classifiers():
     with pytest.raises(ValueError, match="got LogisticRegression"):
         topic_stability(LogisticRegression().fit(np.eye(2), [0, 1]), np.eye(2))
+
+
+def test_refits_leave_the_models_checkpoint_alone(topics, planted, tmp_path):
+    path = tmp_path / "chain"
+    model = clone(topics).set_params(collapsedgibbslda__checkpoint=path)
+    model.fit(planted.texts)
+    saved = path.read_bytes()
+    assert len(topic_stability(model, planted.texts, n_seeds=1)) == 3
+    assert path.read_bytes() == saved

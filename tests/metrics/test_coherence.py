@@ -80,6 +80,7 @@ def test_words_are_found_in_texts_as_they_were_written():
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 def test_a_pipeline_scores_as_its_words_do():
     texts, classes = load_docstrings(return_X_y=True)
+    texts = [text.replace("_", " ") for text in texts]  # scikit-learn's words keep it
     vectorizer = TfidfVectorizer(stop_words="english", min_df=3)
     for model in (
         make_pipeline(vectorizer, NMF(4, max_iter=30, random_state=0)).fit(texts),
@@ -113,3 +114,8 @@ def test_diversity():
 def test_bad_input(topics, X, options, message):
     with pytest.raises(ValueError, match=message):
         topic_coherence(topics, X, **options)
+
+
+def test_combining_marks_stay_in_their_words():
+    texts = ["चाय cafe\u0301", "चाय, café", "च य", "bus"]
+    assert topic_coherence([["चाय", "café"]], texts) == pytest.approx(1)

@@ -21,7 +21,7 @@ def test_jobs_that_are_too_large_are_refused(run_capped):
         def score(X, **options):
             left_to_right_log_likelihood([[1]], X, doc_topic_prior=1, **options)
 
-        rows = np.arange(1.0, 2_000_001)[:, None]
+        rows = np.arange(1.0, 200_001)[:, None]
         clusters = KMeans(1, n_init=1).fit(rows[:2])
         clusters.labels_ = np.array([0, 99_999])
         for job in (
@@ -39,12 +39,12 @@ def test_jobs_that_are_too_large_are_refused(run_capped):
         """
     )
     sizes = [
-        "2,000,000 by 2,000,000",
+        "200,000 by 200,000",
         "got 1,073,741,824",
         "100,000,000,000 particles",
         "got 1,000,000",
         "100,000,000,000,000 tokens",
-        "2,000,000 groups",
+        "200,000 groups",
     ]
     for line, size in zip(output.splitlines(), sizes, strict=True):
         assert size in line or sys.platform == "win32"
