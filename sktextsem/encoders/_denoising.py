@@ -14,6 +14,8 @@ from sktextsem.encoders._threads import torch_threads
 # The loss is noisy, so it has to stall for both this many epochs and this many steps.
 _PATIENCE_EPOCHS = 3
 _PATIENCE_STEPS = 40
+# With less of a step to do, a thread would spend its time waiting for the others.
+_PRODUCTS_PER_THREAD = 2e7
 
 
 class Trained(NamedTuple):
@@ -66,6 +68,8 @@ def train(
     )
     optimizer = torch.optim.Adam(weights + biases, lr=learning_rate, fused=True)
     cut = code_layer(sizes)
+    n_products = min(len(X), batch_size) * sum(coef.size for coef in coefs)
+    n_threads = min(n_threads, math.ceil(n_products / _PRODUCTS_PER_THREAD))
 
     def step(clean: np.ndarray) -> float:
         masked = clean * (rng.random(clean.shape) >= noise) / np.float32(1 - noise)

@@ -32,7 +32,7 @@ def once(n_kept: int) -> Callable[[Loader], Loader]:
     def decorate(loader: Loader) -> Loader:
         cached = lru_cache(n_kept)(loader)
 
-        @wraps(loader)
+        @wraps(cached)
         def load(*arguments: Any) -> Any:
             with _lock:
                 return cached(*arguments)

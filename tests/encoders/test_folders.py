@@ -53,6 +53,31 @@ def test_other_architectures(kind, tmp_path):
     assert np.isfinite(features).all()
 
 
+def test_a_tokenizer_without_a_fast_form_and_weights_in_shards(tmp_path):
+    transformers.ByT5Tokenizer().save_pretrained(tmp_path)
+    config = transformers.T5Config(
+        vocab_size=384, d_model=8, d_kv=4, d_ff=8, num_layers=1
+    )
+    model = transformers.T5EncoderModel(config).eval()
+    model.save_pretrained(tmp_path, max_shard_size=2000)
+    assert (tmp_path / "model.safetensors.index.json").exists()
+    with torch.no_grad():
+        expected = model(torch.tensor([[100, 101, 1]])).last_hidden_state.mean(1)
+    assert_allclose(encode(tmp_path, ["ab"]), expected, atol=1e-5)
+
+
+def test_a_folder_saved_by_sentence_transformers(bert_folder, tmp_path):
+    library = pytest.importorskip("sentence_transformers")
+    model = library.SentenceTransformer(str(bert_folder), device="cpu")
+    model[1] = type(model[1])(8, pooling_mode="cls")
+    model.max_seq_length = 5
+    model.save(str(tmp_path), create_model_card=False)
+    texts = ["a bus", "the tea is hot"]
+    with pytest.warns(UserWarning, match="truncated"):
+        features = encode(tmp_path, texts, long_text="truncate")
+    assert_allclose(features, model.encode(texts), atol=1e-5)
+
+
 def test_windows_are_equal_and_each_has_the_prefix(bert_folder):
     windows = ["the tea is hot , a", "bus is late . ink !"]
     tokens = np.vstack([states(bert_folder, f"q {window}") for window in windows])

@@ -145,6 +145,21 @@ def test_many_threads_share_one_load(minilm, monkeypatch, tmp_path):
     assert len(loads) == 1
 
 
+def _count_loads():
+    return _pretrained._load_transformer.__wrapped__.cache_info().misses
+
+
+def test_each_dask_worker_loads_the_model_once(minilm, dask_client):
+    import dask.bag
+
+    before = dask_client.run(_count_loads)
+    bag = dask.bag.from_sequence(TEXTS * 3, npartitions=6)
+    features = clone(minilm).fit_transform(bag).compute()
+    assert_allclose(features, minilm.transform(TEXTS * 3), atol=1e-5)
+    after = dask_client.run(_count_loads)
+    assert max(after[worker] - before[worker] for worker in after) <= 1
+
+
 def _check_in_child(encoder, texts, expected):
     assert_allclose(encoder.transform(texts), expected, atol=1e-5)
 

@@ -98,7 +98,9 @@ def write_transformer(folder, kind="bert", seed=0):
             single="[CLS] $A [SEP]", special_tokens=[("[CLS]", 1), ("[SEP]", 2)]
         )
     wrapper = transformers.PreTrainedTokenizerFast
-    wrapper(tokenizer_object=tokenizer, model_max_length=12).save_pretrained(folder)
+    wrapper(
+        tokenizer_object=tokenizer, model_max_length=12, pad_token="[UNK]"
+    ).save_pretrained(folder)
     sizes = {
         "bert": {"intermediate_size": 16, "initializer_range": 0.5},
         "gpt2": {"bos_token_id": 1, "eos_token_id": 2, "initializer_range": 0.5},
