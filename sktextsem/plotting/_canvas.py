@@ -64,7 +64,7 @@ def pen(style: Style) -> dict[str, str]:
 
 
 def legend(
-    parent: Any, handles: Sequence[Any], labels: Iterable[str], **options: Any
+    parent: Any, handles: Sequence[Any], labels: Iterable[Any], **options: Any
 ) -> Any:
     """Add a legend of the user's own words; by default beside the Axes."""
     if "loc" not in options:

@@ -9,6 +9,7 @@ from bokeh.document import Document
 from bokeh.embed import components
 from bokeh.plotting import figure
 from bokeh.resources import Resources
+from scipy.spatial.distance import cdist
 
 from sktextsem.plotting._embedding import METHODS
 from sktextsem.plotting._style import shorten
@@ -16,6 +17,16 @@ from sktextsem.plotting._style import shorten
 _MAX_LABEL_LENGTH = 12
 # The room of one character and of one line, as shares of a small plot's side.
 _CHARACTER, _LINE = 0.024, 0.062
+# The area of each marker at size 1, so that equal shares get equal ink.
+_FILLED = {
+    "circle": 0.79,
+    "square": 1.0,
+    "triangle": 0.43,
+    "diamond": 0.33,
+    "inverted_triangle": 0.43,
+    "plus": 0.61,
+    "star": 0.28,
+}
 
 
 def render_plots(
@@ -23,13 +34,14 @@ def render_plots(
 ) -> dict[str, str]:
     """Give the HTML of each plot, of the script that draws them, and of BokehJS."""
     theme_of = np.array(documents["theme"])
-    largest = np.clip(270 / np.sqrt(len(theme_of)), 6, 12)
-    shares = documents["strength"] if documents["isShare"] else [0.5] * len(theme_of)
+    markers = [themes[theme]["marker"] for theme in theme_of]
+    shares = documents["strength"] if documents["isShare"] else 0.6
+    areas = np.clip(40_000 / len(theme_of), 25, 100) * np.maximum(shares, 0.1)
     source = models.ColumnDataSource(
         {
             "color": [themes[theme]["color"] for theme in theme_of],
-            "marker": [themes[theme]["marker"] for theme in theme_of],
-            "size": np.maximum(largest * np.sqrt(shares), 2.5).astype(np.float32),
+            "marker": markers,
+            "size": np.sqrt(areas / [_FILLED[marker] for marker in markers]).round(2),
         },
         name="documents",
     )
@@ -38,7 +50,7 @@ def render_plots(
         points = coordinates[[f"{method}_x", f"{method}_y"]].to_numpy(np.float64)
         points = (points - points.min(axis=0)) / (np.ptp(points, axis=0).max() or 1)
         points += (1 - points.max(axis=0)) / 2
-        source.data[f"{method}_x"], source.data[f"{method}_y"] = np.float32(points.T)
+        source.data[f"{method}_x"], source.data[f"{method}_y"] = points.T.astype("f4")
         plots[method] = _scatter(method, source)
         _label_themes(plots[method], points, theme_of, themes)
         document.add_root(plots[method])
@@ -63,8 +75,8 @@ def _scatter(method: str, source: Any) -> Any:
         tools="",
         toolbar_location="below",
         sizing_mode="stretch_both",
-        x_range=(-0.05, 1.05),
-        y_range=(-0.05, 1.05),
+        x_range=models.Range1d(start=-0.05, end=1.05),
+        y_range=models.Range1d(start=-0.05, end=1.05),
         x_axis_location=None,
         y_axis_location=None,
         min_border=0,
@@ -110,14 +122,15 @@ def _scatter(method: str, source: Any) -> Any:
 def _label_themes(
     plot: Any, points: np.ndarray, theme_of: np.ndarray, themes: list[dict[str, Any]]
 ) -> None:
-    """Write each theme's id among its points, largest first, where there is room."""
+    """Write each theme's id where its points are densest and there is room."""
     placed, labels, colors = np.empty((0, 3)), [], []
     for theme in pd.Series(theme_of[theme_of < len(themes) - 1]).value_counts().index:
         own = points[theme_of == theme]
         text = shorten(themes[theme]["id"], _MAX_LABEL_LENGTH)
         width = _CHARACTER * (len(text) + 1.5)
-        central = np.argsort(np.linalg.norm(own - np.median(own, axis=0), axis=1))
-        for x, y in own[central[: len(own) // 2 + 1]]:
+        own = own[:: len(own) // 500 + 1]
+        sparseness = np.sort(cdist(own, own))[:, len(own) // 5]
+        for x, y in own[np.argsort(sparseness)[: len(own) // 2 + 1]]:
             is_near = np.abs(placed[:, 0] - x) < (placed[:, 2] + width) / 2
             if not np.any(is_near & (np.abs(placed[:, 1] - y) < _LINE)):
                 placed = np.vstack([placed, (x, y, width)])

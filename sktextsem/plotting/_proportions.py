@@ -160,7 +160,7 @@ def _draw_stripes(ax: Any, shares: np.ndarray, colors: list[str]) -> list[Any]:
         x, np.vstack([shares, shares[-1:]]).T, colors=colors, step="post", lw=0
     )
     largest = shares.argmax(axis=1)
-    for topic in np.flatnonzero(np.bincount(largest) >= 0.025 * len(shares)):
+    for topic in np.flatnonzero(np.bincount(largest) >= 0.025 * len(shares)).tolist():
         row = int(np.median(np.flatnonzero(largest == topic)))
         height = shares[row, :topic].sum() + shares[row, topic] / 2
         _mark(ax, x[row], height, topic, colors)

@@ -1,7 +1,6 @@
 """The colour, marker and name of a theme, which are the same in every picture."""
 
 from collections.abc import Iterable, Mapping
-from numbers import Integral
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -42,7 +41,7 @@ def styles_of(labels: Iterable[Any]) -> dict[Any, Style]:
     """
     distinct = pd.factorize(pd.Series(list(labels)), sort=True)[1].tolist()
     themes = [label for label in distinct if label != -1]
-    are_ids = all(isinstance(label, Integral) and 0 <= label < 140 for label in themes)
+    are_ids = all(isinstance(label, int) and 0 <= label < 140 for label in themes)
     markers = list(MARKERS)
     styles = {
         label: Style(COLORS[slot % len(COLORS)], markers[slot % len(markers)])

@@ -246,7 +246,9 @@ def test_points_follow_shares_and_the_page_reports_its_quality(open_page):
     )
     weights = model.transform([texts[row] for row in view.coordinates_.index])
     areas = np.square(sizes) / (weights.max(axis=1) / weights.sum(axis=1))
-    np.testing.assert_allclose(areas, areas[0], rtol=2e-3)
+    # A circle, a square and an equilateral triangle, each as wide as its size.
+    areas *= np.take([np.pi / 4, 1, np.sqrt(3) / 4], view.coordinates_["theme"])
+    np.testing.assert_allclose(areas, areas[0], rtol=0.02)
     boxes = [page.locator(f"#{name}").bounding_box() for name in view.trustworthiness_]
     assert len({box["y"] for box in boxes}) == 1
 

@@ -90,7 +90,7 @@ function showTable() {
 
 function themeCard(theme, index, largestShare) {
   const style = `width: ${(100 * theme.share) / largestShare}%; background: ${theme.color}`;
-  const words = theme.words.slice(theme.name === null ? 3 : 0).join(", ");
+  const words = theme.words.slice(theme.name === null ? namingWords(theme).length : 0).join(", ");
   const hint = [themeName(theme), theme.words.join(", "), theme.example].filter(Boolean);
   const card = element(
     "button",

@@ -33,7 +33,10 @@ const MARKERS = {
   star: "M0-7L1.9-2.3L6.8-2L3 1.2L4.2 6L0 3.3L-4.2 6L-3 1.2L-6.8-2L-1.9-2.3Z",
 };
 
-const themeName = (theme) => theme.name ?? theme.words.slice(0, 3).join(", ");
+/** Give the first words, up to three, that fit in a theme's name. */
+const namingWords = ({ words }) =>
+  words.slice(0, 3).filter((_, i) => !i || words.slice(0, i + 1).join(", ").length <= 21);
+const themeName = (theme) => theme.name ?? namingWords(theme).join(", ");
 
 function themeTag(theme) {
   const marker = shape("path", { d: MARKERS[theme.marker], fill: theme.color });

@@ -20,13 +20,14 @@ function topicCircle(theme, index) {
     "g",
     {
       transform: `translate(${SIDE * theme.x} ${SIDE * (1 - theme.y)})`,
+      "font-size": size,
       role: "button",
       tabindex: 0,
     },
     shape("title", {}, `${theme.id}: ${themeName(theme)} (${percent(theme.share)})`),
-    shape("circle", { class: "outline", r }),
-    shape("circle", { class: "disc", r, fill: theme.color }),
-    shape("text", { y: name ? -7 : 0, "font-size": size }, fitted(theme.id, size)),
+    shape("circle", { class: "outline", r: r + 2 }),
+    shape("circle", { class: "disc", r, fill: theme.color, stroke: theme.color }),
+    shape("text", { class: name ? "id above" : "id" }, fitted(theme.id, size)),
     name && shape("text", { class: "name", y: 9, "font-size": 12 }, fitted(name, 12)),
   );
   circle.onclick = () => showTopic(topic === index ? null : index);
