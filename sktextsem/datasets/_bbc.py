@@ -67,7 +67,7 @@ def fetch_bbc(
     Examples
     --------
     >>> from sktextsem.datasets import fetch_bbc
-    >>> fetch_bbc("train").titles[0]  # doctest: +SKIP
+    >>> fetch_bbc("train").titles[0]
     'Ad sales boost Time Warner profit'
     """
     check_option("subset", subset, _SUBSETS)
@@ -122,7 +122,7 @@ def fetch_bbc_vectorized(
     Examples
     --------
     >>> from sktextsem.datasets import fetch_bbc_vectorized
-    >>> fetch_bbc_vectorized("train").data.shape  # doctest: +SKIP
+    >>> fetch_bbc_vectorized("train").data.shape
     (1781, 9635)
     """
     check_option("subset", subset, _SUBSETS)

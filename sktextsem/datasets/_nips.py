@@ -48,7 +48,7 @@ def fetch_nips2015(*, data_home: DataHome = None, return_X_y: bool = False) -> A
     Examples
     --------
     >>> from sktextsem.datasets import fetch_nips2015
-    >>> fetch_nips2015().titles[0]  # doctest: +SKIP
+    >>> fetch_nips2015().titles[0]
     '3D Object Proposals for Accurate Object Class Detection'
     """
     papers = json.loads(read_text("nips/nips2015.json", data_home))
@@ -85,7 +85,7 @@ def fetch_smart_stop_words(*, data_home: DataHome = None) -> list[str]:
     Examples
     --------
     >>> from sktextsem.datasets import fetch_smart_stop_words
-    >>> fetch_smart_stop_words()[:3]  # doctest: +SKIP
+    >>> fetch_smart_stop_words()[:3]
     ['a', "a's", 'able']
     """
     return sorted(set(read_text("stop_words/SMART.dat", data_home).split()))

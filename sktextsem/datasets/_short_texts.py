@@ -93,7 +93,7 @@ def fetch_ag_news(*, data_home: DataHome = None, return_X_y: bool = False) -> An
     Examples
     --------
     >>> from sktextsem.datasets import fetch_ag_news
-    >>> fetch_ag_news().target_names  # doctest: +SKIP
+    >>> fetch_ag_news().target_names
     ['World', 'Sports', 'Business', 'Sci/Tech']
     """
     texts, target = _read_sample("ag_news", data_home)
@@ -126,7 +126,7 @@ def fetch_dbpedia(*, data_home: DataHome = None, return_X_y: bool = False) -> An
     Examples
     --------
     >>> from sktextsem.datasets import fetch_dbpedia
-    >>> fetch_dbpedia().target_names[:3]  # doctest: +SKIP
+    >>> fetch_dbpedia().target_names[:3]
     ['Company', 'EducationalInstitution', 'Artist']
     """
     texts, target = _read_sample("dbpedia", data_home)
@@ -163,7 +163,7 @@ def fetch_reuters(
     Examples
     --------
     >>> from sktextsem.datasets import fetch_reuters
-    >>> fetch_reuters().target_names  # doctest: +SKIP
+    >>> fetch_reuters().target_names
     ['earn', 'acq', 'crude', 'trade', 'money-fx']
     """
     if n_classes not in (2, 5):
@@ -201,7 +201,7 @@ def fetch_yahoo_answers(*, data_home: DataHome = None, return_X_y: bool = False)
     Examples
     --------
     >>> from sktextsem.datasets import fetch_yahoo_answers
-    >>> len(fetch_yahoo_answers().data)  # doctest: +SKIP
+    >>> len(fetch_yahoo_answers().data)
     10000
     """
     texts = read_text("yahoo_answers/train_texts.txt", data_home).splitlines()

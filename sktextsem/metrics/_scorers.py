@@ -162,7 +162,8 @@ def coherence_scorer(
     >>> from sklearn.decomposition import NMF
     >>> from sktextsem.metrics import coherence_scorer
     >>> counts = [[2, 1, 0, 0], [4, 2, 0, 0], [0, 0, 1, 2], [0, 0, 2, 4]]
-    >>> coherence_scorer(NMF(2, init="random", random_state=0).fit(counts), counts, n_words=2)
+    >>> model = NMF(2, init="random", random_state=0).fit(counts)
+    >>> coherence_scorer(model, counts, n_words=2)
     1.0
     """
     scores, _ = coherences(estimator, X, measure, n_words, None)

@@ -1,12 +1,4 @@
-import signal
 import sys
-import threading
-import time
-
-import numpy as np
-import pytest
-
-from sktextsem.metrics import jensen_shannon_distances, left_to_right_log_likelihood
 
 
 def test_jobs_that_are_too_large_are_refused(run_capped):
@@ -50,35 +42,40 @@ def test_jobs_that_are_too_large_are_refused(run_capped):
         assert size in line or sys.platform == "win32"
 
 
-def score(size, n_jobs):
-    X = np.full((2, 2), size)
-    left_to_right_log_likelihood(np.ones((50, 2)), X, doc_topic_prior=1, n_jobs=n_jobs)
+def test_ctrl_c_ends_long_work(run_capped):
+    output = run_capped(
+        """
+        import signal, sys, threading, time
+        import numpy as np
+        from sktextsem.metrics import *
 
+        def score(size, n_jobs):
+            topics, X = np.ones((50, 2)), np.full((2, 2), size)
+            left_to_right_log_likelihood(topics, X, doc_topic_prior=1, n_jobs=n_jobs)
 
-def measure(size, n_jobs):
-    rows = np.random.default_rng(0).random((size // 10, 200))
-    jensen_shannon_distances(rows, n_jobs=n_jobs)
+        def measure(size, n_jobs):
+            rows = np.random.default_rng(0).random((size // 20, 200))
+            jensen_shannon_distances(rows, n_jobs=n_jobs)
 
+        def press_ctrl_c():
+            if sys.platform == "win32":
+                signal.raise_signal(signal.SIGINT)
+            else:
+                signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
 
-def press_ctrl_c():
-    if sys.platform == "win32":
-        signal.raise_signal(signal.SIGINT)
-    else:
-        signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
-
-
-@pytest.mark.parametrize("n_jobs", [1] if sys.platform == "win32" else [1, 2])
-@pytest.mark.parametrize("job", [score, measure])
-def test_ctrl_c_ends_long_work(job, n_jobs):
-    job(10, n_jobs)
-    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
-    timer = threading.Timer(0.3, press_ctrl_c)
-    start = time.process_time()
-    try:
-        with pytest.raises(KeyboardInterrupt):
-            timer.start()
-            job(50_000, n_jobs)
-    finally:
-        timer.cancel()
-        signal.signal(signal.SIGINT, previous)
-    assert time.process_time() - start < 3
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        for job in score, measure:
+            job(20, 1)
+            for n_jobs in 1, 2:
+                start = time.process_time()
+                try:
+                    threading.Timer(0.3, press_ctrl_c).start()
+                    job(50_000, n_jobs)
+                except KeyboardInterrupt:
+                    print(time.process_time() - start)
+        """
+    )
+    seconds = list(map(float, output.split()))
+    assert len(seconds) == 4
+    # On Windows a signal does not wake a thread that waits for another.
+    assert max(seconds[::2] if sys.platform == "win32" else seconds) < 3
