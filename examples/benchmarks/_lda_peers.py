@@ -1,6 +1,7 @@
 """Corpora, and other libraries' LDA behind one interface, for the LDA benchmarks."""
 
 import logging
+import os
 import re
 import shutil
 import subprocess
@@ -26,12 +27,18 @@ ALPHA, ETA = 0.1, 0.01
 
 
 class Fit(NamedTuple):
-    """A fitted model. `log_likelihood` is of words and assignments, per token."""
+    """A fitted model, its processor time, and log p(words, assignments) per token."""
 
     seconds: float
     log_likelihood: float
     topic_word: np.ndarray
     doc_topic_prior: np.ndarray
+
+
+def processor_time():
+    """Count this process and its children. Other work on the machine adds nothing."""
+    times = os.times()
+    return time.process_time() + times.children_user + times.children_system
 
 
 def load(name):
@@ -62,11 +69,11 @@ def fit_ours(X, n_topics, n_sweeps, seed=0, *, fixed=True, **options):
     priors = {"doc_topic_prior": ALPHA, "topic_word_prior": ETA} if fixed else {}
     model = CollapsedGibbsLDA(n_topics, max_iter=n_sweeps, random_state=seed)
     model.set_params(**{**priors, **options})
-    start = time.perf_counter()
+    start = processor_time()
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", ConvergenceWarning)
         model.fit(X)
-    seconds = time.perf_counter() - start
+    seconds = processor_time() - start
     per_token = model.trace_["log_likelihood"].iloc[-1] / X.sum()
     return Fit(seconds, per_token, model.topic_word_, model.doc_topic_prior_)
 
@@ -80,9 +87,9 @@ def fit_tomotopy(X, n_topics, n_sweeps, seed=0, *, fixed=True, alpha=ALPHA, eta=
         model.optim_interval = 0
     for document in _documents(X):
         model.add_doc(document)
-    start = time.perf_counter()
+    start = processor_time()
     model.train(n_sweeps, workers=1)
-    seconds = time.perf_counter() - start
+    seconds = processor_time() - start
     topic_word = np.zeros((n_topics, X.shape[1]))
     columns = [int(word) for word in model.used_vocabs]
     for topic in range(n_topics):
@@ -96,9 +103,9 @@ def fit_lda(X, n_topics, n_sweeps, seed=0):
 
     logging.getLogger("lda").setLevel(logging.ERROR)
     model = lda.LDA(n_topics, n_sweeps, ALPHA, ETA, random_state=seed, refresh=n_sweeps)
-    start = time.perf_counter()
+    start = processor_time()
     model.fit(X.astype(np.int64))
-    seconds = time.perf_counter() - start
+    seconds = processor_time() - start
     per_token = model.loglikelihood() / X.sum()
     return Fit(seconds, per_token, model.topic_word_, np.full(n_topics, ALPHA))
 
@@ -143,9 +150,9 @@ def _mallet(command, **options):
     arguments = [shutil.which("mallet"), command]
     for name, value in options.items():
         arguments += ["--" + name.replace("_", "-"), str(value)]
-    start = time.perf_counter()
+    start = processor_time()
     done = subprocess.run(arguments, capture_output=True, text=True, check=True)
-    return time.perf_counter() - start, done.stderr
+    return processor_time() - start, done.stderr
 
 
 def _documents(X):

@@ -1,13 +1,14 @@
 """Tokens a second of CollapsedGibbsLDA, tomotopy, MALLET and lda, on one thread.
 
 All use the same fixed priors and number of sweeps. Ours is timed over all of `fit`,
-once compiled; the peers over training alone. A peer that is not installed is left out.
+once compiled; the peers over training alone. Times are processor time. A peer that is
+not installed is left out.
 """
 
 import argparse
 
 import _lda_peers as peers
-import pandas as pd
+from _measure import print_table
 
 # Corpus, topics, sweeps.
 CASES = [
@@ -29,9 +30,7 @@ def compare(name, n_topics, n_sweeps, names):
     peers.fit_ours(X, n_topics, 1)
     ours = peers.fit_ours(X, n_topics, n_sweeps)
     rate = X.sum() * n_sweeps / ours.seconds
-    case = {"corpus": name, "K": n_topics, "sweeps": n_sweeps}
     yield {
-        **case,
         "library": "sktextsem",
         "M tokens/s": rate / 1e6,
         "ours is faster by": 1,
@@ -43,7 +42,6 @@ def compare(name, n_topics, n_sweeps, names):
         fit = FITS[peer](X, n_topics, made)
         theirs = X.sum() * made / fit.seconds
         yield {
-            **case,
             "library": peer,
             "M tokens/s": theirs / 1e6,
             "ours is faster by": rate / theirs,
@@ -55,8 +53,9 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--peers", nargs="*", choices=FITS, default=list(FITS))
     arguments = parser.parse_args()
-    rows = [row for case in CASES for row in compare(*case, arguments.peers)]
-    print(pd.DataFrame(rows).round(3).to_string(index=False))
+    for name, n_topics, n_sweeps in CASES:
+        rows = list(compare(name, n_topics, n_sweeps, arguments.peers))
+        print_table(f"{name}, K={n_topics}, {n_sweeps} sweeps", rows)
 
 
 if __name__ == "__main__":

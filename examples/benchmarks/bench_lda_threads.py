@@ -1,16 +1,18 @@
 """What CollapsedGibbsLDA gains from a second thread on BBC, and what blocks cost."""
 
 import argparse
+from functools import partial
 
 import _lda_peers as peers
 import numpy as np
+from _measure import timed
 
 
 def speed_up(X, n_topics, n_sweeps, n_repeats):
     peers.fit_ours(X, n_topics, 1)
+    fit = partial(peers.fit_ours, X, n_topics, n_sweeps)
     seconds = [
-        [peers.fit_ours(X, n_topics, n_sweeps, n_jobs=n).seconds for n in (1, 2)]
-        for _ in range(n_repeats)
+        [timed(partial(fit, n_jobs=n))[0] for n in (1, 2)] for _ in range(n_repeats)
     ]
     one, two = np.min(seconds, axis=0)
     print(

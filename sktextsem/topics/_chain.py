@@ -41,6 +41,7 @@ class WordTable:
 
     def __init__(self, cells: np.ndarray) -> None:
         self.cells = cells
+        self.hidden_state: tuple[np.ndarray, ...] = ()
 
     def sample(self, tokens: tuple, doc_counts: np.ndarray, *others: Any) -> None:
         tables = doc_counts.reshape(-1), self.cells.reshape(-1)
@@ -61,6 +62,8 @@ class WordLists:
         self.spans[:, 0] = np.cumsum(room) - room
         self.entries = np.zeros((room.sum(), 2), np.uint32)
         list_topics(frozen(table, np.int32), self.spans, self.entries)
+        # The order in which a word's topics came to be listed bears on later draws.
+        self.hidden_state = self.spans, self.entries
 
     @property
     def cells(self) -> np.ndarray:
@@ -157,10 +160,13 @@ class Chain:
     def export(self) -> Iterator[np.ndarray]:
         """Give the state, in parts that `restore` takes."""
         yield self.topics
+        yield from self.word_counts.hidden_state
 
     def restore(self, parts: Iterator[np.ndarray]) -> None:
         """Return to an exported state."""
         self.assign(next(parts))
+        for array in self.word_counts.hidden_state:
+            array[:] = next(parts)
 
     def _sample(self, priors: tuple, key: int, span: slice) -> np.ndarray:
         """Sample some tokens against a copy of the totals, and give their change."""
@@ -204,8 +210,9 @@ class Chain:
 
     def __sizeof__(self) -> int:
         """Tell Dask, which places and spills by size, what the arrays take."""
+        tables = (getattr(self, name, None) for name in ("doc_counts", "change"))
         return BYTES_PER_TOKEN * self.n_tokens + sum(
-            getattr(value, "nbytes", 0) for value in vars(self).values()
+            table.nbytes for table in tables if table is not None
         )
 
 

@@ -1,7 +1,8 @@
 """The file from which a fit resumes.
 
 It is a ZIP archive of ``header.json``, which has the format's version and what the
-fit was, and of NumPy arrays. Nothing in it is pickled.
+fit was, and of NumPy arrays. Nothing in it is pickled. The state is a topic for each
+token in the order of `_tokens.arrange`, so a change to that order is a new format.
 """
 
 import hashlib
@@ -16,7 +17,6 @@ from typing import Any
 import numpy as np
 
 FORMAT = 1
-_KIND = "sktextsem.CollapsedGibbsLDA checkpoint"
 
 
 def digest(*arrays: Any) -> str:
@@ -38,8 +38,8 @@ class Checkpoint:
 
     def write(self, arrays: Iterable[np.ndarray]) -> None:
         """Replace the file in one step, so that a kill leaves the old or the new."""
-        header = {"kind": _KIND, "format": FORMAT, "settings": self.settings}
-        draft = self.path.with_name(f"{self.path.name}.{os.getpid()}.part")
+        header = {"format": FORMAT, "settings": self.settings}
+        draft = self.path.with_name(self.path.name + ".part")
         try:
             with open(draft, "wb") as file:
                 with zipfile.ZipFile(file, "w") as archive:
@@ -57,17 +57,16 @@ class Checkpoint:
         """Give the arrays one at a time, in the order in which they were written."""
         with self._open() as archive:
             header = json.loads(archive.read("header.json"))
-            kind, version, settings = (
-                header["kind"],
-                header["format"],
-                header["settings"],
-            )
+            is_later = header["format"] > FORMAT
+            settings = {} if is_later else header["settings"]
             n_arrays = len(archive.namelist()) - 1
-        if kind != _KIND or version > FORMAT:
-            raise self._refusal("is of another kind, or from a later sktextsem")
+        if is_later:
+            raise self._refusal("was written by a later sktextsem")
         others = [k for k, value in self.settings.items() if settings.get(k) != value]
         if others:
-            raise self._refusal(f"is of a fit with other {', '.join(others)}")
+            # The data is hashed as the sampler lays it out, which settings change too.
+            named = [name for name in others if name != "data"] or others
+            raise self._refusal(f"is of a fit with other {', '.join(named)}")
         for i in range(n_arrays):
             with self._open() as archive, archive.open(f"{i}.npy") as member:
                 array = np.lib.format.read_array(member, allow_pickle=False)
@@ -78,7 +77,7 @@ class Checkpoint:
         try:
             with zipfile.ZipFile(self.path) as archive:
                 yield archive
-        except (zipfile.BadZipFile, KeyError, ValueError, EOFError) as error:
+        except (zipfile.BadZipFile, KeyError, TypeError, ValueError, EOFError) as error:
             raise self._refusal("is damaged, or is not a checkpoint") from error
 
     def _refusal(self, reason: str) -> ValueError:

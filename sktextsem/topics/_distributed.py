@@ -12,7 +12,7 @@ import warnings
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from operator import attrgetter
 from typing import Any
 
@@ -37,26 +37,31 @@ _POLL_SECONDS = 0.5
 _CATCHING = threading.Lock()
 
 
+def current_client() -> Any:
+    """Give the `distributed.Client` in use, or None."""
+    try:
+        return require("distributed", "dask", _USER).get_client()
+    except ValueError:
+        return None
+
+
+def gather(X: Any) -> sp.csr_matrix:
+    """Compute a Dask array's row blocks here, as one sparse matrix."""
+    blocks = require("dask", "dask", _USER).compute(*partitions_of(X))
+    return sp.vstack([sp.csr_matrix(block) for block in blocks], format="csr")
+
+
 @contextmanager
-def distribute(estimator: Any, X: Any, reset: bool) -> Iterator["DistributedChain"]:
-    """Read X on the current client's workers, or on threads if there is no client."""
-    distributed = require("distributed", "dask", _USER)
-    with ExitStack() as stack:
-        try:
-            client = distributed.get_client()
-        except ValueError:
-            client = stack.enter_context(
-                distributed.Client(
-                    processes=False,
-                    host="127.0.0.1",
-                    dashboard_address="127.0.0.1:0",
-                    set_as_default=False,
-                )
-            )
-        chain = DistributedChain(client)
-        stack.callback(chain.release)
+def distribute(
+    client: Any, estimator: Any, X: Any, reset: bool
+) -> Iterator["DistributedChain"]:
+    """Read X on the workers, and free them afterwards."""
+    chain = DistributedChain(client)
+    try:
         chain.read(estimator, X, reset)
         yield chain
+    finally:
+        chain.release()
 
 
 class DistributedChain:
@@ -68,6 +73,7 @@ class DistributedChain:
     def __init__(self, client: Any) -> None:
         self.client = client
         self.blocks: list[Any] = []
+        self.tallies: list[Any] = []
         self.homes: list[str] = []
         self.table: Any = None
 
@@ -80,8 +86,8 @@ class DistributedChain:
         )
         self.frequencies: Any = 0
         sizes, caught = [], {}
-        for block in self.blocks:
-            frequencies, messages = self._result(self._submit(_describe, block))
+        for described in [self._submit(_describe, block) for block in self.blocks]:
+            frequencies, messages = self._result(described)
             self.frequencies = self.frequencies + frequencies
             sizes.append(int(frequencies.sum()))
             caught.update(messages)
@@ -101,7 +107,7 @@ class DistributedChain:
             self.word_prior = self.client.scatter(priors.word, hash=False)
         shared = self._shared(priors)
         self.blocks = self._each(_arrange, *vocabulary, *shared)
-        self.lengths = self._tally(attrgetter("lengths"))
+        self.lengths = self._merge(self._each(attrgetter("lengths")))
 
     def digest(self) -> str:
         """Hash every block's tokens."""
@@ -118,12 +124,13 @@ class DistributedChain:
         for sweep in sweeps:
             self.blocks = self._each(_sweep, self.table, sweep, *shared, key=key)
             self._add_changes()
+        self.tallies = self._each(Chain.tally_documents)
         table = self._result(self.table)
         self.word_counts, self.totals = WordTable(table), table.sum(axis=0)
 
     def tally_documents(self) -> Tally:
         """Tally the counts of documents by topics."""
-        return self._tally(Chain.tally_documents)
+        return self._merge(self.tallies)
 
     def add_documents_to(self, table: np.ndarray) -> None:
         """Add nothing: the documents' counts stay on the workers."""
@@ -141,7 +148,8 @@ class DistributedChain:
 
     def release(self) -> None:
         """Free the workers, also of tasks that wait for one that is gone."""
-        self.client.cancel([*self.blocks, *filter(None, [self.table])])
+        for future in filter(None, [*self.blocks, *self.tallies, self.table]):
+            future.release()
 
     def _wait_for_a_worker(self) -> None:
         """Let an adaptive cluster, which starts workers on demand, see some."""
@@ -206,8 +214,8 @@ class DistributedChain:
             tables.append(self.table)
         self.table = self._submit(_add, *tables, home=self.homes[0])
 
-    def _tally(self, task: Callable[[Chain], Tally]) -> Tally:
-        tallies = map(self._result, self._each(task))
+    def _merge(self, futures: list[Any]) -> Tally:
+        tallies = map(self._result, futures)
         merged = merge([next(tallies)])
         for tally in tallies:
             merged = merge([merged, tally])
@@ -218,7 +226,8 @@ class DistributedChain:
         distributed = require("distributed", "dask", _USER)
         while True:
             try:
-                distributed.wait(future, timeout=_POLL_SECONDS)
+                if not future.done():
+                    distributed.wait(future, timeout=_POLL_SECONDS)
                 return future.result()
             except distributed.TimeoutError:
                 workers = self.client.nthreads()

@@ -42,7 +42,7 @@ def fold_in(
     n_topics = len(topic_word)
     prior = frozen(np.broadcast_to(doc_topic_prior, n_topics))
     check_fits(
-        8 * n_topics * (X.shape[0] + np.diff(X.indptr).max()),
+        8 * n_topics * (X.shape[0] + int(np.diff(X.indptr).max())),
         f"Finding {n_topics:,} topics' shares of {X.shape[0]:,} documents",
         "Transform the documents in batches.",
     )

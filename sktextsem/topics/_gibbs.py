@@ -39,7 +39,7 @@ class Plan(NamedTuple):
     @property
     def interval(self) -> int:
         """The sweeps from one look at the state to the next."""
-        return min(max(self.n_sweeps // 100, 1), 10)
+        return min(max(self.n_sweeps // 20, 1), 10)
 
     @property
     def learns_from(self) -> int:

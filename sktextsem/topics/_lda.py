@@ -26,7 +26,12 @@ from sktextsem._core.threads import count_threads
 from sktextsem.topics._chain import MAX_BLOCKS, MAX_TOPICS, Chain, count_blocks
 from sktextsem.topics._checkpoint import Checkpoint, digest
 from sktextsem.topics._counts import check_has_words
-from sktextsem.topics._distributed import distribute, score_partitions
+from sktextsem.topics._distributed import (
+    current_client,
+    distribute,
+    gather,
+    score_partitions,
+)
 from sktextsem.topics._fold_in import completion_log_likelihood, fold_in
 from sktextsem.topics._gibbs import Plan, Run, sample, warn_if_climbing
 from sktextsem.topics._priors import Priors, check_prior_range
@@ -86,13 +91,13 @@ class CollapsedGibbsLDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estim
     doc_topic_ : ndarray of shape (n_documents, n_components)
         The training documents' proportions, averaged over the same sweeps. It is
         close to ``transform(X)``. After `partial_fit` it is the last batch's, and
-        after a fit on a Dask array it is None.
+        after a fit on a Dask cluster it is None.
     doc_topic_prior_ : ndarray of shape (n_components,)
         The prior on proportions, as given or learned.
     topic_word_prior_ : float or ndarray
         The prior on words, as given or learned.
     trace_ : DataFrame
-        A row for every tenth sweep (more often in runs under 1,000 sweeps), ending at
+        A row for every tenth sweep (more often in runs under 200 sweeps), ending at
         the last: `sweep`, `log_likelihood` of words and assignments, and
         `word_log_likelihood` of words given assignments.
     burn_in_ : int
@@ -164,7 +169,8 @@ class CollapsedGibbsLDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estim
         Parameters
         ----------
         X : array-like, sparse matrix or Dask array of shape (n_documents, n_features)
-            Word counts. The row blocks of a Dask array are sampled on the workers.
+            Word counts. The row blocks of a Dask array are sampled on the current
+            client's workers; with no client, they are gathered here.
         y : None
             Ignored.
 
@@ -280,9 +286,8 @@ class CollapsedGibbsLDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estim
                 return self
             check_has_words(chain.n_tokens)
             self._check_size(chain.frequencies, chain.n_documents)
-            doc_prior, word_prior = self._first_priors(extends)
-            n_parts = 1 if is_partitioned(X) else self._count_parts(chain.n_tokens)
-            vocabulary = deal_words(chain.frequencies, n_parts)
+            doc_prior, word_prior = given = self._first_priors(extends)
+            vocabulary = deal_words(chain.frequencies, self._count_parts(chain))
             priors = Priors.of(
                 doc_prior, word_prior, vocabulary.columns, self.n_features_in_
             )
@@ -295,7 +300,7 @@ class CollapsedGibbsLDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estim
             )
             checkpoint = None
             if resumes and self.checkpoint is not None:
-                settings = self._settings(chain, vocabulary, priors, plan)
+                settings = self._settings(chain, vocabulary, given, plan)
                 checkpoint = Checkpoint(
                     self.checkpoint, self.checkpoint_every, settings
                 )
@@ -317,12 +322,16 @@ class CollapsedGibbsLDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estim
             # A fit that fails must not leave old topics beside a new width.
             vars(self).pop("components_", None)
         if is_partitioned(X):
-            return distribute(self, X, reset)
+            if client := current_client():
+                return distribute(client, self, X, reset)
+            X = gather(X)
         return nullcontext(Chain(expand(check_counts(self, X, reset=reset))))
 
-    def _count_parts(self, n_tokens: int) -> int:
+    def _count_parts(self, chain: Any) -> int:
+        if not isinstance(chain, Chain):  # the row blocks are the parts
+            return 1
         is_auto = isinstance(self.n_blocks, str)
-        return count_blocks(n_tokens) if is_auto else int(self.n_blocks)
+        return count_blocks(chain.n_tokens) if is_auto else int(self.n_blocks)
 
     def _store_estimates(
         self, run: Run, vocabulary: Vocabulary, word_prior: Any
@@ -405,19 +414,17 @@ class CollapsedGibbsLDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estim
         return np.full(n_topics, doc_prior), word_prior
 
     def _settings(
-        self, chain: Any, vocabulary: Vocabulary, priors: Priors, plan: Plan
+        self, chain: Any, vocabulary: Vocabulary, priors: tuple[Any, Any], plan: Plan
     ) -> dict[str, Any]:
         """Describe all that decides a fit's result, to match it with a checkpoint."""
+        doc_prior, word_prior = priors
         # Without an integer seed any chain will do, so the saved one goes on.
         is_seeded = isinstance(self.random_state, Integral)
         return {
             "data": [digest(vocabulary.columns), self.n_features_in_, chain.digest()],
             "n_components": int(self.n_components),
-            "doc_topic_prior": [plan.learns_document_prior, digest(priors.document)],
-            "topic_word_prior": [
-                plan.learns_word_prior,
-                digest(priors.word, priors.mass),
-            ],
+            "doc_topic_prior": [plan.learns_document_prior, digest(doc_prior)],
+            "topic_word_prior": [plan.learns_word_prior, digest(word_prior)],
             "max_iter": plan.n_sweeps,
             "burn_in": plan.burn_in,
             "n_blocks": chain.n_parts,
@@ -449,6 +456,8 @@ def _check_prior(
         check_number(name, value, positive=True, also=["auto"])
         prior: Any = start if isinstance(value, str) else float(value)
     else:
+        if np.asarray(value).dtype.kind not in "iuf":
+            raise ParameterError(f"As an array, {name} must hold numbers.")
         prior = np.array(value, dtype=np.float64)
         if prior.shape not in shapes:
             raise ParameterError(

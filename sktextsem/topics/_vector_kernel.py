@@ -16,19 +16,19 @@ import numpy as np
 
 from sktextsem._core.jit import kernel
 from sktextsem.topics import _lanes as lanes
+from sktextsem.topics._lanes import WIDTH, fill, load, store
 from sktextsem.topics._random import draw, random_bits, uniform
 
 BATCH = 32
 
 # A batch is broken off once a total has moved this far, which keeps the floors true.
 _REACH = 6
-_WIDTH = lanes.WIDTH
 _ONE = np.int8(1)
 
 
 def unrolling(width: int) -> tuple[int, ...]:
     """Give `sample_vector` a short row's length in a type, which the compiler sees."""
-    return (0,) * (width // _WIDTH) if width <= 4 * _WIDTH else ()
+    return (0,) * (width // WIDTH) if width <= 4 * WIDTH else ()
 
 
 @kernel(fastmath={"contract"})
@@ -52,17 +52,16 @@ def sample_vector(
     Tables are flat, with rows padded to whole lanes. The padding of `prior_mass` is
     infinite, which gives it no weight. `word_prior` is such a table, or one number.
     """
-    width = _WIDTH * len(unrolled) if len(unrolled) else len(totals)
+    width = WIDTH * len(unrolled) if len(unrolled) else len(totals)
     # Reciprocals of the floors, and after them the same times the document prior.
     scales = (
         lanes.local(2 * width) if len(unrolled) else np.empty(2 * width, np.float32)
     )
     first_totals = np.empty(width, np.int32)
-    masks, mask_starts = (
-        np.empty(2 * _WIDTH * width, np.float32),
-        np.empty(width, np.int64),
-    )
+    masks = np.empty(2 * WIDTH * width, np.float32)
+    mask_starts = np.empty(width, np.int64)
     _fill_masks(masks, mask_starts)
+    # For each token, 32 random bits to propose with and 8 to begin its verdict.
     bits = np.empty(5 * BATCH // 8, np.int64)
     noise, verdicts = bits.view(np.int32), bits[BATCH // 2 :].view(np.uint8)
     running = np.zeros(BATCH * width, np.float32)
@@ -84,41 +83,38 @@ def sample_vector(
             document, word = documents[token] * width, words[token] * width
             old = topics[token]
             mask = mask_starts[old]
-            for k in range(0, width, 2 * _WIDTH):
-                lanes.prefetch(
-                    word_counts, words[np.uint64(first + i + ahead)] * width + k
-                )
+            next_word = words[np.uint64(first + i + ahead)] * width
+            for k in range(0, width, 2 * WIDTH):
+                lanes.prefetch(word_counts, next_word + k)
             in_document = np.float32(doc_counts[np.uint64(document + old)] - _ONE)
             in_document = in_document * scales[old] + scales[np.uint64(width + old)]
             in_word = np.float32(word_counts[np.uint64(word + old)] - _ONE)
             staying[i] = in_document * (in_word + lanes.cell(word_prior, word + old))
-            weights = lanes.fill(0)
-            for k in range(0, width, _WIDTH):
-                by_document = lanes.load(doc_counts, document + k) * lanes.load(
-                    scales, k
-                )
-                by_document = by_document + lanes.load(scales, width + k)
-                by_word = lanes.load(word_counts, word + k) + lanes.load(
-                    word_prior, word + k
-                )
-                by_word = by_word * lanes.load(masks, mask + k)
+            weights = fill(0)
+            for k in range(0, width, WIDTH):
+                by_document = load(doc_counts, document + k) * load(scales, k)
+                by_document = by_document + load(scales, width + k)
+                by_word = load(word_counts, word + k) + load(word_prior, word + k)
+                by_word = by_word * load(masks, mask + k)
                 weights = weights + by_document * by_word
-                lanes.store(running, i * width + k, weights)
+                store(running, i * width + k, weights)
 
+        # A token is settled if it stays, and those 8 bits already accept that.
         unsettled = 0
-        for i in range(0, size, _WIDTH):
+        for i in range(0, size, WIDTH):
             lane, rest = _pick_lanes(
-                lanes.load(staying, i),
-                lanes.load_columns(running, (i + 1) * width - _WIDTH, width),
-                lanes.load(noise, i) * lanes.fill(2.0**-32) + lanes.fill(0.5),
+                load(staying, i),
+                lanes.load_columns(running, (i + 1) * width - WIDTH, width),
+                load(noise, i) * fill(2.0**-32) + fill(0.5),
             )
-            lanes.store(picked, i, lane)
-            lanes.store(rests, i, rest)
-            moves = lanes.bits_at_most(lanes.fill(0), rest)
-            doubts = lanes.bits_at_most(lanes.fill(sure - 1), lanes.load(verdicts, i))
+            store(picked, i, lane)
+            store(rests, i, rest)
+            moves = lanes.bits_at_most(fill(0), rest)
+            doubts = lanes.bits_at_most(fill(sure - 1), load(verdicts, i))
             unsettled |= (moves | doubts) << i
         unsettled &= (1 << size) - 1
 
+        # The rest, in order: find the topic within its lane, accept or redraw, move.
         while unsettled:
             i = lanes.lowest_bit(unsettled)
             unsettled &= unsettled - 1
@@ -126,8 +122,8 @@ def sample_vector(
             document, word = documents[token] * width, words[token] * width
             old, lane = topics[token], np.int64(picked[i])
             new = lane
-            for k in range(0, width - _WIDTH, _WIDTH):
-                new += _WIDTH * (running[np.uint64(i * width + lane + k)] <= rests[i])
+            for k in range(0, width - WIDTH, WIDTH):
+                new += WIDTH * (running[np.uint64(i * width + lane + k)] <= rests[i])
             totals[old] -= 1
             doc_counts[np.uint64(document + old)] -= _ONE
             word_counts[np.uint64(word + old)] -= _ONE
@@ -138,15 +134,15 @@ def sample_vector(
                 if new >= n_topics or (
                     verdict * scales[new] * (totals[new] + prior_mass[new]) >= 1
                 ):
-                    for k in range(0, width, _WIDTH):
-                        by_document = lanes.load(doc_counts, document + k) + lanes.load(
+                    for k in range(0, width, WIDTH):
+                        by_document = load(doc_counts, document + k) + load(
                             doc_prior, k
                         )
-                        by_word = lanes.load(word_counts, word + k) + lanes.load(
+                        by_word = load(word_counts, word + k) + load(
                             word_prior, word + k
                         )
-                        by_topic = lanes.load(totals, k) + lanes.load(prior_mass, k)
-                        lanes.store(running, k, by_document * by_word / by_topic)
+                        by_topic = load(totals, k) + load(prior_mass, k)
+                        store(running, k, by_document * by_word / by_topic)
                     new = draw(running[:n_topics], uniform(stream, 2 * BATCH + i))
 
             topics[token] = new
@@ -169,7 +165,7 @@ def _fill_masks(masks: np.ndarray, starts: np.ndarray) -> None:
     for i in range(len(masks)):
         masks[i] = 1
     for k in range(width):
-        lane = k % _WIDTH
+        lane = k % WIDTH
         starts[k] = (2 * lane + 1) * width + lane - k
         masks[starts[k] + k] = 0
 
@@ -184,15 +180,15 @@ def _bound(
     scales: np.ndarray,
 ) -> float:
     """Fill `first_totals` and `scales`, and give the least chance of acceptance."""
-    reach, lowest = lanes.fill(_REACH), lanes.fill(np.inf)
-    for k in range(0, width, _WIDTH):
-        total = lanes.load(totals, k)
-        floor = lanes.if_at_most(total, reach, lanes.fill(0), total - reach)
-        floor = floor + lanes.load(prior_mass, k)
+    reach, lowest = fill(_REACH), fill(np.inf)
+    for k in range(0, width, WIDTH):
+        total = load(totals, k)
+        floor = lanes.if_at_most(total, reach, fill(0), total - reach)
+        floor = floor + load(prior_mass, k)
         lowest = lanes.if_at_most(floor, lowest, floor, lowest)
-        scale = lanes.fill(1) / floor
-        lanes.store(scales, k, scale)
-        lanes.store(scales, width + k, scale * lanes.load(doc_prior, k))
+        scale = fill(1) / floor
+        store(scales, k, scale)
+        store(scales, width + k, scale * load(doc_prior, k))
     for k in range(width):
         first_totals[k] = totals[k]
     least = lanes.smallest(lowest)
@@ -214,8 +210,8 @@ def _pick_lanes(staying: Any, weights: Any, fractions: Any) -> Any:
     s5 = s3 + (weights[4] + weights[5])
     s6 = s5 + weights[6]
     target = (s5 + (weights[6] + weights[7] + staying)) * fractions - staying
-    lane = before = zero = lanes.fill(0)
+    lane = before = zero = fill(0)
     for passed in (s0, s1, s2, s3, s4, s5, s6):
-        lane = lane + lanes.if_at_most(passed, target, lanes.fill(1), zero)
+        lane = lane + lanes.if_at_most(passed, target, fill(1), zero)
         before = lanes.if_at_most(passed, target, passed, before)
     return lane, target - before

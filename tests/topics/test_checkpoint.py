@@ -1,0 +1,157 @@
+import json
+import subprocess
+import sys
+import time
+import zipfile
+from pathlib import Path
+
+import numpy as np
+import pytest
+import scipy.sparse as sp
+from numpy.testing import assert_array_equal
+
+from sktextsem import CollapsedGibbsLDA
+from sktextsem.topics._checkpoint import Checkpoint
+
+pytestmark = pytest.mark.filterwarnings("ignore:The log-likelihood was still climbing")
+
+STORED = Path(__file__).with_name("format_1.checkpoint")
+
+
+def lda(**options):
+    defaults = {"max_iter": 200, "checkpoint_every": 37, "random_state": 0}
+    return CollapsedGibbsLDA(**{"n_components": 5, **defaults, **options})
+
+
+def assert_same_model(a, b):
+    for name in "components_", "doc_topic_", "doc_topic_prior_", "topic_word_prior_":
+        assert_array_equal(getattr(a, name), getattr(b, name))
+    assert a.trace_.equals(b.trace_)
+
+
+def fit_until(model, X, n_saves):
+    """Fit, and press Ctrl-C in the middle of the save that follows `n_saves`."""
+    write, saves = Checkpoint.write, iter(range(n_saves, -1, -1))
+
+    def broken_off(arrays):
+        yield next(arrays)
+        raise KeyboardInterrupt
+
+    def interrupted(self, arrays):
+        write(self, arrays if next(saves) else broken_off(arrays))
+
+    with pytest.MonkeyPatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(Checkpoint, "write", interrupted)
+        model.fit(X)
+
+
+@pytest.mark.parametrize("n_saves", [1, 4], ids=["in burn-in", "after it"])
+@pytest.mark.parametrize(
+    "options",
+    [{}, {"n_components": 90, "n_blocks": 2}, {"topic_word_prior": np.full(150, 0.1)}],
+    ids=["vector", "sparse, in blocks", "array prior"],
+)
+def test_a_resumed_fit_is_the_unbroken_one(planted, tmp_path, options, n_saves):
+    X, path = planted.data[:60], tmp_path / "new folder" / "lda"
+    fit_until(lda(checkpoint=path, **options), X, n_saves)
+    assert list(path.parent.iterdir()) == [path]
+    resumed = lda(checkpoint=str(path), checkpoint_every=50, n_jobs=2, **options).fit(X)
+    assert_same_model(resumed, lda(**options).fit(X))
+
+
+def test_a_fit_resumes_after_a_kill(planted, tmp_path):
+    path, data = tmp_path / "lda", tmp_path / "X.npz"
+    sp.save_npz(data, planted.data)
+    options = {"max_iter": 1000, "checkpoint_every": 20}
+    unbroken = lda(**options).fit(planted.data)
+    code = (
+        "import sys, scipy.sparse as sp; from sktextsem import CollapsedGibbsLDA\n"
+        f"CollapsedGibbsLDA(5, random_state=0, checkpoint=sys.argv[1], **{options})"
+        ".fit(sp.load_npz(sys.argv[2]))"
+    )
+    arguments = [sys.executable, "-c", code, path, data]
+    with subprocess.Popen(arguments, cwd=Path(__file__).parents[2]) as process:
+        while not path.exists() and process.poll() is None:
+            time.sleep(0.005)
+        process.kill()
+    assert 0 < np.load(path)["0"][1] < 1000
+    assert_same_model(
+        lda(max_iter=1000, checkpoint=path, checkpoint_every=500).fit(planted.data),
+        unbroken,
+    )
+    assert list(tmp_path.glob("lda*")) == [path]
+
+
+def test_without_a_seed_the_saved_chain_goes_on(planted, tmp_path):
+    X, first, second = planted.data[:60], tmp_path / "a", tmp_path / "b"
+    fit_until(lda(checkpoint=first, random_state=None), X, 1)
+    second.write_bytes(first.read_bytes())
+    assert_same_model(
+        *(lda(checkpoint=p, random_state=None).fit(X) for p in (first, second))
+    )
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"n_components": 6},
+        {"doc_topic_prior": 0.1},
+        {"topic_word_prior": 0.01},
+        {"max_iter": 5},
+        {"burn_in": 1},
+        {"n_blocks": 2},
+        {"random_state": 1},
+    ],
+)
+def test_other_settings_are_refused(planted, tmp_path, change):
+    model = lda(max_iter=4, checkpoint=tmp_path / "lda").fit(planted.data)
+    saved = model.checkpoint.read_bytes()
+    with pytest.raises(ValueError, match=f"with other {next(iter(change))}"):
+        model.set_params(**change).fit(planted.data)
+    assert model.checkpoint.read_bytes() == saved
+
+
+@pytest.mark.parametrize(
+    "other",
+    [
+        [[2, 1], [0, 4]],
+        [[1, 2], [3, 0]],
+        [[2, 1], [0, 3], [0, 0]],
+        [[2, 1, 0], [0, 3, 0]],
+    ],
+)
+def test_other_data_is_refused(tmp_path, other):
+    model = lda(max_iter=4, checkpoint=tmp_path / "lda").fit([[2, 1], [0, 3]])
+    with pytest.raises(ValueError, match="with other data"):
+        model.fit(other)
+
+
+def test_a_file_that_cannot_be_trusted_is_refused_and_kept(planted, tmp_path):
+    path = tmp_path / "lda"
+    model = lda(max_iter=4, checkpoint=path).fit(planted.data)
+    saved = path.read_bytes()
+    flipped = bytearray(saved)
+    flipped[len(saved) // 2] ^= 1
+    for content in b"", b"my notes", saved[:-100], bytes(flipped):
+        path.write_bytes(content)
+        with pytest.raises(ValueError, match="damaged, or is not a checkpoint"):
+            model.fit(planted.data)
+        assert path.read_bytes() == content
+
+    with zipfile.ZipFile(path, "w") as archive:
+        archive.writestr("header.json", json.dumps({"format": 2}))
+    with pytest.raises(ValueError, match="later sktextsem"):
+        model.fit(planted.data)
+
+
+def stored_fit(path):
+    X = np.kron(np.eye(2), np.full((20, 20), 2)) + np.eye(40)[::-1]
+    return lda(n_components=2, max_iter=60, checkpoint=path), X
+
+
+def test_a_checkpoint_of_the_first_format_still_resumes(tmp_path):
+    model, X = stored_fit(tmp_path / "lda")
+    model.checkpoint.write_bytes(STORED.read_bytes())
+    model.fit(X)
+    assert_array_equal(model.trace_[:12], np.load(STORED)["4"])
+    assert model.topic_word_[:, :20].sum(axis=1).round(1).tolist() in ([0, 1], [1, 0])
