@@ -75,6 +75,8 @@ class Case:
 
     def data(self):
         """Give a new copy of X and y: a list of str, a CSR matrix or an array."""
+        if self.needs == EMBED:  # a real network is slow
+            return DOCUMENTS[:9], LABELS[:9].copy()
         if self.takes == "documents":
             X = list(DOCUMENTS)
         elif self.takes == "features":
@@ -186,13 +188,3 @@ def assert_same(actual, expected, tolerance=None):
         np.testing.assert_allclose(
             actual[name], values, rtol=rounding, atol=rounding, err_msg=name
         )
-
-
-def _landed(case):
-    try:
-        return hasattr(sktextsem, case.class_name)
-    except ImportError:
-        return False
-
-
-CASES = [case for case in CASES if _landed(case)]
