@@ -45,19 +45,25 @@ def make_tickets(n_texts):
     return [texts[i] for i in rng.permutation(n_texts)], next_week.tolist()
 
 
+def now():
+    return time.perf_counter(), time.process_time()
+
+
 def run_job(texts, next_week, encoder, path):
     """Give each step's seconds, the peak memory in MB, and the page's summary."""
-    clock = [time.perf_counter()]
+    clock = [now()]
     clusterer = DeepFeatureClusterer("auto", encoder=encoder, random_state=0)
     themes = TCREExplainer(clusterer=clusterer, random_state=0).fit(texts)
-    clock.append(time.perf_counter())
+    clock.append(now())
     summary = summarize(themes, texts)
-    clock.append(time.perf_counter())
+    clock.append(now())
     DocumentMap.from_estimator(themes, texts, random_state=0).save(path)
-    clock.append(time.perf_counter())
+    clock.append(now())
     themes.predict(next_week)
-    clock.append(time.perf_counter())
-    seconds = pd.Series(np.diff(clock), ["fit", "summarize", "DocumentMap", "predict"])
+    clock.append(now())
+    steps = ["fit", "summarize", "DocumentMap", "predict"]
+    seconds = pd.DataFrame(np.diff(clock, axis=0), steps, ["elapsed s", "processor s"])
+    seconds.loc["whole job"] = seconds.sum()
     return seconds, peak_megabytes(), summary
 
 
@@ -78,12 +84,9 @@ def main():
 
     print(summary[["size", "words"]].to_string(), end="\n\n")
     print(f"{len(texts):,} texts, {len(set(texts)):,} distinct")
-    for step, value in [*seconds.items(), ("whole job", seconds.sum())]:
-        print(f"{step:<12}{value:7.1f} s")
-    print(f"{'peak memory':<12}{peak / 1e3:7.2f} GB")
-    print(
-        f"{'page':<12}{arguments.page.stat().st_size / 1e6:7.1f} MB  {arguments.page}"
-    )
+    print(seconds.round(1))
+    print(f"Peak memory: {peak / 1e3:.2f} GB")
+    print(f"Page: {arguments.page.stat().st_size / 1e6:.1f} MB, at {arguments.page}")
 
 
 if __name__ == "__main__":

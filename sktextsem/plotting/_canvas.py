@@ -15,6 +15,7 @@ from sktextsem.plotting._style import MARKERS, Style, shorten
 MAX_PANELS = 100
 LABEL_WIDTH = 40
 _LEGEND_ROWS = 22
+_MAX_ENTRIES = 3 * _LEGEND_ROWS
 
 
 def pyplot() -> Any:
@@ -67,6 +68,10 @@ def legend(
     parent: Any, handles: Sequence[Any], labels: Iterable[Any], **options: Any
 ) -> Any:
     """Add a legend of the user's own words; by default beside the Axes."""
+    if len(handles) > _MAX_ENTRIES:
+        shown = _MAX_ENTRIES - 1
+        labels = [*list(labels)[:shown], f"and {len(handles) - shown:,} more"]
+        handles = [*handles[:shown], pyplot().Line2D([], [], ls="")]
     if "loc" not in options:
         options |= {"loc": "upper left", "bbox_to_anchor": (1.01, 1.0)}
         options.setdefault("ncols", math.ceil(len(handles) / _LEGEND_ROWS))
@@ -82,6 +87,7 @@ def with_legend(
     size: tuple[float, float], labels: Sequence[str]
 ) -> tuple[float, float]:
     """Enlarge a figure's size by what a legend beside the Axes takes."""
+    labels = labels[:_MAX_ENTRIES]
     n_columns = math.ceil(len(labels) / _LEGEND_ROWS)
     n_rows = math.ceil(len(labels) / n_columns)
     width = size[0] + n_columns * (0.7 + inches_of(labels))

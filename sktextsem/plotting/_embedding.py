@@ -70,7 +70,9 @@ def sample(labels: np.ndarray, max_documents: int, seed: int) -> np.ndarray:
 def distances_of(features: Any, metric: str) -> np.ndarray:
     if metric == "jensenshannon":
         return jensen_shannon_distances(features)
-    return pairwise_distances(features, metric=metric)
+    distances = pairwise_distances(features, metric=metric)
+    # The two halves differ by rounding, which MDS refuses.
+    return np.maximum(distances, distances.T)
 
 
 def project(

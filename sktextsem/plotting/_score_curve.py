@@ -1,6 +1,7 @@
 """Scores against a parameter, such as the number of topics."""
 
 from collections.abc import Collection, Sequence
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,8 @@ from sktextsem._core.parameters import check_option
 from sktextsem._core.pipelines import fitted_steps
 from sktextsem.plotting._canvas import as_typed, legend, panels, parameter_axis, pen
 from sktextsem.plotting._style import styles_of
+
+_MAX_LINES = 12
 
 
 class ScoreCurveDisplay:
@@ -71,7 +74,8 @@ class ScoreCurveDisplay:
         """Plot the scores by which a model chose.
 
         A search's bands are one standard deviation over its folds, and each setting
-        of its other parameters is a line.
+        of its other parameters is a line. Past twelve settings, one line shows the best
+        candidate at each value.
 
         Parameters
         ----------
@@ -154,15 +158,7 @@ def _read_search(
 ) -> dict[str, Any]:
     """Arrange a search's results as the display's arguments."""
     results = search.cv_results_
-    grid = pd.DataFrame(
-        [
-            {name: _plain(value) for name, value in row.items()}
-            for row in results["params"]
-        ]
-    )
-    if param_name is None:
-        param_name = grid.nunique().idxmax()
-    check_option("param_name", param_name, list(grid))
+    values, settings = _read_candidates(results["params"], param_name)
     prefix = "mean_test_"
     known = [key.removeprefix(prefix) for key in results if key.startswith(prefix)]
     scores, negate = ([v] if isinstance(v, str) else v for v in (scores, negate))
@@ -170,38 +166,47 @@ def _read_search(
     for name in [*scores, *negate]:
         check_option("Each score", name, known)
 
-    others = [n for n in grid if n != param_name and grid[n].nunique(dropna=False) > 1]
+    # Of candidates that share a point, the last is drawn. That is the one that
+    # successive halving scored on the most data, or else the best.
+    order = np.arange(len(values))
+    if settings.nunique() > _MAX_LINES:
+        settings = pd.Series([""] * len(values))
+        order = np.argsort(-results[f"rank_test_{scores[0]}"])
+    labels = [name.removeprefix("neg_") if name in negate else name for name in scores]
+
+    def table(statistic: str, signs: Any) -> pd.DataFrame:
+        columns = [results[f"{statistic}_test_{name}"] for name in scores]
+        frame = pd.DataFrame(np.transpose(columns) * signs, columns=labels).iloc[order]
+        frame = frame.groupby([values, settings], observed=True).last().unstack()
+        if settings.nunique() == 1:
+            return frame.droplevel(1, axis=1)
+        return frame.reindex(columns=settings.unique(), level=1)
+
+    return {
+        "scores": table("mean", [-1 if name in negate else 1 for name in scores]),
+        "errors": table("std", 1),
+        "chosen": values.get(getattr(search, "best_index_", None)),
+    }
+
+
+def _read_candidates(
+    candidates: list[dict[str, Any]], param_name: str | None
+) -> tuple[pd.Series, pd.Series]:
+    """Give each candidate's value of one parameter, and its setting of the others."""
+    grid = pd.DataFrame(
+        {name: v if isinstance(v, Real) else str(v) for name, v in candidate.items()}
+        for candidate in candidates
+    )
+    if param_name is None:
+        param_name = grid.nunique().idxmax()
+    check_option("param_name", param_name, list(grid))
     values = grid[param_name]
     if not pd.api.types.is_numeric_dtype(values):
         values = values.map(str, na_action="ignore")
         values = values.astype(pd.CategoricalDtype(values.dropna().unique()))
+    others = [n for n in grid if n != param_name and grid[n].nunique(dropna=False) > 1]
     settings = pd.Series(
         [", ".join(map(str, row)) for row in grid[others].to_numpy(object)],
         name=", ".join(name.rpartition("__")[2] for name in others),
     )
-
-    def table(statistic: str) -> pd.DataFrame:
-        frame = pd.DataFrame(
-            {
-                s.removeprefix("neg_") if s in negate else s: results[
-                    f"{statistic}_test_{s}"
-                ]
-                for s in scores
-            }
-        )
-        if statistic == "mean":
-            frame = frame * [-1 if name in negate else 1 for name in scores]
-        # Successive halving scores a candidate again on more data: keep the last.
-        frame = frame.groupby([values, settings], observed=True).last().unstack()
-        if not others:
-            return frame.droplevel(1, axis=1)
-        return frame.reindex(columns=settings.unique(), level=1)
-
-    chosen = None
-    if hasattr(search, "best_index_"):
-        chosen = values[search.best_index_]
-    return {"scores": table("mean"), "errors": table("std"), "chosen": chosen}
-
-
-def _plain(value: Any) -> Any:
-    return value if isinstance(value, int | float | np.number) else str(value)
+    return values, settings

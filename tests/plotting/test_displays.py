@@ -115,6 +115,20 @@ def test_score_curves_of_a_search():
         ScoreCurveDisplay.from_estimator(search, scores=["f1"])
 
 
+def test_many_settings_become_one_line_of_the_best():
+    grid = {"n_neighbors": [1, 70], "p": np.linspace(1, 3, 13)}
+    search = GridSearchCV(KNeighborsClassifier(), grid, cv=2, refit=False).fit(*IRIS)
+    display = ScoreCurveDisplay.from_estimator(search, param_name="n_neighbors")
+    best = search.cv_results_["mean_test_score"].reshape(2, 13).max(axis=1)
+    np.testing.assert_allclose(display.ax_[0].lines[0].get_ydata(), best)
+    assert display.ax_[0].get_legend() is None
+
+
+def test_a_long_legend_says_what_it_leaves_out():
+    display = ProjectionDisplay(np.eye(100, 2), np.arange(100)).plot()
+    assert legend_of(display.ax_)[-2:] == ["64", "and 35 more"]
+
+
 def test_score_curve_of_a_chosen_number_of_clusters():
     X, _ = make_blobs(90, 5, centers=3, random_state=0)
     model = DeepFeatureClusterer([2, 3, 4], clusterer="kmeans", random_state=0).fit(X)

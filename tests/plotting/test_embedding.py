@@ -72,3 +72,10 @@ def test_rows_that_differ_but_have_no_distance():
     X = np.arange(1.0, 9)[:, None] * [1, 1]
     for points, _, _ in project(X, "jensenshannon", METHODS, "auto", 0).values():
         assert np.isfinite(points).all()
+
+
+def test_rows_that_differ_by_rounding():
+    rng = np.random.default_rng(0)
+    X = np.tile(rng.normal(size=(10, 50)), (3, 1)) + rng.normal(0, 1e-7, (30, 50))
+    points = project(X, "euclidean", ["mds"], "auto", 0)["mds"].points
+    np.testing.assert_allclose(points[:10], points[20:], atol=0.05)
