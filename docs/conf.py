@@ -1,0 +1,70 @@
+"""Sphinx settings. Build with: sphinx-build -W docs docs/_build/html"""
+
+import sktextsem
+
+project = "sktextsem"
+author = project_copyright = "The sktextsem developers"
+release = version = sktextsem.__version__
+
+extensions = [
+    "sphinx.ext.autodoc",
+    "sphinx.ext.autosummary",
+    "numpydoc",
+    "sphinx_gallery.gen_gallery",
+]
+templates_path = ["_templates"]
+# The last two are fragments, which other pages include.
+exclude_patterns = ["_build", "_templates", "benchmarks/*.rst", "guide/_*.rst"]
+default_role = "literal"
+
+# A broken link to one of our names is an error. Other libraries' names are not linked,
+# so that the site builds without a network.
+nitpicky = True
+nitpick_ignore_regex = [("py:.*", r"(?!sktextsem\.).*")]
+
+autodoc_typehints = "none"
+numpydoc_show_class_members = False
+maximum_signature_line_length = 88
+toc_object_entries_show_parents = "hide"
+
+sphinx_gallery_conf = {
+    "examples_dirs": "../examples",
+    "gallery_dirs": "auto_examples",
+    "ignore_pattern": r"quickstart\.py",
+    "subsection_order": [
+        f"../examples/{name}"
+        for name in ("classification", "topics", "clustering", "views")
+    ],
+    "within_subsection_order": "FileNameSortKey",
+    "backreferences_dir": "generated/backreferences",
+    "doc_module": ("sktextsem",),
+    "download_all_examples": False,
+    "remove_config_comments": True,
+    "show_signature": False,
+}
+
+html_theme = "pydata_sphinx_theme"
+html_title = project
+html_static_path = ["_static"]
+html_css_files = ["site.css"]
+html_show_sourcelink = False
+html_sidebars = {page: [] for page in ("benchmarks", "contributing")}
+html_theme_options = {
+    "navbar_align": "left",
+    # The interactive pages of the gallery need the width.
+    "secondary_sidebar_items": {"**": ["page-toc"], "auto_examples/*/*": []},
+    "footer_start": ["copyright"],
+    "footer_end": [],
+}
+
+_INHERITED = {"fit_predict", "fit_transform", "get_feature_names_out", "score"}
+
+
+def _skip_plumbing(app, what, name, member, skip, options):
+    """Leave get_params, set_output and their kin to scikit-learn's own pages."""
+    is_upstream = (getattr(member, "__module__", None) or "").startswith("sklearn.")
+    return (is_upstream and name not in _INHERITED) or None
+
+
+def setup(app):
+    app.connect("autodoc-skip-member", _skip_plumbing)
