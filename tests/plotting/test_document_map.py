@@ -167,8 +167,7 @@ def test_too_many_documents_are_refused_before_the_distances(run_capped):
     run_capped(
         """
         import numpy as np, pytest
-        from sklearn import config_context
-from sklearn.cluster import KMeans
+        from sklearn.cluster import KMeans
         from sktextsem.plotting import DocumentMap, ProjectionDisplay
 
         X = np.random.default_rng(0).random((60_000, 2))
