@@ -67,10 +67,7 @@ class Case:
 
     def build(self, **changes):
         """Give a new, seeded instance. Skip the test if it cannot run here."""
-        for module in self.needs:
-            pytest.importorskip(module)
-        if self.needs == EMBED and (reason := _why_no_model()):
-            pytest.skip(f"not available: {reason}")
+        require(self.needs)
         return self.instance().set_params(**changes)
 
     def data(self):
@@ -88,6 +85,14 @@ class Case:
     def fit(self, **changes):
         """Give a new instance, fitted on `data`."""
         return self.build(**changes).fit(*self.data())
+
+
+def require(modules):
+    """Skip the test without these modules, or without the model that EMBED runs."""
+    for module in modules:
+        pytest.importorskip(module)
+    if modules == EMBED and (reason := _why_no_model()):
+        pytest.skip(f"not available: {reason}")
 
 
 @cache

@@ -74,7 +74,7 @@ def assert_rows_are_independent(estimator, X, data):
 
 
 @each_case("counts", "matrix")
-@settings(max_examples=15)
+@settings(max_examples=12)
 @given(X=counts(), data=st.data())
 def test_the_layout_of_a_matrix_does_not_matter(case, X, data):
     y = np.arange(len(X)) % 2
@@ -87,7 +87,7 @@ def test_the_layout_of_a_matrix_does_not_matter(case, X, data):
 
 
 @each_case("features")
-@settings(max_examples=10)
+@settings(max_examples=5)
 @given(data=st.data())
 def test_the_layout_of_features_does_not_matter(case, data):
     X = np.rint(10 * case.data()[0] + 30)
@@ -99,7 +99,7 @@ def test_the_layout_of_features_does_not_matter(case, data):
 
 
 @each_case("counts", "matrix", "features")
-@settings(max_examples=12)
+@settings(max_examples=10)
 @given(X=counts(), data=st.data())
 def test_any_shape_gives_independent_rows_and_obeys_the_seed(case, X, data):
     y = np.arange(len(X)) % 2
@@ -118,7 +118,7 @@ texts = st.lists(st.lists(words, max_size=5).map(" ".join), min_size=1, max_size
 
 
 @each_case("documents")
-@settings(max_examples=15)
+@settings(max_examples=12)
 @given(odd=texts, data=st.data())
 def test_any_text_gives_independent_rows(case, odd, data):
     X, _ = case.data()

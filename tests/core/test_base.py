@@ -1,0 +1,29 @@
+import pickle
+
+import pytest
+
+import sktextsem
+from sktextsem import WordCounter
+
+
+class Subclass(WordCounter):
+    pass
+
+
+def test_a_subclass_is_unpickled_as_itself():
+    loaded = pickle.loads(pickle.dumps(Subclass(min_count=2)))
+    assert (type(loaded), loaded.min_count) == (Subclass, 2)
+
+
+def test_a_later_format_is_refused(monkeypatch):
+    with monkeypatch.context() as later:
+        later.setattr(sktextsem, "_PICKLE_FORMAT", sktextsem._PICKLE_FORMAT + 1)
+        stored = pickle.dumps(WordCounter())
+    with pytest.raises(ValueError, match="WordCounter was stored by a later sktextsem"):
+        pickle.loads(stored)
+
+
+def test_the_package_names_what_it_has_and_nothing_else():
+    assert {*sktextsem.__all__, "metrics", "__version__"} <= set(dir(sktextsem))
+    with pytest.raises(AttributeError, match="no attribute 'top_words'"):
+        _ = sktextsem.top_words
