@@ -21,6 +21,16 @@ def is_partitioned(X: Any) -> bool:
     return hasattr(type(X), "__dask_graph__")
 
 
+def check_local(X: Any, user: str) -> None:
+    """Refuse a Dask collection, which NumPy would gather without a word."""
+    if is_partitioned(X):
+        raise ValueError(
+            f"{user} cannot take a Dask {type(X).__name__} here. Gather it with "
+            ".compute(), or fit on a sample: a fitted estimator's transform and "
+            "predict do map over partitions."
+        )
+
+
 def partitions_of(X: Any) -> list[Any]:
     """List X's row blocks, delayed: lists, pandas objects, arrays or sparse."""
     if not hasattr(X, "to_delayed"):

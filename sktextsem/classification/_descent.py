@@ -1,0 +1,221 @@
+"""Dual coordinate descent with shrinking, for many features.
+
+The method is that of Hsieh et al. (2008), who penalise the intercept. Here the
+penalty is on the intercept's distance from its value after the last pass, so it
+vanishes at the solution: the method of multipliers for the dual's equality.
+"""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from sktextsem._core.jit import REASSOCIATE, kernel
+from sktextsem.classification._problem import (
+    Problem,
+    Solution,
+    balance,
+    constant_model,
+    loss_and_slackness,
+    row_gap,
+    squared_norm,
+)
+
+# Stored values that one call of a kernel may visit.
+_STRIDE = 2**25
+# The intercept acts as a feature with this share of a typical row's curvature. More
+# shortens every step; less slows the intercept.
+_INTERCEPT_SHARE = 0.05
+_MODULUS = 2**31 - 1
+_RELAX = 1.0
+_SHRINK = 0.5
+_FIRST = 1e-2
+
+
+class Design(NamedTuple):
+    """Rows as the kernels take them: CSR, or dense, for which `indices` is None.
+
+    Positions are unsigned, which spares a test for negative ones at every look-up.
+    """
+
+    indptr: np.ndarray
+    indices: np.ndarray | None
+    data: np.ndarray
+    squared_norms: np.ndarray
+
+
+class _State(NamedTuple):
+    """What the passes change. ``coef == X.T @ (signs * multipliers)`` throughout."""
+
+    coef: np.ndarray
+    multipliers: np.ndarray
+    active: np.ndarray
+    intercept: np.ndarray
+    imbalance: np.ndarray
+    random: np.ndarray
+
+
+def descend(
+    design: Design,
+    problem: Problem,
+    coef: np.ndarray,
+    tol: float,
+    max_passes: float,
+    seed: int,
+) -> Iterator[tuple[float, Solution]]:
+    """Improve `coef`, from zeros. Yield the passes so far, and the solution.
+
+    A pass over some of the rows counts as that share of a pass.
+    """
+    n_samples = len(problem.signs)
+    state = _State(
+        coef,
+        np.zeros(n_samples),
+        np.arange(n_samples),
+        np.array([constant_model(problem)[0]]),
+        np.zeros(1),
+        np.array([seed % (_MODULUS - 1) + 1]),
+    )
+    curvature = design.squared_norms.mean() + problem.squared / (
+        2 * problem.costs.mean()
+    )
+    pull = _INTERCEPT_SHARE * curvature * problem.fit_intercept
+    stride = max(_STRIDE * n_samples // (len(design.data) + 16 * n_samples), 1)
+    scores, balanced = np.empty(n_samples), np.empty(n_samples)
+    n_active, visits, goal = n_samples, 0, max(tol, _FIRST)
+    while visits < max_passes * n_samples:
+        budget = min(stride, max_passes * n_samples - visits)
+        visits += _passes(*design, problem, state, n_active, pull, goal, float(budget))
+        _fill_scores(*design[:3], coef, scores)
+        balance(problem, state.multipliers, balanced)
+        intercept = state.intercept[0]
+        loss, gap = loss_and_slackness(problem, scores, intercept, balanced)
+        # The triangle inequality bounds how far balancing has moved the dual's w.
+        moved = ((state.multipliers - balanced) * np.sqrt(design.squared_norms)).sum()
+        objective = 0.5 * squared_norm(coef) + loss
+        gap += 0.5 * moved**2
+        yield (
+            visits / n_samples,
+            Solution(coef, intercept, state.multipliers, objective, gap),
+        )
+        n_active = _activate(problem, state, scores)
+        goal = min(tol, goal / 2)
+
+
+@kernel
+def _passes(
+    indptr: np.ndarray,
+    indices: Any,
+    data: np.ndarray,
+    squared_norms: np.ndarray,
+    problem: Any,
+    state: Any,
+    n_active: int,
+    pull: float,
+    goal: float,
+    budget: float,
+) -> int:
+    """Minimise the dual along each active row in turn, in random order, repeatedly.
+
+    Stops once the active rows' gap is under `goal`, or `budget` rows were visited,
+    and returns the number of visits. A row that rests on a bound, and is pushed
+    against it harder than others are still moving, leaves the active ones.
+    """
+    coef, multipliers, active = state.coef, state.multipliers, state.active
+    intercept, imbalance = state.intercept[0], state.imbalance[0]
+    visits, threshold, norm = 0, np.inf, squared_norm(coef)
+    while True:
+        _shuffle(active, n_active, state.random)
+        n_kept, gap, violations, n_moved = 0, 0.0, 0.0, 0
+        for position in range(n_active):
+            i = active[position]
+            sign, cost, old = problem.signs[i], problem.costs[i], multipliers[i]
+            ridge, upper = (0.5 / cost, np.inf) if problem.squared else (0.0, cost)
+            score = _dot(indices, data, indptr[i], indptr[i + 1], coef)
+            shortfall = 1.0 - sign * (score + intercept)
+            slope = shortfall - ridge * old
+            if (old == 0 and slope < -threshold) or (
+                old == upper and slope > threshold
+            ):
+                continue
+            active[n_kept] = i
+            n_kept += 1
+            curvature = max(squared_norms[i] + ridge + pull, 1e-300)
+            new = min(max(old + _RELAX * slope / curvature, 0.0), upper)
+            if new != old:
+                step = sign * (new - old)
+                _add(indices, data, indptr[i], indptr[i + 1], step, coef)
+                multipliers[i] = new
+                intercept += pull * step
+                imbalance += step
+                norm += step * (2 * score + step * squared_norms[i])
+                gap += row_gap(shortfall, old, cost, problem.squared)
+                violations += slope * slope
+                n_moved += 1
+        intercept += pull * imbalance
+        visits += max(n_active, 1)
+        n_active = n_kept
+        threshold = _SHRINK * np.sqrt(violations / max(n_moved, 1))
+        if gap + pull * imbalance**2 <= goal * 0.5 * norm or visits >= budget:
+            state.intercept[0], state.imbalance[0] = intercept, imbalance
+            return visits
+
+
+@kernel
+def _activate(problem: Any, state: Any, scores: np.ndarray) -> int:
+    """List the rows that no bound holds at the start of `active`, and count them."""
+    n_active = 0
+    for i in range(len(scores)):
+        shortfall = 1.0 - problem.signs[i] * (scores[i] + state.intercept[0])
+        at_upper = not problem.squared and state.multipliers[i] == problem.costs[i]
+        held = (state.multipliers[i] == 0 and shortfall < 0) or (
+            at_upper and shortfall > 0
+        )
+        state.active[n_active] = i
+        n_active += not held
+    return n_active
+
+
+@kernel
+def _shuffle(items: np.ndarray, count: int, random: np.ndarray) -> None:
+    """Permute the first `count` items, and advance Lehmer's generator in `random`."""
+    value = random[0]
+    for i in range(1, count):
+        value = value * 48271 % _MODULUS
+        j = value * (i + 1) >> 31
+        items[i], items[j] = items[j], items[i]
+    random[0] = value
+
+
+@kernel
+def _fill_scores(
+    indptr: np.ndarray,
+    indices: Any,
+    data: np.ndarray,
+    coef: np.ndarray,
+    scores: np.ndarray,
+) -> None:
+    """Fill `scores` with ``X @ coef``."""
+    for i in range(len(scores)):
+        scores[i] = _dot(indices, data, indptr[i], indptr[i + 1], coef)
+
+
+@kernel(fastmath=REASSOCIATE)
+def _dot(indices: Any, data: np.ndarray, start: int, stop: int, coef: Any) -> float:
+    """Multiply one row by `coef`."""
+    total = 0.0
+    for k in range(start, stop):
+        total += data[k] * (coef[k - start] if indices is None else coef[indices[k]])
+    return total
+
+
+@kernel(fastmath=REASSOCIATE)
+def _add(
+    indices: Any, data: np.ndarray, start: int, stop: int, step: float, coef: Any
+) -> None:
+    """Add a multiple of one row to `coef`."""
+    for k in range(start, stop):
+        if indices is None:
+            coef[k - start] += step * data[k]
+        else:
+            coef[indices[k]] += step * data[k]

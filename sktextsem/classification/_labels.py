@@ -1,0 +1,93 @@
+"""Checks of class labels and sample weights, and the way from scores to labels."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_array, check_consistent_length, column_or_1d
+
+from sktextsem._core.limits import check_fits
+from sktextsem._core.partitions import check_local
+
+
+def check_targets(estimator: Any, X: Any, y: Any) -> tuple[np.ndarray, np.ndarray]:
+    """Give the sorted classes in y, and each row's position among them."""
+    name = type(estimator).__name__
+    if y is None:
+        raise ValueError(f"{name} requires y to be passed, but the target y is None.")
+    check_local(y, name)
+    # NumPy would turn a NaN in a list of strings into the class "nan".
+    cells = np.array(y, object) if isinstance(y, list | tuple) else np.asarray(y)
+    missing = np.argwhere(pd.isna(cells))
+    if missing.size:
+        raise ValueError(
+            f"The label at position {missing[0, 0]} is missing (None or NaN). Drop the "
+            "rows that have no label."
+        )
+    y = column_or_1d(y, warn=True)
+    check_consistent_length(X, y)
+    codes, classes = pd.factorize(y)
+    if classes.dtype == object:
+        if len({isinstance(label, str) for label in classes}) > 1:
+            raise ValueError("y mixes strings and numbers. Convert it with str.")
+        check_classification_targets(classes[:2])
+    else:
+        check_classification_targets(y)
+    order = np.argsort(classes)
+    return classes[order], np.argsort(order)[codes]
+
+
+def check_weights(sample_weight: Any, n_samples: int) -> np.ndarray:
+    """Give a weight for each row: finite, and not negative."""
+    if sample_weight is None:
+        return np.ones(n_samples)
+    check_local(sample_weight, "sample_weight")
+    if np.isscalar(sample_weight):
+        sample_weight = np.full(n_samples, sample_weight)
+    weights = check_array(
+        sample_weight, ensure_2d=False, dtype=np.float64, input_name="sample_weight"
+    )
+    if weights.shape != (n_samples,):
+        raise ValueError(
+            f"sample_weight has shape {weights.shape}; expected ({n_samples},)."
+        )
+    if weights.min() < 0:
+        raise ValueError(
+            f"sample_weight is negative at position {np.argmax(weights < 0)}."
+        )
+    return weights
+
+
+def drop_weightless(
+    estimator: Any, X: Any, classes: np.ndarray, codes: np.ndarray, weights: np.ndarray
+) -> tuple[Any, np.ndarray, np.ndarray, np.ndarray]:
+    """Leave out rows of weight zero, and classes with no other. Two must remain."""
+    if not weights.any():
+        raise ValueError("Every sample's weight is zero.")
+    if not weights.all():
+        kept = np.flatnonzero(weights)
+        present, codes = np.unique(codes[kept], return_inverse=True)
+        X, classes, weights = X[kept], classes[present], weights[kept]
+    if len(classes) < 2:
+        raise ValueError(
+            f"{type(estimator).__name__} needs samples of at least two classes, but "
+            f"there is only one class with any weight: {classes.tolist()[0]!r}."
+        )
+    return X, classes, codes, weights
+
+
+def check_scores_fit(n_samples: int, n_classes: int) -> None:
+    """Refuse a table of scores that is too large."""
+    check_fits(
+        8 * n_samples * n_classes,
+        f"Scoring {n_samples:,} rows for {n_classes:,} classes",
+        "Pass the rows in batches.",
+    )
+
+
+def best_classes(scores: np.ndarray, classes: np.ndarray) -> np.ndarray:
+    """Give each row's class of highest score, the first of those that tie."""
+    if scores.ndim == 1:
+        return classes[(scores > 0).astype(np.intp)]
+    return classes[scores.argmax(axis=1)]
