@@ -15,16 +15,18 @@ MAX_COLUMNS = 2**31 - 1
 
 
 class Rows(NamedTuple):
-    """A CSR matrix as kernels take it: read-only, int64, int32 and float64."""
+    """A CSR matrix as kernels take it: read-only, int64, int32 and floats."""
 
     indptr: np.ndarray
     indices: np.ndarray
     data: np.ndarray
 
 
-def rows_of(X: sp.csr_matrix) -> Rows:
+def rows_of(X: sp.csr_matrix, dtype: Any = np.float64) -> Rows:
     """View a canonical CSR matrix as `Rows`."""
-    return Rows(frozen(X.indptr, np.int64), frozen(X.indices, np.int32), frozen(X.data))
+    return Rows(
+        frozen(X.indptr, np.int64), frozen(X.indices, np.int32), frozen(X.data, dtype)
+    )
 
 
 def canonical(X: Any) -> sp.csr_matrix:

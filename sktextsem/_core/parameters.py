@@ -20,7 +20,7 @@ def _is_one_of(value: Any, options: Collection[str | None]) -> bool:
 def _refuse(name: str, value: Any, wanted: list[str]) -> ParameterError:
     *others, last = wanted
     choices = f"{', '.join(others)} or {last}" if others else last
-    return ParameterError(f"{name} must be {choices}; got {value!r}.")
+    return ParameterError(f"{name} must be {choices}; got {value!r:.80}.")
 
 
 def check_integer(

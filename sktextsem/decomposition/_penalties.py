@@ -1,0 +1,93 @@
+"""The two penalties, as they fall from a safe start to their final values."""
+
+import numpy as np
+import scipy.sparse as sp
+from scipy.sparse.linalg import LinearOperator, eigsh
+
+# Three standard deviations of normal noise, in units of its median size.
+_OUTLIER = 3 * 1.4826
+# The penalties fall no faster than L can follow.
+_FASTEST_FALL = 0.85
+_SMALLEST_FALL = 0.99
+# Data without noise would send them to zero.
+_LOWEST_NOISE = 1e-6
+
+
+class Penalties:
+    """Penalties for a wide matrix whose non-zeros have a median size of one.
+
+    None finds a penalty from the noise, which is the median size of the residual on
+    the non-zeros. A small given `sparse` penalty would let L move only that much in
+    a step, so the two start higher, in proportion, and fall to the given values.
+    """
+
+    def __init__(
+        self, X: sp.csr_matrix, rank: float | None, sparse: float | None
+    ) -> None:
+        self._X = X
+        self._given_rank, self._given_sparse = rank, sparse
+        self._noise = 1.0
+        self._boost = 1.0 if sparse is None else max(_OUTLIER / sparse, 1.0)
+        self._noise_norm = np.inf
+        if rank is None:
+            random = np.random.default_rng(0)
+            self._signs = random.choice(np.int8([-1, 1]), X.nnz)
+            self._direction = random.standard_normal(X.shape[0])
+            self._noise_norm = self._norm_as_noise(np.abs(X.data), 0.0)
+
+    @property
+    def reads_residual(self) -> bool:
+        return self._given_rank is None or self._given_sparse is None
+
+    @property
+    def rank(self) -> float:
+        if self._given_rank is None:
+            # Normal noise stays under this. Beyond it, good cells become outliers.
+            most = 0.75 * np.sqrt(self._X.shape[1]) * self.sparse
+            return min(self._noise_norm, most)
+        return self._given_rank * self._boost
+
+    @property
+    def sparse(self) -> float:
+        if self._given_sparse is None:
+            return _OUTLIER * self._noise
+        return self._given_sparse * self._boost
+
+    def lower(self, values: np.ndarray) -> bool:
+        """Take a step, from L's values on the non-zeros. Tell if anything changed."""
+        before = self._boost, self._noise, self._noise_norm
+        self._boost = max(self._boost * _FASTEST_FALL, 1.0)
+        if self.reads_residual:
+            sizes = np.abs(self._X.data - values)
+            median = float(np.median(sizes))
+            self._noise = _towards(max(median, _LOWEST_NOISE), self._noise)
+        if self._given_rank is None:
+            norm = self._norm_as_noise(sizes, self._noise - median)
+            self._noise_norm = _towards(norm, self._noise_norm)
+        return before != (self._boost, self._noise, self._noise_norm)
+
+    def _norm_as_noise(self, sizes: np.ndarray, least: float) -> float:
+        """Give the spectral norm of the clipped residual, under random signs.
+
+        `least` makes up for a residual under the assumed noise. Where most cells fit
+        exactly, the norm would otherwise be that of one outlier, and L would absorb it.
+        """
+        X = self._X
+        data = np.clip(sizes, least, self.sparse) * self._signs
+        if X.shape[0] == 1:
+            return float(np.linalg.norm(data))
+        noise = sp.csr_matrix((data, X.indices, X.indptr), shape=X.shape)
+        gram = LinearOperator(
+            (X.shape[0],) * 2, matvec=lambda v: noise @ (v @ noise), dtype=float
+        )
+        square, direction = eigsh(
+            gram, 1, v0=self._direction, ncv=min(X.shape[0], 6), tol=0.01
+        )
+        self._direction = direction[:, 0]
+        return float(np.sqrt(square[0]))
+
+
+def _towards(target: float, current: float) -> float:
+    if target > _SMALLEST_FALL * current:
+        return current
+    return max(target, _FASTEST_FALL * current)
