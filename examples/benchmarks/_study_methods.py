@@ -85,7 +85,7 @@ def variants(name, make_encoder, poolings, files, training):
     """Yield each pooling with each normalisation, then the reduced variants."""
 
     def method(pooling, normalization, suffix="", settings=files, **reducer):
-        run = make_encoder and partial(
+        run = partial(
             deep,
             make_encoder(pooling=pooling),
             NORMALIZATIONS[normalization],
@@ -94,6 +94,9 @@ def variants(name, make_encoder, poolings, files, training):
         )
         return Method(f"{name}, {pooling}, {normalization}{suffix}", run, settings)
 
+    if make_encoder is None:
+        yield Method(f"{name}, every variant", None)
+        return
     for pooling in poolings:
         for normalization in NORMALIZATIONS:
             yield method(pooling, normalization)

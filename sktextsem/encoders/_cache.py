@@ -101,7 +101,6 @@ class FeatureCache:
                     (now, now + 2 * CLAIM_SECONDS),
                 )
                 found = self._select(database, texts)
-                self.has_claims = True
                 claimed = [
                     text
                     for text in texts
@@ -111,6 +110,7 @@ class FeatureCache:
                         (_key(text), self.owner, now + CLAIM_SECONDS),
                     ).rowcount
                 ]
+                self.has_claims = bool(claimed)
             return found, claimed
         return {}, list(texts)
 

@@ -1,5 +1,6 @@
 """A model's files, in a folder or on Hugging Face."""
 
+import errno
 import os
 from collections.abc import Iterable
 from pathlib import Path
@@ -7,6 +8,8 @@ from typing import Any, NamedTuple
 
 from sktextsem._core.extras import require
 from sktextsem.encoders._loading import once
+
+_DISK_ERRORS = (errno.ENOSPC, errno.EROFS, errno.EACCES, errno.ENOENT, errno.ENOTDIR)
 
 
 class UnknownModelError(OSError, ValueError):
@@ -22,7 +25,7 @@ class Source(NamedTuple):
     is_partial: bool = False
     """Whether `files` is only what has been downloaded."""
 
-    def fetch(self, file: str) -> Path:
+    def fetch(self, file: str, verbose: bool = False) -> Path:
         """Give a file's path, after downloading it if need be."""
         if self.commit is None:
             return Path(self.name, file)
@@ -31,12 +34,12 @@ class Source(NamedTuple):
             return Path(cached)
         # With no network this fails at once, where a download retries for a while.
         _ask_hub(self.name, self.commit)
-        return _download(self.name, self.commit, file)
+        return _download(self.name, self.commit, file, verbose)
 
-    def fetch_all(self, files: Iterable[str]) -> Path:
+    def fetch_all(self, files: Iterable[str], verbose: bool = False) -> Path:
         """Download files in order, and give the folder that holds the model."""
         for file in files:
-            self.fetch(file)
+            self.fetch(file, verbose)
         return self.fetch("config.json").parent
 
 
@@ -108,18 +111,29 @@ def _ask_hub(name: str, revision: str | None) -> Source:
             "transformers."
         )
     # Only a download by the branch's name lets the cache resolve that name offline.
-    _download(name, revision, "config.json")
+    _download(name, revision, "config.json", verbose=False)
     return Source(name, info.sha, files)
 
 
-def _download(name: str, revision: str | None, file: str) -> Path:
+def _download(name: str, revision: str | None, file: str, verbose: bool) -> Path:
     hub = _hub()
+    # The variable, where it is set, overrules these switches with a warning.
+    hides_bar = not (
+        verbose
+        or hub.utils.are_progress_bars_disabled()
+        or "HF_HUB_DISABLE_PROGRESS_BARS" in os.environ
+    )
+    if hides_bar:
+        hub.utils.disable_progress_bars()
     try:
         return Path(hub.hf_hub_download(name, file, revision=revision))
     except Exception as error:
-        if isinstance(error, OSError) and error.filename:  # the disk, not the network
+        if isinstance(error, OSError) and error.errno in _DISK_ERRORS:
             raise
         raise _explain(error, name, revision) from error
+    finally:
+        if hides_bar:
+            hub.utils.enable_progress_bars()
 
 
 def _explain(error: Exception, name: str, revision: str | None) -> OSError:

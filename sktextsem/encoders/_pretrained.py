@@ -66,7 +66,7 @@ class PretrainedEncoder(TextEncoder):
         The number of threads. None is one for each core, or ``OMP_NUM_THREADS`` if
         that is lower, as it is in the workers of joblib and Dask.
     verbose : bool, default=False
-        Whether to show a progress bar.
+        Whether to show progress bars, for the download and for encoding.
 
     Attributes
     ----------
@@ -147,6 +147,8 @@ class PretrainedEncoder(TextEncoder):
         self.pooling_ = self.pooling
         if self.pooling == "auto":
             self.pooling_ = _model_files.declared_pooling(source)
+        files = needed_files(source, self.backend_, self.precision)
+        source.fetch_all(files, self.verbose)
 
     def _check_arguments(self) -> None:
         check_option("pooling", self.pooling, ("auto", *_POOLINGS))

@@ -48,10 +48,7 @@ _CLITIC = re.compile(
 
 
 def split_words(sentence: str) -> list[str]:
-    """Split off punctuation and clitics: "don't go." is do, n't, go and a stop.
-
-    Text that is tokenised already stays as it is.
-    """
+    """Split off punctuation and clitics: "don't go." is do, n't, go and a stop."""
     sentence = _INNER_APOSTROPHE.sub("'", sentence)
     sentence = _MARK.sub(r" \1 ", _LAST_STOP.sub(" . ", sentence))
     return _CLITIC.sub(" ", _OPENING_APOSTROPHE.sub("' ", sentence)).split()

@@ -80,10 +80,10 @@ def hub(minilm):
         thread.join()
 
 
-def test_download_then_offline(hub, start_python, tmp_path):
-    def attempt(*names, **variables):
+def test_download_then_offline(hub, start_python, tmp_path, capfd):
+    def attempt(*names):
         env = {k: v for k, v in os.environ.items() if not k.startswith("HF_")}
-        env |= {"HF_ENDPOINT": f"http://127.0.0.1:{hub.server_port}", **variables}
+        env |= {"HF_ENDPOINT": f"http://127.0.0.1:{hub.server_port}"}
         env |= {"NO_PROXY": "127.0.0.1", "no_proxy": "127.0.0.1"}
         env["HF_HOME"] = str(tmp_path)
         output = start_python(ATTEMPTS, *names, env=env).stdout.read()
@@ -94,6 +94,7 @@ def test_download_then_offline(hub, start_python, tmp_path):
     )
     assert found == [384, COMMIT]
     assert all(message.startswith("Unknown model") for message in unknown)
+    assert "B/s" not in capfd.readouterr().err
     assert "'our/typo'" in unknown[0]
     assert "revision 'v9'" in unknown[1]
 
