@@ -1,11 +1,11 @@
 """The grid of 225 models at 5,000 sweeps that the LDA study gave up on.
 
-It runs in GridSearchCV on one split of NIPS. tomotopy's time for the same grid is
-worked out from its rate on one thread, at the middle priors and each K.
+It runs in GridSearchCV on one split of NIPS, on one thread, and is measured in
+processor time. tomotopy's time is worked out from its rate at the middle priors
+and each K.
 """
 
 import argparse
-import time
 
 import _lda_peers as peers
 import numpy as np
@@ -20,7 +20,6 @@ TOPICS = range(2, 11)
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--sweeps", type=int, default=5000)
-    parser.add_argument("--jobs", type=int, default=2)
     arguments = parser.parse_args()
 
     X = peers.load("nips")
@@ -31,25 +30,21 @@ def main():
         CollapsedGibbsLDA(max_iter=arguments.sweeps, random_state=0),
         {"n_components": TOPICS, "doc_topic_prior": PRIORS, "topic_word_prior": PRIORS},
         cv=split,
-        n_jobs=arguments.jobs,
         refit=False,
     )
-    start = time.perf_counter()
+    start = peers.processor_time()
     search.fit(X)
-    seconds = time.perf_counter() - start
-    fitting = search.cv_results_["mean_fit_time"]
+    seconds = peers.processor_time() - start
+    n_models = len(search.cv_results_["params"])
     train = X[split[0][0]]
-    n_draws = len(fitting) * arguments.sweeps * train.sum()
-    print(f"{len(fitting)} models in {seconds:.0f} s with n_jobs={arguments.jobs}")
-    rates = {"sktextsem": n_draws / fitting.sum()}
+    n_draws = n_models * arguments.sweeps * train.sum()
+    rates = {"sktextsem": n_draws / seconds}
     if peers.is_installed("tomotopy"):
         middle = {"alpha": PRIORS[2], "eta": PRIORS[2]}
         fits = [peers.fit_tomotopy(train, k, 500, **middle) for k in TOPICS]
         rates["tomotopy"] = 500 * train.sum() / np.mean([f.seconds for f in fits])
     for name, rate in rates.items():
-        print(
-            f"{name}: {rate / 1e6:.1f} M tokens/s, {n_draws / rate:.0f} s of one core"
-        )
+        print(f"{name}: {rate / 1e6:.1f} M tokens/s, {n_draws / rate:.0f} s in all")
     print(f"best: {search.best_params_}, perplexity {np.exp(-search.best_score_):.0f}")
 
 

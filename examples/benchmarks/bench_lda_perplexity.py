@@ -2,7 +2,7 @@
 
 A fifth of the documents is held out. Everyone's topics and document prior are scored
 by the same document completion. The samplers make 1,000 sweeps. MALLET also runs with
-its priors learned, and scikit-learn with five times its default number of passes.
+its priors learned.
 """
 
 import argparse
@@ -10,15 +10,14 @@ from functools import partial
 
 import _lda_peers as peers
 import numpy as np
-import pandas as pd
 from sklearn.decomposition import LatentDirichletAllocation
 
 from sktextsem._core.matrices import check_counts
 from sktextsem.topics._fold_in import completion_log_likelihood
 
 
-def fit_sklearn(X, n_topics, **options):
-    model = LatentDirichletAllocation(n_topics, random_state=0, **options).fit(X)
+def fit_sklearn(X, n_topics):
+    model = LatentDirichletAllocation(n_topics, random_state=0).fit(X)
     topic_word = model.components_ / model.components_.sum(axis=1, keepdims=True)
     return peers.Fit(np.nan, np.nan, topic_word, model.doc_topic_prior_)
 
@@ -35,7 +34,6 @@ def contenders():
             partial(peers.fit_mallet, **sampler, optimize_interval=10),
         )
     yield "scikit-learn", fit_sklearn
-    yield "scikit-learn, 50 passes", partial(fit_sklearn, max_iter=50)
 
 
 def main():
@@ -46,19 +44,16 @@ def main():
         default=["nips:10", "nips:20", "bbc:20"],
         metavar="CORPUS:K",
     )
-    table = {}
     for case in parser.parse_args().cases:
         name, n_topics = case.split(":")
         train, test = peers.hold_out(peers.load(name))
         test = check_counts(None, test, reset=True)
-        table[case] = {}
         for library, fit in contenders():
             model = fit(train, int(n_topics))
             score = completion_log_likelihood(
                 test, model.topic_word, model.doc_topic_prior
             )
-            table[case][library] = np.exp(-score)
-    print(pd.DataFrame(table).round(1).to_string())
+            print(f"{case:8} {library:24} {np.exp(-score):7.1f}", flush=True)
 
 
 if __name__ == "__main__":

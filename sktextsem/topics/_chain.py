@@ -1,6 +1,6 @@
 """The state of one Gibbs chain for LDA, and one sweep over it."""
 
-import math
+from bisect import bisect_right
 from collections.abc import Iterator
 from functools import partial
 from typing import Any
@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 
 from sktextsem._core.jit import frozen, kernel
-from sktextsem._core.threads import Map
 from sktextsem.topics._checkpoint import digest
 from sktextsem.topics._lanes import aligned_zeros
 from sktextsem.topics._priors import Priors, Tally, tally
 from sktextsem.topics._random import draw, random_bits, uniform
+from sktextsem.topics._rounds import run_rounds
 from sktextsem.topics._sparse_kernel import add_entries, list_topics, sample_sparse
 from sktextsem.topics._tokens import BYTES_PER_TOKEN, Corpus, Vocabulary, arrange
 from sktextsem.topics._vector_kernel import BATCH, sample_vector, unrolling
@@ -26,14 +26,14 @@ EXACT_FLOATS = 2**24
 
 # Tokens times topics for one call of a kernel: about a tenth of a second.
 _STRIDE = 2**27
-# The fewest tokens in a block that repay waking a thread for it.
-_BLOCK_TOKENS = 50_000
+# The tokens from which "auto" gives 2, 4, 8 and 16 parts. A block must repay waking a
+# thread, and a part with few words fills its batches poorly.
+_MORE_PARTS_FROM = 200_000, 1_600_000, 12_800_000, 102_400_000
 
 
 def count_blocks(n_tokens: int) -> int:
-    """Choose into how many parts to cut documents and words: a power of two."""
-    most = max(math.isqrt(n_tokens // _BLOCK_TOKENS), 1)
-    return min(2 ** (most.bit_length() - 1), 32)
+    """Choose into how many parts to cut documents and words."""
+    return 2 ** bisect_right(_MORE_PARTS_FROM, n_tokens)
 
 
 class WordTable:
@@ -136,18 +136,32 @@ class Chain:
         if self.is_sparse:
             self.word_counts = WordLists(table, self.word_frequencies)
         else:
-            self.word_counts = WordTable(aligned_zeros(*table.shape, self.dtype))
+            self.word_counts = WordTable(
+                aligned_zeros(len(table), self.n_topics, self.dtype)
+            )
             self.word_counts.cells[:] = table
 
-    def advance(self, sweeps: range, priors: Priors, key: int, run: Map) -> None:
+    def advance(
+        self, sweeps: range, priors: Priors, key: int, n_threads: int = 1
+    ) -> None:
         """Make these sweeps. Blocks that share no document or word run at once."""
-        sample = partial(self._sample, self._pad(priors))
-        rounds = list(self._rounds())
-        for sweep in sweeps:
-            sweep_key = random_bits(key, sweep)
-            for spans in rounds:
-                moves = run(partial(sample, sweep_key), spans)
-                self.totals = sum(moves, self.totals)
+        padded, one_sweep = self._pad(priors), list(self._rounds())
+        changes: list[np.ndarray] = []
+
+        def rounds() -> Iterator[list[tuple[int, slice]]]:
+            for sweep in sweeps:
+                sweep_key = random_bits(key, sweep)
+                for spans in one_sweep:
+                    yield [(sweep_key, span) for span in spans]
+
+        def sample(item: tuple[int, slice]) -> None:
+            changes.append(self._sample(padded, *item))
+
+        def join_totals() -> None:
+            self.totals = sum(changes, self.totals)
+            changes.clear()
+
+        run_rounds(rounds, sample, join_totals, min(n_threads, self.n_parts))
 
     def tally_documents(self) -> Tally:
         """Tally the counts of documents by topics."""

@@ -24,7 +24,7 @@ def digest(*arrays: Any) -> str:
     hashed = hashlib.sha256()
     for array in map(np.ascontiguousarray, arrays):
         hashed.update(repr(array.shape).encode())
-        hashed.update(array.reshape(-1).view(np.uint8))
+        hashed.update(array.reshape(-1).view(np.uint8).data)
     return hashed.hexdigest()
 
 

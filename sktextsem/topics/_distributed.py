@@ -22,7 +22,6 @@ import scipy.sparse as sp
 from sktextsem._core.extras import require
 from sktextsem._core.matrices import check_counts
 from sktextsem._core.partitions import partitions_of
-from sktextsem._core.threads import Map, thread_map
 from sktextsem.topics._chain import Chain, WordTable
 from sktextsem.topics._checkpoint import digest
 from sktextsem.topics._counts import check_token_limit
@@ -118,8 +117,8 @@ class DistributedChain:
         self.blocks = self._each(_start, *self._shared(priors), key=key)
         self._add_changes()
 
-    def advance(self, sweeps: range, priors: Priors, key: int, run: Map) -> None:
-        """Make these sweeps, and fetch the topic-word counts."""
+    def advance(self, sweeps: range, priors: Priors, key: int, n_threads: int) -> None:
+        """Make these sweeps, on the workers' own threads, and fetch the counts."""
         shared = self._shared(priors)
         for sweep in sweeps:
             self.blocks = self._each(_sweep, self.table, sweep, *shared, key=key)
@@ -310,8 +309,7 @@ def _sweep(
     chain = copy.copy(chain)
     chain.topics, chain.doc_counts = chain.topics.copy(), chain.doc_counts.copy()
     chain.set_word_counts(table)
-    with thread_map(None) as run:
-        chain.advance(range(sweep, sweep + 1), Priors(document, word, mass), key, run)
+    chain.advance(range(sweep, sweep + 1), Priors(document, word, mass), key)
     return _leave_change(chain, table)
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 
 from sktextsem._core.progress import progress
-from sktextsem._core.threads import thread_map
+from sktextsem._core.threads import count_threads
 from sktextsem.topics._checkpoint import Checkpoint
 from sktextsem.topics._priors import (
     Priors,
@@ -94,10 +94,7 @@ def sample(
     key = random_bits(run.seed, 1)
     save_every = checkpoint.every if checkpoint else plan.n_sweeps
 
-    with (
-        thread_map(n_jobs) as threads,
-        progress("Gibbs sampling", plan.n_sweeps, verbose, unit="sweep") as bar,
-    ):
+    with progress("Gibbs sampling", plan.n_sweeps, verbose, unit="sweep") as bar:
         bar.update(run.sweep)
         while run.sweep < plan.n_sweeps:
             stop = min(
@@ -105,7 +102,9 @@ def sample(
                 _next_multiple(run.sweep, save_every),
                 plan.n_sweeps,
             )
-            chain.advance(range(run.sweep, stop), run.priors, key, threads)
+            chain.advance(
+                range(run.sweep, stop), run.priors, key, count_threads(n_jobs)
+            )
             bar.update(stop - run.sweep)
             run.sweep, is_last = stop, stop == plan.n_sweeps
             if is_last or stop % plan.interval == 0:
@@ -155,7 +154,7 @@ def warn_if_climbing(run: Run, plan: Plan, n_tokens: int) -> None:
     """Warn if the log-likelihood rose after burn-in, by more than its noise."""
     trace = np.array(run.trace)
     # With too few states after burn-in to judge by, those just before them serve.
-    late = trace[-max(np.count_nonzero(trace[:, 0] > plan.burn_in), 6) :, 1]
+    late = trace[-max(run.n_summed, 6) :, 1]
     if len(late) < 2:
         return
     third = max(len(late) // 3, 1)

@@ -318,9 +318,9 @@ class CollapsedGibbsLDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estim
         return self
 
     def _read(self, X: Any, reset: bool) -> AbstractContextManager[Any]:
-        if reset:
+        if reset and hasattr(self, "components_"):
             # A fit that fails must not leave old topics beside a new width.
-            vars(self).pop("components_", None)
+            del self.components_
         if is_partitioned(X):
             if client := current_client():
                 return distribute(client, self, X, reset)

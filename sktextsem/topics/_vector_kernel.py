@@ -70,7 +70,7 @@ def sample_vector(
 
     first, n_tokens = 0, len(topics)
     while first < n_tokens:
-        size = min(np.int64(batch_rest[first]), n_tokens - first)
+        size = min(int(batch_rest[first]), n_tokens - first)
         stream = random_bits(key, first)
         for i in range(5 * BATCH // 8):
             bits[i] = random_bits(stream, i)

@@ -124,7 +124,7 @@ def test_blocks_cost_no_more_than_a_change_of_seed(obtain):
 
 
 def test_the_number_of_blocks_follows_the_data():
-    for count, n_blocks in (1, 1), (25, 2), (100, 4):
+    for count, n_blocks in (1, 1), (25, 2), (160, 4):
         X = np.full((100, 100), count)
         assert lda(max_iter=1, n_jobs=3).fit(X).n_blocks_ == n_blocks
 

@@ -54,7 +54,7 @@ def test_sweeps_keep_the_counts_in_step(X, n_parts, n_topics):
     chain, vocabulary, priors = arranged(X, n_parts, n_topics)
     chain.start(priors, 1)
     chain._strides = lambda a, b: list(itertools.pairwise([*range(a, b, 45), b]))
-    chain.advance(range(3), priors, 2, lambda task, spans: list(map(task, spans)))
+    chain.advance(range(3), priors, 2, n_threads=2)
 
     by_word = np.zeros((len(vocabulary.columns), n_topics))
     by_document = np.zeros((len(X), n_topics))
