@@ -3,17 +3,19 @@
 `defaults` sets the default clusterer beside k-means on the same features, `stronger`
 does so on e5-small-v2, and `auto` lets it choose the number of clusters. `umap`, which
 needs umap-learn, is k-means after UMAP as BERTopic sets it. Labels only score.
+Seconds are processor time, summed over threads.
 
 The first run encodes each corpus, which is most of its time; see --memory.
 """
 
 import argparse
 import tempfile
+import time
 from functools import cache, partial
 from pathlib import Path
 
 import pandas as pd
-from _measure import print_table, timed
+from _measure import print_table
 from sklearn.cluster import KMeans
 from sklearn.preprocessing import normalize
 
@@ -50,6 +52,13 @@ def umap_reducer(seed=None):
     return UMAP(metric="cosine", random_state=seed, **options)
 
 
+def costed(function):
+    """Give a call's processor seconds, which other work disturbs little, and result."""
+    start = time.process_time()
+    result = function()
+    return time.process_time() - start, result
+
+
 def percentages(y, labels):
     return {name: 100 * score for name, score in clustering_scores(y, labels).items()}
 
@@ -57,7 +66,7 @@ def percentages(y, labels):
 def mean_over_seeds(model, X, y, n_seeds):
     runs = []
     for seed in range(n_seeds):
-        seconds, _ = timed(partial(model.set_params(random_state=seed).fit, X))
+        seconds, _ = costed(partial(model.set_params(random_state=seed).fit, X))
         runs.append({**percentages(y, model.labels_), "seconds": seconds})
         runs[-1]["n_clusters"] = len(set(model.labels_))
     return pd.DataFrame(runs).mean().to_dict()
@@ -83,13 +92,13 @@ def main():
     add_memory_option(parser)
     options = parser.parse_args()
 
-    rows = []
     for corpus in options.corpora:
+        rows = []
         _, X, y, n_classes = load(corpus, options.memory, options.part == "stronger")
         for name, model, features in methods(options.part, X, n_classes):
             scores = mean_over_seeds(model, features, y, options.seeds)
-            rows.append({"corpus": corpus, "method": name, **scores})
-    print_table(f"{options.part}: means over {options.seeds} seeds", rows)
+            rows.append({"method": name, **scores})
+        print_table(f"{corpus}: means over {options.seeds} seeds", rows)
 
 
 if __name__ == "__main__":

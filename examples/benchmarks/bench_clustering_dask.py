@@ -1,4 +1,4 @@
-"""Clustering DBpedia's features on two Dask workers, beside the same fit in one process."""
+"""Clustering DBpedia's features on two Dask workers, beside a local fit."""
 
 import argparse
 
@@ -26,6 +26,8 @@ def main():
         blocks = da.from_array(X, chunks=(2_000, -1)).persist()
         scores = mean_over_seeds(model, blocks, y, options.seeds)
         rows.append({"input": "7 Dask blocks", **scores})
+    for row in rows:
+        del row["seconds"]  # the client's alone
     print_table(f"Means over {options.seeds} seeds", rows)
 
 

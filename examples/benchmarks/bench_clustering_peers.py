@@ -19,7 +19,7 @@ from sktextsem import DeepFeatureClusterer, PretrainedEncoder, TCREExplainer
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--encoded", type=int, default=280)
+    parser.add_argument("--encoded", type=int, default=140)
     add_memory_option(parser)
     options = parser.parse_args()
     texts, X, y, n_classes = load("dbpedia", options.memory)

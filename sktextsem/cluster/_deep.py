@@ -378,8 +378,8 @@ class DeepFeatureClusterer(
             )
         if self._takes_documents:
             if reset:
-                vars(self).pop("n_features_in_", None)
-                vars(self).pop("feature_names_in_", None)
+                self.__dict__.pop("n_features_in_", None)
+                self.__dict__.pop("feature_names_in_", None)
             return check_documents(X)
         check = check_matrix if get_tags(self).input_tags.sparse else check_dense
         return check(self, X, reset=reset, dtype=FLOATS)

@@ -61,8 +61,8 @@ class TCREExplainer(Estimator):
     C : float, default=1.0
         The inverse of the regressions' L2 penalty. Lower favours commoner words.
     tol : float, default=1e-4
-        The regressions' stopping tolerance, for a thousand documents. It falls in
-        proportion for more.
+        The regressions' stopping tolerance. Past 10,000 documents it falls in
+        proportion.
     max_iter : int, default=100
         The most Newton steps of each regression.
     n_jobs : int or None, default=None
@@ -305,8 +305,8 @@ class TCREExplainer(Estimator):
     def _fit_vectorizer(self, documents: list[str], names: Any) -> sp.csr_matrix:
         if names is not None:
             raise ValueError("feature_names is for counts, but X holds documents.")
-        vars(self).pop("n_features_in_", None)
-        vars(self).pop("feature_names_in_", None)
+        self.__dict__.pop("n_features_in_", None)
+        self.__dict__.pop("feature_names_in_", None)
         if self.vectorizer is None:
             self.vectorizer_, counts = _count_common_words(documents)
         else:
@@ -352,8 +352,8 @@ class TCREExplainer(Estimator):
             if self.method == "logistic" and n_classes > 1:
                 # scikit-learn's tolerance is on the mean loss, to which a rare word
                 # adds less the more documents there are.
-                tol = self.tol * min(1_000 / len(codes), 1)
-                options = {"C": self.C, "tol": tol, "max_iter": self.max_iter}
+                tol = self.tol * min(10_000 / len(codes), 1)
+                options: Any = {"C": self.C, "tol": tol, "max_iter": self.max_iter}
                 fit = partial(logistic_weights, run=run, bar=bar, **options)
             self.coef_, self.intercept_ = fit(counts, codes)
             self.fidelity_ = fidelity(fit, counts, codes, masks)
