@@ -6,8 +6,9 @@ It needs the embed and torch extras, and sentence-transformers.
 
 import argparse
 import itertools
+import time
 
-from _measure import in_new_process, peak_megabytes, print_table, timed
+from _measure import in_new_process, peak_megabytes, print_table
 from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 from sklearn.metrics.pairwise import paired_cosine_distances
 
@@ -23,19 +24,20 @@ SETTINGS = [
 ]
 
 
-def encode_timed(encode, texts):
+def encode_timed(encode, texts, clock):
     """Give the features, and texts a second."""
     encode(texts[:4])
-    seconds, features = timed(lambda: encode(texts))
-    return features, len(texts) / seconds
+    start = clock()
+    features = encode(texts)
+    return features, len(texts) / (clock() - start)
 
 
-def speed(n_texts, settings):
+def speed(n_texts, settings, clock):
     from sentence_transformers import SentenceTransformer
 
     texts = fetch_ag_news().data[:n_texts]
     peer = SentenceTransformer("sentence-transformers/all-MiniLM-L6-v2", device="cpu")
-    reference, peer_rate = encode_timed(peer.encode, texts)
+    reference, peer_rate = encode_timed(peer.encode, texts, clock)
 
     def row(name, features, rate):
         cosines = 1 - paired_cosine_distances(features, reference)
@@ -51,7 +53,7 @@ def speed(n_texts, settings):
     for setting in settings:
         backend, precision = setting.split("-")
         encoder = PretrainedEncoder(backend=backend, precision=precision).fit(texts)
-        yield row(setting, *encode_timed(encoder.transform, texts))
+        yield row(setting, *encode_timed(encoder.transform, texts, clock))
 
 
 def memory(n_texts):
@@ -73,12 +75,18 @@ def main():
     parser.add_argument("--only", choices=["speed", "memory"])
     parser.add_argument("--texts", type=int, default=1000, help="to time; at most 4000")
     parser.add_argument("--settings", nargs="+", choices=SETTINGS, default=SETTINGS[:2])
-    parser.add_argument("--sizes", nargs="+", type=int, default=[2500, 25000])
+    parser.add_argument("--sizes", nargs="+", type=int, default=[2500, 12500])
+    parser.add_argument(
+        "--processor-time",
+        action="store_true",
+        help="for a busy machine; set OMP_NUM_THREADS=1 with it",
+    )
     options = parser.parse_args()
     if options.only != "speed":
         print_table("Memory", [in_new_process(memory, n) for n in options.sizes])
     if options.only != "memory":
-        print_table("Speed", list(speed(options.texts, options.settings)))
+        clock = time.process_time if options.processor_time else time.perf_counter
+        print_table("Speed", list(speed(options.texts, options.settings, clock)))
 
 
 if __name__ == "__main__":
