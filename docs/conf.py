@@ -1,5 +1,7 @@
 """Sphinx settings. Build with: sphinx-build -W docs docs/_build/html"""
 
+import re
+
 import sktextsem
 
 project = "sktextsem"
@@ -51,13 +53,12 @@ html_show_sourcelink = False
 html_sidebars = {page: [] for page in ("benchmarks", "contributing")}
 html_theme_options = {
     "navbar_align": "left",
-    # The interactive pages of the gallery need the width.
-    "secondary_sidebar_items": {"**": ["page-toc"], "auto_examples/*/*": []},
+    "secondary_sidebar_items": ["page-toc"],
     "footer_start": ["copyright"],
     "footer_end": [],
 }
 
-_INHERITED = {"fit_predict", "fit_transform", "get_feature_names_out", "score"}
+_INHERITED = {"fit_predict", "fit_transform", "get_feature_names_out"}
 
 
 def _skip_plumbing(app, what, name, member, skip, options):
@@ -66,5 +67,14 @@ def _skip_plumbing(app, what, name, member, skip, options):
     return (is_upstream and name not in _INHERITED) or None
 
 
+def _escape_shapes(app, what, name, member, options, lines):
+    """Keep the attribute in "of shape (n_clusters_,)" from being read as a link."""
+    lines[:] = [
+        before + of + re.sub(r"_(?=[,) ])", r"\\_", shape)
+        for before, of, shape in (line.partition("of shape") for line in lines)
+    ]
+
+
 def setup(app):
+    app.connect("autodoc-process-docstring", _escape_shapes, priority=400)
     app.connect("autodoc-skip-member", _skip_plumbing)
