@@ -6,6 +6,8 @@ from typing import Any
 import numpy as np
 import scipy.sparse as sp
 
+from sktextsem._core.partitions import check_local
+
 
 def iter_documents(X: Any) -> Iterator[str]:
     """Yield the documents of any ordered collection of str, checking each."""
@@ -38,20 +40,21 @@ def check_any(n_documents: int) -> None:
 
 def is_documents(X: Any) -> bool:
     """Tell text from numbers, by the elements. An iterator is taken for text."""
+    check_local(X, "This step")
     if isinstance(X, str | bytes | Iterator):
         return True
     if sp.issparse(X) or not isinstance(X, Iterable):
         return False
     if hasattr(X, "shape"):
         if hasattr(X, "columns") and X.shape[1] != 1:
-            return False
+            X = X.head(1)  # a wide frame of numbers is costly to convert
         cells = np.asarray(X if hasattr(X, "dtype") else X.to_numpy())
         if cells.dtype.kind != "O":
             return cells.dtype.kind in "UST"
         return any(isinstance(cell, str | bytes) for cell in cells.flat)
-    for row in X:
-        cell = row[0] if isinstance(row, list | tuple) and len(row) == 1 else row
-        if isinstance(cell, str | bytes):
+    for position, row in enumerate(X):
+        is_row = isinstance(row, list | tuple) and (len(row) == 1 or position == 0)
+        if any(isinstance(cell, str | bytes) for cell in (row if is_row else [row])):
             return True
     return False
 
@@ -62,6 +65,7 @@ def is_blank(document: str) -> bool:
 
 
 def _column(X: Any) -> Iterable[Any]:
+    check_local(X, "This step")
     if isinstance(X, str | bytes):
         raise ValueError(
             "Expected a list of documents, got a single string. For one document, "

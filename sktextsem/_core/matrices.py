@@ -10,6 +10,7 @@ from sklearn.utils.validation import check_array, check_non_negative, validate_d
 
 from sktextsem._core.documents import is_documents
 from sktextsem._core.jit import frozen
+from sktextsem._core.partitions import check_local
 
 MAX_COLUMNS = 2**31 - 1
 
@@ -68,6 +69,7 @@ def check_matrix(estimator: Any, X: Any, *, reset: bool, **options: Any) -> Any:
     compares with them. A function passes None for the estimator. `options` go to
     scikit-learn's ``check_array``.
     """
+    check_local(X, _name(estimator))
     if _is_sparse_frame(X):
         if estimator is not None:
             validate_data(estimator, X, reset=reset, skip_check_array=True)

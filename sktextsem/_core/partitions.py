@@ -1,8 +1,8 @@
 """Input that Dask holds in partitions. Dask itself is imported only for such input."""
 
 import copy
-import inspect
 import warnings
+from abc import ABCMeta
 from collections.abc import Callable
 from functools import wraps
 from pkgutil import resolve_name
@@ -10,6 +10,7 @@ from typing import Any, TypeVar, cast
 
 import numpy as np
 import scipy.sparse as sp
+from sklearn import config_context, get_config
 
 Method = TypeVar("Method", bound=Callable[..., Any])
 
@@ -73,36 +74,88 @@ def partitionwise(method: Method) -> Method:
         # By name, as a function that cannot be imported is sent with all its kernels.
         name = f"{method.__module__}:{method.__qualname__}"
         # A copy, so that a later fit does not change a result that is still lazy.
-        return _map(X, (name, copy.copy(estimator), args, kwargs, empty), empty)
+        call = _Call(name, copy.copy(estimator), args, kwargs, empty)
+        return _map(X, call)
 
+    vars(dispatch)["_is_partitionwise"] = True
     return cast(Method, dispatch)
 
 
+class PartitionsFirst(ABCMeta):
+    """Makes a transformer look for partitions before ``set_output`` sees its result.
+
+    scikit-learn wraps `transform` and `fit_transform` as a class is made, around any
+    decorator, and that wrapper would gather a lazy result to put it in a frame.
+    """
+
+    def __init__(cls, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        transformer: Any = cls
+        if hasattr(vars(cls).get("transform"), "_is_partitionwise"):
+            transformer.transform = partitionwise(transformer.transform)
+            transformer.fit_transform = _fit_then_map(transformer.fit_transform)
+
+
+def _fit_then_map(fit_transform: Callable[..., Any]) -> Callable[..., Any]:
+    @wraps(fit_transform)
+    def dispatch(estimator: Any, X: Any, *args: Any, **kwargs: Any) -> Any:
+        if is_partitioned(X):
+            return estimator.fit(X, *args, **kwargs).transform(X)
+        return fit_transform(estimator, X, *args, **kwargs)
+
+    return dispatch
+
+
 def _made_up_row(X: Any) -> Any:
-    if getattr(X, "ndim", 1) == 1:
-        return ["text"]
+    """Make a row like X's without computing any. A bag is taken to hold texts."""
     if hasattr(X, "columns"):
         import pandas as pd
 
-        cells = {name: ["text" if _is_text(t) else 1.0] for name, t in X.dtypes.items()}
+        cells = {name: [_made_up_cell(dtype)] for name, dtype in X.dtypes.items()}
         return pd.DataFrame(cells)
-    return ["text"] if _is_text(X.dtype) else np.ones((1, X.shape[1]))
+    if hasattr(X, "dtype"):
+        return np.full((1, *X.shape[1:]), _made_up_cell(X.dtype))
+    return ["text"]
 
 
-def _is_text(dtype: Any) -> bool:
-    return dtype.kind in "OUST"
+def _made_up_cell(dtype: Any) -> Any:
+    if dtype.kind in "OUST":
+        return "text"
+    return np.float32(1) if dtype == np.float32 else 1.0
 
 
-def _map(X: Any, call: tuple[Any, ...], empty: Any) -> Any:
+class _Call:
+    """A method and all that it needs, as one value that Dask sends to a worker once."""
+
+    def __init__(
+        self, name: str, estimator: Any, args: Any, kwargs: Any, empty: Any
+    ) -> None:
+        self.name, self.estimator, self.empty = name, estimator, empty
+        self.args, self.kwargs, self.config = args, kwargs, get_config()
+
+    def on(self, block: Any) -> Any:
+        if (block.shape[0] if sp.issparse(block) else len(block)) == 0:
+            return self.empty
+        with config_context(**self.config):
+            method = resolve_name(self.name)
+            return method(self.estimator, block, *self.args, **self.kwargs)
+
+
+def _map(X: Any, call: _Call) -> Any:
     import dask.array as da
     from dask import delayed
 
-    shared = delayed(_Call(call), traverse=False)
+    empty, shared = call.empty, delayed(call, traverse=False)
     blocks = [delayed(_Call.on)(shared, block) for block in partitions_of(X)]
-    if hasattr(empty, "columns"):
+    if hasattr(empty, "iloc"):
         import dask.dataframe as dd
 
         return dd.from_delayed(blocks, meta=empty, verify_meta=False)
+    if hasattr(empty, "columns"):
+        raise ValueError(
+            "Dask cannot hold polars frames. For partitioned input, call "
+            "set_output(transform='pandas') or set_output(transform='default')."
+        )
     lengths = X.chunks[0] if hasattr(X, "chunks") else [np.nan] * len(blocks)
     return da.concatenate(
         [
@@ -110,16 +163,3 @@ def _map(X: Any, call: tuple[Any, ...], empty: Any) -> Any:
             for block, length in zip(blocks, lengths)
         ]
     )
-
-
-class _Call:
-    """A method, its estimator and its arguments, as one value that Dask sends once."""
-
-    def __init__(self, parts: tuple[Any, ...]) -> None:
-        self.parts = parts
-
-    def on(self, block: Any) -> Any:
-        name, estimator, args, kwargs, empty = self.parts
-        if (block.shape[0] if sp.issparse(block) else len(block)) == 0:
-            return empty
-        return inspect.unwrap(resolve_name(name))(estimator, block, *args, **kwargs)

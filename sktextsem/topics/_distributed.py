@@ -31,7 +31,7 @@ from sktextsem.topics._random import random_bits
 from sktextsem.topics._tokens import Vocabulary, expand
 
 _USER = "CollapsedGibbsLDA on a Dask array"
-_POLL_SECONDS = 0.5
+_POLL_SECONDS, _FETCH_SECONDS = 0.5, 10.0
 # Catching warnings changes the whole process, and a worker has several threads.
 _CATCHING = threading.Lock()
 
@@ -106,7 +106,7 @@ class DistributedChain:
             self.word_prior = self.client.scatter(priors.word, hash=False)
         shared = self._shared(priors)
         self.blocks = self._each(_arrange, *vocabulary, *shared)
-        self.lengths = self._merge(self._each(attrgetter("lengths")))
+        self.lengths = self._merge(self._each(_tally_lengths))
 
     def digest(self) -> str:
         """Hash every block's tokens."""
@@ -123,7 +123,7 @@ class DistributedChain:
         for sweep in sweeps:
             self.blocks = self._each(_sweep, self.table, sweep, *shared, key=key)
             self._add_changes()
-        self.tallies = self._each(Chain.tally_documents)
+        self.tallies = self._each(_tally_documents)
         table = self._result(self.table)
         self.word_counts, self.totals = WordTable(table), table.sum(axis=0)
 
@@ -223,11 +223,15 @@ class DistributedChain:
     def _result(self, future: Any) -> Any:
         """Wait for a task, but not for one whose worker is gone."""
         distributed = require("distributed", "dask", _USER)
+        patience = _FETCH_SECONDS
         while True:
             try:
                 if not future.done():
                     distributed.wait(future, timeout=_POLL_SECONDS)
-                return future.result()
+                # A worker can also die between finishing and handing over. A large
+                # result may just be slow, so each try gets longer.
+                timeout, patience = patience, 2 * patience
+                return future.result(timeout)
             except distributed.TimeoutError:
                 workers = self.client.nthreads()
                 if gone := set(self.homes) - set(workers):
@@ -320,6 +324,15 @@ def _leave_change(chain: Any, table: np.ndarray | None) -> Chain:
     chain.word_counts.add_to(chain.change)
     del chain.word_counts
     return chain
+
+
+def _tally_lengths(chain: Chain) -> Tally:
+    return merge([chain.lengths])
+
+
+def _tally_documents(chain: Chain) -> Tally:
+    """Tally with each count listed once, so that the size is not the corpus's."""
+    return merge([chain.tally_documents()])
 
 
 def _changes(*chains: Any) -> np.ndarray:

@@ -1,4 +1,5 @@
 import os
+import pickle
 import signal
 
 import numpy as np
@@ -86,6 +87,23 @@ def test_tokens_stay_on_their_workers(dask_client, planted, monkeypatch):
         ]
     )
     assert not [key for keys in moved.values() for key in keys if "sweep" in str(key)]
+
+
+def test_what_the_client_gets_does_not_grow_with_the_corpus(dask_client, monkeypatch):
+    result, sizes = DistributedChain._result, []
+
+    def weigh(chain, future):
+        value = result(chain, future)
+        sizes[-1] += len(pickle.dumps(value))
+        return value
+
+    monkeypatch.setattr(DistributedChain, "_result", weigh)
+    for n_documents in 200, 2000:
+        sizes.append(0)
+        lda(1, max_iter=1).fit(
+            in_blocks(np.full((n_documents, 4), 50), n_documents // 2)
+        )
+    assert sizes[1] == sizes[0]
 
 
 def test_partial_fit_takes_blocks(dask_client, planted):
