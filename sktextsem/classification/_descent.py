@@ -25,11 +25,14 @@ from sktextsem.classification._problem import (
 _STRIDE = 2**25
 # The intercept acts as a feature with this share of a typical row's curvature. More
 # shortens every step; less slows the intercept.
-_INTERCEPT_SHARE = 0.05
+_INTERCEPT_SHARE = 0.03
+# The gap at which rows that were dropped early, on a poor w, are first looked at again.
+_FIRST_GOAL = 1e-2
+# A pass is slow if it leaves this share of the gap.
+_SLOW = 0.6
+# A row is restless if its slope is this many times the typical one.
+_RESTLESS = 4.0
 _MODULUS = 2**31 - 1
-_RELAX = 1.0
-_SHRINK = 0.5
-_FIRST = 1e-2
 
 
 class Design(NamedTuple):
@@ -45,13 +48,20 @@ class Design(NamedTuple):
 
 
 class _State(NamedTuple):
-    """What the passes change. ``coef == X.T @ (signs * multipliers)`` throughout."""
+    """What the passes change. A number is held in an array of one.
+
+    Throughout, `coef` is ``X.T @ (signs * multipliers)``, `imbalance` is
+    ``signs @ multipliers``, and `squared_norm` is that of `coef`.
+    """
 
     coef: np.ndarray
     multipliers: np.ndarray
+    slopes: np.ndarray
     active: np.ndarray
+    restless: np.ndarray
     intercept: np.ndarray
     imbalance: np.ndarray
+    squared_norm: np.ndarray
     random: np.ndarray
 
 
@@ -71,21 +81,24 @@ def descend(
     state = _State(
         coef,
         np.zeros(n_samples),
+        np.zeros(n_samples),
+        np.arange(n_samples),
         np.arange(n_samples),
         np.array([constant_model(problem)[0]]),
+        np.zeros(1),
         np.zeros(1),
         np.array([seed % (_MODULUS - 1) + 1]),
     )
     curvature = design.squared_norms.mean() + problem.squared / (
         2 * problem.costs.mean()
     )
-    pull = _INTERCEPT_SHARE * curvature * problem.fit_intercept
+    pull = _INTERCEPT_SHARE * (curvature or 1.0) * problem.fit_intercept
     stride = max(_STRIDE * n_samples // (len(design.data) + 16 * n_samples), 1)
     scores, balanced = np.empty(n_samples), np.empty(n_samples)
-    n_active, visits, goal = n_samples, 0, max(tol, _FIRST)
+    n_active, visits, goal = n_samples, 0, max(tol, _FIRST_GOAL)
     while visits < max_passes * n_samples:
         budget = min(stride, max_passes * n_samples - visits)
-        visits += _passes(*design, problem, state, n_active, pull, goal, float(budget))
+        visits += _passes(design, problem, state, n_active, pull, goal, float(budget))
         _fill_scores(*design[:3], coef, scores)
         balance(problem, state.multipliers, balanced)
         intercept = state.intercept[0]
@@ -104,10 +117,7 @@ def descend(
 
 @kernel
 def _passes(
-    indptr: np.ndarray,
-    indices: Any,
-    data: np.ndarray,
-    squared_norms: np.ndarray,
+    design: Any,
     problem: Any,
     state: Any,
     n_active: int,
@@ -115,50 +125,84 @@ def _passes(
     goal: float,
     budget: float,
 ) -> int:
-    """Minimise the dual along each active row in turn, in random order, repeatedly.
+    """Pass over the active rows until their gap is under `goal`, or `budget` is spent.
 
-    Stops once the active rows' gap is under `goal`, or `budget` rows were visited,
-    and returns the number of visits. A row that rests on a bound, and is pushed
-    against it harder than others are still moving, leaves the active ones.
+    Returns the number of rows visited. Nearly equal rows, such as an article and its
+    update, trade their multipliers in tiny steps long after the rest have settled. So
+    after a pass that gains little, the few rows that moved most get one of their own
+    many times over.
     """
-    coef, multipliers, active = state.coef, state.multipliers, state.active
-    intercept, imbalance = state.intercept[0], state.imbalance[0]
-    visits, threshold, norm = 0, np.inf, squared_norm(coef)
+    visits, threshold, last_gap = 0, np.inf, np.inf
+    state.squared_norm[0] = squared_norm(state.coef)
     while True:
-        _shuffle(active, n_active, state.random)
-        n_kept, gap, violations, n_moved = 0, 0.0, 0.0, 0
-        for position in range(n_active):
-            i = active[position]
-            sign, cost, old = problem.signs[i], problem.costs[i], multipliers[i]
-            ridge, upper = (0.5 / cost, np.inf) if problem.squared else (0.0, cost)
-            score = _dot(indices, data, indptr[i], indptr[i + 1], coef)
-            shortfall = 1.0 - sign * (score + intercept)
-            slope = shortfall - ridge * old
-            if (old == 0 and slope < -threshold) or (
-                old == upper and slope > threshold
-            ):
-                continue
-            active[n_kept] = i
-            n_kept += 1
-            curvature = max(squared_norms[i] + ridge + pull, 1e-300)
-            new = min(max(old + _RELAX * slope / curvature, 0.0), upper)
-            if new != old:
-                step = sign * (new - old)
-                _add(indices, data, indptr[i], indptr[i + 1], step, coef)
-                multipliers[i] = new
-                intercept += pull * step
-                imbalance += step
-                norm += step * (2 * score + step * squared_norms[i])
-                gap += row_gap(shortfall, old, cost, problem.squared)
-                violations += slope * slope
-                n_moved += 1
-        intercept += pull * imbalance
         visits += max(n_active, 1)
-        n_active = n_kept
-        threshold = _SHRINK * np.sqrt(violations / max(n_moved, 1))
-        if gap + pull * imbalance**2 <= goal * 0.5 * norm or visits >= budget:
-            state.intercept[0], state.imbalance[0] = intercept, imbalance
+        n_active, gap, unrest = _sweep(
+            design, problem, state, state.active, n_active, pull, threshold
+        )
+        state.intercept[0] += pull * state.imbalance[0]
+        gap += pull * state.imbalance[0] ** 2
+        if gap <= goal * 0.5 * state.squared_norm[0] or visits >= budget:
             return visits
+        if gap > _SLOW * last_gap:
+            n_restless = 0
+            for position in range(n_active):
+                state.restless[n_restless] = i = state.active[position]
+                n_restless += state.slopes[i] > _RESTLESS * unrest
+            for _ in range(n_active // n_restless if n_restless else 0):
+                visits += n_restless
+                left = _sweep(
+                    design, problem, state, state.restless, n_restless, pull, np.inf
+                )[2]
+                if left < unrest:
+                    break
+        threshold, last_gap = unrest, gap
+
+
+@kernel
+def _sweep(
+    design: Any,
+    problem: Any,
+    state: Any,
+    rows: np.ndarray,
+    n_rows: int,
+    pull: float,
+    threshold: float,
+) -> tuple[int, float, float]:
+    """Minimise the dual along each of the first `n_rows` of `rows`, in random order.
+
+    A row that its slope holds to a bound, by more than `threshold`, leaves `rows`.
+    Returns how many stay, their gap, and the root mean square slope of those that
+    moved, each taken at its turn.
+    """
+    indptr, indices, data, squared_norms = design
+    coef, multipliers = state.coef, state.multipliers
+    _shuffle(rows, n_rows, state.random)
+    n_kept, n_moved, gap, unrest = 0, 0, 0.0, 0.0
+    for position in range(n_rows):
+        i = rows[position]
+        sign, cost, old = problem.signs[i], problem.costs[i], multipliers[i]
+        ridge, upper = (0.5 / cost, np.inf) if problem.squared else (0.0, cost)
+        score = _dot(indices, data, indptr[i], indptr[i + 1], coef)
+        shortfall = 1.0 - sign * (score + state.intercept[0])
+        slope = shortfall - ridge * old
+        if (old == 0 and slope < -threshold) or (old == upper and slope > threshold):
+            continue
+        rows[n_kept] = i
+        n_kept += 1
+        curvature = max(squared_norms[i] + ridge + pull, 1e-200)
+        new = min(max(old + slope / curvature, 0.0), upper)
+        state.slopes[i] = abs(slope) * (new != old)
+        if new != old:
+            step = sign * (new - old)
+            _add(indices, data, indptr[i], indptr[i + 1], step, coef)
+            multipliers[i] = new
+            state.intercept[0] += pull * step
+            state.imbalance[0] += step
+            state.squared_norm[0] += step * (2 * score + step * squared_norms[i])
+            gap += row_gap(shortfall, old, cost, problem.squared)
+            unrest += slope * slope
+            n_moved += 1
+    return n_kept, gap, np.sqrt(unrest / max(n_moved, 1))
 
 
 @kernel

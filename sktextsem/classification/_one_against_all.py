@@ -1,4 +1,4 @@
-"""The loop that trains a machine for each class: choice of solver, stopping, threads."""
+"""The loop that trains a machine for each class: solvers, stopping and threads."""
 
 import math
 from functools import cached_property
@@ -27,9 +27,6 @@ from sktextsem.classification._problem import (
 _FLOOR = 1e-6
 # Up to this order, or this many multiplications a step, descent is not worth a try.
 _SMALL_ORDER, _SMALL_STEP = 16, 2**21
-# What the interior-point method costs in all, in multiplications of a descent pass, for
-# each multiplication of one step: some 25 steps, by BLAS at 20 times the rate.
-_PATH_COST = 1.0
 
 
 class Machine(NamedTuple):
@@ -104,7 +101,8 @@ class Trainer:
         step = n_samples * order**2
         if order <= _SMALL_ORDER or step <= _SMALL_STEP:
             return 0
-        passes = _PATH_COST * step / (len(self.design.data) + 16 * n_samples)
+        # It takes some 25 steps, and BLAS multiplies some 25 times as fast as descent.
+        passes = step / (len(self.design.data) + 16 * n_samples)
         return min(passes, self.max_iter / 2)
 
     @cached_property

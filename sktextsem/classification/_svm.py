@@ -53,7 +53,7 @@ class OvAMarginSVM(ClassifierMixin, Estimator):
     class_weight : dict, "balanced" or None, default=None
         A factor on the weights of each class's rows, in every machine. A class that
         a dict leaves out has 1. ``"balanced"`` gives all classes equal total weight.
-    tol : float, default=1e-4
+    tol : float, default=1e-6
         A machine is trained when its duality gap is at most ``tol * ||w||^2 / 2``.
         Its objective is then within a share `tol` of the best, or closer.
     max_iter : int, default=10000
@@ -124,7 +124,7 @@ class OvAMarginSVM(ClassifierMixin, Estimator):
         loss: str = "hinge",
         fit_intercept: bool = True,
         class_weight: Any = None,
-        tol: float = 1e-4,
+        tol: float = 1e-6,
         max_iter: int = 10_000,
         n_jobs: int | None = None,
         random_state: Any = None,
