@@ -11,6 +11,7 @@ _FASTEST_FALL = 0.85
 _SMALLEST_FALL = 0.99
 # Data without noise would send them to zero.
 _LOWEST_NOISE = 1e-6
+_CAP = 1
 
 
 class Penalties:
@@ -43,7 +44,7 @@ class Penalties:
     def rank(self) -> float:
         if self._given_rank is None:
             # Normal noise stays under this. Beyond it, good cells become outliers.
-            most = 0.75 * np.sqrt(self._X.shape[1]) * self.sparse
+            most = _CAP * np.sqrt(self._X.shape[1]) * self.sparse
             return min(self._noise_norm, most)
         return self._given_rank * self._boost
 
@@ -62,15 +63,16 @@ class Penalties:
             median = float(np.median(sizes))
             self._noise = _towards(max(median, _LOWEST_NOISE), self._noise)
         if self._given_rank is None:
-            norm = self._norm_as_noise(sizes, self._noise - median)
+            norm = self._norm_as_noise(sizes, self._noise * (1 - median))
             self._noise_norm = _towards(norm, self._noise_norm)
         return before != (self._boost, self._noise, self._noise_norm)
 
     def _norm_as_noise(self, sizes: np.ndarray, least: float) -> float:
         """Give the spectral norm of the clipped residual, under random signs.
 
-        `least` makes up for a residual under the assumed noise. Where most cells fit
-        exactly, the norm would otherwise be that of one outlier, and L would absorb it.
+        No cell counts as under `least`, which rises to the noise as the fit gets
+        close. Where most cells fit exactly, the norm would otherwise be that of one
+        outlier, and L would absorb it.
         """
         X = self._X
         data = np.clip(sizes, least, self.sparse) * self._signs
