@@ -1,9 +1,9 @@
 """Scores of clusterings on the five corpora of Guan et al., as means over seeds.
 
 `defaults` sets the default clusterer beside k-means on the same features, `stronger`
-does so on e5-small-v2, and `auto` lets it choose the number of clusters. `umap`, which
-needs umap-learn, is k-means after UMAP as BERTopic sets it. Labels only score.
-Seconds are processor time, summed over threads.
+is the guide's setting on e5-small-v2, and `auto` chooses the number of clusters.
+`umap`, which needs umap-learn, is k-means after UMAP as BERTopic sets it. Labels only
+score. Seconds are processor time, summed over threads.
 
 The first run encodes each corpus, which is most of its time; see --memory.
 """
@@ -17,9 +17,10 @@ from pathlib import Path
 import pandas as pd
 from _measure import print_table
 from sklearn.cluster import KMeans
-from sklearn.preprocessing import normalize
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import Normalizer, StandardScaler, normalize
 
-from sktextsem import DeepFeatureClusterer, PretrainedEncoder, datasets
+from sktextsem import DeepFeatureClusterer, MahalanobisKMeans, PretrainedEncoder, datasets
 from sktextsem.metrics import clustering_scores
 
 CORPORA = {
@@ -77,6 +78,13 @@ def methods(part, X, n_classes):
     if part == "umap":
         embedded = umap_reducer(0).fit_transform(normalize(X))
         return [("UMAP, k-means", KMeans(n_classes, n_init=10), embedded)]
+    if part == "stronger":
+        stronger = DeepFeatureClusterer(
+            reducer=make_pipeline(StandardScaler(with_std=False), Normalizer()),
+            clusterer=MahalanobisKMeans(n_classes, shrinkage=0.3),
+        )
+        defaults = DeepFeatureClusterer(n_classes)
+        return [("stronger", stronger, X), ("e5 with defaults", defaults, X)]
     ours = ("mahalanobis", DeepFeatureClusterer(n_classes), X)
     if part == "auto":
         return [ours, ("auto", DeepFeatureClusterer("auto"), X)]

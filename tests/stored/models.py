@@ -1,0 +1,67 @@
+"""Fitted estimators, as releases stored them. Run as a module, adds those missing.
+
+    python -m tests.stored.models
+
+No file is ever overwritten. Run it under the oldest dependencies first, as pickles
+of pandas and SciPy objects load in later versions but not always in earlier ones;
+then with torch, for the estimators that need it.
+"""
+
+import json
+import os
+import pickle
+from pathlib import Path
+
+import pytest
+
+import sktextsem
+from tests.estimators import CASES, EMBED, Case, answers, dense
+
+FOLDER = Path(__file__).parent
+
+
+def _has_foreign_part(case):
+    parts = case.instance().get_params().values()
+    return any(type(part).__module__.startswith("sklearn.") for part in parts)
+
+
+# scikit-learn makes no promise about its own estimators, so none is a part of these.
+_THEMES = {"clusterer": sktextsem.DeepFeatureClusterer(3)}
+STORED = [
+    *(case for case in CASES if not _has_foreign_part(case)),
+    Case("TCREExplainer", "documents", _THEMES, "themes", EMBED),
+]
+
+
+def store(case, path):
+    """Write a fitted estimator, and beside it an input and what it gave for that."""
+    # Relative paths, so that the pickle loads in any checkout.
+    files = {
+        name: value.relative_to(FOLDER).as_posix()
+        for name, value in case.arguments.items()
+        if isinstance(value, Path)
+    }
+    estimator = case.fit(**files)
+    X = case.data()[0][:4]
+    X = [*X, "late bus, cold tea"] if case.takes == "documents" else dense(X).tolist()
+    record = {
+        "needs": case.needs,
+        "attributes": sorted(n for n in vars(estimator) if n[0] != "_" == n[-1]),
+        "X": X,
+        "answers": {name: v.tolist() for name, v in answers(estimator, X).items()},
+    }
+    path.parent.mkdir(exist_ok=True)
+    path.with_suffix(".json").write_text(json.dumps(record) + "\n", newline="\n")
+    path.write_bytes(pickle.dumps(estimator, protocol=4))
+
+
+if __name__ == "__main__":
+    os.chdir(FOLDER)
+    for case in STORED:
+        path = FOLDER / sktextsem.__version__ / f"{case.name}.pkl"
+        if not path.exists():
+            try:
+                store(case, path)
+                print("Stored", case.name)
+            except pytest.skip.Exception as reason:
+                print(f"Left out {case.name}: {reason}")

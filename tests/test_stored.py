@@ -1,0 +1,35 @@
+"""Models that any release stored still load, and still give the same answers."""
+
+import json
+import pickle
+
+import numpy as np
+import pytest
+from sklearn.base import clone
+
+import sktextsem
+from tests.estimators import answers, assert_same, require
+from tests.stored.models import FOLDER, STORED
+
+PICKLES = sorted(FOLDER.glob("[0-9]*/*.pkl"))
+
+
+def test_every_estimator_has_a_stored_model():
+    missing = {case.name for case in STORED} - {path.stem for path in PICKLES}
+    assert not missing, "Add them: python -m tests.stored.models"
+    assert {case.class_name for case in STORED} == set(sktextsem.__all__)
+
+
+@pytest.mark.parametrize("path", PICKLES, ids=lambda p: f"{p.parent.name}/{p.stem}")
+def test_a_stored_model_gives_its_answers(path, monkeypatch):
+    record = json.loads(path.with_suffix(".json").read_bytes())
+    estimator = pickle.loads(path.read_bytes())
+    assert [name for name in record["attributes"] if not hasattr(estimator, name)] == []
+    assert type(clone(estimator)) is type(estimator)  # no new argument is missing
+    require(tuple(record["needs"]))
+    monkeypatch.chdir(FOLDER)
+    results = answers(estimator, record["X"])
+    expected = {name: np.array(values) for name, values in record["answers"].items()}
+    # Networks round differently from one processor to the next.
+    tolerance = 1e-3 if record["needs"] else 1e-5
+    assert_same({name: results[name] for name in expected}, expected, tolerance)
