@@ -20,7 +20,12 @@ from sklearn.cluster import KMeans
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import Normalizer, StandardScaler, normalize
 
-from sktextsem import DeepFeatureClusterer, MahalanobisKMeans, PretrainedEncoder, datasets
+from sktextsem import (
+    DeepFeatureClusterer,
+    MahalanobisKMeans,
+    PretrainedEncoder,
+    datasets,
+)
 from sktextsem.metrics import clustering_scores
 
 CORPORA = {

@@ -11,7 +11,8 @@ _FASTEST_FALL = 0.85
 _SMALLEST_FALL = 0.99
 # Data without noise would send them to zero.
 _LOWEST_NOISE = 1e-6
-_CAP = 1
+# The spectral norm is estimated from below, to within this share.
+_NORM_TOL = 0.01
 
 
 class Penalties:
@@ -33,19 +34,24 @@ class Penalties:
         if rank is None:
             random = np.random.default_rng(0)
             self._signs = random.choice(np.int8([-1, 1]), X.nnz)
-            self._direction = random.standard_normal(X.shape[0])
-            self._noise_norm = self._norm_as_noise(np.abs(X.data), 0.0)
+            self._stir = random.standard_normal(X.shape[0]) / np.sqrt(X.shape[0])
+            self._direction = self._stir
+            self._noise_norm = self._norm_as_noise(np.abs(X.data), 0.0, X)
 
     @property
     def reads_residual(self) -> bool:
         return self._given_rank is None or self._given_sparse is None
 
     @property
+    def negligible(self) -> float:
+        """The singular value of L that is owed only to the floor under the noise."""
+        is_exact = self._noise * _SMALLEST_FALL <= _LOWEST_NOISE
+        return self.rank if is_exact and self._given_rank is None else 0.0
+
+    @property
     def rank(self) -> float:
         if self._given_rank is None:
-            # Normal noise stays under this. Beyond it, good cells become outliers.
-            most = _CAP * np.sqrt(self._X.shape[1]) * self.sparse
-            return min(self._noise_norm, most)
+            return min(self._noise_norm, _highest_ratio(*self._X.shape) * self.sparse)
         return self._given_rank * self._boost
 
     @property
@@ -54,8 +60,8 @@ class Penalties:
             return _OUTLIER * self._noise
         return self._given_sparse * self._boost
 
-    def lower(self, values: np.ndarray) -> bool:
-        """Take a step, from L's values on the non-zeros. Tell if anything changed."""
+    def lower(self, values: np.ndarray, cleaned: sp.csr_matrix) -> bool:
+        """Take a step, from L on the non-zeros and X - S. Tell if anything changed."""
         before = self._boost, self._noise, self._noise_norm
         self._boost = max(self._boost * _FASTEST_FALL, 1.0)
         if self.reads_residual:
@@ -63,11 +69,13 @@ class Penalties:
             median = float(np.median(sizes))
             self._noise = _towards(max(median, _LOWEST_NOISE), self._noise)
         if self._given_rank is None:
-            norm = self._norm_as_noise(sizes, self._noise * (1 - median))
+            norm = self._norm_as_noise(sizes, self._noise * (1 - median), cleaned)
             self._noise_norm = _towards(norm, self._noise_norm)
         return before != (self._boost, self._noise, self._noise_norm)
 
-    def _norm_as_noise(self, sizes: np.ndarray, least: float) -> float:
+    def _norm_as_noise(
+        self, sizes: np.ndarray, least: float, cleaned: sp.csr_matrix
+    ) -> float:
         """Give the spectral norm of the clipped residual, under random signs.
 
         No cell counts as under `least`, which rises to the noise as the fit gets
@@ -79,14 +87,30 @@ class Penalties:
         if X.shape[0] == 1:
             return float(np.linalg.norm(data))
         noise = sp.csr_matrix((data, X.indices, X.indptr), shape=X.shape)
+        if cleaned.nnz > X.nnz:  # some zeros are outliers, and so count too
+            rows, columns = (cleaned.astype(bool) > X.astype(bool)).nonzero()
+            signs = self._signs[(rows * np.int64(X.shape[1]) + columns) % X.nnz]
+            noise += sp.csr_matrix((signs * self.sparse, (rows, columns)), X.shape)
         gram = LinearOperator(
             (X.shape[0],) * 2, matvec=lambda v: noise @ (v @ noise), dtype=float
         )
         square, direction = eigsh(
-            gram, 1, v0=self._direction, ncv=min(X.shape[0], 6), tol=0.01
+            gram, 1, v0=self._direction, ncv=min(X.shape[0], 6), tol=_NORM_TOL
         )
-        self._direction = direction[:, 0]
-        return float(np.sqrt(square[0]))
+        # Unstirred, it would never leave a block that shares no row with the rest.
+        self._direction = direction[:, 0] + self._stir / 2
+        return float(np.sqrt(square[0] * (1 + _NORM_TOL)))
+
+
+def _highest_ratio(n_rows: int, n_columns: int) -> float:
+    """Give the most that the rank penalty may be, in units of the sparse one.
+
+    Shrinking moves a cell of L by about ``rank penalty / sqrt(n_rows * n_columns)``,
+    and some cells by ten times that. These must not become outliers. But the ratio
+    has to stay above that of normal noise, a third of the sum of the roots.
+    """
+    a, b = np.sqrt([n_rows, n_columns])
+    return float(max(a * b / 11, 0.375 * (a + b)))
 
 
 def _towards(target: float, current: float) -> float:

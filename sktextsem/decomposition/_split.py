@@ -73,15 +73,16 @@ def split_matrix(
             + schedule.rank * low.spectrum.sum()
             + schedule.sparse * np.abs(outliers.data).sum()
         )
-    of_rows, of_columns = (low.right, low.left) if is_tall else (low.left, low.right)
-    left = np.zeros((X.shape[0], len(low.spectrum)))
-    basis = np.zeros((X.shape[1], len(low.spectrum)))
+    rank = np.count_nonzero(low.spectrum > schedule.negligible)
+    factors = low.left[:, :rank], low.right[:, :rank]
+    of_rows, of_columns = factors[::-1] if is_tall else factors
+    left, basis = np.zeros((X.shape[0], rank)), np.zeros((X.shape[1], rank))
     basis[columns] = orthonormal = orthonormalize(of_columns)[0]
     left[rows] = of_rows @ (of_columns.T @ orthonormal * unit)
     cells = (outliers.T if is_tall else outliers).tocoo()
     return Split(
         left,
-        low.spectrum * unit,
+        low.spectrum[:rank] * unit,
         basis,
         sp.csr_matrix(
             (cells.data * unit, (rows[cells.row], columns[cells.col])), X.shape
@@ -130,7 +131,7 @@ def _alternate(
             right = factor_of(low.right)
             slack = 0.0 if penalties.reads_residual or falling else penalties.sparse
             values = on_support(X, low.left, right, slack, run)
-            falling = falling and n_iter < max_iter and penalties.lower(values)
+            falling = falling and n_iter < max_iter and penalties.lower(values, cleaned)
             following = without_outliers(
                 X, values, low.left, right, penalties.sparse, run
             )
@@ -143,7 +144,7 @@ def _alternate(
             error = np.hypot(low.error, step)
             allowed = tol * _residual_norm(cleaned, low, penalties.rank)
             if not falling and n_iter >= _FEWEST_STEPS and error <= allowed:
-                falling = penalties.lower(values)
+                falling = penalties.lower(values, cleaned)
                 if not falling:
                     return low, cleaned, n_iter, True
             streak = streak + 1 if gradient.multiply(change).sum() > 0 else 0

@@ -32,7 +32,7 @@ class Shrunk(NamedTuple):
 
 
 class Subspace:
-    """Subspace iteration with Chebyshev's recurrence, started where the last call ended.
+    """Subspace iteration by Chebyshev's recurrence, from where the last call ended.
 
     The basis lies on the side of the rows, which should be the fewer. It grows
     until it has some columns to spare beyond the rank.

@@ -63,6 +63,7 @@ def ones_with(value):
     return X
 
 
+@pytest.mark.filterwarnings("ignore:RobustPCA found no low-rank part")
 @pytest.mark.parametrize("shape", [(25, 40), (45, 20), (1, 9), (9, 2)])
 @pytest.mark.parametrize("penalties", [(12.0, 3.0), (2.0, 0.5)])
 def test_reaches_the_optimum_of_dense_admm(shape, penalties):
@@ -101,6 +102,16 @@ def test_recovers_planted_matrices(shape, rank, share):
     model = RobustPCA().fit(X)
     assert np.linalg.norm(low_rank(model) - L) < 1e-3 * np.linalg.norm(L)
     assert model.rank_ == rank
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_recovers_a_small_matrix_and_one_with_cells_set_to_zero(seed):
+    random = np.random.default_rng(seed)
+    positive = random.random((100, 3)) @ random.random((3, 80))
+    with_holes = positive * (random.random(positive.shape) > 0.1)
+    for X, L in planted((40, 30), 2, seed), (with_holes, positive):
+        error = low_rank(RobustPCA().fit(X)) - L
+        assert np.linalg.norm(error) < 1e-3 * np.linalg.norm(L)
 
 
 def test_small_given_penalties_converge():
