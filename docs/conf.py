@@ -15,8 +15,8 @@ extensions = [
     "sphinx_gallery.gen_gallery",
 ]
 templates_path = ["_templates"]
-# The last two are fragments, which other pages include.
-exclude_patterns = ["_build", "_templates", "benchmarks/*.rst", "guide/_*.rst"]
+# The last are fragments, which benchmarks.rst includes.
+exclude_patterns = ["_build", "_templates", "benchmarks/*.rst"]
 default_role = "literal"
 
 # A broken link to one of our names is an error. Other libraries' names are not linked,

@@ -2,11 +2,14 @@
 
 import doctest
 import os
+import signal
 import sys
 
 import pytest
 
 os.environ.setdefault("MPLBACKEND", "agg")
+# A shell's background jobs ignore Ctrl-C, and so would the fits that tests interrupt.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def pytest_addoption(parser):

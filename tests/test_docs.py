@@ -22,5 +22,5 @@ def test_every_fragment_is_included_in_a_page():
         for line in page.read_text(encoding="utf-8").splitlines()
         if line.startswith(".. include::")
     }
-    fragments = [*DOCS.glob("benchmarks/*.rst"), *DOCS.glob("guide/_*.rst")]
+    fragments = DOCS.glob("benchmarks/*.rst")
     assert {fragment.name for fragment in fragments} <= included
