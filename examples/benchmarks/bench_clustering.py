@@ -1,4 +1,4 @@
-"""Scores of clusterings on the five corpora of Guan et al., as means over seeds.
+"""Scores of clusterings on the corpora of Guan et al. and two more, over seeds.
 
 `defaults` sets the default clusterer beside k-means on the same features, `stronger`
 is the guide's setting on e5-small-v2, and `auto` chooses the number of clusters.
@@ -34,6 +34,9 @@ CORPORA = {
     "yahoo": datasets.fetch_yahoo_answers,
     "r2": partial(datasets.fetch_reuters, n_classes=2),
     "r5": partial(datasets.fetch_reuters, n_classes=5),
+    # These two played no part in settling the defaults.
+    "bbc": datasets.fetch_bbc,
+    "docstrings": datasets.load_docstrings,
 }
 STRONGER = {"model": "intfloat/e5-small-v2", "prefix": "query: "}
 

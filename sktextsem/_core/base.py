@@ -5,9 +5,10 @@ from typing import Any, SupportsIndex
 from sklearn.base import BaseEstimator
 
 import sktextsem
+from sktextsem._core.partitions import PartitionsFirst
 
 
-class Estimator(BaseEstimator):
+class Estimator(BaseEstimator, metaclass=PartitionsFirst):
     """A scikit-learn estimator whose pickle names no private module.
 
     For that to hold, fitted state is made of arrays, builtins, frames and other

@@ -8,7 +8,7 @@ import scipy.sparse as sp
 from sklearn.exceptions import DataConversionWarning
 from sklearn.utils.validation import check_array, check_non_negative, validate_data
 
-from sktextsem._core.documents import is_documents
+from sktextsem._core.documents import check_any, is_documents
 from sktextsem._core.jit import frozen
 from sktextsem._core.partitions import check_local
 
@@ -70,6 +70,8 @@ def check_matrix(estimator: Any, X: Any, *, reset: bool, **options: Any) -> Any:
     scikit-learn's ``check_array``.
     """
     check_local(X, _name(estimator))
+    if isinstance(X, list | tuple):
+        check_any(len(X))
     if _is_sparse_frame(X):
         if estimator is not None:
             validate_data(estimator, X, reset=reset, skip_check_array=True)

@@ -108,7 +108,7 @@ def _fit_then_map(fit_transform: Callable[..., Any]) -> Callable[..., Any]:
 
 def _made_up_row(X: Any) -> Any:
     """Make a row like X's without computing any. A bag is taken to hold texts."""
-    if hasattr(X, "columns"):
+    if hasattr(X, "columns") and X.ndim == 2:
         import pandas as pd
 
         cells = {name: [_made_up_cell(dtype)] for name, dtype in X.dtypes.items()}

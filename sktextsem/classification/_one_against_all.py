@@ -63,7 +63,10 @@ class Trainer:
             self.shift = costs @ X / costs.sum()
             X = np.subtract(X, self.shift, order="C")
         self.X, self.design = X, _design_of(X)
-        spread = math.sqrt(np.average(self.design.squared_norms, weights=costs)) or 1.0
+        variance = np.average(self.design.squared_norms, weights=costs)
+        if fit_intercept and sp.issparse(X):  # as if shifted, like its dense form
+            variance -= squared_norm(costs @ X / costs.sum())
+        spread = math.sqrt(variance) if variance > 0 else 1.0
         # The loss asks for about 1 / spread, and the costs allow their sum * spread.
         self.floor = _FLOOR * min(1 / spread, costs.sum() * spread)
         self.descent_passes = self._descent_passes()
