@@ -87,7 +87,9 @@ def follow_path(X: Any, problem: Problem) -> Iterator[tuple[int, Solution]]:
             return
         scores = X @ point.coef
         solution = _assess(X, problem, point, scores)
-        is_late = (point.room * point.slack).sum() < 0.01 * best.gap
+        # Far from feasibility the gap dwarfs the objective, and falls slowly.
+        reference = min(best.gap, best.objective)
+        is_late = (point.room * point.slack).sum() < 0.01 * reference
         n_steps, n_idle = n_steps + 1, n_idle + is_late
         if solution.gap < best.gap:
             n_idle *= solution.gap > best.gap / 2

@@ -25,6 +25,8 @@ from sktextsem.classification._problem import (
 
 # The floor under the norm of w, as a share of the norm that the data's scale suggests.
 _FLOOR = 1e-6
+# Where w = 0 is best, rounding leaves a gap of up to this share of the objective.
+_DEGENERATE_GAP = 1e-6
 # Up to this order, or this many multiplications a step, descent is not worth a try.
 _SMALL_ORDER, _SMALL_STEP = 16, 2**21
 
@@ -143,9 +145,8 @@ class Trainer:
         """Write w into `coef`, as exact zeros if it vanishes, and undo the shift."""
         norm = math.sqrt(squared_norm(solution.coef))
         constant, objective = constant_model(problem)
-        is_no_better = objective <= solution.objective and solution.gap <= (
-            1e-9 * objective
-        )
+        is_tight = solution.gap <= _DEGENERATE_GAP * objective
+        is_no_better = is_tight and objective <= solution.objective
         vanished = is_no_better or (norm <= self.floor and solution.meets(self.tol))
         coef[:] = 0.0 if vanished else solution.coef
         intercept = constant if vanished else solution.intercept

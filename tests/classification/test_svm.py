@@ -3,7 +3,7 @@ import pytest
 import scipy.sparse as sp
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.optimize import minimize
-from sklearn.datasets import load_breast_cancer, load_iris, load_wine
+from sklearn.datasets import load_breast_cancer, load_digits, load_iris, load_wine
 from sklearn.decomposition import PCA
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.feature_extraction.text import TfidfTransformer
@@ -115,6 +115,20 @@ def test_unscaled_features_converge(load, scale, loss):
     same = OvAMarginSVM(scale**2, loss=loss).fit(X, y)
     assert_allclose(model.margin_, same.margin_ * scale, rtol=1e-2)
     assert model.n_iter_ < 100
+
+
+def test_a_slow_start_is_not_taken_for_the_end_of_progress():
+    X, y = load_digits(return_X_y=True)
+    model = OvAMarginSVM(loss="hinge").fit(X, y == 3)
+    assert_matches_libsvm(model, X, y == 3)
+
+
+def test_a_flat_loss_around_a_vanishing_w_converges():
+    X, y = np.array([[10.0], [1], [10], [1], [10]]), [0, 1, 2, 0, 1]
+    with pytest.warns(UserWarning, match="vanishes") as caught:
+        model = OvAMarginSVM(loss="hinge").fit(X, y)
+    assert len(caught) == 1
+    assert_array_equal(model.coef_, 0)
 
 
 @pytest.mark.parametrize("scale", [0.01, 1])
