@@ -1,7 +1,7 @@
 """RobustPCA beside one dense SVD and beside dense ADMM, and its memory at scale.
 
 The BBC fit has the study's penalties. Both sides may use every core for BLAS. ADMM
-runs until its objective is as low as ours, at about two seconds a step.
+runs until its objective is as low as ours, with an SVD in each step.
 """
 
 import argparse
@@ -23,7 +23,7 @@ def soft(values, threshold):
 
 
 def admm(X, goal, max_steps):
-    """Split X = L + S + noise by the exchange form of ADMM. Give steps and objective."""
+    """Split X = L + S + noise by exchange ADMM. Give its steps and objective."""
     L, S, noise, dual = np.zeros((4, *X.shape))
     for step in range(1, max_steps + 1):  # noqa: B007
         shift = (L + S + noise - X) / 3

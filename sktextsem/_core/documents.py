@@ -1,7 +1,7 @@
 """Checks of text input."""
 
 from collections.abc import Iterable, Iterator, Mapping, Set
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import scipy.sparse as sp
@@ -47,7 +47,7 @@ def is_documents(X: Any) -> bool:
         return False
     if hasattr(X, "shape"):
         if hasattr(X, "columns") and X.shape[1] != 1:
-            X = X.head(1)  # a wide frame of numbers is costly to convert
+            X = cast(Any, X).head(1)  # a wide frame of numbers is costly to convert
         cells = np.asarray(X if hasattr(X, "dtype") else X.to_numpy())
         if cells.dtype.kind != "O":
             return cells.dtype.kind in "UST"

@@ -177,4 +177,5 @@ def _reach(point: _Point, step: _Point) -> float:
 
 
 def _moved(point: _Point, step: _Point, length: float) -> _Point:
-    return _Point(*(here + length * change for here, change in zip(point, step)))
+    pairs: Iterator[tuple[Any, Any]] = zip(point, step)
+    return _Point(*(here + length * change for here, change in pairs))

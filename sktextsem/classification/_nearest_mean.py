@@ -131,7 +131,7 @@ class NearestMean(ClassifierMixin, Estimator):
         weights = check_weights(sample_weight, X.shape[0])
         codes = _positions(labels, classes)[codes]
         before = np.zeros(len(classes)) if is_first else self.class_count_
-        counts = before + np.bincount(codes, weights, len(classes))
+        counts: np.ndarray = before + np.bincount(codes, weights, len(classes))
         if not counts.any():
             raise ValueError("Every sample's weight is zero.")
         divisors = np.where(counts > 0, counts, 1.0)
@@ -237,7 +237,7 @@ def _shares_of_means(
         cells += X.indices * np.int64(len(counts))
         values = np.repeat(weights, lengths)
         values *= X.data
-        sums = np.bincount(cells, values, len(counts) * n_features)
+        sums: np.ndarray = np.bincount(cells, values, len(counts) * n_features)
         sums = sums.astype(np.float64, copy=False).reshape(n_features, -1).T
     else:
         members = weights, codes, np.arange(n_samples + 1)

@@ -228,7 +228,7 @@ default="euclidean"
             )
 
     def _check_rows(self, X: Any, *, reset: bool) -> np.ndarray:
-        if reset and getattr(X, "shape", ()):
+        if reset and len(getattr(X, "shape", ())):
             _check_size(X.shape[0])  # before validation copies anything
         X = check_dense(self, X, reset=reset)
         if reset:
@@ -249,7 +249,7 @@ default="euclidean"
 
     def _is_present(self, X: np.ndarray) -> np.ndarray:
         if self.metric in ("cosine", "jensenshannon"):
-            return X.any(axis=1)
+            return np.asarray(X.any(axis=1))
         return np.ones(len(X), dtype=bool)
 
     def _distances(self, X: np.ndarray, to: np.ndarray, at: np.ndarray) -> np.ndarray:

@@ -137,7 +137,7 @@ class MahalanobisKMeans(
         ):
             blocks = self._blocks(X, run)
             rows = blocks.sample(max(SAMPLE_SIZE, 10 * self.n_clusters), seed)
-            check_size(*rows.shape, self.n_clusters)
+            check_size(len(rows), rows.shape[1], self.n_clusters)
             sample = prepare(rows, seed)
             with quiet_kmeans():
                 best = search(
@@ -157,7 +157,7 @@ class MahalanobisKMeans(
         self.cluster_centers_ = centers[order]
         self.labels_ = order.argsort()[labels]
         self.n_iter_ = min(best.n_iter + solution.n_iter, self.max_iter)
-        self._warn_if_short(solution.converged, np.count_nonzero(sizes))
+        self._warn_if_short(solution.converged, int(np.count_nonzero(sizes)))
         return self
 
     @partitionwise

@@ -33,7 +33,7 @@ class Penalties:
         self._noise_norm = np.inf
         if rank is None:
             random = np.random.default_rng(0)
-            self._signs = random.choice(np.int8([-1, 1]), X.nnz)
+            self._signs = random.choice(np.array([-1, 1], np.int8), X.nnz)
             self._stir = random.standard_normal(X.shape[0]) / np.sqrt(X.shape[0])
             self._direction = self._stir
             self._noise_norm = self._norm_as_noise(np.abs(X.data), 0.0, X)

@@ -281,7 +281,7 @@ class RobustPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
         triangle = np.linalg.qr(rows - self._centre, mode="r")
         _, values, axes = np.linalg.svd(triangle, full_matrices=False)
         rounding = 1e-12 * np.sqrt(rows.size) * np.abs(rows).max(initial=0)
-        rank = np.count_nonzero(values > rounding)
+        rank = int(np.count_nonzero(values > rounding))
         wanted = self.n_components or max(rank, 1)
         if self.n_components and wanted > rank:
             warnings.warn(
@@ -361,5 +361,5 @@ def _solve(
 
     The version is part of its key only, so that an upgrade solves afresh.
     """
-    arguments = (sp.csr_matrix(parts, shape), *settings, n_jobs, verbose)
+    arguments: Any = (sp.csr_matrix(parts, shape), *settings, n_jobs, verbose)
     return tuple(split_matrix(*arguments))
