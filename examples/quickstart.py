@@ -26,7 +26,7 @@ search = GridSearchCV(
         WordCounter(stemmer="english", min_count=3),
         RobustPCA(rank_penalty=6.0, row_norm="l2"),
         StandardScaler(),
-        OvAMarginSVM(class_weight="balanced"),
+        OvAMarginSVM(loss="squared_hinge"),
     ),
     {"robustpca__n_components": [4, 16, 64]},
     cv=StratifiedKFold(3, shuffle=True, random_state=0),

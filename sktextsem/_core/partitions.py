@@ -70,7 +70,7 @@ def partitionwise(method: Method) -> Method:
         # raises here what would otherwise be raised on the workers.
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
-            empty = method(estimator, _made_up_row(X), *args, **kwargs)[:0]
+            empty = method(estimator, made_up_row(X), *args, **kwargs)[:0]
         # By name, as a function that cannot be imported is sent with all its kernels.
         name = f"{method.__module__}:{method.__qualname__}"
         # A copy, so that a later fit does not change a result that is still lazy.
@@ -106,7 +106,7 @@ def _fit_then_map(fit_transform: Callable[..., Any]) -> Callable[..., Any]:
     return dispatch
 
 
-def _made_up_row(X: Any) -> Any:
+def made_up_row(X: Any) -> Any:
     """Make a row like X's without computing any. A bag is taken to hold texts."""
     if hasattr(X, "columns") and X.ndim == 2:
         import pandas as pd

@@ -158,10 +158,17 @@ class _Newton:
         point, signs, n_features = self.point, self.problem.signs, self.X.shape[1]
         wanted = products / point.room
         pulls = signs * (self.shortfalls + (self.sides * wanted).sum(axis=0))
-        right = self.residual + self._gather(self.weights * pulls)
-        model = cho_solve(factor, right, check_finite=False)
-        coef, intercept = model[:n_features], model[n_features:].sum()
-        room = self.sides * (signs * self.weights * (pulls - self.X @ coef - intercept))
+        coef, intercept, change = np.zeros(n_features), 0.0, self.weights * pulls
+        # Late weights are huge, and so is the rounding in `change`. The second round
+        # removes it, which keeps the multipliers feasible and so the gap provable.
+        for _ in range(2):
+            right = self.residual + self._gather(change)
+            right[:n_features] -= coef
+            model = cho_solve(factor, right, check_finite=False)
+            more, shift = model[:n_features], model[n_features:].sum()
+            coef, intercept = coef + more, intercept + shift
+            change -= self.weights * (self.X @ more + shift)
+        room = self.sides * (signs * change)
         slack = wanted - point.slack * (1 + room / point.room)
         return _Point(coef, intercept, room, slack)
 

@@ -27,6 +27,8 @@ from sktextsem.classification._problem import (
 _FLOOR = 1e-6
 # Where w = 0 is best, rounding leaves a gap of up to this share of the objective.
 _DEGENERATE_GAP = 1e-6
+# Equal rows of opposite classes can keep a tighter tol than this from being proved.
+_DEGENERATE_TOL = 1e-4
 # Up to this order, or this many multiplications a step, descent is not worth a try.
 _SMALL_ORDER, _SMALL_STEP = 16, 2**21
 
@@ -148,6 +150,8 @@ class Trainer:
         is_tight = solution.gap <= _DEGENERATE_GAP * objective
         is_no_better = is_tight and objective <= solution.objective
         vanished = is_no_better or (norm <= self.floor and solution.meets(self.tol))
+        is_stalled = n_iter < self.max_iter  # if short of tol, rounding stopped it
+        tol = max(self.tol, _DEGENERATE_TOL) if is_stalled else self.tol
         coef[:] = 0.0 if vanished else solution.coef
         intercept = constant if vanished else solution.intercept
         return Machine(
@@ -155,7 +159,7 @@ class Trainer:
             1 / (self.floor if vanished else max(norm, self.floor)),
             int(np.count_nonzero(solution.multipliers)),
             n_iter,
-            vanished or solution.meets(self.tol),
+            vanished or solution.meets(tol),
             vanished,
         )
 

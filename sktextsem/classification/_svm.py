@@ -55,7 +55,8 @@ class OvAMarginSVM(ClassifierMixin, Estimator):
         a dict leaves out has 1. ``"balanced"`` gives all classes equal total weight.
     tol : float, default=1e-6
         A machine is trained when its duality gap is at most ``tol * ||w||^2 / 2``.
-        Its objective is then within a share `tol` of the best, or closer.
+        Its objective is then within a share `tol` of the best, or closer. Where
+        rounding ends progress first, a share of 1e-4 passes without a warning.
     max_iter : int, default=10000
         The most passes over the data for each machine. A pass over some of the rows
         counts as that share of one.
@@ -278,7 +279,7 @@ class OvAMarginSVM(ClassifierMixin, Estimator):
             warnings.warn(
                 f"The best w vanishes for the classes {flat}: no hyperplane helps to "
                 "tell them from the rest, so their scores are constant. Add features, "
-                "or try class_weight='balanced' or NearestMean.",
+                "or try loss='squared_hinge' or NearestMean.",
                 stacklevel=3,
             )
 

@@ -9,7 +9,6 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.linalg import eigh
 
 # Clusters without spread still need a metric. This share of the total variance is
 # also above the rounding of its subtraction in float32.
@@ -69,7 +68,7 @@ class Solution(NamedTuple):
 def spread_of(mean: np.ndarray, covariance: np.ndarray) -> Spread:
     """Diagonalise the total covariance."""
     variance = float(covariance.diagonal().mean()) or 1.0
-    variances, axes = eigh(covariance / variance, driver="evd")
+    variances, axes = np.linalg.eigh(covariance / variance)
     return Spread(mean, variance**0.5, np.maximum(variances[::-1], 0), axes[:, ::-1])
 
 

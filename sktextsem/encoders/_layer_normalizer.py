@@ -7,7 +7,7 @@ from sklearn.base import OneToOneFeatureMixin, TransformerMixin
 
 from sktextsem._core.base import Estimator
 from sktextsem._core.matrices import check_dense
-from sktextsem._core.partitions import is_partitioned, partitionwise
+from sktextsem._core.partitions import is_partitioned, made_up_row, partitionwise
 
 _FLOATS = [np.float64, np.float32]
 
@@ -51,7 +51,7 @@ class LayerNormalizer(OneToOneFeatureMixin, TransformerMixin, Estimator):
             The normaliser.
         """
         if is_partitioned(X):
-            X = np.zeros((1, X.shape[1]))
+            X = made_up_row(X)
         check_dense(self, X, reset=True, dtype=_FLOATS)
         return self
 
