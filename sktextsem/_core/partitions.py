@@ -34,7 +34,7 @@ def check_local(X: Any, user: str) -> None:
 
 def partitions_of(X: Any) -> list[Any]:
     """List X's row blocks, delayed: lists, pandas objects, arrays or sparse."""
-    if not hasattr(X, "to_delayed"):
+    if not hasattr(type(X), "to_delayed"):
         raise ValueError(
             f"Expected a Dask bag, Series or array, got {type(X).__name__}. Build one "
             "with from_delayed."

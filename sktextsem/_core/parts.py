@@ -7,9 +7,14 @@ from sklearn.base import clone
 from sktextsem._core.parameters import ParameterError, draw_seed
 
 
+def can_fit(value: Any) -> bool:
+    """Tell an estimator, also from a frame that has a column for the word "fit"."""
+    return callable(getattr(value, "fit", None))
+
+
 def check_part(name: str, part: Any, methods: tuple[str, ...], wanted: str) -> None:
     """Require an estimator instance that has ``fit`` and one of `methods`."""
-    is_estimator = hasattr(part, "fit") and not isinstance(part, type)
+    is_estimator = can_fit(part) and not isinstance(part, type)
     if not (is_estimator and any(hasattr(part, method) for method in methods)):
         raise ParameterError(f"{name} must be {wanted}; got {part!r}.")
 

@@ -11,6 +11,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from sktextsem._core.documents import check_documents
 from sktextsem._core.partitions import is_partitioned
+from sktextsem._core.parts import can_fit
 
 
 class Found(NamedTuple):
@@ -153,7 +154,7 @@ def _flatten(estimator: Any) -> list[Any]:
         return [inner for step in active for inner in _flatten(step)]
     if isinstance(estimator, FrozenEstimator):
         return _flatten(estimator.estimator)
-    if isinstance(estimator, type) or not hasattr(estimator, "fit"):
+    if isinstance(estimator, type) or not can_fit(estimator):
         raise TypeError(
             "Expected a fitted estimator, Pipeline or search; got "
             f"{type(estimator).__name__}."

@@ -3,9 +3,11 @@
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 import scipy.sparse as sp
 
 from sktextsem._core.matrices import check_matrix
+from sktextsem._core.parts import can_fit
 from sktextsem._core.pipelines import Found, check_feature_names, find_model
 
 
@@ -38,7 +40,7 @@ def word_weights(
 
     If `named`, a vocabulary must be found.
     """
-    if not hasattr(model, "fit"):
+    if not can_fit(model):
         return _of_matrix(model, feature_names, named)
     found = find_model(model)
     ids, weights = _read(found.model)
@@ -54,6 +56,19 @@ def word_weights(
             "between them changes the columns without naming them: pass feature_names=."
         )
     return WordWeights(ids, weights, vocabulary)
+
+
+def check_same_words(name: str, table: Any, vocabulary: np.ndarray | None) -> None:
+    """Refuse a frame or Series whose labels are the words, but not in their order."""
+    labels = table.index if isinstance(table, pd.Series) else None
+    labels = getattr(table, "columns", labels)
+    if labels is None or vocabulary is None or vocabulary.dtype != object:
+        return
+    if list(labels) != list(vocabulary) and not set(vocabulary).isdisjoint(labels):
+        raise ValueError(
+            f"{name} is labelled with other words than the model's, or in another "
+            "order. Give it the model's words in their order, for example with reindex."
+        )
 
 
 def has_words(found: Found, feature_names: Any = None) -> bool:

@@ -95,6 +95,7 @@ def summarize(
         ``predict`` gives it), ``share`` (of all of X), ``words`` (a list) and
         ``examples`` (a list of titles, or texts, or else positions in X). If X has
         blank documents or noise, a last row -1 counts them, so that the sizes add up.
+        If -1 is a class, that row is -2.
 
     Examples
     --------

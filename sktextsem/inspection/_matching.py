@@ -12,10 +12,12 @@ from sklearn.pipeline import make_pipeline
 from sklearn.utils import check_random_state
 
 from sktextsem._core.parameters import check_integer, draw_seed
-from sktextsem._core.pipelines import find_model
+from sktextsem._core.parts import can_fit
+from sktextsem._core.pipelines import find_model, fitted_steps
 from sktextsem._core.progress import progress
 from sktextsem._core.weights import WordWeights, top_columns, word_weights
 from sktextsem.metrics import jensen_shannon_distances
+from sktextsem.text import WordCounter
 
 _FARTHEST = float(np.sqrt(np.log(2)))
 
@@ -61,8 +63,12 @@ def match_topics(
     1      1            0     0.000      1.0
     """
     check_integer("n_words", n_words)
-    sides = [_weights(side, feature_names) for side in (model, other)]
-    return _match(*_align(*sides), n_words, _has_free_sign(model, other))
+    first, second = (_weights(side, feature_names) for side in (model, other))
+    spellings = _shared_spellings(model, other)
+    if spellings and second.vocabulary is not None:
+        words = [spellings.get(word, word) for word in second.vocabulary]
+        second = second._replace(vocabulary=np.array(words, dtype=object))
+    return _match(*_align(first, second), n_words, _has_free_sign(model, other))
 
 
 def topic_stability(
@@ -162,10 +168,25 @@ def _weights(model: Any, feature_names: Any) -> WordWeights:
     return weights
 
 
+def _shared_spellings(model: Any, other: Any) -> dict[str, str]:
+    """Map `other`'s name for each stem to `model`'s. Each took its commonest."""
+    own, others = _spelling_of_stems(model), _spelling_of_stems(other)
+    return {others[stem]: own[stem] for stem in own.keys() & others.keys()}
+
+
+def _spelling_of_stems(model: Any) -> dict[str, str]:
+    for step in fitted_steps(model) if can_fit(model) else ():
+        if getattr(step, "vectorizer_", None) is not None:
+            return _spelling_of_stems(step.vectorizer_)
+        if isinstance(step, WordCounter) and step.stemmer:
+            return dict(zip(step._stems, step.vocabulary_))
+    return {}
+
+
 def _has_free_sign(*models: Any) -> bool:
     """Tell whether any of the models gives singular vectors."""
     return any(
-        hasattr(model, "fit") and hasattr(find_model(model).model, "singular_values_")
+        can_fit(model) and hasattr(find_model(model).model, "singular_values_")
         for model in models
     )
 

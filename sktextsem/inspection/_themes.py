@@ -1,6 +1,7 @@
 """What any model of themes says of each document, in one form for tables and views."""
 
 from collections.abc import Sequence
+from itertools import count
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -58,9 +59,10 @@ class Themes(NamedTuple):
 
     @property
     def ids_and_none(self) -> np.ndarray:
-        """Give `ids`, followed by -1."""
+        """Give `ids`, followed by -1, or by the next number down that is no class."""
         dtype = self.ids.dtype if self.ids.dtype.kind in "if" else object
-        return np.append(self.ids.astype(dtype), np.array([-1], dtype))
+        none = next(n for n in count(-1, -1) if n not in self.ids.tolist())
+        return np.append(self.ids.astype(dtype), np.array([none], dtype))
 
 
 def read_themes(

@@ -8,6 +8,7 @@ import pandas as pd
 from sklearn.utils import check_array
 
 from sktextsem._core.parameters import check_integer, check_number, check_option
+from sktextsem._core.parts import can_fit
 from sktextsem._core.pipelines import find_model
 from sktextsem._core.weights import (
     WordWeights,
@@ -116,7 +117,7 @@ def ranked_words(
     check_option("ranking", ranking, RANKINGS)
     check_number("relevance_weight", relevance_weight, high=1)
     themes = word_weights(model, feature_names)
-    step = find_model(model).model if hasattr(model, "fit") else None
+    step = find_model(model).model if can_fit(model) else None
     scores = _scores(themes, ranking, relevance_weight, word_counts)
     weights = normalize_rows(themes.weights) if is_topic_model(step) else themes.weights
     if is_explainer(step) and ranking == "weight":

@@ -14,8 +14,14 @@ from sktextsem._core.documents import check_documents, is_documents
 from sktextsem._core.limits import check_limit
 from sktextsem._core.matrices import check_matrix
 from sktextsem._core.parameters import check_flag, check_integer, check_option
+from sktextsem._core.parts import can_fit
 from sktextsem._core.pipelines import carry_to_counts, check_feature_names, find_model
-from sktextsem._core.weights import is_explainer, top_columns, word_weights
+from sktextsem._core.weights import (
+    check_same_words,
+    is_explainer,
+    top_columns,
+    word_weights,
+)
 
 MAX_WORDS = 2_000
 
@@ -75,7 +81,14 @@ def topic_coherence(
     array([ 0.4150375, -1.       ])
     """
     check_flag("average", average)
-    scores, absent = coherences(topics, X, measure, n_words, feature_names)
+    scores, absent, short = coherences(topics, X, measure, n_words, feature_names)
+    if short:
+        warnings.warn(
+            f"The topics at positions {short} have fewer than two words, and get the "
+            "lowest score.",
+            UserWarning,
+            stacklevel=2,
+        )
     if absent:
         warnings.warn(
             f"{len(absent):,} of the topics' words occur in no document of X, such as "
@@ -120,8 +133,8 @@ def topic_diversity(topics: Any, n_words: int = 25) -> float:
 
 def coherences(
     topics: Any, X: Any, measure: str, n_words: int, feature_names: Any
-) -> tuple[np.ndarray, list[Any]]:
-    """Give each topic's coherence, and the leading words that X lacks."""
+) -> tuple[np.ndarray, list[Any], list[int]]:
+    """Give each topic's coherence, leading words that X lacks, and pairless topics."""
     check_option("measure", measure, ("npmi", "umass"))
     check_integer("n_words", n_words, 2)
     check_limit(n_words, MAX_WORDS, "words", "topic_coherence", "Lower n_words.")
@@ -132,7 +145,8 @@ def coherences(
         columns, holds, names = _read_lists(lists, X, feature_names)
     scores = np.array([_coherence(holds[:, topic], measure) for topic in columns])
     leading = np.unique(np.concatenate(columns))
-    return scores, names[leading[holds.getnnz(axis=0)[leading] == 0]].tolist()
+    absent = names[leading[holds.getnnz(axis=0)[leading] == 0]].tolist()
+    return scores, absent, [i for i, topic in enumerate(columns) if len(topic) < 2]
 
 
 def _coherence(holds: sp.csc_matrix, measure: str) -> float:
@@ -156,7 +170,7 @@ def _coherence(holds: sp.csc_matrix, measure: str) -> float:
 
 def _word_lists(topics: Any, n_words: int) -> list[Any] | None:
     """Give the topics' distinct leading words, or None for a model or a matrix."""
-    if hasattr(topics, "fit") or sp.issparse(topics):
+    if can_fit(topics) or sp.issparse(topics):
         return None
     if isinstance(topics, pd.DataFrame):
         topics = [column.dropna() for _, column in topics.items()]
@@ -184,7 +198,7 @@ def _read_model(
     topics: Any, X: Any, n_words: int, feature_names: Any
 ) -> tuple[list[np.ndarray], sp.csc_matrix, np.ndarray]:
     columns, names = _leading_columns(topics, n_words, feature_names)
-    if hasattr(topics, "fit"):
+    if can_fit(topics):
         found = find_model(topics)
         if is_explainer(found.model):
             X = carry_to_counts(topics, X)
@@ -192,6 +206,7 @@ def _read_model(
             X = found.word_reader().carry(X)
     if is_documents(X) and names.dtype == object:
         return _read_lists([names[topic].tolist() for topic in columns], X, None)
+    check_same_words("X", X, names)
     holds = _presence(X)
     if holds.shape[1] != len(names):
         raise ValueError(

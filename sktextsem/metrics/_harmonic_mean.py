@@ -6,6 +6,7 @@ import numpy as np
 from scipy.special import logsumexp
 from sklearn.utils import check_array
 
+from sktextsem._core.parts import can_fit
 from sktextsem._core.pipelines import find_model
 
 
@@ -26,7 +27,7 @@ def harmonic_mean_log_likelihood(model: Any) -> float:
     Returns
     -------
     float
-        In nats, for the whole corpus.
+        In nats, for the whole corpus; after ``partial_fit``, for the last batch.
 
     Examples
     --------
@@ -35,7 +36,7 @@ def harmonic_mean_log_likelihood(model: Any) -> float:
     >>> round(float(np.exp(harmonic_mean_log_likelihood(np.log([0.2, 0.05])))), 6)
     0.08
     """
-    states = _averaged_states(model) if hasattr(model, "fit") else model
+    states = _averaged_states(model) if can_fit(model) else model
     if np.ndim(states) != 1:
         raise ValueError(
             "Expected a fitted CollapsedGibbsLDA, or one log-likelihood for each state "

@@ -18,10 +18,11 @@ from sktextsem._core.parameters import (
     check_integer,
     draw_seed,
 )
+from sktextsem._core.parts import can_fit
 from sktextsem._core.pipelines import find_model
 from sktextsem._core.progress import progress
 from sktextsem._core.threads import thread_map
-from sktextsem._core.weights import word_weights
+from sktextsem._core.weights import check_same_words, word_weights
 from sktextsem.metrics._particles import Particles, advance
 
 MAX_DOCUMENT_LENGTH = 100_000
@@ -161,7 +162,7 @@ def read_lda(
     model: Any, X: Any, doc_topic_prior: Any
 ) -> tuple[np.ndarray, np.ndarray, sp.csr_matrix]:
     """Give the topics' word probabilities, the prior over topics, and X as counts."""
-    if hasattr(model, "fit"):
+    if can_fit(model):
         found = find_model(model).word_reader()
         model, X = found.model, found.carry(X)
     if doc_topic_prior is None:
@@ -171,7 +172,9 @@ def read_lda(
                 "model, or doc_topic_prior=."
             )
         doc_topic_prior = model.doc_topic_prior_
-    topic_word = word_weights(model, named=False).probabilities("A likelihood")
+    weights = word_weights(model, named=False)
+    check_same_words("X", X, weights.vocabulary)
+    topic_word = weights.probabilities("A likelihood")
     if not topic_word.any(axis=1).all():
         raise ValueError("A topic is all zeros, so it is no distribution of words.")
     counts = check_counts(None, X, reset=True)

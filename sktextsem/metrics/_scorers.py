@@ -166,7 +166,7 @@ def coherence_scorer(
     >>> coherence_scorer(model, counts, n_words=2)
     1.0
     """
-    scores, _ = coherences(estimator, X, measure, n_words, None)
+    scores, *_ = coherences(estimator, X, measure, n_words, None)
     return float(scores.mean())
 
 

@@ -12,7 +12,22 @@ from sktextsem._core.parameters import ParameterError
 _CONTENT_WORDS = """amount bill bottom call cry describe detail empty fill find fire
 found front full interest mill mine move name part serious show side sincere system
 thick thin top"""
-# Contractions of its words, which would otherwise leave "don", "ll" and "ve" behind.
+# The same in other lists. The Chinese ones are often half of such a word.
+_OTHER_CONTENT_WORDS = {
+    "chinese": " ".join(
+        "比别打当到得儿尔凡个好何和后及即几今据距看靠可来起去人如若上使随所同往为无下"
+        "向小沿一以因用由有于与在则只至致自最不"
+    ),
+    "french": """début droite état force mine parole passé personnes pièce point sujet
+        valeur voie""",
+    "italian": "colle collo comprare gente lavoro nome persone stati stato",
+    "portuguese": """caminho cara corrente desligado direita estado horas ligado nome
+        povo tempo trabalhar trabalho valor verdade""",
+    "russian": "время времени год года году день жизнь люди мир мира человек",
+    "spanish": """cuenta emplear empleo estado estados fuerza lugar poder sentido tiempo
+        trabajar trabajo valor verdad""",
+}
+# English contractions, which would otherwise leave "don", "ll" and "ve" behind.
 _NEGATED = """ain aren couldn didn doesn don hadn hasn haven isn mustn shouldn wasn
 weren won wouldn"""
 _SUBJECTS = "i you he she it we they who that there could should would"
@@ -48,4 +63,7 @@ def _of_language(name: str) -> list[str]:
             f"any of these, joined by '+': "
             f"{', '.join(sorted(other_languages.AVAILABLE_LANGUAGES))}."
         )
-    return _ENGLISH if name == "english" else other_languages.get_stop_words(name)
+    if name == "english":
+        return _ENGLISH
+    content = _OTHER_CONTENT_WORDS.get(name, "").split()
+    return [w for w in other_languages.get_stop_words(name) if w not in content]

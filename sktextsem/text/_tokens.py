@@ -14,8 +14,11 @@ _UNSPACED = (
     "\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U000323af"
 )
 find_unspaced = re.compile(f"[{_UNSPACED}]").search
+# Runs too long to be one word: of Han and hiragana, or of Thai and Lao.
+find_clause = re.compile("[\u3040-\u309f\u4e00-\u9fff]{8}|[\u0e00-\u0eff]{25}").search
 # Soft hyphens, word joiners and variation selectors change the look of a word only.
 _INVISIBLE = re.compile("[\u00ad\u2060\ufe00-\ufe0f\ufeff\U000e0100-\U000e01ef]")
+_LETTERS = re.compile(r"\w+")
 _ASCII_WORDS = {c: chr(c).lower() if chr(c).isalnum() else " " for c in range(128)}
 
 
@@ -36,6 +39,35 @@ def build_tokenizer(token_pattern: str | None) -> Callable[[str], list[str]]:
             "as (?:...)."
         )
     return partial(_match, pattern)
+
+
+def split_stop_words(
+    token_pattern: str | None, stop_words: list[str]
+) -> tuple[Callable[[str], list[str]], list[str]]:
+    """Give a tokenizer that cuts out stop words that no token equals, and the others.
+
+    Those are single characters where text is cut into pairs, and words of which a
+    pattern finds only a part, as the "won" of "won't".
+    """
+    tokenize, cuts = build_tokenizer(token_pattern), {}
+    for word in stop_words:
+        if token_pattern is None:
+            if len(word) == 1 and find_unspaced(word):
+                cuts[word] = _normalize(word)
+        elif tokens := tokenize(word):
+            parts = _LETTERS.findall(_normalize(word))
+            if parts and parts != _LETTERS.findall(" ".join(tokens)):
+                cuts[word] = r"\b" + r"\W+".join(parts) + r"\b"
+    if cuts:
+        longest_first = sorted(cuts.values(), key=len, reverse=True)
+        tokenize = partial(_without, re.compile("|".join(longest_first)), tokenize)
+    return tokenize, [word for word in stop_words if word not in cuts]
+
+
+def _without(
+    cut: re.Pattern[str], tokenize: Callable[[str], list[str]], text: str
+) -> list[str]:
+    return tokenize(cut.sub(" ", _normalize(text)))
 
 
 def _match(pattern: re.Pattern[str], text: str) -> list[str]:

@@ -1,5 +1,6 @@
 """The WordCounter estimator."""
 
+import warnings
 from collections.abc import Callable, Collection, Iterable
 from numbers import Integral
 from typing import Any
@@ -23,7 +24,7 @@ from sktextsem._core.parameters import (
 from sktextsem._core.partitions import is_partitioned, partitionwise, reduce_partitions
 from sktextsem.text._stop_words import list_stop_words
 from sktextsem.text._terms import Analyzer, Counts, count_terms
-from sktextsem.text._tokens import build_tokenizer
+from sktextsem.text._tokens import find_clause, split_stop_words
 from sktextsem.text._vocabulary import Totals, add_totals, select_stems, totals_of
 
 
@@ -198,6 +199,8 @@ class WordCounter(TransformerMixin, Estimator, auto_wrap_output_keys=None):
             counts = count_terms(iter_documents(X), *settings)
             totals = totals_of(counts)
         check_any(totals.n_documents)
+        if self.token_pattern is not None:
+            self._check_pattern(totals)
         selected = select_stems(
             totals, self.min_count, self.min_df, self.max_df, self.max_features
         )
@@ -207,8 +210,21 @@ class WordCounter(TransformerMixin, Estimator, auto_wrap_output_keys=None):
         self._stop_words = stop_words
         return counts
 
+    def _check_pattern(self, totals: Totals) -> None:
+        if not totals.documents:
+            raise ValueError(
+                f"The vocabulary is empty: token_pattern={self.token_pattern!r} finds "
+                "no word to keep. It is matched against lower-cased text."
+            )
+        if clause := next(filter(find_clause, totals.documents), None):
+            warnings.warn(
+                f"token_pattern takes {clause[:30]!r} for one word. For text without "
+                "spaces, leave token_pattern as None, or segment the text first.",
+                stacklevel=4,
+            )
+
     def _analyzer(self, stop_words: list[str]) -> Analyzer:
-        tokenize = build_tokenizer(self.token_pattern)
+        tokenize, stop_words = split_stop_words(self.token_pattern, stop_words)
         return Analyzer(tokenize, stop_words, self.min_length, self.ngram_range)
 
     def _in_vocabulary(self, counts: Counts) -> sp.csr_matrix:

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import scipy.sparse as sp
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
@@ -23,6 +24,7 @@ from sktextsem._core.parameters import (
 )
 from sktextsem._core.partitions import is_partitioned, partitionwise
 from sktextsem._core.threads import count_threads
+from sktextsem._core.weights import check_same_words
 from sktextsem.topics._chain import MAX_BLOCKS, MAX_TOPICS, Chain, count_blocks
 from sktextsem.topics._checkpoint import Checkpoint, digest
 from sktextsem.topics._counts import check_has_words
@@ -99,7 +101,8 @@ class CollapsedGibbsLDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estim
     trace_ : DataFrame
         A row for every tenth sweep (more often in runs under 200 sweeps), ending at
         the last: `sweep`, `log_likelihood` of words and assignments, and
-        `word_log_likelihood` of words given assignments.
+        `word_log_likelihood` of words given assignments. After `partial_fit` it is
+        the last batch's.
     burn_in_ : int
         The sweeps that were left out of the estimates.
     n_blocks_ : int
@@ -405,6 +408,8 @@ class CollapsedGibbsLDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estim
         doc_prior = _check_prior(
             "doc_topic_prior", self.doc_topic_prior, _DOC_TOPIC_START, [(n_topics,)]
         )
+        words = getattr(self, "feature_names_in_", None)
+        check_same_words("topic_word_prior", self.topic_word_prior, words)
         word_prior = _check_prior(
             "topic_word_prior",
             self.topic_word_prior,
@@ -452,6 +457,14 @@ def _check_prior(
     name: str, value: Any, start: float, shapes: list[tuple[int, ...]]
 ) -> Any:
     """Give a prior as a float, or as an array of its own."""
+    if sp.issparse(value):
+        raise ParameterError(f"{name} must be dense, as every value must be positive.")
+    if isinstance(value, list | tuple | dict) and _holds_words(value):
+        raise ParameterError(
+            f"{name} must hold numbers, not words. To seed topics, fill an array of "
+            "topics by words with 0.01, and raise each seed's cell; "
+            "WordCounter.vocabulary_ gives its column."
+        )
     if isinstance(value, str) or np.ndim(value) == 0:
         check_number(name, value, positive=True, also=["auto"])
         prior: Any = start if isinstance(value, str) else float(value)
@@ -466,3 +479,11 @@ def _check_prior(
             )
     check_prior_range(name, prior)
     return prior
+
+
+def _holds_words(value: Any) -> bool:
+    if isinstance(value, dict):
+        value = list(value.items())
+    if isinstance(value, list | tuple):
+        return any(map(_holds_words, value))
+    return isinstance(value, str)

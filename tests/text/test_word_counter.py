@@ -146,3 +146,38 @@ def test_the_result_is_canonical_with_a_row_for_each_document():
 def test_bad_settings_are_named(settings, message):
     with pytest.raises(ValueError, match=message):
         WordCounter(**settings).fit(["tea bus", "ink"])
+
+
+@pytest.mark.parametrize("pattern", [r"(?u)\b\w\w+\b", "[a-z]{3,}", r"[\w']+"])
+def test_a_pattern_does_not_make_stop_words_of_their_parts(pattern):
+    analyze = WordCounter(token_pattern=pattern).build_analyzer()
+    text = "Don won a safe haven; they won't go, and haven't"
+    assert analyze(text) == ["don", "won", "safe", "haven"]
+
+
+def test_a_stop_word_of_one_character_cuts_text_without_spaces():
+    for stop_words in "chinese", ["我", "们", "的"]:
+        analyze = WordCounter(stop_words=stop_words).build_analyzer()
+        assert analyze("我们的发票，我的人口") == ["发票", "人口"]
+
+
+def test_a_pattern_that_takes_clauses_for_words_warns():
+    with pytest.warns(UserWarning, match="for one word"):
+        WordCounter(token_pattern=r"\w+").fit(["我们的发票是错误的", "退款"])
+
+
+def test_a_pattern_that_finds_nothing_is_named():
+    with pytest.raises(ValueError, match=r"token_pattern.*lower-cased"):
+        WordCounter(token_pattern=r"[A-Z]\w+").fit(["Alice and Bob"])
+
+
+@pytest.mark.parametrize(
+    ("language", "text", "expected"),
+    [
+        ("spanish", "El trabajo y el poder del estado", "trabajo poder estado"),
+        ("french", "La valeur de la parole", "valeur parole"),
+        ("russian", "Жизнь и люди", "жизнь люди"),
+    ],
+)
+def test_other_languages_keep_words_that_can_be_a_subject(language, text, expected):
+    assert WordCounter(stop_words=language).build_analyzer()(text) == expected.split()
