@@ -166,6 +166,7 @@ class DeepFeatureClusterer(
         check_enough(len(rows), self._fewest_clusters())
 
         self.encoder_ = self._make_encoder()
+        self._check_lengths(X)
         rows, features = normalized(
             rows, fit_stage(data, self.encoder_), self.normalization
         )
@@ -269,6 +270,7 @@ class DeepFeatureClusterer(
         """Give the features of the rows that are not blank, those rows, and all."""
         check_is_fitted(self, "labels_")
         X = self._check_input(X, reset=False)
+        self._check_lengths(X)
         n_rows = count_rows(X)
         parts, new = [], np.arange(n_rows)
         if len(self._digests):
@@ -383,6 +385,11 @@ class DeepFeatureClusterer(
             return check_documents(X)
         check = check_matrix if get_tags(self).input_tags.sparse else check_dense
         return check(self, X, reset=reset, dtype=FLOATS)
+
+    def _check_lengths(self, X: Any) -> None:
+        """Refuse too long a text now, while it still has the caller's position."""
+        if self._takes_documents and hasattr(self.encoder_, "_max_characters"):
+            self.encoder_._count(X)
 
     def _fresh(self, part: Any) -> Any:
         return None if part is None else fresh(part, self.random_state)

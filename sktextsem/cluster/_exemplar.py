@@ -27,8 +27,7 @@ from sktextsem._core.progress import progress
 from sktextsem.cluster._merging import cut_linkage, merge_around_exemplars
 
 MAX_ROWS = 5_000
-# These two are apcluster's defaults. scikit-learn's oscillate on topic proportions.
-_DAMPING = 0.9
+# This and the damping are apcluster's. scikit-learn's oscillate on topic proportions.
 _STABLE_ITERATIONS = 100
 
 
@@ -53,6 +52,9 @@ default="euclidean"
     preference : float or None, default=None
         Minus the cost of one more exemplar, in units of distance: lower gives
         fewer. None is minus the median distance between unequal rows.
+    damping : float, default=0.9
+        The share of each message that is kept from the last iteration, from 0.5 to
+        under 1. Raise it if the exemplars do not settle.
     max_iter : int, default=1000
         The most iterations of affinity propagation, which stops once the exemplars
         have stayed the same for 100.
@@ -101,6 +103,7 @@ default="euclidean"
         *,
         metric: str = "euclidean",
         preference: float | None = None,
+        damping: float = 0.9,
         max_iter: int = 1000,
         random_state: Any = None,
         verbose: bool = False,
@@ -108,6 +111,7 @@ default="euclidean"
         self.n_clusters = n_clusters
         self.metric = metric
         self.preference = preference
+        self.damping = damping
         self.max_iter = max_iter
         self.random_state = random_state
         self.verbose = verbose
@@ -220,6 +224,10 @@ default="euclidean"
         metrics = ["euclidean", "jensenshannon", "cosine", "precomputed"]
         check_option("metric", self.metric, metrics)
         check_integer("max_iter", self.max_iter)
+        if not (isinstance(self.damping, Real) and 0.5 <= float(self.damping) < 1):
+            raise ParameterError(
+                f"damping must be from 0.5 to under 1; got {self.damping!r}."
+            )
         preference = self.preference
         is_number = isinstance(preference, Real) and np.isfinite(float(preference))
         if not (preference is None or is_number):
@@ -281,7 +289,7 @@ default="euclidean"
             exemplars, _, self.n_iter_ = affinity_propagation(
                 distances * (-weights[:, None] / scale),
                 preference=self.preference_ / scale,
-                damping=_DAMPING,
+                damping=self.damping,
                 convergence_iter=_STABLE_ITERATIONS,
                 max_iter=self.max_iter,
                 copy=False,
@@ -292,7 +300,8 @@ default="euclidean"
         if any(issubclass(warning.category, ConvergenceWarning) for warning in caught):
             warnings.warn(
                 f"Affinity propagation did not settle in max_iter={self.max_iter} "
-                "iterations, so the exemplars may be poor. Raise max_iter.",
+                "iterations, so the exemplars may be poor. Raise damping, for example "
+                "to 0.98, and max_iter with it.",
                 ConvergenceWarning,
                 stacklevel=3,
             )

@@ -1,5 +1,6 @@
 """Choosing the number of clusters without labels."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,7 @@ from sktextsem.cluster._mixture import Mixture, Settings, merge_closest
 from sktextsem.cluster._search import Sample, improve, prepare, quiet_kmeans, search
 
 MOST_CLUSTERS = 50
+_HANDFUL = 5
 _SAMPLE_SIZE = 5_000
 _CLUSTERED_AXES = 64
 _SCORED_AXES = 32
@@ -34,7 +36,8 @@ def score_candidates(
     rows = _dense(X[draw_rows(X.shape[0], size, seed)], seed)
     distinct = rows[np.sort(np.unique(rows, axis=0, return_index=True)[1])]
     # Copies of a text would pass for a theme. A handful of texts has no other themes.
-    rows, most = (distinct, len(distinct) // 3) if len(distinct) > 5 else (rows, 5)
+    rows = distinct if len(distinct) > _HANDFUL else rows
+    most = max(len(distinct) // _HANDFUL, _HANDFUL)
     if candidates is None:
         candidates = [*range(2, min(most, len(distinct), MOST_CLUSTERS) + 1)] or [1]
     scores = pd.Series(np.nan, index=sorted(set(map(int, candidates))), name="score")
@@ -67,10 +70,12 @@ def _narrowed(sample: Sample) -> Sample:
 
 
 def _neighbors(rows: np.ndarray) -> np.ndarray:
-    """Give each row's nearest hundredth of the others."""
+    """Give each row's nearest hundredth of the others, or its nearest few."""
     if len(rows) == 1:
         return np.zeros((1, 1), dtype=int)
-    finder = NearestNeighbors(n_neighbors=-(-len(rows) // 100), algorithm="brute")
+    # With only a neighbour or two, any split into tiny clusters would score well.
+    n_neighbors = max(-(-len(rows) // 100), min(math.isqrt(len(rows)), 10))
+    finder = NearestNeighbors(n_neighbors=n_neighbors, algorithm="brute")
     return finder.fit(rows).kneighbors(return_distance=False)
 
 

@@ -19,8 +19,9 @@ def top_documents(
 ) -> pd.DataFrame:
     """List the documents that are most typical of each theme.
 
-    A document is listed only under the theme that ``predict`` gives it. Blank
-    documents are left out, and of equal ones only the first is listed.
+    A document is listed only under the theme that ``predict`` gives it or, among an
+    explainer's own documents, under the label that was explained. Blank documents
+    are left out, and of equal ones only the first is listed.
 
     Parameters
     ----------
@@ -92,8 +93,8 @@ def summarize(
     -------
     DataFrame
         A row for each theme, under the model's own id: ``size`` (the documents that
-        ``predict`` gives it), ``share`` (of all of X), ``words`` (a list) and
-        ``examples`` (a list of titles, or texts, or else positions in X). If X has
+        it has, as in :func:`top_documents`), ``share`` (of all of X), ``words`` and
+        ``examples`` (lists; of titles, or texts, or else positions in X). If X has
         blank documents or noise, a last row -1 counts them, so that the sizes add up.
         If -1 is a class, that row is -2.
 

@@ -11,6 +11,7 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted, check_non_negative
 
 from sktextsem._core.base import Estimator
+from sktextsem._core.digests import digest_cells
 from sktextsem._core.documents import check_documents, is_blank, is_documents
 from sktextsem._core.limits import check_fits, check_limit
 from sktextsem._core.matrices import check_matrix
@@ -161,6 +162,7 @@ class TCREExplainer(Estimator):
         else:
             counts = self._fit_counts(X, feature_names)
         self.labels_ = _check_labels(self._fit_labels(X, y), counts.shape[0])
+        self._digest = digest_cells(counts)  # by which tables know these documents
 
         labelled = self.labels_ != -1
         self.classes_, codes = np.unique(self.labels_[labelled], return_inverse=True)

@@ -1,5 +1,6 @@
 """What any model of themes says of each document, in one form for tables and views."""
 
+import warnings
 from collections.abc import Sequence
 from itertools import count
 from typing import Any, NamedTuple
@@ -7,10 +8,12 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 import scipy.sparse as sp
+from scipy.linalg import eigh
 from sklearn.base import is_classifier
-from sklearn.preprocessing import normalize
+from sklearn.preprocessing import KernelCenterer, normalize
 from sklearn.utils.extmath import row_norms
 
+from sktextsem._core.digests import digest_cells
 from sktextsem._core.documents import check_documents, is_blank, is_documents
 from sktextsem._core.matrices import check_matrix
 from sktextsem._core.pipelines import Found, find_model, is_clustering
@@ -71,11 +74,7 @@ def read_themes(
     """Run a fitted estimator, Pipeline or search on X. `n_words=0` seeks no words."""
     found = _find_theme_model(model)
     X = found.accept(X)
-    documents: list[str] | None
-    if found.takes_tokens(X):
-        documents = [" ".join(map(str, tokens)) for tokens in X]
-    else:
-        documents = check_documents(X) if is_documents(X) else None
+    documents = _documents_in(found, X)
     is_empty = None if documents is None else np.array(list(map(is_blank, documents)))
     themes = _place(found, X, is_empty)._replace(documents=documents)
     if not n_words:
@@ -94,6 +93,18 @@ def read_themes(
     ids, words, _ = ranked_words(model, n_words, feature_names=feature_names)
     by_id = dict(zip(ids, words))
     return themes._replace(words=[by_id.get(theme, []) for theme in themes.ids])
+
+
+def _documents_in(found: Found, X: Any) -> list[str] | None:
+    if found.takes_tokens(X):
+        return [" ".join(map(str, tokens)) for tokens in X]
+    if len(getattr(X, "columns", ())) < 2 or not found.before:
+        return check_documents(X) if is_documents(X) else None
+    # A ColumnTransformer gives text to a step by one column's name, not by a list.
+    parts = getattr(found.first, "transformers_", ())
+    columns = [X[c] for _, step, c in parts if isinstance(c, str) and step != "drop"]
+    texts = [check_documents(column) for column in columns if is_documents(column)]
+    return list(map(" ".join, zip(*texts))) or None
 
 
 def _find_theme_model(model: Any) -> Found:
@@ -155,22 +166,25 @@ def _place_on_components(model: Any, X: Any, is_empty: np.ndarray | None) -> The
 
 
 def _place_explained(model: Any, X: Any, is_empty: np.ndarray | None) -> Themes:
-    """Place documents as an explainer's clusterer does, or else as its words do."""
-    labels = None
+    """Place documents by an explainer's clusterer, its labels, or else its words."""
+    words = X if model.vectorizer_ is None else model.vectorizer_.transform(X)
+    counts = sp.csr_matrix(check_matrix(None, words, reset=True))
+    is_training = digest_cells(counts) == model._digest
     if model.clusterer_ is not None:
         try:
             return _place(find_model(model.clusterer_), X, is_empty)
         except _NewDocumentsError:
             # Another library's clusterer was fitted without the blank documents.
-            is_ours = hasattr(model.clusterer_, "features_")
-            is_same = is_empty is not None and len(is_empty) == len(model.labels_)
-            if is_same and not is_ours:
-                labels = model.labels_
-    words = X if model.vectorizer_ is None else model.vectorizer_.transform(X)
-    features = normalize(sp.csr_matrix(check_matrix(None, words, reset=True)).sign())
-    if labels is None:
+            if not is_training:
+                warnings.warn(
+                    "The explainer's clusterer cannot predict, and these are not the "
+                    "documents of its fit. Their words place them, and none is noise.",
+                    stacklevel=2,
+                )
+    labels = model.labels_
+    if not is_training:
         labels = model.classes_[model.decision_function(X).argmax(axis=1)]
-    return _place_in_groups(model, labels, features, is_empty)
+    return _place_in_groups(model, labels, normalize(counts.sign()), is_empty)
 
 
 def _place_in_groups(
@@ -181,11 +195,42 @@ def _place_in_groups(
     else:
         known = np.union1d(labels, getattr(model, "labels_", labels))
         ids = np.arange(max(known[-1] + 1, len(getattr(model, "cluster_centers_", ()))))
-    columns = _without(pd.Index(ids).get_indexer(labels), is_empty)
+    columns = pd.Index(ids).get_indexer(labels)
+    if is_empty is not None and not hasattr(model, "classes_"):
+        _warn_of_blank_clusters(model, columns, is_empty)
+    columns = _without(columns, is_empty)
+    metric = getattr(model, "metric", None)
+    if metric == "cosine":
+        features = normalize(features)
+    elif metric == "precomputed":
+        features = _coordinates(features)
     strength = _ranks_within(columns, _closeness(features, columns, len(ids)))
-    is_shares = getattr(model, "metric", None) == "jensenshannon"
-    metric = "jensenshannon" if is_shares else "euclidean"
+    metric = "jensenshannon" if metric == "jensenshannon" else "euclidean"
     return Themes(model, ids, columns, strength, features, metric)
+
+
+def _warn_of_blank_clusters(model: Any, columns: Any, is_empty: np.ndarray) -> None:
+    shares = pd.Series(is_empty).groupby(columns).mean().drop(-1, errors="ignore")
+    if (shares > 0.5).any():
+        warnings.warn(
+            f"{type(model).__name__} spent cluster {shares.idxmax()} on blank "
+            "documents, which are counted under -1 here. Drop them before fitting, or "
+            "put the steps in a DeepFeatureClusterer, which leaves them out.",
+            stacklevel=2,
+        )
+
+
+def _coordinates(distances: Any) -> np.ndarray:
+    """Give points that lie about so far apart, by classical scaling."""
+    n_rows = distances.shape[0]
+    if sp.issparse(distances) or distances.shape[1] != n_rows:
+        raise ValueError(
+            "Under metric='precomputed', X must be the dense, square matrix of "
+            "distances that the model was fitted on."
+        )
+    gram = KernelCenterer().fit_transform(-0.5 * distances**2)
+    values, axes = eigh(gram, subset_by_index=(max(n_rows - 50, 0), n_rows - 1))
+    return (axes * np.sqrt(np.maximum(values, 0)))[:, ::-1]
 
 
 class _NewDocumentsError(ValueError):

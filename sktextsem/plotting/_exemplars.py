@@ -102,13 +102,24 @@ class ExemplarDisplay:
             The display, drawn.
         """
         found = find_model(model)
-        tree = found.model
+        tree = (
+            found.model.clusterer_ if hasattr(found.model, "features_") else found.model
+        )
         if not hasattr(tree, "exemplar_labels_"):
             raise ValueError(
                 f"{type(tree).__name__} has no exemplars. ExemplarDisplay takes a "
                 "fitted ExemplarClustering."
             )
-        X = check_dense(None, found.carry(X), reset=False)
+        X = found.carry(X)
+        if tree is not found.model:  # it was given the features of all but blanks
+            X = found.model.transform(X)
+        X = check_dense(None, X, reset=False)
+        if titles is None:
+            titles = [f"document {position}" for position in range(len(X))]
+        titles = np.array(strings_of("titles", titles, len(X)), dtype=object)
+        if tree is not found.model and len(X) == len(found.model.labels_):
+            kept = found.model.labels_ >= 0
+            X, titles = X[kept], titles[kept]
         leaves, exemplars = tree.exemplar_labels_, tree.exemplar_indices_
         shape = (len(leaves), tree.n_features_in_)
         if X.shape != shape or not np.allclose(
@@ -118,9 +129,6 @@ class ExemplarDisplay:
                 f"X must be the {len(leaves):,} documents that the model was fitted "
                 "on, in their order."
             )
-        if titles is None:
-            titles = [f"document {position}" for position in range(len(X))]
-        titles = strings_of("titles", titles, len(X))
         rows = np.argsort(leaves, kind="stable")[np.count_nonzero(leaves < 0) :]
         rows = rows[:: -(-len(rows) // _MAX_HEATMAP_ROWS)]
         if tree.metric == "precomputed":

@@ -96,6 +96,8 @@ def strings_of(
     name: str, values: Any, n_documents: int, rows: Any = slice(None)
 ) -> list[str]:
     """Write the documents' values at `rows` as text, and missing ones as nothing."""
+    if type(values).__module__.startswith("polars") and len(values.shape) == 1:
+        values = values.to_list()  # or a gap would send integers through floats
     if isinstance(values, list):
         # pandas' own strings hold no lone surrogate, which Python's may.
         values = pd.Series(values, dtype=object)

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
+from sktextsem._core.digests import digest
 from sktextsem._core.jit import frozen, kernel
-from sktextsem.topics._checkpoint import digest
 from sktextsem.topics._lanes import aligned_zeros
 from sktextsem.topics._priors import Priors, Tally, tally
 from sktextsem.topics._random import draw, random_bits, uniform

@@ -5,7 +5,6 @@ fit was, and of NumPy arrays. Nothing in it is pickled. The state is a topic for
 token in the order of `_tokens.arrange`, so a change to that order is a new format.
 """
 
-import hashlib
 import json
 import os
 import zipfile
@@ -17,15 +16,6 @@ from typing import Any
 import numpy as np
 
 FORMAT = 1
-
-
-def digest(*arrays: Any) -> str:
-    """Hash the shapes and contents of arrays."""
-    hashed = hashlib.sha256()
-    for array in map(np.ascontiguousarray, arrays):
-        hashed.update(repr(array.shape).encode())
-        hashed.update(array.reshape(-1).view(np.uint8).data)
-    return hashed.hexdigest()
 
 
 class Checkpoint:

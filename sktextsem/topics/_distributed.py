@@ -19,11 +19,11 @@ from typing import Any
 import numpy as np
 import scipy.sparse as sp
 
+from sktextsem._core.digests import digest
 from sktextsem._core.extras import require
 from sktextsem._core.matrices import check_counts
 from sktextsem._core.partitions import partitions_of
 from sktextsem.topics._chain import Chain, WordTable
-from sktextsem.topics._checkpoint import digest
 from sktextsem.topics._counts import check_token_limit
 from sktextsem.topics._fold_in import completion_sums, per_token
 from sktextsem.topics._priors import Priors, Tally, merge

@@ -14,6 +14,7 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from sktextsem._core.base import Estimator
+from sktextsem._core.digests import digest
 from sktextsem._core.limits import check_fits, check_limit
 from sktextsem._core.matrices import check_counts
 from sktextsem._core.parameters import (
@@ -26,7 +27,7 @@ from sktextsem._core.partitions import is_partitioned, partitionwise
 from sktextsem._core.threads import count_threads
 from sktextsem._core.weights import check_same_words
 from sktextsem.topics._chain import MAX_BLOCKS, MAX_TOPICS, Chain, count_blocks
-from sktextsem.topics._checkpoint import Checkpoint, digest
+from sktextsem.topics._checkpoint import Checkpoint
 from sktextsem.topics._counts import check_has_words
 from sktextsem.topics._distributed import (
     current_client,

@@ -152,3 +152,15 @@ def test_rows_of_zeros_take_no_part(metric):
 def test_bad_input(options, X, message):
     with pytest.raises((ValueError, TypeError), match=message):
         ExemplarClustering(**options).fit(X)
+
+
+def test_more_damping_takes_longer_to_the_same_exemplars():
+    X = [[0], [1], [2], [10], [11], [12], [30], [31], [32]]
+    usual, damped = (
+        ExemplarClustering(damping=damping, random_state=0).fit(X)
+        for damping in (0.5, 0.95)
+    )
+    assert damped.exemplar_indices_.tolist() == usual.exemplar_indices_.tolist()
+    assert damped.n_iter_ > usual.n_iter_
+    with pytest.raises(ValueError, match="damping"):
+        ExemplarClustering(damping=1).fit(X)

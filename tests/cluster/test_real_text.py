@@ -27,3 +27,11 @@ def test_defaults_cluster_news_and_notice_other_texts(obtain):
     others = obtain(fetch_dbpedia).data[::700]
     scores = model.score_samples(held_out + others)
     assert roc_auc_score([1] * len(held_out) + [0] * len(others), scores) > 0.85
+
+
+def test_too_long_a_text_is_named_by_the_callers_position(obtain):
+    texts, long = ["", "hot tea", "late bus"], "x " * 600_000
+    model = obtain(DeepFeatureClusterer(2).fit, texts)
+    for method in model.predict, model.fit:
+        with pytest.raises(ValueError, match="position 3"):
+            method([*texts, long])

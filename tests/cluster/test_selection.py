@@ -39,6 +39,17 @@ def test_auto_finds_planted_numbers_in_the_plane(n_clusters):
     assert choose(X, normalization=None).n_clusters_ == n_clusters
 
 
+def test_a_small_noisy_corpus_is_not_cut_into_crumbs():
+    X, _ = make_blobs(100, 200, centers=3, cluster_std=20, random_state=0)
+    assert choose(X).n_clusters_ == 3
+
+
+def test_more_distinct_rows_never_leave_fewer_candidates():
+    for n_distinct in 5, 6, 8, 25:
+        X = np.eye(n_distinct).repeat(4, axis=0)
+        assert choose(X).n_clusters_scores_.index.max() == 5
+
+
 def test_repeats_do_not_pass_for_themes():
     X, _ = make_blobs(40, 20, centers=4, random_state=0)
     assert choose(np.tile(X, (20, 1))).n_clusters_ == 4
