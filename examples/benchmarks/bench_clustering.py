@@ -1,7 +1,7 @@
 """Scores of clusterings on the corpora of Guan et al. and two more, over seeds.
 
 `defaults` sets the default clusterer beside k-means on the same features, `stronger`
-is the guide's setting on e5-small-v2, and `auto` chooses the number of clusters.
+runs it on e5-small-v2, plain and centred, and `auto` chooses the number of clusters.
 `umap`, which needs umap-learn, is k-means after UMAP as BERTopic sets it. Labels only
 score. Seconds are processor time, summed over threads.
 
@@ -87,12 +87,12 @@ def methods(part, X, n_classes):
         embedded = umap_reducer(0).fit_transform(normalize(X))
         return [("UMAP, k-means", KMeans(n_classes, n_init=10), embedded)]
     if part == "stronger":
-        stronger = DeepFeatureClusterer(
+        centred = DeepFeatureClusterer(
             reducer=make_pipeline(StandardScaler(with_std=False), Normalizer()),
             clusterer=MahalanobisKMeans(n_classes, shrinkage=0.3),
         )
         defaults = DeepFeatureClusterer(n_classes)
-        return [("stronger", stronger, X), ("e5 with defaults", defaults, X)]
+        return [("e5", defaults, X), ("e5, centred", centred, X)]
     ours = ("mahalanobis", DeepFeatureClusterer(n_classes), X)
     if part == "auto":
         return [ours, ("auto", DeepFeatureClusterer("auto"), X)]
