@@ -77,6 +77,7 @@ ESTIMATORS = {
     "NearestMean()": "counts",
     "OvAMarginSVM()": "counts",
     "CollapsedGibbsLDA(max_iter=100)": "counts",
+    "CollapsedGibbsLDA(100, max_iter=100)": "counts",
     "CollapsedGibbsLDA(1000, max_iter=100)": "counts",
     "GSDMM()": "counts",
     "MahalanobisKMeans()": "dense",

@@ -21,7 +21,7 @@ MAX_TOPICS = 2**16 - 1
 MAX_BLOCKS = 256
 
 # The number of topics from which the sparse kernel is the faster.
-SPARSE_FROM = 81
+SPARSE_FROM = 105
 EXACT_FLOATS = 2**24
 
 # Tokens times topics for one call of a kernel: about a tenth of a second.

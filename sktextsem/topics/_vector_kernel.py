@@ -28,7 +28,7 @@ _ONE = np.int8(1)
 
 def unrolling(width: int) -> tuple[int, ...]:
     """Give `sample_vector` a short row's length in a type, which the compiler sees."""
-    return (0,) * (width // WIDTH) if width <= 4 * WIDTH else ()
+    return (0,) * (width // WIDTH) if width <= 13 * WIDTH else ()
 
 
 @kernel(fastmath={"contract"})

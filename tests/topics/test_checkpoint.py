@@ -48,7 +48,7 @@ def fit_until(model, X, n_saves):
 @pytest.mark.parametrize("n_saves", [1, 4], ids=["in burn-in", "after it"])
 @pytest.mark.parametrize(
     "options",
-    [{}, {"n_components": 90, "n_blocks": 2}, {"topic_word_prior": np.full(150, 0.1)}],
+    [{}, {"n_components": 110, "n_blocks": 2}, {"topic_word_prior": np.full(150, 0.1)}],
     ids=["vector", "sparse, in blocks", "array prior"],
 )
 def test_a_resumed_fit_is_the_unbroken_one(planted, tmp_path, options, n_saves):

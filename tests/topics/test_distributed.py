@@ -43,7 +43,7 @@ def test_the_model_is_as_good_as_a_local_one(dask_client, planted):
 
 
 @pytest.mark.parametrize(
-    ("n_topics", "eta"), [(5, "auto"), (90, "auto"), (5, np.full(150, 0.1))]
+    ("n_topics", "eta"), [(5, "auto"), (110, "auto"), (5, np.full(150, 0.1))]
 )
 def test_one_worker_gives_the_same_model_as_two(
     dask_client, planted, n_topics, eta, monkeypatch

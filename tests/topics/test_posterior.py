@@ -36,9 +36,10 @@ KERNELS = {
     "vector, seeded": (CORPUS, ALPHA, SEEDS, {}),
     "vector, integer tables": (CORPUS, ALPHA, 0.4, {"EXACT_FLOATS": 0}),
     "vector, three rows of lanes": (TINY, uneven(20), 0.3, {}),
-    "vector, not unrolled": (TINY, uneven(43), 0.3, {}),
+    "vector, six rows of lanes": (TINY, uneven(43), 0.3, {}),
+    "vector, not unrolled": (TINY, uneven(105), 0.3, {"SPARSE_FROM": 999}),
     "sparse": (CORPUS, ALPHA, 0.4, {"SPARSE_FROM": 0}),
-    "sparse, many topics": (TINY, uneven(81), 0.3, {}),
+    "sparse, many topics": (TINY, uneven(105), 0.3, {}),
 }
 
 
@@ -158,7 +159,7 @@ def test_the_vector_kernel_is_right_on_a_generic_processor():
 
 def short_chains():
     X = np.random.default_rng(0).poisson(0.4, (40, 50))
-    models = (CollapsedGibbsLDA(k, max_iter=1, random_state=0) for k in (20, 81))
+    models = (CollapsedGibbsLDA(k, max_iter=1, random_state=0) for k in (20, 105))
     return np.vstack([model.fit(X).components_ for model in models])
 
 

@@ -49,7 +49,7 @@ def test_every_token_is_there_and_no_batch_or_round_shares_anything(X, n_parts):
     assert (visits == 1).all()
 
 
-@given(COUNTS, st.integers(1, 3), st.sampled_from([1, 3, 8, 20, 43, 81, 300]))
+@given(COUNTS, st.integers(1, 3), st.sampled_from([1, 3, 8, 20, 43, 105, 300]))
 def test_sweeps_keep_the_counts_in_step(X, n_parts, n_topics):
     chain, vocabulary, priors = arranged(X, n_parts, n_topics)
     chain.start(priors, 1)
