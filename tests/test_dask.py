@@ -256,6 +256,10 @@ def test_an_encoder_loads_once_for_each_worker(dask_client):
     def start_counting():
         import onnxruntime
 
+        from sktextsem.encoders._pretrained import _load_transformer
+
+        _load_transformer.__wrapped__.cache_clear()
+
         class Counted(onnxruntime.InferenceSession):
             loads = 0
 
@@ -271,7 +275,6 @@ def test_an_encoder_loads_once_for_each_worker(dask_client):
         return onnxruntime.InferenceSession.loads
 
     encoder = case.fit()
-    dask_client.restart()
     dask_client.run(start_counting)
     for _ in range(2):
         encoder.transform(db.from_sequence(DOCUMENTS, npartitions=12)).compute()

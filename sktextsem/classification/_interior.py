@@ -25,6 +25,7 @@ from sktextsem.classification._problem import (
 MAX_ORDER = 2000
 # Cells of X that are dense at a time.
 _BLOCK = 2**18
+_SMALL_FOR_QR = 2**20
 _TO_BOUNDARY = 0.995
 # Steps without a smaller gap, after which rounding has ended progress.
 _PATIENCE = 5
@@ -68,6 +69,10 @@ class _Point(NamedTuple):
     room: np.ndarray
     slack: np.ndarray
 
+    @property
+    def complementarity(self) -> float:
+        return (self.room * self.slack).sum()
+
 
 def follow_path(X: Any, problem: Problem) -> Iterator[tuple[int, Solution]]:
     """Yield the steps so far and the best solution, until rounding ends progress."""
@@ -89,7 +94,7 @@ def follow_path(X: Any, problem: Problem) -> Iterator[tuple[int, Solution]]:
         solution = _assess(X, problem, point, scores)
         # Far from feasibility the gap dwarfs the objective, and falls slowly.
         reference = min(best.gap, best.objective)
-        is_late = (point.room * point.slack).sum() < 0.01 * reference
+        is_late = point.complementarity < 0.01 * reference
         n_steps, n_idle = n_steps + 1, n_idle + is_late
         if solution.gap < best.gap:
             n_idle *= solution.gap > best.gap / 2
@@ -126,7 +131,9 @@ class _Newton:
         self.order = X.shape[1] + problem.fit_intercept
         self.residual = self._gather(signs * multipliers)
         self.residual[: X.shape[1]] -= point.coef
-        self.matrix = np.diag(np.arange(self.order) < X.shape[1]).astype(float)
+        self.matrix: Any = np.diag(np.arange(self.order) < X.shape[1]).astype(float)
+        # Then `matrix` is the Cholesky factor, found by QR with twice the digits.
+        self.is_small = X.shape[0] * self.order**2 <= _SMALL_FOR_QR
 
     def accumulate(self) -> Generator[None, None, None]:
         """Sum the normal equations' matrix, pausing after each block of rows."""
@@ -137,21 +144,29 @@ class _Newton:
             dense = part.toarray() if sp.issparse(part) else part
             np.multiply(dense, roots, out=block[:, :n_features])
             block[:, n_features:] = roots
-            self.matrix += block.T @ block
+            if self.is_small:
+                self.matrix = np.linalg.qr(np.vstack([block, self.matrix]), mode="r")
+            else:
+                self.matrix += block.T @ block
             yield
 
     def advance(self) -> _Point:
         """Take the predictor's step, corrected towards the central path."""
         point, costs = self.point, self.problem.costs
-        self.matrix.flat[:: self.order + 1] *= 1 + 1e-15 * self.order
-        factor = cho_factor(self.matrix, check_finite=False)
+        factor = self.matrix, False
+        if not self.is_small:
+            self.matrix.flat[:: self.order + 1] *= 1 + 1e-15 * self.order
+            factor = cho_factor(self.matrix, check_finite=False)
         step = self._solve(factor, np.zeros_like(point.room))
-        ahead = _moved(point, step, min(1.0, _reach(point, step)))
-        now, then = ((p.room * p.slack).sum() for p in (point, ahead))
+        now, then = point.complementarity, _moved(point, step, 1.0).complementarity
         # Weighted by cost, so that a row of weight 3 follows the path of 3 copies.
-        centre = now * (then / now) ** 3 / (len(point.room) * costs.sum()) * costs
-        step = self._solve(factor, centre - step.room * step.slack)
-        return _moved(point, step, min(1.0, _TO_BOUNDARY * _reach(point, step)))
+        level = now / (len(point.room) * costs.sum()) * costs
+        step = self._solve(factor, (then / now) ** 3 * level - step.room * step.slack)
+        ahead = _moved(point, step, _TO_BOUNDARY)
+        if ahead.complementarity < now:
+            return ahead
+        # Corrected steps can go round in a cycle. A cautious, plain one breaks it.
+        return _moved(point, self._solve(factor, 0.3 * level), 0.9)
 
     def _solve(self, factor: Any, products: np.ndarray) -> _Point:
         """Find the step that takes each ``room * slack`` to `products`."""
@@ -183,6 +198,8 @@ def _reach(point: _Point, step: _Point) -> float:
     return 1 / fall if fall > 0 else np.inf
 
 
-def _moved(point: _Point, step: _Point, length: float) -> _Point:
+def _moved(point: _Point, step: _Point, share: float) -> _Point:
+    """Take the whole step, or `share` of the way to the boundary if that is less."""
+    length = min(1.0, share * _reach(point, step))
     pairs: Iterator[tuple[Any, Any]] = zip(point, step)
     return _Point(*(here + length * change for here, change in pairs))

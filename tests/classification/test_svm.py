@@ -123,6 +123,21 @@ def test_a_slow_start_is_not_taken_for_the_end_of_progress():
     assert_matches_libsvm(model, X, y == 3)
 
 
+def test_equal_rows_of_opposite_classes_leave_the_distances_exact():
+    X, y = np.diag([21.0, 55, 0, 0, 0, 0]), np.arange(6) % 3 == 0
+    for matrix in X, sp.csr_matrix(X):
+        distances = OvAMarginSVM().fit(matrix, y).decision_function(X)
+        assert_allclose(distances, [10.5, *[-10.5] * 5], rtol=1e-4)
+
+
+def test_the_interior_point_method_does_not_cycle():
+    X = np.zeros((6, 9))
+    X[0, :2], X[1, 2:4], X[2, 3:6] = (107, 13), (11, -27), (58, -49, -117)
+    X[3, 6:], X[4, 6] = (-58, 63, np.hypot(39, 93)), -40
+    X[5, [3, 4, 7]] = 41, 74, -112
+    assert OvAMarginSVM().fit(X, np.arange(6) % 3).n_iter_ < 50
+
+
 def test_a_flat_loss_around_a_vanishing_w_converges():
     X, y = np.array([[10.0], [1], [10], [1], [10]]), [0, 1, 2, 0, 1]
     with pytest.warns(UserWarning, match="vanishes") as caught:
