@@ -67,7 +67,8 @@ def longest_wait(work, seconds):
     signal.setitimer(signal.ITIMER_REAL, 0.02, 0.02)
     try:
         with pytest.raises(KeyboardInterrupt):
-            work()
+            while True:  # a fast processor may finish before the interrupt
+                work()
     finally:
         signal.setitimer(signal.ITIMER_REAL, 0)
         for number, handler in previous.items():
