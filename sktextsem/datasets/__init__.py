@@ -1,8 +1,13 @@
-"""Corpora: those of the three studies, one that needs no network, and a generator."""
+"""Public corpora, one that needs no network, and a generator."""
 
 from sktextsem.datasets._bbc import fetch_bbc, fetch_bbc_vectorized
 from sktextsem.datasets._docstrings import load_docstrings
-from sktextsem.datasets._nips import fetch_nips2015, fetch_smart_stop_words
+from sktextsem.datasets._many_themes import (
+    fetch_banking77,
+    fetch_stackoverflow,
+    fetch_tweets,
+)
+from sktextsem.datasets._nips import fetch_nips, fetch_nips2015, fetch_smart_stop_words
 from sktextsem.datasets._short_texts import (
     fetch_ag_news,
     fetch_dbpedia,
@@ -13,12 +18,16 @@ from sktextsem.datasets._synthetic import make_topic_corpus
 
 __all__ = [
     "fetch_ag_news",
+    "fetch_banking77",
     "fetch_bbc",
     "fetch_bbc_vectorized",
     "fetch_dbpedia",
+    "fetch_nips",
     "fetch_nips2015",
     "fetch_reuters",
     "fetch_smart_stop_words",
+    "fetch_stackoverflow",
+    "fetch_tweets",
     "fetch_yahoo_answers",
     "load_docstrings",
     "make_topic_corpus",

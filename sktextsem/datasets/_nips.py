@@ -1,12 +1,19 @@
-"""The abstracts and the stop words of the LDA study."""
+"""Abstracts of NIPS papers, and the stop words of the LDA study."""
 
 import json
+from collections.abc import Iterable
 from typing import Any
 
+import numpy as np
+
+from sktextsem._core.parameters import ParameterError
 from sktextsem.datasets._cache import DataHome, read_text
 from sktextsem.datasets._corpus import corpus
 
 _STATUSES = ("Poster", "Spotlight", "Oral")
+_YEARS = range(1988, 2019, 3)
+# Shorter entries are placeholders, authors' names or a few words cut from the paper.
+_FEWEST_CHARACTERS = 100
 
 _DESCRIPTION = """
     NIPS 2015 abstracts
@@ -20,6 +27,81 @@ _DESCRIPTION = """
     Copilot.
     Terms: the abstracts belong to their authors.
 """
+
+_THIRTY_YEARS = """
+    Thirty years of NIPS abstracts
+
+    The titles and abstracts of every third year from 1988 to 2018. Of 3,126 papers,
+    the 65 without a usable abstract are left out. The target is the year. Early
+    abstracts were extracted from PDF files, with ligatures and broken words; the
+    extractor's ``(cid:173)`` is given as the soft hyphen that it stands for.
+
+    Credit: Advances in Neural Information Processing Systems; collected by Paper
+    Copilot.
+    Terms: the abstracts belong to their authors.
+"""
+
+
+def fetch_nips(
+    years: int | Iterable[int] | None = None,
+    *,
+    data_home: DataHome = None,
+    return_X_y: bool = False,
+) -> Any:
+    """Load 3,061 abstracts of NIPS papers, from every third year of 1988 to 2018.
+
+    Downloads 10 MB on first use. The abstracts belong to their authors.
+
+    Parameters
+    ----------
+    years : int or list of int, default=None
+        Some of 1988, 1991, ..., 2018. None is all of them.
+    data_home : str or path, default=None
+        The folder of downloads: by default ``SKTEXTSEM_DATA``, else the user's cache.
+    return_X_y : bool, default=False
+        Return only ``(data, target)``.
+
+    Returns
+    -------
+    Bunch
+        ``data`` (list of abstracts, oldest first), ``titles``, ``years`` (each
+        paper's), ``target`` (the year's position in ``target_names``) and ``DESCR``.
+
+    Raises
+    ------
+    OSError
+        If the download fails. The message gives the URL and the folder for the file.
+
+    Examples
+    --------
+    >>> from sktextsem.datasets import fetch_nips
+    >>> papers = fetch_nips([1988, 2018])
+    >>> int(papers.years[0]), papers.target_names
+    (1988, ['1988', '2018'])
+    """
+    asked = _YEARS if years is None else years
+    wanted = list(asked) if isinstance(asked, Iterable) else [asked]
+    if not wanted or any(year not in _YEARS for year in wanted):
+        raise ParameterError(f"years must be among {list(_YEARS)}; got {years!r:.80}.")
+    chosen = [year for year in _YEARS if year in wanted]
+    papers = [
+        (year, paper)
+        for year in chosen
+        for paper in json.loads(read_text(f"nips/nips{year}.json", data_home))
+        if len(paper.get("abstract", "")) >= _FEWEST_CHARACTERS
+    ]
+    return corpus(
+        [
+            paper["abstract"].replace("(cid:173)", "\N{SOFT HYPHEN}")
+            for _, paper in papers
+        ],
+        [chosen.index(year) for year, _ in papers],
+        map(str, chosen),
+        _THIRTY_YEARS,
+        return_X_y,
+        titles=[paper["title"] for _, paper in papers],
+        years=np.array([year for year, _ in papers]),
+    )
 
 
 def fetch_nips2015(*, data_home: DataHome = None, return_X_y: bool = False) -> Any:

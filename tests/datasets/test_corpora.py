@@ -9,6 +9,8 @@ from sktextsem import datasets
 CLASS_SIZES = {
     "bbc": (datasets.fetch_bbc, [510, 386, 417, 511, 401]),
     "nips": (datasets.fetch_nips2015, [321, 67, 15]),
+    "banking77": (partial(datasets.fetch_banking77, "test"), [40] * 77),
+    "stackoverflow": (datasets.fetch_stackoverflow, [1000] * 20),
     "ag_news": (datasets.fetch_ag_news, [1000] * 4),
     "dbpedia": (datasets.fetch_dbpedia, [1000] * 14),
     "r2": (partial(datasets.fetch_reuters, 2), [3734, 2125]),
@@ -41,6 +43,10 @@ def test_texts_and_classes(name, obtain):
         ("bbc", "film", "entertainment"),
         ("ag_news", "coach", "Sports"),
         ("ag_news", "software", "Sci/Tech"),
+        ("banking77", "passcode", "passcode_forgotten"),
+        ("stackoverflow", "Haskell", "haskell"),
+        ("stackoverflow", "Wordpress", "wordpress"),
+        ("stackoverflow", "Magento", "magento"),
         ("dbpedia", "village", "Village"),
         ("r5", "barrels", "crude"),
         ("yahoo", "windows", "Computers & Internet"),
@@ -85,18 +91,58 @@ def test_bbc_texts_are_decoded(obtain):
     assert corpus.titles[0] == "Ad sales boost Time Warner profit"
 
 
+def test_banking77_numbers_its_classes_alike_in_each_subset(obtain):
+    whole = obtain(datasets.fetch_banking77)
+    train, test = map(datasets.fetch_banking77, ["train", "test"])
+    assert (len(train.data), len(test.data)) == (10_003, 3080)
+    assert whole.data == train.data + test.data
+    assert whole.target_names == train.target_names == test.target_names
+    assert_array_equal(whole.target, np.r_[train.target, test.target])
+
+
+def test_tweets_have_stories_of_very_unequal_size(obtain):
+    corpus = obtain(datasets.fetch_tweets)
+    sizes = np.bincount(corpus.target)
+    assert (len(corpus.data), len(sizes), sizes.min(), sizes.max()) == (
+        2472,
+        89,
+        1,
+        249,
+    )
+    assert corpus.target_names[corpus.target[0]] == "37"
+
+
+def test_nips_has_the_usable_abstracts_of_the_years_asked_for(obtain):
+    whole = obtain(datasets.fetch_nips)
+    assert len(whole.data) == len(whole.titles) == len(whole.years) == 3126 - 65
+    assert_array_equal(np.array(whole.target_names, int)[whole.target], whole.years)
+    assert not any("(cid:173)" in text for text in whole.data)
+    some = datasets.fetch_nips([2018, 1988])
+    assert some.data == [
+        text for text, year in zip(whole.data, whole.years) if year in (1988, 2018)
+    ]
+    assert set(datasets.fetch_nips(2000).years) == {2000}
+
+
 def test_smart_stop_words(obtain):
     words = obtain(datasets.fetch_smart_stop_words)
     assert len(words) == len(set(words)) == 570
 
 
 def test_bad_arguments_are_refused_before_any_download(tmp_path):
-    for fetch in (datasets.fetch_bbc, datasets.fetch_bbc_vectorized):
+    for fetch in (
+        datasets.fetch_bbc,
+        datasets.fetch_bbc_vectorized,
+        datasets.fetch_banking77,
+    ):
         with pytest.raises(ValueError, match="subset must be"):
             fetch("validation", data_home=tmp_path)
     for n_classes in (3, 5.0, "5"):
         with pytest.raises(ValueError, match="n_classes must be"):
             datasets.fetch_reuters(n_classes, data_home=tmp_path)
+    for years in (1989, [], "2018", [2018, 2019]):
+        with pytest.raises(ValueError, match="years must be"):
+            datasets.fetch_nips(years, data_home=tmp_path)
     assert not list(tmp_path.iterdir())
 
 
