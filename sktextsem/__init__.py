@@ -7,7 +7,7 @@ Each subpackage loads on first use.
 from importlib import import_module as _import_module
 from typing import TYPE_CHECKING, Any
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 if TYPE_CHECKING:
     from sktextsem.classification import NearestMean, OvAMarginSVM
@@ -65,8 +65,8 @@ _SUBPACKAGES = {
     "topics": ("CollapsedGibbsLDA", "GSDMM"),
 }
 
-# Raised, with a migration, whenever the meaning of an estimator's state changes.
-_PICKLE_FORMAT = 1
+# Raised, with a migration, whenever a release changes an estimator's state.
+_PICKLE_FORMAT = 2
 
 
 def __getattr__(name: str) -> Any:

@@ -7,6 +7,8 @@ from sklearn.base import BaseEstimator
 import sktextsem
 from sktextsem._core.partitions import PartitionsFirst
 
+_FORMAT_KEY = "_sktextsem_format"
+
 
 class Estimator(BaseEstimator, metaclass=PartitionsFirst):
     """A scikit-learn estimator whose pickle names no private module.
@@ -21,3 +23,17 @@ class Estimator(BaseEstimator, metaclass=PartitionsFirst):
             return super().__reduce_ex__(protocol)
         arguments = (name, sktextsem._PICKLE_FORMAT)
         return sktextsem._unpickle, arguments, self.__getstate__()
+
+    def __getstate__(self) -> dict[str, Any]:
+        # In the state, as a user's subclass is not pickled through `_unpickle`.
+        return {**super().__getstate__(), _FORMAT_KEY: sktextsem._PICKLE_FORMAT}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        state = dict(state)
+        pickle_format = state.pop(_FORMAT_KEY, 1)  # format 1 does not name itself
+        if pickle_format < sktextsem._PICKLE_FORMAT:
+            self._migrate(state, pickle_format)
+        super().__setstate__(state)
+
+    def _migrate(self, state: dict[str, Any], pickle_format: int) -> None:
+        """Bring the state of an earlier format, fitted or not, up to date in place."""

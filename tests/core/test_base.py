@@ -27,3 +27,18 @@ def test_the_package_names_what_it_has_and_nothing_else():
     assert {*sktextsem.__all__, "metrics", "__version__"} <= set(dir(sktextsem))
     with pytest.raises(AttributeError, match="no attribute 'top_words'"):
         _ = sktextsem.top_words
+
+
+class Migrating(sktextsem.NearestMean):
+    def _migrate(self, state, pickle_format):
+        state["came_from"] = pickle_format
+
+
+def test_a_migration_sees_the_format_of_earlier_pickles_only(monkeypatch):
+    assert vars(pickle.loads(pickle.dumps(Migrating()))) == vars(Migrating())
+    first = Migrating.__new__(Migrating)
+    first.__setstate__(vars(Migrating()))
+    assert first.came_from == 1
+    stored, current = pickle.dumps(Migrating()), sktextsem._PICKLE_FORMAT
+    monkeypatch.setattr(sktextsem, "_PICKLE_FORMAT", current + 1)
+    assert pickle.loads(stored).came_from == current
