@@ -5,8 +5,10 @@ fit was, and of NumPy arrays. Nothing in it is pickled. The state is a topic for
 token in the order of `_tokens.arrange`, so a change to that order is a new format.
 """
 
+import errno
 import json
 import os
+import warnings
 import zipfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -23,15 +25,32 @@ class Checkpoint:
 
     def __init__(self, path: Any, every: int, settings: dict[str, Any]) -> None:
         self.path, self.every, self.settings = Path(path), every, settings
-        # A folder that cannot be made should not come to light after hours.
-        self.path.parent.mkdir(parents=True, exist_ok=True)
+        self._draft = self.path.with_name(self.path.name + ".part")
+        # A file that cannot be written should not come to light after hours.
+        try:
+            self.path.parent.mkdir(parents=True, exist_ok=True)
+            if self.path.is_dir():
+                raise IsADirectoryError(errno.EISDIR, "It is a folder")
+            self._draft.write_bytes(b"")
+            self._draft.unlink()
+        except OSError as error:
+            raise type(error)(f"{self._failure(error)} Give another path.") from error
 
     def write(self, arrays: Iterable[np.ndarray]) -> None:
+        """Save the arrays, or warn: a fit is worth more than its checkpoint."""
+        try:
+            self._replace(arrays)
+        except OSError as error:
+            warnings.warn(
+                f"{self._failure(error)} The fit goes on, and an earlier save is kept.",
+                stacklevel=5,
+            )
+
+    def _replace(self, arrays: Iterable[np.ndarray]) -> None:
         """Replace the file in one step, so that a kill leaves the old or the new."""
         header = {"format": FORMAT, "settings": self.settings}
-        draft = self.path.with_name(self.path.name + ".part")
         try:
-            with open(draft, "wb") as file:
+            with open(self._draft, "wb") as file:
                 with zipfile.ZipFile(file, "w") as archive:
                     archive.writestr("header.json", json.dumps(header))
                     for i, array in enumerate(arrays):
@@ -39,9 +58,13 @@ class Checkpoint:
                             np.save(member, array, allow_pickle=False)
                 file.flush()
                 os.fsync(file.fileno())
-            os.replace(draft, self.path)
+            os.replace(self._draft, self.path)
         finally:
-            draft.unlink(missing_ok=True)
+            self._draft.unlink(missing_ok=True)
+
+    def _failure(self, error: OSError) -> str:
+        reason = error.strerror or error
+        return f"The checkpoint {self.path} cannot be written: {reason}."
 
     def read(self) -> Iterator[np.ndarray]:
         """Give the arrays one at a time, in the order in which they were written."""

@@ -23,11 +23,11 @@ from sktextsem._core.digests import digest
 from sktextsem._core.extras import require
 from sktextsem._core.matrices import check_counts
 from sktextsem._core.partitions import partitions_of
+from sktextsem._core.random import random_bits
 from sktextsem.topics._chain import Chain, WordTable
 from sktextsem.topics._counts import check_token_limit
 from sktextsem.topics._fold_in import completion_sums, per_token
 from sktextsem.topics._priors import Priors, Tally, merge
-from sktextsem.topics._random import random_bits
 from sktextsem.topics._tokens import Vocabulary, expand
 
 _USER = "CollapsedGibbsLDA on a Dask array"

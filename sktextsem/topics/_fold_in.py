@@ -13,13 +13,13 @@ from sklearn.exceptions import ConvergenceWarning
 from sktextsem._core.jit import REASSOCIATE, frozen, kernel
 from sktextsem._core.limits import check_fits
 from sktextsem._core.matrices import rows_of
+from sktextsem._core.random import random_bits, uniform
 from sktextsem._core.threads import row_ranges, thread_map
 from sktextsem.topics._counts import (
     check_has_words,
     check_token_limit,
     drop_unused_columns,
 )
-from sktextsem.topics._random import random_bits, uniform
 
 _TOLERANCE = 1e-5
 _MAX_PASSES = 5000

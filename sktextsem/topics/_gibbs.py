@@ -10,6 +10,7 @@ import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 
 from sktextsem._core.progress import progress
+from sktextsem._core.random import random_bits
 from sktextsem._core.threads import count_threads
 from sktextsem.topics._checkpoint import Checkpoint
 from sktextsem.topics._priors import (
@@ -20,7 +21,6 @@ from sktextsem.topics._priors import (
     log_rising,
     tally,
 )
-from sktextsem.topics._random import random_bits
 
 # The gain in log-likelihood per token, after burn-in, that is worth a warning.
 _CLIMB = 0.05

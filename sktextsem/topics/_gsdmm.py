@@ -14,6 +14,7 @@ from sktextsem._core.matrices import check_counts, rows_of
 from sktextsem._core.parameters import check_integer, check_number, draw_seed
 from sktextsem._core.partitions import partitionwise
 from sktextsem._core.progress import progress
+from sktextsem._core.random import random_bits
 from sktextsem._core.threads import count_threads, row_ranges, thread_map
 from sktextsem.topics._counts import (
     check_has_words,
@@ -22,7 +23,6 @@ from sktextsem.topics._counts import (
 )
 from sktextsem.topics._gsdmm_kernels import fill_memberships, sample_documents
 from sktextsem.topics._priors import check_prior_range
-from sktextsem.topics._random import random_bits
 
 # Non-zeros times clusters for one call of a kernel.
 _STRIDE = 2**21

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from sktextsem._core.jit import kernel
-from sktextsem.topics._random import draw, uniform
+from sktextsem._core.random import draw, uniform
 
 # A count up to this is multiplied out; a larger one goes through the log-gamma.
 _SMALL_COUNT = 8

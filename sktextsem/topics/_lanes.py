@@ -13,6 +13,7 @@ import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
+from numba.core.errors import TypingError
 from numba.extending import lower_builtin, models, register_model, type_callable
 from numba.np.arrayobj import populate_array
 
@@ -36,11 +37,16 @@ class _LanesModel(models.PrimitiveModel):
         super().__init__(manager, numba_type, _FLOATS)
 
 
-def compiles_to(result: Any, emit: Callable[..., Any]) -> Callable[[Any], Any]:
+def _compiles_to(result: Any, emit: Callable[..., Any]) -> Callable[[Any], Any]:
     """Have kernels replace calls of a function by the code that `emit` writes."""
 
+    def check(a: Any, b: Any = None, c: Any = None, d: Any = None) -> Any:
+        if isinstance(a, types.Array) and a.layout != "C":
+            raise TypingError(f"Lanes need a C-contiguous array; got {a}.")
+        return result
+
     def register(function: Any) -> Any:
-        type_callable(function)(lambda _: lambda a, b=None, c=None, d=None: result)
+        type_callable(function)(lambda _: check)
         lower_builtin(function, types.VarArg(types.Any))(emit)
         return function
 
@@ -68,7 +74,7 @@ def _emit_fill(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     return _shuffle(builder, first, first, [0] * WIDTH)
 
 
-@compiles_to(_LANES, _emit_fill)
+@_compiles_to(_LANES, _emit_fill)
 def fill(value: Any) -> Any:
     """Put one number in every lane."""
     return np.full(WIDTH, value, np.float32)
@@ -86,7 +92,7 @@ def _emit_load(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     return (builder.sitofp if dtype.signed else builder.uitofp)(loaded, _FLOATS)
 
 
-@compiles_to(_LANES, _emit_load)
+@_compiles_to(_LANES, _emit_load)
 def load(array: Any, index: Any) -> Any:
     """Read integers or float32. A number stands for an array of itself."""
     if np.ndim(array) == 0:
@@ -103,7 +109,7 @@ def _emit_store(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     return context.get_dummy_value()
 
 
-@compiles_to(types.none, _emit_store)
+@_compiles_to(types.none, _emit_store)
 def store(array: Any, index: Any, lanes: Any) -> None:
     """Write integers or float32."""
     array[index : index + WIDTH] = lanes
@@ -133,7 +139,7 @@ def _emit_load_columns(context: Any, builder: Any, signature: Any, values: Any) 
     return context.make_tuple(builder, signature.return_type, columns)
 
 
-@compiles_to(types.UniTuple(_LANES, WIDTH), _emit_load_columns)
+@_compiles_to(types.UniTuple(_LANES, WIDTH), _emit_load_columns)
 def load_columns(array: Any, index: Any, stride: Any) -> Any:
     """Read the columns of a float32 square, whose rows start `stride` apart."""
     return tuple(array[index + k :: stride][:WIDTH].copy() for k in range(WIDTH))
@@ -145,7 +151,7 @@ def _emit_cell(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     return builder.load(_address(context, builder, signature, values, 1))
 
 
-@compiles_to(types.float32, _emit_cell)
+@_compiles_to(types.float32, _emit_cell)
 def cell(array: Any, index: Any) -> Any:
     """Read one float32. A number stands for an array of itself."""
     return array[index] if np.ndim(array) else array
@@ -158,7 +164,7 @@ def _emit_local(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     return array._getvalue()
 
 
-@compiles_to(types.float32[::1], _emit_local)
+@_compiles_to(types.float32[::1], _emit_local)
 def local(size: int) -> Any:
     """Make a small float32 array on the stack, whose lanes can stay in registers."""
     return np.empty(size, np.float32)
@@ -169,7 +175,7 @@ def _emit_choose(context: Any, builder: Any, signature: Any, values: Any) -> Any
     return builder.select(builder.fcmp_ordered("<=", a, b), then, otherwise)
 
 
-@compiles_to(_LANES, _emit_choose)
+@_compiles_to(_LANES, _emit_choose)
 def if_at_most(a: Any, b: Any, then: Any, otherwise: Any) -> Any:
     """Take `then` in the lanes where ``a <= b``, and `otherwise` in the rest."""
     return np.where(a <= b, then, otherwise)
@@ -180,7 +186,7 @@ def _emit_bits(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     return builder.zext(bits, ir.IntType(64))
 
 
-@compiles_to(types.int64, _emit_bits)
+@_compiles_to(types.int64, _emit_bits)
 def bits_at_most(a: Any, b: Any) -> int:
     """Set a bit for each lane where ``a <= b``, the lowest for the first lane."""
     return int(np.packbits(a <= b, bitorder="little")[0])
@@ -190,7 +196,7 @@ def _emit_lowest_bit(context: Any, builder: Any, signature: Any, values: Any) ->
     return builder.cttz(values[0], cgutils.true_bit)
 
 
-@compiles_to(types.int64, _emit_lowest_bit)
+@_compiles_to(types.int64, _emit_lowest_bit)
 def lowest_bit(bits: int) -> int:
     """Find the lowest bit that is set. There must be one."""
     return int(bits & -bits).bit_length() - 1
@@ -204,7 +210,7 @@ def _emit_smallest(context: Any, builder: Any, signature: Any, values: Any) -> A
     return builder.extract_element(least, _INT(0))
 
 
-@compiles_to(types.float32, _emit_smallest)
+@_compiles_to(types.float32, _emit_smallest)
 def smallest(lanes: Any) -> Any:
     """Give the least of the lanes."""
     return lanes.min()
@@ -221,7 +227,7 @@ def _emit_prefetch(context: Any, builder: Any, signature: Any, values: Any) -> A
     return context.get_dummy_value()
 
 
-@compiles_to(types.none, _emit_prefetch)
+@_compiles_to(types.none, _emit_prefetch)
 def prefetch(array: Any, index: Any) -> None:
     """Ask for a cell, by its flat index, to be cached. It need not exist."""
 

@@ -15,9 +15,9 @@ from typing import Any
 import numpy as np
 
 from sktextsem._core.jit import kernel
+from sktextsem._core.random import draw, random_bits, uniform
 from sktextsem.topics import _lanes as lanes
 from sktextsem.topics._lanes import WIDTH, fill, load, store
-from sktextsem.topics._random import draw, random_bits, uniform
 
 BATCH = 32
 

@@ -1,4 +1,6 @@
+import errno
 import json
+import os
 import subprocess
 import sys
 import time
@@ -155,3 +157,28 @@ def test_a_checkpoint_of_the_first_format_still_resumes(tmp_path):
     model.fit(X)
     assert_array_equal(model.trace_[:12], np.load(STORED)["4"])
     assert model.topic_word_[:, :20].sum(axis=1).round(1).tolist() in ([0, 1], [1, 0])
+
+
+@pytest.mark.parametrize("name", ["file/lda", "folder", "blocked"])
+def test_a_file_that_cannot_be_written_is_refused_at_once(tmp_path, name):
+    (tmp_path / "file").touch()
+    (tmp_path / "folder").mkdir()
+    (tmp_path / "blocked.part").mkdir()  # permissions would not bind root
+    model = lda(max_iter=10**9, checkpoint_every=10**9, checkpoint=tmp_path / name)
+    with pytest.raises(OSError, match=r"cannot be written.*another path"):
+        model.fit([[1, 2]])
+
+
+def test_a_save_that_fails_warns_and_the_fit_goes_on(planted, tmp_path, monkeypatch):
+    X, path = planted.data[:60], tmp_path / "lda"
+    fit_until(lda(checkpoint=path), X, 1)
+    saved = path.read_bytes()
+
+    def disk_is_full(descriptor):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(os, "fsync", disk_is_full)
+    with pytest.warns(UserWarning, match="cannot be written: No space left"):
+        model = lda(checkpoint=path).fit(X)
+    assert_same_model(model, lda().fit(X))
+    assert [file.read_bytes() for file in tmp_path.iterdir()] == [saved]

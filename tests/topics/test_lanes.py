@@ -1,0 +1,13 @@
+import numba
+import numpy as np
+import pytest
+
+from sktextsem.topics import _lanes as lanes
+
+
+def test_a_strided_array_is_refused_when_compiled():
+    least = numba.njit(lambda array: lanes.smallest(lanes.load(array, 0)))
+    values = np.arange(64, 0, -1, dtype=np.float32)
+    assert least(values) == values[: lanes.WIDTH].min()
+    with pytest.raises(numba.TypingError, match="C-contiguous"):
+        least(values[::2])
