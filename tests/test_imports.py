@@ -19,10 +19,11 @@ ALLOWED = {
     "topics": set(),
     "encoders": set(),
     "datasets": set(),
-    "metrics": {"topics"},
+    "themes": {"text"},
+    "metrics": {"topics", "themes"},
     "cluster": {"encoders", "metrics"},
-    "inspection": {"text", "metrics"},
-    "plotting": {"inspection", "metrics"},
+    "inspection": {"text", "metrics", "themes"},
+    "plotting": {"inspection", "metrics", "themes"},
 }
 
 

@@ -1,135 +1,70 @@
-"""Finding the model and its vocabulary inside a fitted Pipeline or search."""
+"""The steps of a fitted Pipeline or search, and what passes through them."""
 
 from collections.abc import Iterable, Iterator
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
+from sklearn.base import BaseEstimator
 from sklearn.exceptions import NotFittedError
 from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import check_is_fitted
 
-from sktextsem._core.documents import check_documents
+from sktextsem._core.documents import check_documents, is_documents
 from sktextsem._core.partitions import is_partitioned
 from sktextsem._core.parts import can_fit
 
 
-class Found(NamedTuple):
-    """A model, with the fitted steps before and after it."""
-
-    model: Any
-    before: list[Any]
-    after: list[Any]
-
-    @property
-    def first(self) -> Any:
-        """Give the step that X enters."""
-        return [*self.before, self.model][0]
-
-    def accept(self, X: Any) -> Any:
-        """Make X fit to be read twice, and a checked list if a vectorizer reads it."""
-        if is_partitioned(X):
-            raise ValueError(
-                "Tables and scores take data that is in memory. Pass X.compute(), or a "
-                "sample of it."
-            )
-        X = list(X) if isinstance(X, Iterator) else X
-        is_vectorizer = hasattr(self.first, "build_analyzer")
-        return check_documents(X) if is_vectorizer and not self.takes_tokens(X) else X
-
-    def takes_tokens(self, X: Any) -> bool:
-        """Tell lists of words, for a vectorizer that was told not to split them."""
-        hooks = (getattr(self.first, name, None) for name in ("analyzer", "tokenizer"))
-        return (
-            any(map(callable, hooks))
-            and isinstance(X, Iterable)
-            and isinstance(next(iter(X), None), list | tuple)
-        )
-
-    def carry(self, X: Any) -> Any:
-        """Take X through the steps before the model."""
-        X = self.accept(X)
-        for step in self.before:
-            X = step.transform(X)
-        return X
-
-    def word_reader(self) -> "Found":
-        """Give the step whose input columns are words: a reducer, or else the model."""
-        steps = [*self.before, self.model, *self.after]
-        for position, step in enumerate(self.before):
-            if hasattr(step, "components_"):
-                return _split(steps, position)
-        return self
-
-    def find_vocabulary(self, feature_names: Any = None) -> np.ndarray | None:
-        """Name the word reader's columns, or give None if nothing names them.
-
-        `feature_names` may name those columns, or the ones that enter the first step.
-        """
-        reader, steps, _ = self.word_reader()
-        width = getattr(reader, "n_features_in_", None)
-        if feature_names is None:
-            return _follow_names(getattr(self.first, "feature_names_in_", None), steps)
-        names = check_feature_names(feature_names)
-        if width in (None, len(names)):
-            return names
-        if steps and getattr(steps[0], "n_features_in_", None) == len(names):
-            return _follow_names(names, steps)
+def check_input(first: BaseEstimator, X: Any) -> Any:
+    """Make X fit to be read twice, and a checked list if `first` is a vectorizer."""
+    if is_partitioned(X):
         raise ValueError(
-            f"feature_names has {len(names):,} names, but {type(reader).__name__} was "
-            f"fitted on {width:,} columns."
+            "Tables and scores take data that is in memory. Pass X.compute(), or a "
+            "sample of it."
         )
-
-    def vocabulary(self, feature_names: Any = None) -> np.ndarray:
-        """Name the word reader's columns, or say how the caller can."""
-        names = self.find_vocabulary(feature_names)
-        if names is None:
-            raise ValueError(
-                f"Found no vocabulary for this {type(self.model).__name__}. If it was "
-                "fitted on counts, pass the whole Pipeline with its WordCounter, or "
-                "feature_names=. If its features are not words, explain its labels "
-                "with TCREExplainer."
-            )
-        return names
+    X = list(X) if isinstance(X, Iterator) else X
+    is_vectorizer = hasattr(first, "build_analyzer")
+    return check_documents(X) if is_vectorizer and not _takes_tokens(first, X) else X
 
 
-def find_model(estimator: Any) -> Found:
-    """Find the step of a fitted estimator, Pipeline or search that tables describe.
+def documents_in(first: BaseEstimator, X: Any) -> list[str] | None:
+    """Give the texts that a Pipeline's first step reads in X, or None for numbers."""
+    if _takes_tokens(first, X):
+        return [" ".join(map(str, tokens)) for tokens in X]
+    if len(getattr(X, "columns", ())) < 2:
+        return check_documents(X) if is_documents(X) else None
+    # A ColumnTransformer gives text to a step by one column's name, not by a list.
+    parts = getattr(first, "transformers_", ())
+    columns = [X[c] for _, step, c in parts if isinstance(c, str) and step != "drop"]
+    texts = [check_documents(column) for column in columns if is_documents(column)]
+    return list(map(" ".join, zip(*texts))) or None
 
-    That is the last step if it clusters, else the first one with ``components_``,
-    else the last.
-    """
-    steps = fitted_steps(estimator)
-    if not is_clustering(steps[-1]):
-        for position, step in enumerate(steps):
-            if hasattr(step, "components_"):
-                return _split(steps, position)
-    return _split(steps, len(steps) - 1)
+
+def transform_by(steps: list[BaseEstimator], X: Any) -> Any:
+    """Take X through fitted steps."""
+    for step in steps:
+        X = step.transform(X)
+    return X
 
 
-def carry_to_counts(estimator: Any, X: Any) -> Any:
+def to_counts(estimator: BaseEstimator, X: Any) -> Any:
     """Take X as far as the estimator's vectorizer, if it has one."""
     steps = fitted_steps(estimator)
     for position, step in enumerate(steps):
         if _makes_words(step):
-            return step.transform(_split(steps, position).carry(X))
+            return transform_by(steps[: position + 1], check_input(steps[0], X))
     if getattr(steps[-1], "vectorizer_", None) is not None:
-        return carry_to_counts(steps[-1].vectorizer_, X)
+        return to_counts(steps[-1].vectorizer_, X)
     return X
 
 
-def fitted_steps(estimator: Any) -> list[Any]:
+def fitted_steps(estimator: BaseEstimator) -> list[BaseEstimator]:
     """List the steps, with searches, nested Pipelines and passthroughs resolved."""
     steps = _flatten(estimator)
     if not steps:
         raise ValueError("This Pipeline has no step but 'passthrough'.")
     check_is_fitted(steps[-1])
     return steps
-
-
-def is_clustering(step: Any) -> bool:
-    """Tell a step that labels documents without being told the labels."""
-    return hasattr(step, "fit_predict") or hasattr(step, "labels_")
 
 
 def check_feature_names(feature_names: Any) -> np.ndarray:
@@ -143,11 +78,31 @@ def check_feature_names(feature_names: Any) -> np.ndarray:
         ) from None
 
 
-def _split(steps: list[Any], position: int) -> Found:
-    return Found(steps[position], steps[:position], steps[position + 1 :])
+def follow_names(
+    names: np.ndarray | None, steps: list[BaseEstimator]
+) -> np.ndarray | None:
+    """Follow the names of columns through steps that make, select or rescale them."""
+    for step in steps:
+        if _makes_words(step):
+            names = step.get_feature_names_out()
+        elif names is not None and hasattr(step, "get_support"):
+            names = names[step.get_support()]
+        elif names is not None and not keeps_columns(step, names):
+            names = None  # new features, such as an encoder's
+    return None if names is None else np.asarray(names, dtype=object)
 
 
-def _flatten(estimator: Any) -> list[Any]:
+def keeps_columns(step: BaseEstimator, names: np.ndarray | None = None) -> bool:
+    """Tell a step that gives its columns no new names, and so no new meanings."""
+    if not hasattr(step, "get_feature_names_out"):
+        return True
+    if names is None:
+        names = np.arange(getattr(step, "n_features_in_", 0)).astype(str).astype(object)
+    given = getattr(step, "feature_names_in_", names)
+    return np.array_equal(step.get_feature_names_out(given), given)
+
+
+def _flatten(estimator: BaseEstimator) -> list[BaseEstimator]:
     if isinstance(estimator, Pipeline):
         steps = [step for _, step in estimator.steps]
         active = [step for step in steps if step not in (None, "passthrough")]
@@ -169,21 +124,17 @@ def _flatten(estimator: Any) -> list[Any]:
     return [estimator]
 
 
-def _follow_names(names: np.ndarray | None, steps: list[Any]) -> np.ndarray | None:
-    """Follow the names of columns through steps that make, select or rescale them."""
-    for step in steps:
-        if _makes_words(step):
-            names = step.get_feature_names_out()
-        elif names is not None and hasattr(step, "get_support"):
-            names = names[step.get_support()]
-        elif names is not None and hasattr(step, "get_feature_names_out"):
-            given = getattr(step, "feature_names_in_", names)
-            if not np.array_equal(step.get_feature_names_out(given), given):
-                names = None  # new features, such as an encoder's
-    return None if names is None else np.asarray(names, dtype=object)
+def _takes_tokens(first: BaseEstimator, X: Any) -> bool:
+    """Tell lists of words, for a vectorizer that was told not to split them."""
+    hooks = (getattr(first, name, None) for name in ("analyzer", "tokenizer"))
+    return (
+        any(map(callable, hooks))
+        and isinstance(X, Iterable)
+        and isinstance(next(iter(X), None), list | tuple)
+    )
 
 
-def _makes_words(step: Any) -> bool:
+def _makes_words(step: BaseEstimator) -> bool:
     """Tell a vectorizer, or a union of transformers with one among them."""
     if hasattr(step, "vocabulary_"):
         return True

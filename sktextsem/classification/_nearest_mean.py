@@ -68,6 +68,8 @@ class NearestMean(ClassifierMixin, Estimator):
     ['a']
     """
 
+    __theme_family__ = "classes"
+
     def __init__(self, *, metric: str = "euclidean") -> None:
         self.metric = metric
 

@@ -118,6 +118,8 @@ class OvAMarginSVM(ClassifierMixin, Estimator):
     array([2.])
     """
 
+    __theme_family__ = "classes"
+
     def __init__(
         self,
         C: float = 1.0,

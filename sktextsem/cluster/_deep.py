@@ -120,6 +120,8 @@ class DeepFeatureClusterer(
     True
     """
 
+    __theme_family__ = "encoded clusters"
+
     def __init__(
         self,
         n_clusters: Any = _DEFAULT_N_CLUSTERS,

@@ -97,6 +97,8 @@ default="euclidean"
     [0, 0, 0, 0, 0, 0, 1, 1, 1]
     """
 
+    __theme_family__ = "clusters"
+
     def __init__(
         self,
         n_clusters: int | None = None,

@@ -87,6 +87,8 @@ class MahalanobisKMeans(
     [1]
     """
 
+    __theme_family__ = "clusters"
+
     def __init__(
         self,
         n_clusters: int = 8,

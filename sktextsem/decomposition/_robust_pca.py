@@ -117,6 +117,8 @@ class RobustPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
     (1, 40.0)
     """
 
+    __theme_family__ = "components"
+
     def __init__(
         self,
         n_components: int | None = None,

@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import scipy.sparse as sp
-from sklearn.preprocessing import normalize
 
+from sktextsem._core.columns import check_column
 from sktextsem._core.parameters import check_integer
-from sktextsem.inspection._themes import Themes, read_themes
-from sktextsem.metrics._labels import check_column
+from sktextsem.themes._reading import read_themes
+from sktextsem.themes._record import Themes
 
 
 def top_documents(
@@ -126,7 +126,7 @@ def top_documents_of(
     typical = _typical_rows(themes, n_documents)
     rows = np.array([row for rows in typical for row in rows], dtype=np.int64)
     table = {
-        "theme": themes.ids[themes.columns[rows]],
+        "theme": themes.ids[themes.theme_positions[rows]],
         "rank": np.array([rank for rows in typical for rank in range(len(rows))], int),
         "document": rows,
         "strength": themes.strength[rows],
@@ -140,12 +140,12 @@ def top_documents_of(
 
 def summary_of(themes: Themes, n_examples: int = 3, titles: Any = None) -> pd.DataFrame:
     """Make the table of `summarize`."""
-    n_rows, n_themes = len(themes.columns), len(themes.ids)
+    n_rows = themes.n_documents
     shown: Any = range(n_rows) if themes.documents is None else themes.documents
     if titles is not None:
         shown = _check_titles(titles, themes)
     typical = _typical_rows(themes, n_examples)
-    sizes = np.bincount(themes.columns % (n_themes + 1), minlength=n_themes + 1)
+    sizes = np.append(themes.sizes, n_rows - themes.sizes.sum())
     table = pd.DataFrame(
         {
             "size": sizes,
@@ -159,24 +159,16 @@ def summary_of(themes: Themes, n_examples: int = 3, titles: Any = None) -> pd.Da
 
 
 def _check_titles(titles: Any, themes: Themes) -> np.ndarray:
-    return check_column("titles", titles, len(themes.columns)).to_numpy(dtype=object)
+    return check_column("titles", titles, themes.n_documents).to_numpy(dtype=object)
 
 
 def _typical_rows(themes: Themes, n_rows: int) -> list[list[int]]:
     """List each theme's strongest rows, without repeats."""
     typical = []
-    for column in range(len(themes.ids)):
-        rows = np.flatnonzero(themes.columns == column)
-        order = np.lexsort((-_likeness(themes, rows, column), -themes.strength[rows]))
+    for rows in themes.members():
+        order = np.lexsort((-themes.closeness[rows], -themes.strength[rows]))
         typical.append(list(islice(_distinct(themes, rows[order]), n_rows)))
     return typical
-
-
-def _likeness(themes: Themes, rows: np.ndarray, column: int) -> np.ndarray:
-    """Break ties by the cosine with the topic: mixtures give many rows a share of 1."""
-    if themes.counts is None or not len(rows):
-        return np.zeros(len(rows))
-    return normalize(themes.counts[rows]) @ themes.model.components_[column]
 
 
 def _distinct(themes: Themes, rows: np.ndarray) -> Iterator[int]:

@@ -13,11 +13,14 @@ from sklearn.utils import check_random_state
 
 from sktextsem._core.parameters import check_integer, draw_seed
 from sktextsem._core.parts import can_fit
-from sktextsem._core.pipelines import find_model, fitted_steps
+from sktextsem._core.pipelines import fitted_steps
 from sktextsem._core.progress import progress
-from sktextsem._core.weights import WordWeights, top_columns, word_weights
+from sktextsem._core.weights import top_columns
 from sktextsem.metrics import jensen_shannon_distances
 from sktextsem.text import WordCounter
+from sktextsem.themes._adapter import WordWeights
+from sktextsem.themes._steps import find_model
+from sktextsem.themes._weights import adapter_of, word_weights
 
 _FARTHEST = float(np.sqrt(np.log(2)))
 
@@ -68,7 +71,7 @@ def match_topics(
     if spellings and second.vocabulary is not None:
         words = [spellings.get(word, word) for word in second.vocabulary]
         second = second._replace(vocabulary=np.array(words, dtype=object))
-    return _match(*_align(first, second), n_words, _has_free_sign(model, other))
+    return _match(*_align(first, second), n_words, first.free_sign or second.free_sign)
 
 
 def topic_stability(
@@ -129,7 +132,7 @@ def topic_stability(
     check_integer("n_seeds", n_seeds)
     check_integer("n_words", n_words)
     found = find_model(model)
-    own = word_weights(model, feature_names, named=False)
+    own = word_weights(adapter_of(model), feature_names, named=False)
     template = clone(found.model)
     parameters = template.get_params()
     if "random_state" not in parameters or hasattr(found.model, "classes_"):
@@ -139,15 +142,15 @@ def topic_stability(
         )
     if "checkpoint" in parameters:  # that file holds the model's own chain
         template.set_params(checkpoint=None)
-    features, rng = found.carry(X), check_random_state(random_state)
+    features, rng = found.model_input(X), check_random_state(random_state)
     refits = Parallel(n_jobs, return_as="generator")(
         delayed(clone(template).set_params(random_state=draw_seed(rng)).fit)(features)
         for _ in range(n_seeds)
     )
-    free_sign, matches = _has_free_sign(model), []
+    free_sign, matches = own.free_sign, []
     with progress("Refitting", n_seeds, verbose, unit="fit") as bar:
         for refit in refits:
-            weights = word_weights(make_pipeline(*found.before, refit), named=False)
+            weights = _weights(make_pipeline(*found.before, refit), None)
             pairs = _match(own, weights._replace(vocabulary=None), n_words, free_sign)
             matches.append(pairs.set_index("theme").reindex(own.ids))
             bar.update()
@@ -162,9 +165,9 @@ def topic_stability(
 
 
 def _weights(model: Any, feature_names: Any) -> WordWeights:
-    weights = word_weights(model, named=False)
+    weights = word_weights(adapter_of(model), named=False)
     if weights.vocabulary is None and feature_names is not None:
-        return word_weights(model, feature_names)
+        return word_weights(adapter_of(model), feature_names)
     return weights
 
 
@@ -181,14 +184,6 @@ def _spelling_of_stems(model: Any) -> dict[str, str]:
         if isinstance(step, WordCounter) and step.stemmer:
             return dict(zip(step._stems, step.vocabulary_))
     return {}
-
-
-def _has_free_sign(*models: Any) -> bool:
-    """Tell whether any of the models gives singular vectors."""
-    return any(
-        can_fit(model) and hasattr(find_model(model).model, "singular_values_")
-        for model in models
-    )
 
 
 def _align(first: WordWeights, second: WordWeights) -> tuple[WordWeights, WordWeights]:

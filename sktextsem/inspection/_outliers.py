@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 import scipy.sparse as sp
 
+from sktextsem._core.columns import check_labels
 from sktextsem._core.parameters import check_integer
-from sktextsem._core.pipelines import find_model
 from sktextsem._core.weights import top_columns
-from sktextsem.metrics._labels import check_labels
+from sktextsem.themes._steps import find_model
 
 
 def outlier_words(
@@ -54,13 +54,13 @@ def outlier_words(
     0    c     8.0            1         4
     """
     check_integer("n_words", n_words)
-    found = find_model(model).word_reader()
+    found = find_model(model).word_step()
     if not hasattr(found.model, "outliers"):
         raise ValueError(
             f"outlier_words needs a RobustPCA; got {type(found.model).__name__}."
         )
     vocabulary = found.vocabulary(feature_names)
-    excess = sp.csr_matrix(found.model.outliers(found.carry(X))).maximum(0)
+    excess = sp.csr_matrix(found.model.outliers(found.model_input(X))).maximum(0)
     n_rows = excess.shape[0]
     if y is None:
         return _table(excess, np.arange(n_rows), vocabulary, n_words)

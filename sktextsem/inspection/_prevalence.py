@@ -7,10 +7,11 @@ import pandas as pd
 import scipy.sparse as sp
 from scipy.special import betaincinv
 
+from sktextsem._core.columns import check_labels
 from sktextsem._core.limits import check_fits
 from sktextsem._core.parameters import ParameterError, check_number
-from sktextsem.inspection._themes import Themes, read_themes
-from sktextsem.metrics._labels import check_labels
+from sktextsem.themes._reading import read_themes
+from sktextsem.themes._record import Themes
 
 
 def topic_prevalence(
@@ -68,7 +69,7 @@ def prevalence_of(themes: Themes, groups: Any, confidence: float) -> pd.DataFram
     check_number("confidence", confidence, positive=True, high=1)
     if confidence == 1:
         raise ParameterError("confidence must be below 1; got 1.")
-    codes, names = check_labels("groups", groups, len(themes.columns))
+    codes, names = check_labels("groups", groups, themes.n_documents)
     n_themes = len(themes.ids)
     check_fits(
         150.0 * len(names) * n_themes,
@@ -95,10 +96,10 @@ def _group_sums(
     themes: Themes, codes: np.ndarray, n_groups: int
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Give each group's size, and its sums of shares and of their squares."""
-    rows = np.flatnonzero(themes.columns >= 0)
+    rows = np.flatnonzero(themes.theme_positions >= 0)
     ones, sizes = np.ones(len(rows)), np.bincount(codes[rows], minlength=n_groups)
     if themes.memberships is None:
-        cells = codes[rows], themes.columns[rows]
+        cells = codes[rows], themes.theme_positions[rows]
         sums = sp.coo_matrix((ones, cells), (n_groups, len(themes.ids))).toarray()
         return sizes, sums, sums
     members = sp.csr_matrix((ones, (codes[rows], rows)), (n_groups, len(codes)))

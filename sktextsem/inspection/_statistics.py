@@ -8,7 +8,7 @@ import pandas as pd
 from sktextsem._core.documents import is_documents
 from sktextsem._core.matrices import check_counts
 from sktextsem._core.parts import can_fit
-from sktextsem._core.pipelines import carry_to_counts
+from sktextsem._core.pipelines import to_counts
 from sktextsem.text import WordCounter
 
 
@@ -48,7 +48,7 @@ def corpus_statistics(model: Any, X: Any = None) -> pd.DataFrame:
             "corpus_statistics(X) with the corpus alone."
         )
     if X is not None:
-        X = carry_to_counts(model, X)
+        X = to_counts(model, X)
     else:
         X = WordCounter().fit_transform(model) if is_documents(model) else model
     counts = check_counts(None, X, reset=True)

@@ -11,8 +11,10 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted, check_non_negative
 
 from sktextsem._core.base import Estimator
+from sktextsem._core.columns import check_labels
 from sktextsem._core.digests import digest_cells
 from sktextsem._core.documents import check_documents, is_blank, is_documents
+from sktextsem._core.known_rows import digest_rows, find_digests
 from sktextsem._core.limits import check_fits, check_limit
 from sktextsem._core.matrices import check_matrix
 from sktextsem._core.parameters import (
@@ -31,7 +33,7 @@ from sktextsem.inspection._tcre_weights import (
     held_out_folds,
     logistic_weights,
 )
-from sktextsem.metrics._labels import check_labels
+from sktextsem.themes._contrast import strongest_words
 
 MAX_CLASSES = 2_000
 
@@ -110,6 +112,8 @@ class TCREExplainer(Estimator):
     [3]
     """
 
+    __theme_family__ = "explainer"
+
     def __init__(
         self,
         n_words: int = 10,
@@ -162,14 +166,15 @@ class TCREExplainer(Estimator):
         else:
             counts = self._fit_counts(X, feature_names)
         self.labels_ = _check_labels(self._fit_labels(X, y), counts.shape[0])
-        self._digest = digest_cells(counts)  # by which tables know these documents
+        self._digest = digest_cells(counts)
+        self._row_digests = digest_rows(counts if self.vectorizer_ is None else X)
 
         labelled = self.labels_ != -1
         self.classes_, codes = np.unique(self.labels_[labelled], return_inverse=True)
         _check_size(len(self.classes_), counts.shape[1])
         self._fit_weights(counts[labelled], codes)
         self.indication_words_ = {
-            label: self.feature_names_[_strongest(weights, self.n_words)].tolist()
+            label: self.feature_names_[strongest_words(weights, self.n_words)].tolist()
             for label, weights in zip(self.classes_.tolist(), self.coef_)
         }
         return self
@@ -274,10 +279,24 @@ class TCREExplainer(Estimator):
         table = []
         for label, (start, stop) in zip(labels.tolist(), pairwise(counts.indptr)):
             columns, weights = counts.indices[start:stop], coef.get(label, nothing)
-            columns = columns[_strongest(weights[columns], self.n_words)]
+            columns = columns[strongest_words(weights[columns], self.n_words)]
             words = self.feature_names_[columns].tolist()
             table.append((label, words, weights[columns].tolist()))
         return pd.DataFrame(table, columns=["label", "words", "weights"])
+
+    def __training_rows__(self, X: Any) -> np.ndarray:
+        """Give each row's position among the documents of the fit, or -1."""
+        X = self._check_input(X)
+        digests = digest_rows(self._count(X) if self.vectorizer_ is None else X)
+        rows = find_digests(digests, self._row_digests)
+        # The whole corpus is known by its words too, which is all that format 1 holds.
+        if rows.min() < 0 and digest_cells(self._count(X)) == self._digest:
+            return np.arange(len(rows))
+        return rows
+
+    def _migrate(self, state: dict[str, Any], pickle_format: int) -> None:
+        if "labels_" in state:
+            state.setdefault("_row_digests", np.zeros(0, np.uint64))
 
     def _check_parameters(self, X: Any, y: Any) -> None:
         check_integer("n_words", self.n_words)
@@ -455,11 +474,3 @@ def _with_blanks(labels: np.ndarray, present: np.ndarray) -> np.ndarray:
     result = np.full(len(present), -1, dtype=dtype)
     result[present] = labels
     return result
-
-
-def _strongest(weights: np.ndarray, n_words: int) -> np.ndarray:
-    """Give the positions of the largest positive weights; ties go to the first."""
-    # Rounding makes ties of weights that are equal but for the order of a sum.
-    rounded = np.round(weights / (np.abs(weights).max(initial=0) or 1), 9)
-    order = np.argsort(-rounded, kind="stable")[:n_words]
-    return order[rounded[order] > 0]

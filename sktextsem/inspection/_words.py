@@ -8,17 +8,9 @@ import pandas as pd
 from sklearn.utils import check_array
 
 from sktextsem._core.parameters import check_integer, check_number, check_option
-from sktextsem._core.parts import can_fit
-from sktextsem._core.pipelines import find_model
-from sktextsem._core.weights import (
-    WordWeights,
-    is_explainer,
-    is_topic_model,
-    normalize_rows,
-    top_columns,
-    word_weights,
-)
-from sktextsem.inspection._tcre import _strongest
+from sktextsem._core.weights import normalize_rows, top_columns
+from sktextsem.themes._adapter import WordWeights
+from sktextsem.themes._weights import adapter_of, word_weights
 
 RANKINGS = ("weight", "absolute", "score", "relevance")
 _SMALLEST_PROBABILITY = 1e-12
@@ -116,13 +108,13 @@ def ranked_words(
     check_integer("n_words", n_words)
     check_option("ranking", ranking, RANKINGS)
     check_number("relevance_weight", relevance_weight, high=1)
-    themes = word_weights(model, feature_names)
-    step = find_model(model).model if can_fit(model) else None
-    scores = _scores(themes, ranking, relevance_weight, word_counts)
-    weights = normalize_rows(themes.weights) if is_topic_model(step) else themes.weights
-    if is_explainer(step) and ranking == "weight":
-        columns = [_strongest(theme, n_words) for theme in weights]
+    adapter = adapter_of(model)
+    themes = word_weights(adapter, feature_names)
+    weights = normalize_rows(themes.weights) if adapter.mixes_topics else themes.weights
+    if ranking == "weight":
+        columns = adapter.leading_words(themes, n_words)
     else:
+        scores = _scores(themes, ranking, relevance_weight, word_counts)
         columns = [top_columns(*theme, n_words) for theme in zip(scores, weights)]
     assert themes.vocabulary is not None
     return (
@@ -135,8 +127,6 @@ def ranked_words(
 def _scores(
     themes: WordWeights, ranking: str, relevance_weight: float, word_counts: Any
 ) -> np.ndarray:
-    if ranking == "weight":
-        return themes.weights
     if ranking == "absolute":
         return np.abs(themes.weights)
     topic_word = themes.probabilities(f"ranking={ranking!r}")

@@ -8,7 +8,7 @@ from scipy.sparse.csgraph import min_weight_full_bipartite_matching
 from sklearn.metrics import adjusted_rand_score, normalized_mutual_info_score
 from sklearn.metrics.cluster import contingency_matrix
 
-from sktextsem.metrics._labels import check_labels
+from sktextsem._core.columns import check_labels
 
 
 def clustering_accuracy(y_true: Any, y_pred: Any) -> float:

@@ -15,13 +15,9 @@ from sktextsem._core.limits import check_limit
 from sktextsem._core.matrices import check_matrix
 from sktextsem._core.parameters import check_flag, check_integer, check_option
 from sktextsem._core.parts import can_fit
-from sktextsem._core.pipelines import carry_to_counts, check_feature_names, find_model
-from sktextsem._core.weights import (
-    check_same_words,
-    is_explainer,
-    top_columns,
-    word_weights,
-)
+from sktextsem._core.pipelines import check_feature_names
+from sktextsem._core.weights import check_same_words
+from sktextsem.themes._weights import adapter_of, word_weights
 
 MAX_WORDS = 2_000
 
@@ -189,9 +185,12 @@ def _word_lists(topics: Any, n_words: int) -> list[Any] | None:
 
 def _leading_columns(topics: Any, n_words: int, feature_names: Any) -> tuple[list, Any]:
     """Give each topic's leading columns, and a name for every column."""
-    _, weights, names = word_weights(topics, feature_names, named=False)
-    columns = [top_columns(topic, topic > 0, n_words) for topic in weights]
-    return columns, np.arange(weights.shape[1]) if names is None else names
+    adapter = adapter_of(topics)
+    themes = word_weights(adapter, feature_names, named=False)
+    leading = adapter.leading_words(themes, n_words)
+    columns = [words[row[words] > 0] for words, row in zip(leading, themes.weights)]
+    numbered = np.arange(themes.weights.shape[1])
+    return columns, numbered if themes.vocabulary is None else themes.vocabulary
 
 
 def _read_model(
@@ -199,11 +198,7 @@ def _read_model(
 ) -> tuple[list[np.ndarray], sp.csc_matrix, np.ndarray]:
     columns, names = _leading_columns(topics, n_words, feature_names)
     if can_fit(topics):
-        found = find_model(topics)
-        if is_explainer(found.model):
-            X = carry_to_counts(topics, X)
-        else:
-            X = found.word_reader().carry(X)
+        X = adapter_of(topics).word_counts(X)
     if is_documents(X) and names.dtype == object:
         return _read_lists([names[topic].tolist() for topic in columns], X, None)
     check_same_words("X", X, names)

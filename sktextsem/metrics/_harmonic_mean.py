@@ -7,7 +7,7 @@ from scipy.special import logsumexp
 from sklearn.utils import check_array
 
 from sktextsem._core.parts import can_fit
-from sktextsem._core.pipelines import find_model
+from sktextsem.themes._steps import find_model
 
 
 def harmonic_mean_log_likelihood(model: Any) -> float:
@@ -47,7 +47,7 @@ def harmonic_mean_log_likelihood(model: Any) -> float:
 
 
 def _averaged_states(model: Any) -> Any:
-    lda = find_model(model).word_reader().model
+    lda = find_model(model).word_step().model
     if not hasattr(lda, "burn_in_"):
         raise ValueError(
             "The harmonic mean needs the chain of a CollapsedGibbsLDA; got "

@@ -19,11 +19,12 @@ from sktextsem._core.parameters import (
     draw_seed,
 )
 from sktextsem._core.parts import can_fit
-from sktextsem._core.pipelines import find_model
 from sktextsem._core.progress import progress
 from sktextsem._core.threads import thread_map
-from sktextsem._core.weights import check_same_words, word_weights
+from sktextsem._core.weights import check_same_words
 from sktextsem.metrics._particles import Particles, advance
+from sktextsem.themes._steps import find_model
+from sktextsem.themes._weights import adapter_of, word_weights
 
 MAX_DOCUMENT_LENGTH = 100_000
 _REVISITS = 50
@@ -163,8 +164,8 @@ def read_lda(
 ) -> tuple[np.ndarray, np.ndarray, sp.csr_matrix]:
     """Give the topics' word probabilities, the prior over topics, and X as counts."""
     if can_fit(model):
-        found = find_model(model).word_reader()
-        model, X = found.model, found.carry(X)
+        found = find_model(model).word_step()
+        model, X = found.model, found.model_input(X)
     if doc_topic_prior is None:
         if not hasattr(model, "doc_topic_prior_"):
             raise ValueError(
@@ -172,7 +173,7 @@ def read_lda(
                 "model, or doc_topic_prior=."
             )
         doc_topic_prior = model.doc_topic_prior_
-    weights = word_weights(model, named=False)
+    weights = word_weights(adapter_of(model), named=False)
     check_same_words("X", X, weights.vocabulary)
     topic_word = weights.probabilities("A likelihood")
     if not topic_word.any(axis=1).all():

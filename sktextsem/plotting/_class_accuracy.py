@@ -23,7 +23,8 @@ from sktextsem.plotting._canvas import (
     pen,
     with_legend,
 )
-from sktextsem.plotting._style import caption, check_names, labels_of, styles_of
+from sktextsem.plotting._style import caption, labels_of, styles_of
+from sktextsem.themes._record import check_names
 
 _KINDS = ("curve", "matrices")
 

@@ -5,7 +5,6 @@ from typing import Any
 import numpy as np
 
 from sktextsem._core.parameters import check_flag, check_integer
-from sktextsem._core.pipelines import find_model
 from sktextsem.plotting._canvas import (
     inches_of,
     label_ticks,
@@ -14,7 +13,10 @@ from sktextsem.plotting._canvas import (
     panels,
     pen,
 )
-from sktextsem.plotting._style import caption, check_names, labels_of, styles_of
+from sktextsem.plotting._style import caption, labels_of, styles_of
+from sktextsem.themes._families import is_reducer
+from sktextsem.themes._record import check_names
+from sktextsem.themes._steps import find_model
 
 
 class SpectrumDisplay:
@@ -194,12 +196,14 @@ class ComponentScoresDisplay:
         """
         check_integer("n_components", n_components)
         found = find_model(model)
-        if not hasattr(found.model, "components_"):
+        if not is_reducer(found.model):
             raise ValueError(
                 f"{type(found.model).__name__} has no components_. "
                 "ComponentScoresDisplay takes a fitted decomposition."
             )
-        scores = np.asarray(found.model.transform(found.carry(X)))[:, :n_components]
+        scores = np.asarray(found.model.transform(found.model_input(X)))[
+            :, :n_components
+        ]
         return cls(scores, labels_of(y, len(scores)), names=names).plot(ax)
 
     def plot(self, ax: Any = None) -> "ComponentScoresDisplay":

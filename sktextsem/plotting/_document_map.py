@@ -8,7 +8,6 @@ import pandas as pd
 from sktextsem._core.extras import require
 from sktextsem._core.parameters import check_flag, check_integer, draw_seed
 from sktextsem.inspection._documents import summary_of
-from sktextsem.inspection._themes import Themes
 from sktextsem.plotting._embedding import (
     METHODS,
     check_options,
@@ -17,8 +16,9 @@ from sktextsem.plotting._embedding import (
     sample,
 )
 from sktextsem.plotting._page import Page, count, document_cells, theme_entries
-from sktextsem.plotting._reading import themes_to_draw
 from sktextsem.plotting._style import shorten, strings_of
+from sktextsem.themes._reading import read_themes
+from sktextsem.themes._record import Themes
 
 _EXAMPLE_LENGTH = 300
 
@@ -130,11 +130,17 @@ class DocumentMap(Page):
         check_integer("n_words", n_words)
         check_options(max_documents, perplexity)
         seed = draw_seed(random_state)
-        themes = themes_to_draw(model, X, feature_names, n_words)
+        themes = read_themes(
+            model,
+            X,
+            n_words=n_words,
+            feature_names=feature_names,
+            needs_vocabulary=False,
+        )
         if isinstance(titles, Iterator):
             titles = list(titles)
         placed = drawable(themes)
-        rows = placed[sample(themes.columns[placed], max_documents, seed)]
+        rows = placed[sample(themes.theme_positions[placed], max_documents, seed)]
         entries = theme_entries(themes, names)
         documents = document_cells(themes, rows, titles, metadata, show_text)
         maps = project(
@@ -179,9 +185,9 @@ class DocumentMap(Page):
 
 def _subtitle(themes: Themes) -> str:
     text = (
-        f"{count(len(themes.columns), 'document')} in {count(len(themes.ids), 'theme')}"
+        f"{count(themes.n_documents, 'document')} in {count(len(themes.ids), 'theme')}"
     )
-    n_without = int((themes.columns < 0).sum())
+    n_without = int((themes.theme_positions < 0).sum())
     return f"{text}; {n_without:,} blank or without a theme" if n_without else text
 
 

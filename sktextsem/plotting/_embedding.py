@@ -11,11 +11,11 @@ from sklearn.metrics import pairwise_distances
 from sklearn.preprocessing import normalize
 from sklearn.utils.extmath import randomized_svd, safe_sparse_dot
 
-from sktextsem._core.documents import is_blank
 from sktextsem._core.limits import check_fits, check_limit
 from sktextsem._core.parameters import check_integer, check_number
 from sktextsem._core.progress import progress
 from sktextsem.metrics import jensen_shannon_distances
+from sktextsem.themes._record import Themes
 
 METHODS = {"pca": "PCA", "mds": "MDS", "tsne": "t-SNE"}
 PERPLEXITIES = (10.0, 30.0, 60.0)
@@ -37,19 +37,14 @@ def check_options(max_documents: Any, perplexity: Any) -> None:
     check_number("perplexity", perplexity, positive=True, also=["auto"])
 
 
-def drawable(themes: Any) -> np.ndarray:
+def drawable(themes: Themes) -> np.ndarray:
     """Give the positions of documents that have a place: noise has, a blank has not."""
-    has_place = themes.columns >= 0
-    if themes.memberships is None:
-        has_place |= np.asarray(abs(themes.features).sum(axis=1)).ravel() > 0
-    if themes.documents is not None:
-        has_place &= [not is_blank(document) for document in themes.documents]
-    if not has_place.any():
+    if themes.is_blank.all():
         raise ValueError(
             "There is nothing to draw: every document is blank, or has no word that "
             "the model knows."
         )
-    return np.flatnonzero(has_place)
+    return np.flatnonzero(~themes.is_blank)
 
 
 def sample(labels: np.ndarray, max_documents: int, seed: int) -> np.ndarray:

@@ -7,10 +7,11 @@ from scipy.cluster.hierarchy import leaves_list
 
 from sktextsem._core.matrices import check_dense
 from sktextsem._core.parameters import check_option
-from sktextsem._core.pipelines import find_model
 from sktextsem.plotting._canvas import label_ticks, one_line, panels
 from sktextsem.plotting._embedding import distances_of
 from sktextsem.plotting._style import strings_of, styles_of
+from sktextsem.themes._families import family_of
+from sktextsem.themes._steps import find_model
 
 _KINDS = ("both", "dendrogram", "heatmap")
 _MAX_HEATMAP_ROWS = 1500
@@ -102,15 +103,14 @@ class ExemplarDisplay:
             The display, drawn.
         """
         found = find_model(model)
-        tree = (
-            found.model.clusterer_ if hasattr(found.model, "features_") else found.model
-        )
+        encodes = family_of(found.model) == "encoded clusters"
+        tree = found.model.clusterer_ if encodes else found.model
         if not hasattr(tree, "exemplar_labels_"):
             raise ValueError(
                 f"{type(tree).__name__} has no exemplars. ExemplarDisplay takes a "
                 "fitted ExemplarClustering."
             )
-        X = found.carry(X)
+        X = found.model_input(X)
         if tree is not found.model:  # it was given the features of all but blanks
             X = found.model.transform(X)
         X = check_dense(None, X, reset=False)

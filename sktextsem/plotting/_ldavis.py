@@ -5,9 +5,10 @@ from typing import Any, NamedTuple
 import numpy as np
 import scipy.sparse as sp
 
-from sktextsem._core.pipelines import find_model
-from sktextsem._core.weights import is_explainer, normalize_rows, word_weights
-from sktextsem.inspection._themes import Themes, read_themes
+from sktextsem._core.weights import normalize_rows
+from sktextsem.themes._reading import read_themes
+from sktextsem.themes._record import Themes
+from sktextsem.themes._weights import adapter_of, word_weights
 
 _SMALLEST_PROBABILITY = 1e-30
 
@@ -28,24 +29,21 @@ class Topics(NamedTuple):
 
 def read_topics(model: Any, X: Any, n_words: int, feature_names: Any) -> Topics:
     """Read a topic model, or take each of an explainer's themes for a topic."""
-    found = find_model(model)
-    step = found.model
     themes = read_themes(model, X, n_words=n_words, feature_names=feature_names)
-    if is_explainer(step) and step.vectorizer_ is not None:
-        counts = sp.csr_matrix(
-            step.vectorizer_.transform(found.carry(themes.documents))
-        )
-        members = themes.columns[:, None] == np.arange(len(themes.ids))
+    adapter = adapter_of(model)
+    if (vectorizer := adapter.vectorizer()) is not None:
+        counts = sp.csr_matrix(adapter.word_counts(themes.documents))
+        members = themes.theme_positions[:, None] == np.arange(len(themes.ids))
         counts = sp.diags(members.any(axis=1).astype(float)) @ counts
         weights, doc_topic = (counts.T @ members).T, members.astype(float)
-        vocabulary = step.vectorizer_.get_feature_names_out()
+        vocabulary = vectorizer.get_feature_names_out()
     elif themes.memberships is not None:
-        _, weights, vocabulary = word_weights(model, feature_names)
+        _, weights, vocabulary, _ = word_weights(adapter, feature_names)
         counts, doc_topic = themes.counts, themes.memberships
     else:
         raise ValueError(
-            f"{type(step).__name__} has no distributions of words. Pass a topic model, "
-            "or a TCREExplainer that was fitted on documents."
+            f"{type(adapter.model).__name__} has no distributions of words. Pass a "
+            "topic model, or a TCREExplainer that was fitted on documents."
         )
     if not counts.sum():
         raise ValueError("No document in X has a word that the model knows.")

@@ -15,7 +15,8 @@ from sktextsem.plotting._canvas import (
     pyplot,
     with_legend,
 )
-from sktextsem.plotting._style import caption, check_names, labels_of, styles_of
+from sktextsem.plotting._style import caption, labels_of, styles_of
+from sktextsem.themes._record import check_names
 
 
 class OneAgainstAllDisplay:

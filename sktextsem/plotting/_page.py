@@ -15,14 +15,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from sktextsem.inspection._themes import Themes
 from sktextsem.plotting._style import (
     UNASSIGNED,
-    check_names,
     shorten,
     strings_of,
     styles_of,
 )
+from sktextsem.themes._record import Themes, check_names
 
 TEXT_BYTES = 6_000_000
 MAX_CHARACTERS = 20_000
@@ -80,7 +79,7 @@ class Page:
 def theme_entries(themes: Themes, names: Any) -> list[dict[str, Any]]:
     """Describe each theme to the scripts; the last entry stands for no theme."""
     ids = [*themes.ids.tolist(), -1]
-    names = {-1: UNASSIGNED, **check_names(names, ids[:-1])}
+    names = {-1: UNASSIGNED, **themes.names, **check_names(names, ids[:-1])}
     styles = styles_of(ids)
     return [
         {
@@ -97,7 +96,7 @@ def document_cells(
     themes: Themes, rows: np.ndarray, titles: Any, metadata: Any, show_text: bool
 ) -> dict[str, Any]:
     """Gather what a page says of the documents at `rows`, within `TEXT_BYTES`."""
-    n_documents = len(themes.columns)
+    n_documents = themes.n_documents
     columns = [("title", "Title", titles)] if titles is not None else []
     if show_text and themes.documents is not None:
         columns.append(("text", "Text", themes.documents))
@@ -116,7 +115,7 @@ def document_cells(
         limit = max(int(limit * min(TEXT_BYTES / size, 0.9)), 1)
     return {
         "position": rows.tolist(),
-        "theme": (themes.columns[rows] % (len(themes.ids) + 1)).tolist(),
+        "theme": (themes.theme_positions[rows] % (len(themes.ids) + 1)).tolist(),
         "strength": themes.strength[rows].round(3).tolist(),
         "isShare": themes.memberships is not None,
         "cutAt": limit if limit < longest else None,

@@ -15,8 +15,9 @@ from sktextsem.plotting._canvas import (
     panels,
     pen,
 )
-from sktextsem.plotting._reading import describe_themes, themes_to_draw
-from sktextsem.plotting._style import caption, check_names, styles_of
+from sktextsem.plotting._reading import themes_to_draw
+from sktextsem.plotting._style import caption, styles_of
+from sktextsem.themes._record import check_names
 
 _MAX_GROUPS_IN_A_ROW = 5
 
@@ -96,9 +97,9 @@ class PrevalenceDisplay:
         PrevalenceDisplay
             The display, drawn.
         """
-        themes = themes_to_draw(model, X, feature_names)
+        themes = themes_to_draw(model, X, feature_names, names=names)
         table = prevalence_of(themes, groups, confidence)
-        return cls(table, names=describe_themes(themes, names)).plot(ax)
+        return cls(table, names=themes.names).plot(ax)
 
     def plot(self, ax: Any = None) -> "PrevalenceDisplay":
         """Draw the display.

@@ -21,13 +21,13 @@ from sktextsem.plotting._embedding import (
     project,
     sample,
 )
-from sktextsem.plotting._reading import describe_themes, themes_to_draw
+from sktextsem.plotting._reading import themes_to_draw
 from sktextsem.plotting._style import (
     caption,
-    check_names,
     labels_of,
     styles_of,
 )
+from sktextsem.themes._record import check_names
 
 
 class ProjectionDisplay:
@@ -131,12 +131,13 @@ class ProjectionDisplay:
         """
         check_option("method", method, METHODS)
         check_options(max_documents, perplexity)
-        themes = themes_to_draw(model, X, feature_names)
         if y is None:
-            labels, names = themes.labels, describe_themes(themes, names)
+            themes = themes_to_draw(model, X, feature_names, names=names)
+            labels, names = themes.labels, themes.names
             names = {theme: caption(theme, names) for theme in [*names, -1]}
         else:
-            labels = labels_of(y, len(themes.columns))
+            themes = themes_to_draw(model, X, n_words=0)
+            labels = labels_of(y, themes.n_documents)
             names = check_names(names, styles_of(labels))
         rows = drawable(themes)
         present = set(labels[rows].tolist())

@@ -5,14 +5,14 @@ from typing import Any
 import numpy as np
 
 from sktextsem.plotting._canvas import label_ticks, legend, one_axes, with_legend
-from sktextsem.plotting._reading import describe_themes, themes_to_draw
+from sktextsem.plotting._reading import themes_to_draw
 from sktextsem.plotting._style import (
     caption,
-    check_names,
     ink_on,
     strings_of,
     styles_of,
 )
+from sktextsem.themes._record import check_names
 
 _MAX_BARS = 40
 _MAX_STRIPES = 2000  # more than a figure has pixels
@@ -91,18 +91,18 @@ class TopicProportionsDisplay:
         TopicProportionsDisplay
             The display, drawn.
         """
-        themes = themes_to_draw(model, X, feature_names)
+        themes = themes_to_draw(model, X, feature_names, names=names)
         if themes.memberships is None:
             raise ValueError(
                 f"{type(themes.model).__name__} gives no proportions of topics. For "
                 "the sizes of clusters, use summarize or PrevalenceDisplay."
             )
         if titles is not None:
-            titles = strings_of("titles", titles, len(themes.columns))
+            titles = strings_of("titles", titles, themes.n_documents)
         return cls(
-            themes.memberships * (themes.columns >= 0)[:, None],
+            themes.memberships * (themes.theme_positions >= 0)[:, None],
             titles=themes.documents if titles is None else titles,
-            names=describe_themes(themes, names),
+            names=themes.names,
         ).plot(ax)
 
     def plot(self, ax: Any = None) -> "TopicProportionsDisplay":

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from sktextsem.metrics._labels import check_column, check_labels
+from sktextsem._core.columns import check_column, check_labels
 
 # Six colours of Okabe and Ito, then those that keep the smallest CIELAB distance
 # largest under normal vision and simulated protanopia, deuteranopia and tritanopia.
@@ -48,30 +48,6 @@ def styles_of(labels: Iterable[Any]) -> dict[Any, Style]:
         for label, slot in zip(themes, themes if are_ids else range(len(themes)))
     }
     return {label: styles.get(label, Style(GREY, "circle")) for label in distinct}
-
-
-def check_names(names: Any, ids: Iterable[Any]) -> dict[Any, str]:
-    """Give the user's names by id, from a mapping or from a list in the ids' order."""
-    ids = list(ids)
-    if names is None:
-        return {}
-    if isinstance(names, Mapping | pd.Series):
-        unknown = [key for key in dict(names) if key not in {*ids, -1}]
-        if unknown:
-            raise ValueError(
-                f"names has the keys {unknown!r:.80}, which are not among the ids "
-                f"{ids!r:.80}."
-            )
-        return {key: str(name) for key, name in names.items()}
-    names = [names] if isinstance(names, str) else list(names)
-    if len(names) != len(ids):
-        ids = [id_ for id_ in ids if id_ != -1]
-    if len(names) != len(ids):
-        raise ValueError(
-            f"names has {len(names)} entries for {len(ids)} ids. Give one for each, "
-            "or a dict from id to name for some of them."
-        )
-    return dict(zip(ids, map(str, names)))
 
 
 def caption(label: Any, names: Mapping[Any, str], with_id: bool = True) -> str:

@@ -14,7 +14,8 @@ from sktextsem.plotting._canvas import (
     one_line,
     panels,
 )
-from sktextsem.plotting._style import caption, check_names, styles_of
+from sktextsem.plotting._style import caption, styles_of
+from sktextsem.themes._record import check_names
 
 
 class TopWordsDisplay:

@@ -9,9 +9,9 @@ from sktextsem._core.parameters import check_flag, check_integer, check_number
 from sktextsem.inspection._documents import top_documents_of
 from sktextsem.plotting._ldavis import read_topics
 from sktextsem.plotting._page import Page, count, document_cells, theme_entries
-from sktextsem.plotting._reading import N_NAMING_WORDS
 from sktextsem.plotting._topic_circles import place_circles
 from sktextsem.plotting._topic_terms import describe_terms
+from sktextsem.themes._default_names import N_NAMING_WORDS
 
 MAX_TOPICS = 1000
 
@@ -119,7 +119,7 @@ class TopicBrowser(Page):
         page._content = {
             "subtitle": (
                 f"{count(n_topics, 'topic')} in "
-                f"{count(len(themes.columns), 'document')}, over "
+                f"{count(themes.n_documents, 'document')}, over "
                 f"{count(len(topics.vocabulary), 'word')}"
             ),
             "themes": [entry | circle for entry, circle in zip(entries, circles)],

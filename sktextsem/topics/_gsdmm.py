@@ -98,6 +98,8 @@ class GSDMM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Est
     array([ 1, -1])
     """
 
+    __theme_family__ = "topics"
+
     def __init__(
         self,
         max_clusters: int = 50,

@@ -140,6 +140,8 @@ class CollapsedGibbsLDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estim
     array([[0.5, 0.5]])
     """
 
+    __theme_family__ = "topics"
+
     def __init__(
         self,
         n_components: int = 10,

@@ -18,7 +18,7 @@ from sktextsem import (
     WordCounter,
 )
 from sktextsem.inspection import summarize, top_documents
-from sktextsem.inspection._themes import read_themes
+from sktextsem.themes._reading import read_themes
 
 TEXTS = ["hot tea", "tea cup", "hot cup tea", "late bus", "bus stop", "late bus stop"]
 POINTS = np.random.default_rng(0).normal(size=(30, 2))
@@ -42,7 +42,8 @@ def test_an_explainer_without_predict_warns_of_other_documents():
     model = TCREExplainer(clusterer=clusterer).fit(texts)
     assert summarize(model, texts)["size"].to_dict() == {0: 3, 1: 3, -1: 2}
     with pytest.warns(UserWarning, match="cannot predict"):
-        summarize(model, texts[:4])
+        sizes = summarize(model, [*texts, "tea"])["size"]
+    assert sizes.to_dict() == {0: 4, 1: 3, -1: 2}
 
 
 @pytest.mark.parametrize("library", [pd, pl])

@@ -6,10 +6,10 @@ from scipy.spatial.distance import pdist
 from sktextsem.plotting._style import (
     COLORS,
     GREY,
-    check_names,
     strings_of,
     styles_of,
 )
+from sktextsem.themes._record import check_names
 
 # Machado, Oliveira and Fernandes (2009), at full severity, for linear RGB.
 VISION = {

@@ -19,7 +19,8 @@ from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import FunctionTransformer, MaxAbsScaler, StandardScaler
 
-from sktextsem._core.pipelines import find_model, fitted_steps
+from sktextsem._core.pipelines import fitted_steps
+from sktextsem.themes._steps import find_model
 
 TEXTS = ["tea milk today", "tea cup", "bus fare today", "bus route"] * 2
 Y = [0, 0, 1, 1] * 2
@@ -47,14 +48,14 @@ def test_nested_pipelines_passthroughs_and_searches_are_resolved():
     assert [type(step) for step in found.after] == [StandardScaler, LogisticRegression]
     assert found.vocabulary().tolist() == WORDS
     assert_allclose(
-        found.model.transform(found.carry(iter(TEXTS))), best[:3].transform(TEXTS)
+        found.model.transform(found.model_input(iter(TEXTS))), best[:3].transform(TEXTS)
     )
 
 
 def test_a_final_clusterer_is_the_model_and_the_reducer_reads_the_words():
     model = make_pipeline(CountVectorizer(), TruncatedSVD(), KMeans(2)).fit(TEXTS)
     found = find_model(model)
-    assert (found.model, found.word_reader().model) == (model[2], model[1])
+    assert (found.model, found.word_step().model) == (model[2], model[1])
     assert found.vocabulary().tolist() == WORDS
 
 
@@ -77,7 +78,7 @@ def test_a_column_transformer_gets_its_frame():
     )
     found = find_model(make_pipeline(words, TruncatedSVD()).fit(frame))
     assert found.vocabulary().tolist() == WORDS
-    assert found.carry(frame).shape == (8, 7)
+    assert found.model_input(frame).shape == (8, 7)
 
 
 @pytest.mark.parametrize(
@@ -111,4 +112,4 @@ def test_dask_collections_are_refused_before_they_are_computed():
     bag = pytest.importorskip("dask.bag").from_sequence(TEXTS)
     model = make_pipeline(CountVectorizer(), TruncatedSVD()).fit(TEXTS)
     with pytest.raises(ValueError, match=r"X\.compute\(\)"):
-        find_model(model).carry(bag)
+        find_model(model).model_input(bag)

@@ -1,0 +1,119 @@
+"""The record of what a model says of its themes and of some documents."""
+
+from collections.abc import Hashable, Iterable, Mapping
+from dataclasses import dataclass, field
+from itertools import count
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import scipy.sparse as sp
+from sklearn.base import BaseEstimator
+
+LEVELS = ("theme", "parent")
+Names = dict[Hashable, str]
+
+
+@dataclass(frozen=True)
+class Themes:
+    """A model's themes, and each document's place among them.
+
+    An id is what users see, and is never a position: ids have gaps, or are strings.
+
+    Attributes
+    ----------
+    model : the step that placed the documents.
+    ids : each theme's id, without -1.
+    theme_positions : each document's theme, as a position in `ids`; -1 without one.
+    strength : from 0 to 1: a document's share of its topic, or the share of its
+        cluster that lies at least as far from the centre. 0 without a theme.
+    closeness : orders a theme's documents of equal strength, the highest first.
+    is_blank : marks the documents in which the model found nothing to read. The
+        others that have no theme are noise.
+    features : dense or CSR rows to project, which `metric` compares.
+    memberships : rows that sum to one, for a topic model.
+    counts : what a topic model was given.
+    documents : X, if it was text.
+    words : a list for each of `ids`.
+    names : by id, for the themes that have one.
+    parents : the same record for the broad level, if the model has one.
+    parent_positions : each theme's parent, as a position in ``parents.ids``; -1
+        without one.
+    """
+
+    model: BaseEstimator
+    ids: np.ndarray
+    theme_positions: np.ndarray
+    strength: np.ndarray
+    closeness: np.ndarray
+    is_blank: np.ndarray
+    features: np.ndarray | sp.csr_matrix
+    metric: str = "euclidean"
+    memberships: np.ndarray | None = None
+    counts: sp.csr_matrix | None = None
+    documents: list[str] | None = None
+    words: list[list[str]] = field(default_factory=list)
+    names: Names = field(default_factory=dict)
+    parents: "Themes | None" = None
+    parent_positions: np.ndarray | None = None
+
+    @property
+    def n_documents(self) -> int:
+        return len(self.theme_positions)
+
+    @property
+    def labels(self) -> np.ndarray:
+        """Give each document's theme by its id, or -1."""
+        return self.ids_and_none[self.theme_positions]
+
+    @property
+    def is_noise(self) -> np.ndarray:
+        """Mark the documents that the model read, and gave no theme."""
+        return (self.theme_positions < 0) & ~self.is_blank
+
+    @property
+    def sizes(self) -> np.ndarray:
+        """Count each theme's documents."""
+        return np.bincount(self.theme_positions + 1, minlength=len(self.ids) + 1)[1:]
+
+    @property
+    def ids_and_none(self) -> np.ndarray:
+        """Give `ids`, followed by -1, or by the next number down that is no class."""
+        dtype = self.ids.dtype if self.ids.dtype.kind in "if" else object
+        none = next(n for n in count(-1, -1) if n not in self.ids.tolist())
+        return np.append(self.ids.astype(dtype), np.array([none], dtype))
+
+    def members(self) -> list[np.ndarray]:
+        """List each theme's documents, by their positions in X."""
+        return rows_by_group(self.theme_positions, len(self.ids))
+
+
+def rows_by_group(groups: np.ndarray, n_groups: int) -> list[np.ndarray]:
+    """List the rows of each group from 0, in their order; those of -1 are left out."""
+    order = np.argsort(groups, kind="stable")
+    return np.split(order, np.searchsorted(groups[order], range(n_groups)))[1:]
+
+
+def check_names(names: Any, ids: Iterable[Hashable]) -> Names:
+    """Give the user's names by id, from a mapping or from a list in the ids' order."""
+    ids = list(ids)
+    if names is None:
+        return {}
+    if isinstance(names, Mapping | pd.Series):
+        known = {*ids, -1}
+        unknown = [key for key in dict(names) if key not in known]
+        if unknown:
+            raise ValueError(
+                f"names has the keys {unknown!r:.80}, which are not among the ids "
+                f"{ids!r:.80}."
+            )
+        return {key: str(name) for key, name in names.items()}
+    names = [names] if isinstance(names, str) else list(names)
+    if len(names) != len(ids):
+        ids = [id_ for id_ in ids if id_ != -1]
+    if len(names) != len(ids):
+        raise ValueError(
+            f"names has {len(names)} entries for {len(ids)} ids. Give one for each, "
+            "or a dict from id to name for some of them."
+        )
+    return dict(zip(ids, map(str, names)))
