@@ -1,0 +1,27 @@
+"""Telling which words are forms of one, without being told the language."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import Stemmer
+
+_N_TRIED = 1_000
+# Any stemmer joins a few words by accident, so it must beat the English one clearly.
+_MARGIN = 1.25
+
+
+def choose_stemmer(words: Sequence[str], counts: np.ndarray) -> str:
+    """Name the Snowball stemmer that finds most forms among the commonest words."""
+    by_count = sorted(zip((-counts).tolist(), words))
+    common = list({word for _, word in by_count[:_N_TRIED]})
+    n_joined = {
+        name: len(common) - len(set(stem(common, name)))
+        for name in Stemmer.algorithms()
+    }
+    best = max(n_joined, key=n_joined.__getitem__)
+    return best if n_joined[best] > _MARGIN * (n_joined["english"] + 1) else "english"
+
+
+def stem(words: Sequence[str], stemmer: str) -> list[str]:
+    """Stem words in lower case."""
+    return Stemmer.Stemmer(stemmer, 0).stemWords(words)
