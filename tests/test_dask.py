@@ -59,7 +59,8 @@ def blocks_of(X):
 
 def as_bag(texts):
     parts = [dask.delayed(list)(block) for block in blocks_of(texts)]
-    return db.from_delayed(parts).map(str)
+    # Partitions that are generators, which have no length and can be read once.
+    return db.from_delayed(parts).map_partitions(lambda part: (text for text in part))
 
 
 def as_series(texts):

@@ -5,9 +5,11 @@ test_interrupt.py.
 """
 
 import copy
+import inspect
 import io
 import pickle
 import random
+import sys
 import warnings
 
 import joblib
@@ -34,6 +36,7 @@ from tests.estimators import (
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 
 SAMPLERS = ("CollapsedGibbsLDA", "GSDMM")
+FITTING_METHODS = ("fit", "partial_fit", "fit_transform", "fit_predict")
 
 
 def rows_of(results, rows):
@@ -65,6 +68,41 @@ def test_a_second_fit_forgets_the_first(case):
     X, y = case.data()
     estimator = case.build().fit(X[1:-2], y[1:-2]).fit(X, y)
     assert_same(answers(estimator, X), answers(case.fit(), X))
+
+
+def interrupt_at_the_end(estimator, name, *args, **kwargs):
+    """Call a method, and press Ctrl-C when it has done all but return."""
+    code = inspect.unwrap(getattr(type(estimator), name)).__code__
+
+    def watch(frame, event, _):
+        is_end = event == "return" and frame.f_code is code
+        if is_end and frame.f_locals["self"] is estimator:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        sys.setprofile(watch)
+        try:
+            getattr(estimator, name)(*args, **kwargs)
+        finally:
+            sys.setprofile(None)
+
+
+@each_case()
+def test_a_fit_is_whole_or_absent(case):
+    X, y = case.data()
+    fitted, unfitted = case.fit(), case.build()
+    expected, state = answers(fitted, X), joblib.hash(copy.deepcopy(vars(fitted)))
+    rows = range(len(y) - 2, 0, -1)
+    others = take(X, rows), y[rows]
+    for name in FITTING_METHODS:
+        if hasattr(fitted, name):
+            interrupt_at_the_end(fitted, name, *others)
+            with pytest.raises((ValueError, TypeError)):
+                getattr(fitted, name)([None, None], [0, 1])
+            assert joblib.hash(copy.deepcopy(vars(fitted))) == state, name
+    assert_same(answers(fitted, X), expected)
+    interrupt_at_the_end(unfitted, "fit", *others)
+    assert vars(unfitted).keys() == vars(case.build()).keys()
 
 
 @each_case()

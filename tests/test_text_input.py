@@ -29,6 +29,7 @@ CONTAINERS = {
     "polars Series": pl.Series,
     "polars frame": lambda texts: pl.DataFrame({"text": texts}),
 }
+INVISIBLE = ["\u200b", "\ufeff", "\xad", " \u200e\u2060\n", "\u3164\u3164", "\ufe0f\0"]
 
 
 def entry_points(case):
@@ -50,6 +51,16 @@ def test_any_ordered_collection_is_as_a_list(case):
         estimator = case.build().fit(wrap(X), y)
         results = {name: dense(getattr(estimator, name)(wrap(X))) for name in expected}
         assert_same(results, expected)
+
+
+@each_text_case
+def test_an_arrow_column_is_as_a_list(case):
+    pa = pytest.importorskip("pyarrow")
+    X, y = (part[:9] for part in case.data())
+    expected = answers(case.build().fit(X, y), X)
+    estimator = case.build().fit(pa.chunked_array([X[:2], X[2:]]), pa.array(y))
+    for column in pa.array(X), pa.table({"text": X}):
+        assert_same(answers(estimator, column), expected)
 
 
 @over(TRANSFORMERS)
@@ -94,12 +105,20 @@ def test_a_blank_or_unknown_text_gives_one_row(case):
         assert_same(answers(estimator, [text]), expected)
 
 
+@each_text_case
+def test_a_text_of_invisible_characters_is_as_an_empty_one(case):
+    estimator = case.fit()
+    assert_same(
+        answers(estimator, INVISIBLE), answers(estimator, [""] * len(INVISIBLE))
+    )
+
+
 @over(CLUSTERERS)
 def test_blank_texts_take_no_part_in_clustering(case):
     X, _ = case.data()
-    mixed = ["", *X[:20], "  ", *X[20:]]
+    mixed = ["", *X[:20], "  ", *INVISIBLE, *X[20:]]
     estimator = case.build().fit(mixed)
-    expected = np.insert(case.fit().labels_, [0, 20], -1)
+    expected = np.insert(case.fit().labels_, [0] + [20] * (1 + len(INVISIBLE)), -1)
     np.testing.assert_array_equal(estimator.labels_, expected)
     np.testing.assert_array_equal(estimator.predict(mixed), expected)
 

@@ -1,21 +1,39 @@
 """The base class of every estimator."""
 
+import inspect
 from typing import Any, SupportsIndex
 
 from sklearn.base import BaseEstimator
 
 import sktextsem
+from sktextsem._core.atomic import atomic
 from sktextsem._core.partitions import PartitionsFirst
 
 _FORMAT_KEY = "_sktextsem_format"
+_FITTING_METHODS = ("fit", "partial_fit", "fit_transform", "fit_predict")
 
 
 class Estimator(BaseEstimator, metaclass=PartitionsFirst):
-    """A scikit-learn estimator whose pickle names no private module.
+    """A scikit-learn estimator whose fits are whole or absent, with a plain pickle.
 
-    For that to hold, fitted state is made of arrays, builtins, frames and other
-    estimators, never of this package's private classes or functions.
+    Every fitting method is made `atomic`, so it must rebind attributes and never
+    change earlier fitted state in place. Decorate any other method that changes the
+    model, and a fitting method under ``available_if``, with `atomic` itself.
+
+    A pickle names no private module. For that to hold, fitted state is made of arrays,
+    builtins, frames and other estimators, never of this package's private classes or
+    functions.
     """
+
+    def __init_subclass__(cls, **kwargs: Any) -> None:
+        super().__init_subclass__(**kwargs)
+        for name in _FITTING_METHODS:
+            owner = next((base for base in cls.__mro__ if name in vars(base)), None)
+            # A mixin's fit_transform counts too: it can be stopped after its fit.
+            if owner and (owner is cls or not issubclass(owner, Estimator)):
+                method = vars(owner)[name]
+                if inspect.isfunction(method):
+                    setattr(cls, name, atomic(method))
 
     def __reduce_ex__(self, protocol: SupportsIndex) -> Any:
         name = type(self).__name__

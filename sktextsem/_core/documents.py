@@ -1,5 +1,6 @@
 """Checks of text input."""
 
+import re
 from collections.abc import Iterable, Iterator, Mapping, Set
 from typing import Any, cast
 
@@ -8,12 +9,20 @@ import scipy.sparse as sp
 
 from sktextsem._core.partitions import check_local
 
+# White space, controls, Unicode's default ignorable code points, the marks that stand
+# for an annotation or an embedded object, and the Braille cell without dots.
+_INVISIBLE = re.compile(
+    r"[\s\x00-\x1f\x7f-\x9f\xad\u034f\u061c\u115f\u1160\u17b4\u17b5\u180b-\u180f"
+    r"\u200b-\u200f\u202a-\u202e\u2060-\u206f\u2800\u3164\ufe00-\ufe0f\ufeff\uffa0"
+    r"\ufff0-\ufffc\U0001bca0-\U0001bca3\U0001d173-\U0001d17a\U000e0000-\U000e0fff]*"
+)
+
 
 def iter_documents(X: Any) -> Iterator[str]:
     """Yield the documents of any ordered collection of str, checking each."""
     for position, document in enumerate(_column(X)):
-        if isinstance(document, list | tuple | np.ndarray) and np.size(document) == 1:
-            document = np.asarray(document, dtype=object).item()
+        if not isinstance(document, str):
+            document = _content(document)
         if not isinstance(document, str):
             raise ValueError(
                 f"The document at position {position} is {document!r:.40}, not a "
@@ -43,29 +52,48 @@ def is_documents(X: Any) -> bool:
     check_local(X, "This step")
     if isinstance(X, str | bytes | Iterator):
         return True
+    X = from_arrow(X)
     if sp.issparse(X) or not isinstance(X, Iterable):
         return False
     if hasattr(X, "shape"):
         if hasattr(X, "columns") and X.shape[1] != 1:
             X = cast(Any, X).head(1)  # a wide frame of numbers is costly to convert
-        cells = np.asarray(X if hasattr(X, "dtype") else X.to_numpy())
-        if cells.dtype.kind != "O":
-            return cells.dtype.kind in "UST"
-        return any(isinstance(cell, str | bytes) for cell in cells.flat)
+        array = np.asarray(X if hasattr(X, "dtype") else X.to_numpy())
+        if array.dtype.kind != "O":
+            return array.dtype.kind in "UST"
+        return any(isinstance(cell, str | bytes) for cell in array.flat)
     for position, row in enumerate(X):
         is_row = isinstance(row, list | tuple) and (len(row) == 1 or position == 0)
-        if any(isinstance(cell, str | bytes) for cell in (row if is_row else [row])):
+        cells = row if is_row else [_from_arrow_scalar(row)]
+        if any(isinstance(cell, str | bytes) for cell in cells):
             return True
     return False
 
 
 def is_blank(document: str) -> bool:
-    """Tell a document that is empty or only white space."""
-    return not document or document.isspace()
+    """Tell a document that is empty, or in which there is nothing to be seen."""
+    return _INVISIBLE.fullmatch(document) is not None
+
+
+def from_arrow(X: Any) -> Any:
+    """Give an Arrow column or table as a pandas one, and anything else as it is."""
+    return X.to_pandas() if hasattr(type(X), "to_pylist") else X
+
+
+def _from_arrow_scalar(cell: Any) -> Any:
+    return cell.as_py() if hasattr(cell, "as_py") else cell
+
+
+def _content(cell: Any) -> Any:
+    """Give what a row of one cell, or an Arrow scalar, holds."""
+    if isinstance(cell, list | tuple | np.ndarray) and np.size(cell) == 1:
+        return np.asarray(cell, dtype=object).item()
+    return _from_arrow_scalar(cell)
 
 
 def _column(X: Any) -> Iterable[Any]:
     check_local(X, "This step")
+    X = from_arrow(X)
     if isinstance(X, str | bytes):
         raise ValueError(
             "Expected a list of documents, got a single string. For one document, "

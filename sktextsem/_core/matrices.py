@@ -1,6 +1,5 @@
 """Checks of numeric input, and its one form inside the package."""
 
-import warnings
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,6 +10,7 @@ from sklearn.utils.validation import check_array, check_non_negative, validate_d
 from sktextsem._core.documents import check_any, is_documents
 from sktextsem._core.jit import frozen
 from sktextsem._core.partitions import check_local
+from sktextsem._core.warnings import warn
 
 MAX_COLUMNS = 2**31 - 1
 
@@ -106,11 +106,10 @@ def check_counts(estimator: Any, X: Any, *, reset: bool) -> sp.csr_matrix:
     pieces = np.array_split(X.data, X.nnz // 2**16 + 1)  # to spare memory
     if all(np.array_equal(piece, np.rint(piece)) for piece in pieces):
         return X
-    warnings.warn(
+    warn(
         f"{_name(estimator)} takes counts, but X holds fractions. Each was rounded "
         "to the nearest whole number, at least 1. Use WordCounter, not tf-idf.",
         DataConversionWarning,
-        stacklevel=3,
     )
     whole = np.maximum(np.rint(X.data), 1.0)
     return sp.csr_matrix((whole, X.indices, X.indptr), shape=X.shape)

@@ -1,9 +1,8 @@
 """Input that Dask holds in partitions. Dask itself is imported only for such input."""
 
 import copy
-import warnings
 from abc import ABCMeta
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sized
 from functools import wraps
 from pkgutil import resolve_name
 from typing import Any, TypeVar, cast
@@ -12,7 +11,10 @@ import numpy as np
 import scipy.sparse as sp
 from sklearn import config_context, get_config
 
-Method = TypeVar("Method", bound=Callable[..., Any])
+from sktextsem._core.atomic import Method, atomic
+from sktextsem._core.warnings import held_warnings
+
+Transformer = TypeVar("Transformer", bound=type)
 
 _FAN_IN = 8
 
@@ -39,24 +41,73 @@ def partitions_of(X: Any) -> list[Any]:
             f"Expected a Dask bag, Series or array, got {type(X).__name__}. Build one "
             "with from_delayed."
         )
-    if not hasattr(X, "numblocks"):
-        return list(X.to_delayed())
-    if X.ndim == 2 and X.numblocks[1] > 1:
-        X = X.rechunk({1: -1})
-    return list(X.to_delayed().ravel())
+    if hasattr(X, "numblocks"):
+        whole_rows = X.rechunk({1: -1}) if X.ndim == 2 and X.numblocks[1] > 1 else X
+        return list(whole_rows.to_delayed().ravel())
+    if not hasattr(X, "ndim"):  # a bag, whose partitions may be generators
+        X = X.map_partitions(_sized)
+    return list(X.to_delayed())
+
+
+def count_rows(block: Any) -> int:
+    """Count the documents in a list, or the rows of a matrix."""
+    return block.shape[0] if sp.issparse(block) else len(block)
+
+
+def map_blocks(
+    blocks: Iterable[Any], function: Callable[..., Any], *arguments: Any
+) -> list[Any]:
+    """Give ``function(block, *arguments)`` for each delayed block, delayed."""
+    from dask import delayed
+
+    shared = delayed(_Call(function, arguments), traverse=False)
+    return [delayed(_Call.on)(shared, block) for block in blocks]
+
+
+def compute_blocks(blocks: Iterable[Any]) -> list[Any]:
+    """Compute delayed blocks together, and bring them here."""
+    import dask
+
+    return list(dask.compute(*blocks))
+
+
+def persist_blocks(blocks: Iterable[Any]) -> list[Any]:
+    """Compute delayed blocks together, and keep them where they were computed."""
+    import dask
+
+    return list(dask.persist(*blocks))
+
+
+def reduce_blocks(blocks: list[Any], combine: Callable[..., Any]) -> Any:
+    """Compute ``combine(*blocks)`` as a tree, so that one result comes back.
+
+    The order depends on the blocks alone, never on the workers.
+    """
+    from dask import delayed
+
+    while len(blocks) > 1:
+        groups = (blocks[i : i + _FAN_IN] for i in range(0, len(blocks), _FAN_IN))
+        blocks = [delayed(combine)(*group) for group in groups]
+    return blocks[0].compute()
 
 
 def reduce_partitions(
     X: Any, summarize: Callable[..., Any], combine: Callable[..., Any], *arguments: Any
 ) -> Any:
-    """Compute ``combine(summarize(block, *arguments), ...)`` as a tree, on workers."""
-    from dask import delayed
+    """Compute ``combine(summarize(block, *arguments), ...)`` on the workers."""
+    return reduce_blocks(map_blocks(partitions_of(X), summarize, *arguments), combine)
 
-    parts = [delayed(summarize)(block, *arguments) for block in partitions_of(X)]
-    while len(parts) > 1:
-        groups = (parts[i : i + _FAN_IN] for i in range(0, len(parts), _FAN_IN))
-        parts = [delayed(combine)(*group) for group in groups]
-    return parts[0].compute()
+
+def join_blocks(blocks: list[Any], lengths: Iterable[float], empty: Any) -> Any:
+    """Make a Dask array of delayed blocks, whose rows are like those of `empty`."""
+    import dask.array as da
+
+    return da.concatenate(
+        [
+            da.from_delayed(block, (length, *empty.shape[1:]), meta=empty)
+            for block, length in zip(blocks, lengths)
+        ]
+    )
 
 
 def partitionwise(method: Method) -> Method:
@@ -68,17 +119,31 @@ def partitionwise(method: Method) -> Method:
             return method(estimator, X, *args, **kwargs)
         # The answer for one made-up row gives the result's type and width, and
         # raises here what would otherwise be raised on the workers.
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")
+        with held_warnings():
             empty = method(estimator, made_up_row(X), *args, **kwargs)[:0]
         # By name, as a function that cannot be imported is sent with all its kernels.
         name = f"{method.__module__}:{method.__qualname__}"
         # A copy, so that a later fit does not change a result that is still lazy.
-        call = _Call(name, copy.copy(estimator), args, kwargs, empty)
-        return _map(X, call)
+        call = name, copy.copy(estimator), args, kwargs
+        return _collection(
+            map_blocks(partitions_of(X), _answer, empty, *call), X, empty
+        )
 
     vars(dispatch)["_is_partitionwise"] = True
     return cast(Method, dispatch)
+
+
+def maps_partitions(transformer: Transformer) -> Transformer:
+    """Let a class's `transform` and `fit_transform` map over partitions, lazily.
+
+    It decorates the finished class, not the methods, so that partitions are told
+    before ``set_output`` would gather a lazy result to put it in a frame. Each block
+    then goes through ``set_output`` on its worker.
+    """
+    methods: Any = transformer
+    methods.transform = partitionwise(methods.transform)
+    methods.fit_transform = _fit_then_map(methods.fit_transform)
+    return transformer
 
 
 class PartitionsFirst(ABCMeta):
@@ -97,6 +162,7 @@ class PartitionsFirst(ABCMeta):
 
 
 def _fit_then_map(fit_transform: Callable[..., Any]) -> Callable[..., Any]:
+    @atomic
     @wraps(fit_transform)
     def dispatch(estimator: Any, X: Any, *args: Any, **kwargs: Any) -> Any:
         if is_partitioned(X):
@@ -125,28 +191,33 @@ def _made_up_cell(dtype: Any) -> Any:
 
 
 class _Call:
-    """A method and all that it needs, as one value that Dask sends to a worker once."""
+    """A function and its arguments, as one value that Dask sends to a worker once.
 
-    def __init__(
-        self, name: str, estimator: Any, args: Any, kwargs: Any, empty: Any
-    ) -> None:
-        self.name, self.estimator, self.empty = name, estimator, empty
-        self.args, self.kwargs, self.config = args, kwargs, get_config()
+    Dask does not look into it. It runs under the caller's scikit-learn settings.
+    """
+
+    def __init__(self, function: Callable[..., Any], arguments: tuple) -> None:
+        self.function, self.arguments, self.config = function, arguments, get_config()
 
     def on(self, block: Any) -> Any:
-        if (block.shape[0] if sp.issparse(block) else len(block)) == 0:
-            return self.empty
         with config_context(**self.config):
-            method = resolve_name(self.name)
-            return method(self.estimator, block, *self.args, **self.kwargs)
+            return self.function(block, *self.arguments)
 
 
-def _map(X: Any, call: _Call) -> Any:
-    import dask.array as da
-    from dask import delayed
+def _sized(block: Iterable[Any]) -> Sized:
+    return block if isinstance(block, Sized) else list(block)
 
-    empty, shared = call.empty, delayed(call, traverse=False)
-    blocks = [delayed(_Call.on)(shared, block) for block in partitions_of(X)]
+
+def _answer(
+    block: Any, empty: Any, name: str, estimator: Any, args: tuple, kwargs: dict
+) -> Any:
+    if count_rows(block) == 0:
+        return empty
+    return resolve_name(name)(estimator, block, *args, **kwargs)
+
+
+def _collection(blocks: list[Any], X: Any, empty: Any) -> Any:
+    """Join the answers to X's partitions, as a frame if they are frames."""
     if hasattr(empty, "iloc"):
         import dask.dataframe as dd
 
@@ -157,9 +228,4 @@ def _map(X: Any, call: _Call) -> Any:
             "set_output(transform='pandas') or set_output(transform='default')."
         )
     lengths = X.chunks[0] if hasattr(X, "chunks") else [np.nan] * len(blocks)
-    return da.concatenate(
-        [
-            da.from_delayed(block, (length, *empty.shape[1:]), meta=empty)
-            for block, length in zip(blocks, lengths)
-        ]
-    )
+    return join_blocks(blocks, lengths, empty)

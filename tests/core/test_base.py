@@ -1,6 +1,10 @@
+import inspect
 import pickle
 
 import pytest
+from sklearn import config_context
+from sklearn.pipeline import make_pipeline
+from sklearn.utils.metaestimators import available_if
 
 import sktextsem
 from sktextsem import WordCounter
@@ -42,3 +46,34 @@ def test_a_migration_sees_the_format_of_earlier_pickles_only(monkeypatch):
     stored, current = pickle.dumps(Migrating()), sktextsem._PICKLE_FORMAT
     monkeypatch.setattr(sktextsem, "_PICKLE_FORMAT", current + 1)
     assert pickle.loads(stored).came_from == current
+
+
+def test_a_fitting_method_keeps_its_signature_and_gets_its_metadata():
+    fit = sktextsem.NearestMean.fit
+    assert list(inspect.signature(fit).parameters) == [
+        "self",
+        "X",
+        "y",
+        "sample_weight",
+    ]
+    assert fit.__doc__.startswith("Compute each class's mean.")
+    with config_context(enable_metadata_routing=True):
+        model = sktextsem.NearestMean().set_fit_request(sample_weight=True)
+        make_pipeline(model).fit([[0], [4], [9]], [0, 0, 1], sample_weight=[3, 1, 1])
+    assert model.centroids_.tolist() == [[1], [9]]
+
+
+def test_a_subclass_fits_whole_and_may_hide_a_method():
+    class Failing(sktextsem.NearestMean):
+        def fit(self, X, y):
+            super().fit(X, y)
+            raise RuntimeError
+
+        @available_if(lambda self: False)
+        def partial_fit(self, X, y): ...
+
+    model = Failing()
+    with pytest.raises(RuntimeError):
+        model.fit(X=[[0], [1]], y=[0, 1])
+    assert vars(model) == vars(Failing())
+    assert not hasattr(model, "partial_fit")

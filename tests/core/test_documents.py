@@ -1,3 +1,5 @@
+import unicodedata
+
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -55,3 +57,47 @@ def test_lists_of_words_are_refused_with_the_remedy():
 def test_blank_is_any_white_space():
     assert all(map(is_blank, ["", " \t\r\n", "\u00a0\u3000"]))
     assert not is_blank(" . ")
+
+
+def test_every_kind_of_arrow_column_is_read_as_a_list():
+    pa = pytest.importorskip("pyarrow")
+    texts = ["tea", "", "bus"]
+    column = pa.array(texts)
+    for X in (
+        column,
+        column.cast(pa.large_string()),
+        column.dictionary_encode(),
+        pa.chunked_array([texts[:1], texts[1:]]),
+        pa.array(["ink", *texts])[1:],
+        pa.table({"text": column}),
+        pa.record_batch({"text": column}),
+        list(column),
+    ):
+        assert is_documents(X)
+        assert check_documents(X) == texts
+    assert not is_documents(pa.table({"a": [1.0], "b": [2.0]}))
+    with pytest.raises(ValueError, match=r"position 1 .*missing cells"):
+        check_documents(pa.array(["tea", None]))
+    with pytest.raises(ValueError, match="one column"):
+        check_documents(pa.table({"a": texts, "b": texts}))
+
+
+def test_blank_means_that_there_is_nothing_to_see():
+    characters = [*map(chr, range(0x10000)), *map(chr, range(0xE0000, 0xE0200))]
+    blank = set(filter(is_blank, characters))
+    by_name = ("VARIATION SELECTOR", "ZERO WIDTH", "HANGUL FILLER", "SOFT HYPHEN")
+    for character in characters:
+        name, kind = unicodedata.name(character, ""), unicodedata.category(character)
+        # The format characters that can be seen are signs of Arabic and Syriac.
+        is_format = kind == "Cf" and not name.startswith(("ARABIC", "SYRIAC"))
+        if (
+            is_format
+            or kind[0] == "Z"
+            or kind == "Cc"
+            or any(n in name for n in by_name)
+        ):
+            assert character in blank, name
+        elif kind[0] in "LNP" and "FILLER" not in name:
+            assert character not in blank, name
+    assert is_blank("") and is_blank("".join(blank))
+    assert not is_blank("\u200ba")

@@ -1,0 +1,130 @@
+"""Rows in blocks, held here or by Dask, behind the few operations that a fit needs."""
+
+from collections.abc import Callable, Sequence
+from itertools import chain
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import scipy.sparse as sp
+
+from sktextsem._core.documents import is_documents, iter_documents
+from sktextsem._core.partitions import (
+    compute_blocks,
+    count_rows,
+    join_blocks,
+    map_blocks,
+    persist_blocks,
+    reduce_blocks,
+)
+from sktextsem._core.threads import Map
+
+# Cells in a local block: few enough for the processor's cache, and for Ctrl-C.
+_BLOCK_CELLS = 2**19
+
+
+def slices_of(X: np.ndarray) -> list[np.ndarray]:
+    """Cut an array into views of whole rows. There is at least one."""
+    step = max(_BLOCK_CELLS // X.shape[1], 256)
+    return [X[start : start + step] for start in range(0, len(X) or 1, step)]
+
+
+def add_up(results: Sequence[tuple]) -> tuple:
+    """Sum tuples of statistics, field by field and in order."""
+    return tuple(map(sum, zip(*results)))
+
+
+def draw_rows(n_rows: int, size: int, seed: int) -> np.ndarray:
+    """Give `size` ascending positions, or all if there are no more."""
+    if n_rows <= size:
+        return np.arange(n_rows)
+    return np.sort(np.random.default_rng(seed).choice(n_rows, size, replace=False))
+
+
+class LocalBlocks:
+    """An array in this process, worked on by threads."""
+
+    def __init__(self, X: np.ndarray, run: Map) -> None:
+        self._X, self._run = X, run
+        self.n_rows = len(X)
+
+    def sample(self, size: int, seed: int) -> np.ndarray:
+        return self._X[draw_rows(self.n_rows, size, seed)]
+
+    def map(self, function: Callable[..., Any], *args: Any) -> list[Any]:
+        return self._run(lambda block: function(block, *args), slices_of(self._X))
+
+    def total(self, function: Callable[..., tuple], *args: Any) -> tuple:
+        blocks = slices_of(self._X)
+        totals: list[tuple] = []
+        for start in range(0, len(blocks), 16):
+            group = blocks[start : start + 16]
+            totals = [add_up(totals + self._run(lambda b: function(b, *args), group))]
+        return totals[0]
+
+
+class DaskBlocks:
+    """Delayed blocks, computed once and kept where Dask computed them.
+
+    Every task is a pure function of a block, so Dask can remake what a dead worker
+    held, and the sums are taken in an order that depends on the blocks alone.
+    """
+
+    def __init__(self, blocks: list[Any]) -> None:
+        self.blocks = persist_blocks(map_blocks(blocks, _plain))
+        sizes = np.array(self.map(count_rows), dtype=int)
+        self.blocks = [block for block, size in zip(self.blocks, sizes) if size]
+        self.sizes = sizes[sizes > 0]
+        self.starts = np.cumsum(self.sizes) - self.sizes
+        self.n_rows = int(self.sizes.sum())
+
+    def sample(self, size: int, seed: int) -> Any:
+        """Gather the rows that `LocalBlocks` would draw from all blocks joined."""
+        rows = draw_rows(self.n_rows, size, seed)
+        wanted = np.split(rows, np.searchsorted(rows, self.starts[1:]))
+        parts = compute_blocks(
+            map_blocks([block], _take, positions - start)[0]
+            for block, positions, start in zip(self.blocks, wanted, self.starts)
+            if len(positions)
+        )
+        if isinstance(parts[0], list):
+            return list(chain.from_iterable(parts))
+        if isinstance(parts[0], pd.DataFrame):
+            return pd.concat(parts)
+        return sp.vstack(parts) if sp.issparse(parts[0]) else np.concatenate(parts)
+
+    def as_array(self, like: np.ndarray) -> Any:
+        """Join dense blocks, whose rows are like those given, into a Dask array."""
+        return join_blocks(self.blocks, self.sizes.tolist(), like[:0])
+
+    def lazily(self, function: Callable[..., Any], *args: Any) -> list[Any]:
+        return map_blocks(self.blocks, function, *args)
+
+    def map(self, function: Callable[..., Any], *args: Any) -> list[Any]:
+        return compute_blocks(self.lazily(function, *args))
+
+    def total(self, function: Callable[..., tuple], *args: Any) -> tuple:
+        return reduce_blocks(self.lazily(function, *args), _add)
+
+
+Blocks = LocalBlocks | DaskBlocks
+
+
+def _add(*results: tuple) -> tuple:
+    return add_up(results)
+
+
+def _plain(block: Any) -> Any:
+    """Give documents in any container as a list, and numbers as a matrix or frame."""
+    if is_documents(block):
+        return list(iter_documents(block))
+    is_table = sp.issparse(block) or isinstance(block, pd.DataFrame)
+    return block if is_table else np.asarray(block)
+
+
+def _take(block: Any, positions: np.ndarray) -> Any:
+    if isinstance(block, list):
+        return [block[position] for position in positions]
+    if isinstance(block, pd.DataFrame):
+        return block.iloc[positions]
+    return (block.tocsr() if sp.issparse(block) else block)[positions]
