@@ -9,6 +9,8 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
+from tests.plugin import is_missing_download
+
 settings.register_profile(
     "quick",
     derandomize=True,
@@ -28,6 +30,8 @@ def obtain():
         try:
             return fetch(*args, **kwargs)
         except OSError as error:
+            if not is_missing_download(error):
+                raise
             pytest.skip(f"not available: {error}")
 
     return call

@@ -37,9 +37,21 @@ def pytest_runtest_call(item):
         failure = getattr(error, "failures", [error])[0]
         if isinstance(failure, doctest.UnexpectedException):
             cause = failure.exc_info[1]
-            if isinstance(cause, OSError) or _is_missing_extra(cause):
+            if is_missing_download(cause) or _is_missing_extra(cause):
                 pytest.skip(f"not available: {cause}")
         raise
+
+
+def is_missing_download(error):
+    """Tell a model or a corpus that is not on disk, and is out of reach.
+
+    A file that is damaged, misnamed or not to be written is a failure.
+    """
+    # The encoders raise this very class. Python's own errors are its subclasses.
+    if type(error) is ConnectionError:
+        return True
+    is_network = type(error.__cause__).__module__ == "requests.exceptions"
+    return is_network and "is missing, and could not be downloaded" in str(error)
 
 
 def _is_missing_extra(error):
