@@ -85,7 +85,7 @@ def test_every_kind_of_arrow_column_is_read_as_a_list():
 def test_blank_means_that_there_is_nothing_to_see():
     characters = [*map(chr, range(0x10000)), *map(chr, range(0xE0000, 0xE0200))]
     blank = set(filter(is_blank, characters))
-    by_name = ("VARIATION SELECTOR", "ZERO WIDTH", "HANGUL FILLER", "SOFT HYPHEN")
+    by_name = ("VARIATION SELECTOR", "ZERO WIDTH", "HANGUL FILLER")
     for character in characters:
         name, kind = unicodedata.name(character, ""), unicodedata.category(character)
         # The format characters that can be seen are signs of Arabic and Syriac.
