@@ -1,7 +1,7 @@
 """The steps of a fitted Pipeline or search, and what passes through them."""
 
 from collections.abc import Iterable, Iterator
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from sklearn.base import BaseEstimator
@@ -13,6 +13,9 @@ from sklearn.utils.validation import check_is_fitted
 from sktextsem._core.documents import check_documents, is_documents
 from sktextsem._core.partitions import is_partitioned
 from sktextsem._core.parts import can_fit
+
+#: What a user gives as `feature_names`.
+FeatureNames: TypeAlias = Iterable[str] | None
 
 
 def check_input(first: BaseEstimator, X: Any) -> Any:

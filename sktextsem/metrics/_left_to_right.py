@@ -20,11 +20,12 @@ from sktextsem._core.parameters import (
 )
 from sktextsem._core.parts import can_fit
 from sktextsem._core.progress import progress
+from sktextsem._core.random import random_bits, shuffle
 from sktextsem._core.threads import thread_map
 from sktextsem._core.weights import check_same_words
 from sktextsem.metrics._particles import Particles, advance
 from sktextsem.themes._steps import find_model
-from sktextsem.themes._weights import adapter_of, word_weights
+from sktextsem.themes._weights import ModelOrMatrix, adapter_of, word_weights
 
 MAX_DOCUMENT_LENGTH = 100_000
 _REVISITS = 50
@@ -32,7 +33,7 @@ _TERMS_PER_CALL = 20_000_000
 
 
 def left_to_right_log_likelihood(
-    model: Any,
+    model: ModelOrMatrix,
     X: Any,
     *,
     doc_topic_prior: Any = None,
@@ -111,8 +112,8 @@ def left_to_right_log_likelihood(
     has_ended = Event()
 
     def estimate(row: int) -> float:
-        words, rng = _shuffled_tokens(counts, row, seed)
-        steps = _steps(words, word_topic, prior, int(n_particles), n_revisits, rng)
+        words, key = _shuffled_tokens(counts, row, seed)
+        steps = _steps(words, word_topic, prior, int(n_particles), n_revisits, key)
         total = sum(takewhile(lambda _: not has_ended.is_set(), steps), 0.0)
         bar.update()
         return total
@@ -129,13 +130,14 @@ def left_to_right_log_likelihood(
 
 def _shuffled_tokens(
     counts: sp.csr_matrix, row: int, seed: int
-) -> tuple[np.ndarray, np.random.Generator]:
+) -> tuple[np.ndarray, int]:
     """List a row's tokens in an order, and with a stream, that its content fixes."""
     cells = slice(*counts.indptr[row : row + 2])
     words = np.repeat(counts.indices[cells], counts.data[cells].astype(np.int64))
     words = words.astype(np.int32)
-    rng = np.random.default_rng([seed, zlib.crc32(words.tobytes())])
-    return frozen(rng.permutation(words), np.int32), rng
+    key = random_bits(seed, zlib.crc32(words.tobytes()))
+    shuffle(words, random_bits(key, -1))
+    return frozen(words, np.int32), key
 
 
 def _steps(
@@ -144,7 +146,7 @@ def _steps(
     prior: np.ndarray,
     n_particles: int,
     n_revisits: int,
-    rng: np.random.Generator,
+    key: int,
 ) -> Iterator[float]:
     """Yield the log-probability of each short run of a document's tokens in turn."""
     particles = Particles(
@@ -156,11 +158,11 @@ def _steps(
     step = max(_TERMS_PER_CALL // terms_per_token, 1)
     for start in range(0, len(words), step):
         stop = min(start + step, len(words))
-        yield advance(particles, words, start, stop, word_topic, prior, n_revisits, rng)
+        yield advance(particles, words, start, stop, word_topic, prior, n_revisits, key)
 
 
 def read_lda(
-    model: Any, X: Any, doc_topic_prior: Any
+    model: ModelOrMatrix, X: Any, doc_topic_prior: Any
 ) -> tuple[np.ndarray, np.ndarray, sp.csr_matrix]:
     """Give the topics' word probabilities, the prior over topics, and X as counts."""
     if can_fit(model):

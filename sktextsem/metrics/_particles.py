@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sktextsem._core.jit import kernel
+from sktextsem._core.random import random_bits, uniform
 
 
 class Particles(NamedTuple):
@@ -25,7 +26,7 @@ def advance(
     word_topic: np.ndarray,
     prior: np.ndarray,
     n_revisits: int,
-    rng: np.random.Generator,
+    key: int,
 ) -> float:
     """Add tokens start to stop, and give their log-probability after the earlier ones.
 
@@ -37,7 +38,8 @@ def advance(
     prior_total, log_probability = prior.sum(), 0.0
     for position in range(start, stop):
         n_moves = min(position, n_revisits)
-        first = int(rng.random() * position)
+        stream, n_draws = random_bits(key, position), 2
+        first = int(uniform(stream, 0) * position)
         total = squares = 0.0
         for particle in range(len(weights)):
             counts, topics = topic_counts[particle], assignments[particle]
@@ -53,7 +55,8 @@ def advance(
                     share = counts[topic] + prior[topic]
                     mass += share * word_topic[words[token], topic]
                     running_sums[topic] = mass
-                threshold, drawn = rng.random() * mass, 0
+                threshold, drawn = uniform(stream, n_draws) * mass, 0
+                n_draws += 1
                 for topic in range(len(prior) - 1):
                     drawn += running_sums[topic] <= threshold
                 topics[token] = drawn
@@ -67,7 +70,7 @@ def advance(
             weights[particle] /= total
             squares += weights[particle] ** 2
         if squares * len(weights) > 2.0:  # under half of the particles still count
-            _renew(particles, position + 1, rng.random())
+            _renew(particles, position + 1, uniform(stream, 1))
     return log_probability
 
 

@@ -1,23 +1,29 @@
 """The weight that a model, or a bare matrix, gives each word in each theme."""
 
-from typing import Any
+from typing import TypeAlias
 
 import numpy as np
+import scipy.sparse as sp
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator
 
 from sktextsem._core.matrices import check_matrix
 from sktextsem._core.parameters import check_option
 from sktextsem._core.parts import can_fit
-from sktextsem._core.pipelines import check_feature_names
+from sktextsem._core.pipelines import FeatureNames, check_feature_names
 from sktextsem.themes._adapter import Adapter, WordWeights, dense_rows, sum_by_parent
 from sktextsem.themes._adapters import adapt
 from sktextsem.themes._record import LEVELS
 from sktextsem.themes._steps import Step, find_model
 
+#: A fitted estimator, Pipeline or search, or a matrix of themes by words.
+ModelOrMatrix: TypeAlias = BaseEstimator | ArrayLike | sp.spmatrix
+
 
 class _Matrix(Adapter):
     """A matrix of themes by words, given in place of a model."""
 
-    def find_word_weights(self, feature_names: Any = None) -> WordWeights:
+    def find_word_weights(self, feature_names: FeatureNames = None) -> WordWeights:
         matrix = self.model
         if np.ndim(matrix) != 2:
             raise TypeError(
@@ -33,14 +39,14 @@ class _Matrix(Adapter):
         return WordWeights(np.arange(len(weights)), weights, names)
 
 
-def adapter_of(model: Any) -> Adapter:
+def adapter_of(model: ModelOrMatrix) -> Adapter:
     """Give the adapter of a fitted estimator, Pipeline or search, or of a matrix."""
     return adapt(find_model(model)) if can_fit(model) else _Matrix(Step(model, [], []))
 
 
 def word_weights(
     adapter: Adapter,
-    feature_names: Any = None,
+    feature_names: FeatureNames = None,
     *,
     named: bool = True,
     level: str = "theme",
