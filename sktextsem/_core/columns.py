@@ -9,7 +9,10 @@ import pandas as pd
 
 def check_column(name: str, values: Any, n_documents: int | None = None) -> pd.Series:
     """Give the values as a Series, to be taken by position."""
-    if isinstance(values, str | Mapping | Set) or not isinstance(values, Iterable):
+    is_collection = (
+        isinstance(values, Iterable) or len(getattr(values, "shape", ())) > 1
+    )
+    if isinstance(values, str | Mapping | Set) or not is_collection:
         raise ValueError(
             f"{name} must hold one value for each document; got {values!r:.40}."
         )
@@ -17,7 +20,10 @@ def check_column(name: str, values: Any, n_documents: int | None = None) -> pd.S
     if len(shape) > 1:
         if shape[1:] != (1,):
             raise ValueError(f"{name} must be one column; got shape {shape}.")
-        values = np.asarray(values)[:, 0]
+        is_pandas = isinstance(values, pd.DataFrame)
+        values = values.iloc[:, 0] if is_pandas else np.asarray(values)[:, 0]
+    if hasattr(values, "to_pylist"):  # iterating over Arrow gives its own scalars
+        values = values.to_pylist()
     if not isinstance(values, np.ndarray | pd.Series | pd.Index | pd.Categorical):
         values = list(values)
     if n_documents is not None and len(values) != n_documents:
@@ -41,4 +47,6 @@ def check_labels(
             f"{name} is missing at position {codes.argmin()}. Leave those documents "
             "out, or give them a value of their own, for example with .fillna()."
         )
+    if isinstance(distinct.array, pd.arrays.IntegerArray):
+        distinct = distinct.astype(distinct.dtype.numpy_dtype)  # as none is missing
     return codes, distinct

@@ -1,0 +1,36 @@
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+
+from sktextsem._core.columns import check_labels
+
+LABELS = [10**17 + 2, 10**17 + 1, 10**17 + 2]
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        iter,
+        np.array,
+        pl.Series,
+        pl.DataFrame,
+        lambda labels: pd.array(labels, "Int64"),
+        lambda labels: pd.Series(labels, dtype="Int64", index=[7, 7, 0]),
+        lambda labels: pd.DataFrame({"y": labels}, dtype="Int64"),
+        lambda labels: pd.Series(labels, dtype="category"),
+        lambda labels: pytest.importorskip("pyarrow").array(labels),
+        lambda labels: pytest.importorskip("pyarrow").chunked_array([labels]),
+        lambda labels: pytest.importorskip("pyarrow").table({"y": labels}),
+    ],
+)
+def test_large_integers_stay_apart_in_any_column(form):
+    codes, distinct = check_labels("y", form(LABELS), 3)
+    assert codes.tolist() == [1, 0, 1]
+    assert np.asarray(distinct).dtype == np.int64
+    assert distinct.tolist() == [10**17 + 1, 10**17 + 2]
+
+
+def test_a_frames_categories_keep_their_order():
+    months = pd.Categorical(["May", "June"], ["May", "June"])
+    assert check_labels("y", pd.DataFrame({"y": months}))[1].tolist() == ["May", "June"]
