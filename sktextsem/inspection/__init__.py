@@ -1,10 +1,11 @@
 """Tables of the words and documents behind a fitted model."""
 
-from sktextsem.inspection._documents import summarize, top_documents
-from sktextsem.inspection._matching import match_topics, topic_stability
+from sktextsem.inspection._documents import label_documents, summarize, top_documents
+from sktextsem.inspection._matching import match_topics
 from sktextsem.inspection._outliers import outlier_words
 from sktextsem.inspection._positions import word_positions
 from sktextsem.inspection._prevalence import topic_prevalence
+from sktextsem.inspection._stability import topic_stability
 from sktextsem.inspection._statistics import corpus_statistics
 from sktextsem.inspection._tcre import TCREExplainer
 from sktextsem.inspection._words import top_words
@@ -12,6 +13,7 @@ from sktextsem.inspection._words import top_words
 __all__ = [
     "TCREExplainer",
     "corpus_statistics",
+    "label_documents",
     "match_topics",
     "outlier_words",
     "summarize",

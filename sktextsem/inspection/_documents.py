@@ -1,27 +1,36 @@
-"""Each theme's typical documents, and the summary of all themes."""
+"""Tables of where a model puts documents: by theme, and by document."""
 
-from collections.abc import Hashable, Iterator
-from itertools import islice
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
-import scipy.sparse as sp
+from sklearn.base import BaseEstimator
 
 from sktextsem._core.columns import check_column
-from sktextsem._core.parameters import check_integer
+from sktextsem._core.parameters import check_flag, check_integer
+from sktextsem._core.pipelines import FeatureNames
+from sktextsem.inspection._cells import plain_cell, plain_cells
+from sktextsem.inspection._examples import typical_rows
+from sktextsem.themes._default_names import with_default_names
 from sktextsem.themes._reading import read_themes
-from sktextsem.themes._record import Themes
+from sktextsem.themes._record import UNASSIGNED, GivenNames, Themes
 
 
 def top_documents(
-    model: Any, X: Any, n_documents: int = 5, *, titles: Any = None
+    model: BaseEstimator,
+    X: Any,
+    n_documents: int = 5,
+    *,
+    titles: Any = None,
+    level: str = "theme",
 ) -> pd.DataFrame:
     """List the documents that are most typical of each theme.
 
     A document is listed only under the theme that ``predict`` gives it or, among an
     explainer's own documents, under the label that was explained. Blank documents
-    are left out, and of equal ones only the first is listed.
+    are left out. Of texts that differ only in case, spacing, numbers, codes, links or
+    addresses, only the strongest is listed.
 
     Parameters
     ----------
@@ -34,6 +43,8 @@ def top_documents(
         The most that a theme gets.
     titles : array-like of shape (n_rows,), default=None
         Shown beside each document; taken by position.
+    level : {"theme", "parent"}, default="theme"
+        Which level to describe, of a model that has two.
 
     Returns
     -------
@@ -57,17 +68,21 @@ def top_documents(
     1      1         2          bus fare
     """
     check_integer("n_documents", n_documents)
-    return top_documents_of(read_themes(model, X, n_words=0), n_documents, titles)
+    themes = read_themes(model, X, n_words=0, level=level)
+    return top_documents_of(themes, n_documents, titles)
 
 
 def summarize(
-    model: Any,
+    model: BaseEstimator,
     X: Any,
     *,
     n_words: int = 10,
     n_examples: int = 3,
     titles: Any = None,
-    feature_names: Any = None,
+    feature_names: FeatureNames = None,
+    names: GivenNames = None,
+    level: str = "theme",
+    plain: bool = False,
 ) -> pd.DataFrame:
     """Describe each topic or cluster by its size, its words and a few examples.
 
@@ -88,6 +103,14 @@ def summarize(
         Shown as the examples in place of whole texts; taken by position.
     feature_names : array-like of str, default=None
         The vocabulary, if the model has no vectorizer before it.
+    names : list or dict, default=None
+        Names for the themes: in order, or by id for some. They go before the model's
+        own. A theme that neither names gets a name from its texts.
+    level : {"theme", "parent"}, default="theme"
+        Which level to describe, of a model that has two.
+    plain : bool, default=False
+        Give words and examples as text, not as lists, for a spreadsheet. See
+        :func:`label_documents` for what that does to a text; names are always so.
 
     Returns
     -------
@@ -96,7 +119,8 @@ def summarize(
         it has, as in :func:`top_documents`), ``share`` (of all of X), ``words`` and
         ``examples`` (lists; of titles, or texts, or else positions in X). If X has
         blank documents or noise, a last row -1 counts them, so that the sizes add up.
-        If -1 is a class, that row is -2.
+        If -1 is a class, that row is -2. Before these come ``name``, if `names` is
+        given or the model has names, and ``parent``, an id, if it has two levels.
 
     Examples
     --------
@@ -115,15 +139,93 @@ def summarize(
     """
     check_integer("n_words", n_words)
     check_integer("n_examples", n_examples, 0)
-    themes = read_themes(model, X, n_words=n_words, feature_names=feature_names)
-    return summary_of(themes, n_examples, titles)
+    check_flag("plain", plain)
+    themes = read_themes(
+        model, X, n_words=n_words, feature_names=feature_names, names=names, level=level
+    )
+    if names is not None or themes.names:
+        themes = _with_all_names(themes)
+    table = summary_of(themes, n_examples, titles)
+    if plain:
+        for column, separator in ("words", ", "), ("examples", "\n\n"):
+            table[column] = [
+                plain_cell(separator.join(map(str, cell))) for cell in table[column]
+            ]
+        table.index = pd.Index(plain_cells(table.index.to_numpy()), name="theme")
+    return table
+
+
+def label_documents(
+    model: BaseEstimator,
+    X: Any,
+    *,
+    names: GivenNames = None,
+    feature_names: FeatureNames = None,
+) -> pd.DataFrame:
+    """Give each document its theme, in a table for ``to_csv`` or ``to_excel``.
+
+    Every cell is a number or text that a spreadsheet can hold and will not run. A text
+    that starts as a formula does, with ``=``, ``+``, ``-`` or ``@``, gets an apostrophe
+    before it. Control characters become spaces, line ends become ``"\\n"``, and a text
+    is cut at Excel's 32,767 characters.
+
+    Parameters
+    ----------
+    model : fitted estimator, Pipeline or search
+        A :class:`~sktextsem.ThemeModel`, topic model, decomposition, clusterer,
+        classifier or :class:`~sktextsem.TCREExplainer`.
+    X : documents, or a matrix
+        What `model` takes. For a clusterer without ``predict``, what it was fitted on.
+    names : list or dict, default=None
+        Names for the themes: in order, or by id for some. They go before the model's
+        own. A theme that neither names gets a name from its texts in X.
+    feature_names : array-like of str, default=None
+        The vocabulary, if the model has no vectorizer before it.
+
+    Returns
+    -------
+    DataFrame
+        A row for each document, indexed by its position in X: ``theme``, an id, and
+        its ``name``; ``parent`` and ``parent_name``, if the model has two levels;
+        ``strength``, as in :func:`top_documents`; and ``text``, if X is text. Blank
+        documents and noise have the theme -1, the name "unassigned" and strength 0.
+
+    See Also
+    --------
+    summarize : A row for each theme.
+
+    Examples
+    --------
+    >>> from sktextsem import TCREExplainer
+    >>> from sktextsem.inspection import label_documents
+    >>> model = TCREExplainer().fit(["green tea", "night bus"], [4, 7])
+    >>> label_documents(model, ["@Ann tea?", ""], names={4: "Drink", 7: "Travel"})
+              theme        name  strength        text
+    document
+    0             4       Drink       1.0  '@Ann tea?
+    1            -1  unassigned       0.0
+    """
+    themes = read_themes(
+        model, X, feature_names=feature_names, names=names, needs_vocabulary=False
+    )
+    themes = _with_all_names(themes)
+    table = {}
+    levels = ("theme", "name", themes), ("parent", "parent_name", themes.parents)
+    for id_column, name_column, level in levels:
+        if level is not None:
+            table[id_column] = plain_cells(level.ids_and_none)[level.theme_positions]
+            table[name_column] = _name_cells(level)[level.theme_positions]
+    table["strength"] = themes.strength
+    if themes.documents is not None:
+        table["text"] = plain_cells(themes.documents)
+    return pd.DataFrame(table).rename_axis("document")
 
 
 def top_documents_of(
     themes: Themes, n_documents: int, titles: Any = None
 ) -> pd.DataFrame:
     """Make the table of `top_documents`."""
-    typical = _typical_rows(themes, n_documents)
+    typical = typical_rows(themes, n_documents)
     rows = np.array([row for rows in typical for row in rows], dtype=np.int64)
     table = {
         "theme": themes.ids[themes.theme_positions[rows]],
@@ -144,7 +246,7 @@ def summary_of(themes: Themes, n_examples: int = 3, titles: Any = None) -> pd.Da
     shown: Any = range(n_rows) if themes.documents is None else themes.documents
     if titles is not None:
         shown = _check_titles(titles, themes)
-    typical = _typical_rows(themes, n_examples)
+    typical = typical_rows(themes, n_examples)
     sizes = np.append(themes.sizes, n_rows - themes.sizes.sum())
     table = pd.DataFrame(
         {
@@ -155,6 +257,10 @@ def summary_of(themes: Themes, n_examples: int = 3, titles: Any = None) -> pd.Da
         },
         index=pd.Index(themes.ids_and_none, name="theme"),
     )
+    if themes.parents is not None:
+        table.insert(0, "parent", np.append(themes.parent_ids, -1))
+    if themes.names:
+        table.insert(0, "name", _name_cells(themes))
     return table if sizes[-1] else table.iloc[:-1].copy()
 
 
@@ -162,30 +268,14 @@ def _check_titles(titles: Any, themes: Themes) -> np.ndarray:
     return check_column("titles", titles, themes.n_documents).to_numpy(dtype=object)
 
 
-def _typical_rows(themes: Themes, n_rows: int) -> list[list[int]]:
-    """List each theme's strongest rows, without repeats."""
-    typical = []
-    for rows in themes.members():
-        order = np.lexsort((-themes.closeness[rows], -themes.strength[rows]))
-        typical.append(list(islice(_distinct(themes, rows[order]), n_rows)))
-    return typical
+def _with_all_names(themes: Themes) -> Themes:
+    """Name every theme. A label that is a string is its own name."""
+    own = {id_: id_ for id_ in themes.ids.tolist() if isinstance(id_, str)}
+    return with_default_names(replace(themes, names=own | themes.names))
 
 
-def _distinct(themes: Themes, rows: np.ndarray) -> Iterator[int]:
-    seen = set()
-    for row in rows.tolist():
-        content = _content(themes, row)
-        if content not in seen:
-            seen.add(content)
-            yield row
-
-
-def _content(themes: Themes, row: int) -> Hashable:
-    """Give what equal documents share. Case and spacing make no difference."""
-    if themes.documents is not None:
-        return tuple(themes.documents[row].casefold().split())
-    matrix = themes.features if themes.counts is None else themes.counts
-    if not sp.issparse(matrix):
-        return matrix[row].tobytes()
-    cells = slice(*matrix.indptr[row : row + 2])
-    return matrix.indices[cells].tobytes(), matrix.data[cells].tobytes()
+def _name_cells(themes: Themes) -> np.ndarray:
+    """Give each theme's name, or its id without one, and last the name of no theme."""
+    *ids, none = themes.ids_and_none.tolist()
+    names = [themes.names.get(id_, str(id_)) for id_ in ids]
+    return plain_cells([*names, themes.names.get(none, UNASSIGNED)])

@@ -1,55 +1,86 @@
-"""Which topics of two fits are the same ones."""
+"""Which themes of two models are the same ones."""
 
+import warnings
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from joblib import Parallel, delayed
-from scipy.optimize import linear_sum_assignment
-from sklearn.base import clone
-from sklearn.metrics.pairwise import cosine_similarity
-from sklearn.pipeline import make_pipeline
-from sklearn.utils import check_random_state
+import scipy.sparse as sp
+from sklearn.base import BaseEstimator
+from sklearn.metrics.cluster import pair_confusion_matrix
+from sklearn.metrics.pairwise import cosine_distances
 
-from sktextsem._core.parameters import check_integer, draw_seed
+from sktextsem._core.parameters import check_integer, check_option
 from sktextsem._core.parts import can_fit
-from sktextsem._core.pipelines import fitted_steps
-from sktextsem._core.progress import progress
-from sktextsem._core.weights import top_columns
-from sktextsem.metrics import jensen_shannon_distances
+from sktextsem._core.pipelines import FeatureNames, fitted_steps
+from sktextsem.inspection._pairing import (
+    Partition,
+    pair_by_documents,
+    pair_by_words,
+    pair_nearest,
+    partition_of,
+)
 from sktextsem.text import WordCounter
-from sktextsem.themes._adapter import WordWeights
-from sktextsem.themes._steps import find_model
-from sktextsem.themes._weights import adapter_of, word_weights
+from sktextsem.themes._adapter import Adapter, WordWeights, dense_rows
+from sktextsem.themes._families import family_of
+from sktextsem.themes._reading import read_themes
+from sktextsem.themes._record import LEVELS
+from sktextsem.themes._weights import ModelOrMatrix, adapter_of, word_weights
 
-_FARTHEST = float(np.sqrt(np.log(2)))
+# Of the way from chance to full agreement. Clusterings of the same documents go most
+# of it, and those of different documents none.
+_LEAST_AGREEMENT = 0.1
 
 
 def match_topics(
-    model: Any, other: Any, *, n_words: int = 10, feature_names: Any = None
+    model: ModelOrMatrix,
+    other: ModelOrMatrix,
+    *,
+    n_words: int = 10,
+    feature_names: FeatureNames = None,
+    X: Any = None,
+    level: str = "theme",
 ) -> pd.DataFrame:
-    """Pair the topics of two models one to one, at the least total distance.
+    """Pair the themes of two models one to one, at the least total distance.
 
-    Vocabularies are joined by word, so the models may come from different corpora. If
-    only one has a vocabulary, or neither, their columns must be the same.
+    Models that weigh words are compared by those. Vocabularies are joined by word, so
+    the models may come from different corpora. If only one has a vocabulary, or
+    neither, their columns must be the same.
+
+    Other clusterers are compared by the documents that they put together: those of
+    `X`, or else those that both were fitted on. Two
+    :class:`~sktextsem.DeepFeatureClusterer` that were fitted on different documents,
+    and encode alike, are compared by their clusters' mean features.
 
     Parameters
     ----------
     model, other : fitted estimator, Pipeline or search, or a matrix of topics by words
-        Anything that :func:`top_words` takes.
+        Anything that :func:`top_words` takes, or any clusterer.
     n_words : int, default=10
         The number of leading words to show and to compare.
     feature_names : array-like of str, default=None
         The vocabulary of whichever has none of its own.
+    X : documents, or a matrix, default=None
+        What both models take. If given, models of any kind are compared by where they
+        put these documents.
+    level : {"theme", "parent"}, default="theme"
+        Which level to compare, of models that have two.
 
     Returns
     -------
     DataFrame
-        A row for each pair, as many as the smaller model has topics: ``theme`` and
-        ``other_theme``, their ids; ``distance``; ``overlap``, the share of leading
-        words that both have; and, with a vocabulary, ``words`` and ``other_words``. The
-        distance is Jensen-Shannon's, from 0 to 0.83. If weights can be negative it is
-        one minus the cosine, from 0 to 1 for components, whose sign means nothing.
+        A row for each pair, as many as the smaller model has themes: ``theme`` and
+        ``other_theme``, their ids; ``distance``; ``overlap``; with a vocabulary or
+        texts, ``words`` and ``other_words``; and ``name`` and ``other_name``, where a
+        model has names.
+
+        - By words, the distance is Jensen-Shannon's, from 0 to 0.83. If weights can be
+          negative it is one minus the cosine, from 0 to 1 for components, whose sign
+          means nothing. The overlap is the share of leading words that both have.
+        - By documents, the distance is Jaccard's, from 0 to 1. The overlap is the
+          share of the larger theme's documents that both have.
+        - By mean features, the distance is one minus the cosine, without an overlap.
 
     See Also
     --------
@@ -66,186 +97,142 @@ def match_topics(
     1      1            0     0.000      1.0
     """
     check_integer("n_words", n_words)
-    first, second = (_weights(side, feature_names) for side in (model, other))
-    spellings = _shared_spellings(model, other)
-    if spellings and second.vocabulary is not None:
-        words = [spellings.get(word, word) for word in second.vocabulary]
-        second = second._replace(vocabulary=np.array(words, dtype=object))
-    return _match(*_align(first, second), n_words, first.free_sign or second.free_sign)
-
-
-def topic_stability(
-    model: Any,
-    X: Any,
-    *,
-    n_seeds: int = 5,
-    n_words: int = 10,
-    feature_names: Any = None,
-    n_jobs: int | None = None,
-    random_state: Any = None,
-    verbose: bool = False,
-) -> pd.DataFrame:
-    """Refit a model with other seeds, and see how well each topic comes back.
-
-    Each refit's topics are paired with the model's by :func:`match_topics`. A topic
-    that does not come back is an accident of its seed: do not report it as a finding.
-
-    Parameters
-    ----------
-    model : fitted estimator, Pipeline or search
-        A topic model, a decomposition, or k-means on words. Only that step is refitted,
-        on copies, with the parameters that it has.
-    X : documents, or a matrix
-        What `model` was fitted on.
-    n_seeds : int, default=5
-        The number of refits.
-    n_words : int, default=10
-        The number of leading words to show and to compare.
-    feature_names : array-like of str, default=None
-        The vocabulary, if the model has no vectorizer before it.
-    n_jobs : int, default=None
-        The number of refits at a time, through joblib; -1 is one for each core.
-    random_state : int, RandomState or None, default=None
-        Fixes the seeds.
-    verbose : bool, default=False
-        Show a progress bar.
-
-    Returns
-    -------
-    DataFrame
-        A row for each theme, under the model's own id: ``distance`` to its partners, as
-        a mean, and ``max_distance``; ``overlap``, the mean share of its leading words
-        that they have; and, with a vocabulary, ``words``. A topic that a smaller refit
-        leaves without a partner gets the largest distance and no overlap.
-
-    Examples
-    --------
-    >>> from sktextsem import CollapsedGibbsLDA
-    >>> from sktextsem.datasets import make_topic_corpus
-    >>> from sktextsem.inspection import topic_stability
-    >>> counts = make_topic_corpus(60, 100, 3, random_state=0).data
-    >>> model = CollapsedGibbsLDA(3, max_iter=200, random_state=0).fit(counts)
-    >>> stability = topic_stability(model, counts, n_seeds=2, random_state=0)
-    >>> bool(stability["overlap"].min() > 0.8)
-    True
-    """
-    check_integer("n_seeds", n_seeds)
-    check_integer("n_words", n_words)
-    found = find_model(model)
-    own = word_weights(adapter_of(model), feature_names, named=False)
-    template = clone(found.model)
-    parameters = template.get_params()
-    if "random_state" not in parameters or hasattr(found.model, "classes_"):
-        raise ValueError(
-            "topic_stability needs a topic model, a decomposition or k-means, with a "
-            f"random_state; got {type(found.model).__name__}."
-        )
-    if "checkpoint" in parameters:  # that file holds the model's own chain
-        template.set_params(checkpoint=None)
-    features, rng = found.model_input(X), check_random_state(random_state)
-    refits = Parallel(n_jobs, return_as="generator")(
-        delayed(clone(template).set_params(random_state=draw_seed(rng)).fit)(features)
-        for _ in range(n_seeds)
-    )
-    free_sign, matches = own.free_sign, []
-    with progress("Refitting", n_seeds, verbose, unit="fit") as bar:
-        for refit in refits:
-            weights = _weights(make_pipeline(*found.before, refit), None)
-            pairs = _match(own, weights._replace(vocabulary=None), n_words, free_sign)
-            matches.append(pairs.set_index("theme").reindex(own.ids))
-            bar.update()
-    unpaired = {"distance": _FARTHEST if own.is_distribution else 1.0, "overlap": 0.0}
-    scores = pd.concat(matches)[list(unpaired)].fillna(unpaired).groupby("theme")
-    table = scores.mean()
-    table.insert(1, "max_distance", scores["distance"].max())
-    if own.vocabulary is not None:
-        leading = (top_columns(theme, theme, n_words) for theme in own.weights)
-        table["words"] = [own.vocabulary[columns].tolist() for columns in leading]
+    check_option("level", level, LEVELS)
+    adapters = adapter_of(model), adapter_of(other)
+    if X is not None:
+        X = list(X) if isinstance(X, Iterator) else X
+        table = _match_on(X, (model, other), n_words, feature_names, level)
+    elif all(adapter.find_word_weights() is not None for adapter in adapters):
+        first, second = (_weights(side, feature_names, level) for side in adapters)
+        spellings = _shared_spellings(model, other)
+        table = pair_by_words(first, second, adapters, n_words, spellings)
+    else:
+        table = _match_fits(*adapters, level)
+    for prefix, adapter in zip(("", "other_"), adapters):
+        if names := adapter.names_at(level):
+            table[f"{prefix}name"] = table[f"{prefix}theme"].map(names)
     return table
 
 
-def _weights(model: Any, feature_names: Any) -> WordWeights:
-    weights = word_weights(adapter_of(model), named=False)
+def _weights(adapter: Adapter, feature_names: FeatureNames, level: str) -> WordWeights:
+    weights = word_weights(adapter, named=False, level=level)
     if weights.vocabulary is None and feature_names is not None:
-        return word_weights(adapter_of(model), feature_names)
+        return word_weights(adapter, feature_names, level=level)
     return weights
 
 
-def _shared_spellings(model: Any, other: Any) -> dict[str, str]:
-    """Map `other`'s name for each stem to `model`'s. Each took its commonest."""
-    own, others = _spelling_of_stems(model), _spelling_of_stems(other)
-    return {others[stem]: own[stem] for stem in own.keys() & others.keys()}
-
-
-def _spelling_of_stems(model: Any) -> dict[str, str]:
-    for step in fitted_steps(model) if can_fit(model) else ():
-        if getattr(step, "vectorizer_", None) is not None:
-            return _spelling_of_stems(step.vectorizer_)
-        if isinstance(step, WordCounter) and step.stemmer:
-            return dict(zip(step._stems, step.vocabulary_))
-    return {}
-
-
-def _align(first: WordWeights, second: WordWeights) -> tuple[WordWeights, WordWeights]:
-    """Give both the same columns."""
-    if first.vocabulary is None or second.vocabulary is None:
-        if first.weights.shape[1] != second.weights.shape[1]:
-            raise ValueError(
-                f"The models have {first.weights.shape[1]:,} and "
-                f"{second.weights.shape[1]:,} words, and no vocabularies to join them "
-                "by. Pass whole Pipelines, or frames with words as their columns."
-            )
-        known = second.vocabulary if first.vocabulary is None else first.vocabulary
-        return first._replace(vocabulary=known), second
-    if np.array_equal(first.vocabulary, second.vocabulary):
-        return first, second
-    codes, words = pd.factorize(np.concatenate([first.vocabulary, second.vocabulary]))
-    aligned = []
-    for side, columns in zip((first, second), np.split(codes, [len(first.vocabulary)])):
-        weights = np.zeros((len(side.ids), len(words)))
-        np.add.at(weights.T, columns, side.weights.T)
-        aligned.append(WordWeights(side.ids, weights, words))
-    return aligned[0], aligned[1]
-
-
-def _match(
-    first: WordWeights, second: WordWeights, n_words: int, free_sign: bool
+def _match_on(
+    X: Any,
+    models: tuple[BaseEstimator, BaseEstimator],
+    n_words: int,
+    feature_names: FeatureNames,
+    level: str,
 ) -> pd.DataFrame:
-    """Pair themes that have the same columns, which `first` names if any does."""
-    signs = np.ones((len(first.ids), len(second.ids)))
-    if first.is_distribution and second.is_distribution and not free_sign:
-        distances = _topic_distances(first.weights, second.weights)
-    else:
-        cosines = cosine_similarity(first.weights, second.weights)
-        if free_sign:
-            signs[cosines < 0] = -1.0
-        distances = np.maximum(1 - signs * cosines, 0.0)
-    rows, columns = linear_sum_assignment(distances)
-    partners = signs[rows, columns, None] * second.weights[columns]
-    leading = [top_columns(theme, theme, n_words) for theme in first.weights[rows]]
-    others = [top_columns(theme, theme, n_words) for theme in partners]
-    table = pd.DataFrame(
-        {
-            "theme": first.ids[rows],
-            "other_theme": second.ids[columns],
-            "distance": distances[rows, columns],
-            "overlap": [
-                len(np.intersect1d(own, other)) / max(len(own), len(other), 1)
-                for own, other in zip(leading, others)
-            ],
-        }
-    )
-    if first.vocabulary is not None:
-        table["words"] = [first.vocabulary[own].tolist() for own in leading]
-        table["other_words"] = [first.vocabulary[other].tolist() for other in others]
+    """Pair themes by where the models put the documents of X."""
+    sides = [
+        read_themes(
+            model,
+            X,
+            n_words=n_words,
+            feature_names=feature_names,
+            level=level,
+            needs_vocabulary=False,
+        )
+        for model in models
+    ]
+    table = pair_by_documents(*(Partition(s.ids, s.theme_positions) for s in sides))
+    for prefix, themes in zip(("", "other_"), sides):
+        if any(themes.words):
+            words = dict(zip(themes.ids.tolist(), themes.words))
+            table[f"{prefix}words"] = [words[id_] for id_ in table[f"{prefix}theme"]]
     return table
 
 
-def _topic_distances(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    """Give Jensen-Shannon distances; a topic without words is far from all."""
-    distances = np.full((len(first), len(second)), _FARTHEST)
-    rows, columns = first.any(axis=1), second.any(axis=1)
-    if rows.any() and columns.any():
-        found = jensen_shannon_distances(first[rows], second[columns])
-        distances[np.ix_(rows, columns)] = found
-    return distances
+def _match_fits(adapter: Adapter, other: Adapter, level: str) -> pd.DataFrame:
+    """Pair clusters by what the fits kept: their labels, or else their features."""
+    first, second = (_fitted_partition(side, level) for side in (adapter, other))
+    is_as_long = len(first.positions) == len(second.positions)
+    if is_as_long and _agree(first.positions, second.positions):
+        return pair_by_documents(first, second)
+    if _encode_alike(adapter, other):
+        distances = cosine_distances(_sums(adapter, first), _sums(other, second))
+        return pair_nearest(first.ids, second.ids, distances)[0].assign(overlap=np.nan)
+    if not is_as_long:
+        raise ValueError(
+            f"The models were fitted on {len(first.positions):,} and "
+            f"{len(second.positions):,} documents, and weigh no words. Pass X=, some "
+            "documents on which to compare them."
+        )
+    warnings.warn(
+        "The models' labels_ agree hardly more than chance would. If they were not "
+        "fitted on the same documents in the same order, pass X=, some documents on "
+        "which to compare them.",
+        stacklevel=3,
+    )
+    return pair_by_documents(first, second)
+
+
+def _fitted_partition(adapter: Adapter, level: str) -> Partition:
+    if not hasattr(adapter.model, "labels_"):
+        raise ValueError(
+            f"{type(adapter.model).__name__} keeps no labels_, and not both models "
+            "have weights for words. Pass X=, some documents on which to compare them."
+        )
+    return partition_of(adapter, adapter.model.labels_, level)
+
+
+def _agree(first: np.ndarray, second: np.ndarray) -> bool:
+    """Tell labellings that put the same pairs of rows together, beyond chance."""
+    pairs = pair_confusion_matrix(first, second) / max(len(first) * (len(first) - 1), 1)
+    together = pairs[1].sum(), pairs[:, 1].sum()
+    chance = together[0] * together[1]
+    return pairs[1, 1] - chance >= _LEAST_AGREEMENT * (min(together) - chance) - 1e-12
+
+
+def _encode_alike(*adapters: Adapter) -> bool:
+    """Tell models that kept their features, and give one input the same ones."""
+    models = [adapter.model for adapter in adapters]
+    widths = {getattr(model, "n_features_in_", None) for model in models}
+    if len(widths) > 1 or any(
+        family_of(adapter.model) != "encoded clusters"
+        or adapter.step.before
+        or adapter.model.features_ is None
+        for adapter in adapters
+    ):
+        return False
+    (width,) = widths
+    probe = ["Is this the same to both?"] if width is None else [range(1, width + 1)]
+    first, second = (dense_rows(model.transform(probe)) for model in models)
+    return (
+        first.shape == second.shape
+        and bool(first.any())
+        and np.allclose(first, second, atol=1e-4)
+    )
+
+
+def _sums(adapter: Adapter, clusters: Partition) -> Any:
+    rows = np.flatnonzero(clusters.positions >= 0)
+    cells = np.ones(len(rows)), (clusters.positions[rows], rows)
+    members = sp.csr_matrix(cells, (len(clusters.ids), len(clusters.positions)))
+    return members @ adapter.model.features_
+
+
+def _shared_spellings(model: ModelOrMatrix, other: ModelOrMatrix) -> dict[str, str]:
+    """Map `other`'s name for each stem to `model`'s. Each took its commonest."""
+    own, others = _stemming_counter(model), _stemming_counter(other)
+    if own is None or others is None:
+        return {}
+    words, other_words = own.get_feature_names_out(), others.get_feature_names_out()
+    # Two terms are one if each counter finds its own in the other's.
+    is_same = others.transform(words).multiply(own.transform(other_words).T)
+    rows, columns = is_same.nonzero()
+    return dict(zip(other_words[columns], words[rows]))
+
+
+def _stemming_counter(model: ModelOrMatrix) -> WordCounter | None:
+    for step in fitted_steps(model) if can_fit(model) else ():
+        if getattr(step, "vectorizer_", None) is not None:
+            return _stemming_counter(step.vectorizer_)
+        if isinstance(step, WordCounter) and step.stemmer:
+            return step
+    return None

@@ -5,15 +5,22 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import scipy.sparse as sp
+from sklearn.base import BaseEstimator
 
 from sktextsem._core.columns import check_labels
 from sktextsem._core.parameters import check_integer
+from sktextsem._core.pipelines import FeatureNames
 from sktextsem._core.weights import top_columns
 from sktextsem.themes._steps import find_model
 
 
 def outlier_words(
-    model: Any, X: Any, y: Any = None, *, n_words: int = 10, feature_names: Any = None
+    model: BaseEstimator,
+    X: Any,
+    y: Any = None,
+    *,
+    n_words: int = 10,
+    feature_names: FeatureNames = None,
 ) -> pd.DataFrame:
     """List the words that a few documents use far more than the model expects.
 

@@ -8,22 +8,24 @@ import pandas as pd
 from sklearn.utils import check_array
 
 from sktextsem._core.parameters import check_integer, check_number, check_option
+from sktextsem._core.pipelines import FeatureNames
 from sktextsem._core.weights import normalize_rows, top_columns
 from sktextsem.themes._adapter import WordWeights
-from sktextsem.themes._weights import adapter_of, word_weights
+from sktextsem.themes._weights import ModelOrMatrix, adapter_of, word_weights
 
 RANKINGS = ("weight", "absolute", "score", "relevance")
 _SMALLEST_PROBABILITY = 1e-12
 
 
 def top_words(
-    model: Any,
+    model: ModelOrMatrix,
     n_words: int = 10,
     *,
     ranking: str = "weight",
     relevance_weight: float = 0.6,
     word_counts: Any = None,
-    feature_names: Any = None,
+    feature_names: FeatureNames = None,
+    level: str = "theme",
 ) -> pd.DataFrame:
     """List the leading words of each topic, component, cluster or class.
 
@@ -31,9 +33,10 @@ def top_words(
     ----------
     model : fitted estimator, Pipeline or search
         Anything that weighs words: a topic model, a decomposition, k-means, a nearest
-        mean or linear classifier, or a :class:`~sktextsem.TCREExplainer`. In a
-        Pipeline this is the last step if it clusters, else the first step with
-        ``components_``, else the last step. A matrix of topics by words will do too.
+        mean or linear classifier, a :class:`~sktextsem.ThemeModel` or a
+        :class:`~sktextsem.TCREExplainer`. In a Pipeline this is the last step if it
+        clusters, else the first topic model or decomposition, else the last step. A
+        matrix of topics by words will do too.
     n_words : int, default=10
         The number of words for each theme.
     ranking : {"weight", "absolute", "score", "relevance"}, default="weight"
@@ -54,6 +57,8 @@ def top_words(
         over topics.
     feature_names : array-like of str, default=None
         The vocabulary, if the model has no vectorizer before it.
+    level : {"theme", "parent"}, default="theme"
+        Which level to describe, of a model that has two.
 
     Returns
     -------
@@ -86,6 +91,7 @@ def top_words(
         relevance_weight=relevance_weight,
         word_counts=word_counts,
         feature_names=feature_names,
+        level=level,
     )
     columns = pd.Index(ids, name="theme")
     table = pd.DataFrame(list(zip_longest(*words)), columns=columns, dtype=object)
@@ -93,13 +99,14 @@ def top_words(
 
 
 def ranked_words(
-    model: Any,
+    model: ModelOrMatrix,
     n_words: int = 10,
     ranking: str = "weight",
     *,
     relevance_weight: float = 0.6,
     word_counts: Any = None,
-    feature_names: Any = None,
+    feature_names: FeatureNames = None,
+    level: str = "theme",
 ) -> tuple[np.ndarray, list[list[str]], list[np.ndarray]]:
     """Give the themes' ids, their words, and the words' weights for a bar chart.
 
@@ -109,7 +116,7 @@ def ranked_words(
     check_option("ranking", ranking, RANKINGS)
     check_number("relevance_weight", relevance_weight, high=1)
     adapter = adapter_of(model)
-    themes = word_weights(adapter, feature_names)
+    themes = word_weights(adapter, feature_names, level=level)
     weights = normalize_rows(themes.weights) if adapter.mixes_topics else themes.weights
     if ranking == "weight":
         columns = adapter.leading_words(themes, n_words)

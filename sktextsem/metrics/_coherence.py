@@ -15,7 +15,7 @@ from sktextsem._core.limits import check_limit
 from sktextsem._core.matrices import check_matrix
 from sktextsem._core.parameters import check_flag, check_integer, check_option
 from sktextsem._core.parts import can_fit
-from sktextsem._core.pipelines import check_feature_names
+from sktextsem._core.pipelines import FeatureNames, check_feature_names
 from sktextsem._core.weights import check_same_words
 from sktextsem.themes._weights import adapter_of, word_weights
 
@@ -29,7 +29,7 @@ def topic_coherence(
     measure: str = "npmi",
     n_words: int = 10,
     average: bool = True,
-    feature_names: Any = None,
+    feature_names: FeatureNames = None,
 ) -> Any:
     """Score how often each topic's leading words appear in the same documents.
 
@@ -128,7 +128,7 @@ def topic_diversity(topics: Any, n_words: int = 25) -> float:
 
 
 def coherences(
-    topics: Any, X: Any, measure: str, n_words: int, feature_names: Any
+    topics: Any, X: Any, measure: str, n_words: int, feature_names: FeatureNames
 ) -> tuple[np.ndarray, list[Any], list[int]]:
     """Give each topic's coherence, leading words that X lacks, and pairless topics."""
     check_option("measure", measure, ("npmi", "umass"))
@@ -183,7 +183,9 @@ def _word_lists(topics: Any, n_words: int) -> list[Any] | None:
     return [list(dict.fromkeys(map(str, row)))[:n_words] for row in rows]
 
 
-def _leading_columns(topics: Any, n_words: int, feature_names: Any) -> tuple[list, Any]:
+def _leading_columns(
+    topics: Any, n_words: int, feature_names: FeatureNames
+) -> tuple[list, Any]:
     """Give each topic's leading columns, and a name for every column."""
     adapter = adapter_of(topics)
     themes = word_weights(adapter, feature_names, named=False)
@@ -194,7 +196,7 @@ def _leading_columns(topics: Any, n_words: int, feature_names: Any) -> tuple[lis
 
 
 def _read_model(
-    topics: Any, X: Any, n_words: int, feature_names: Any
+    topics: Any, X: Any, n_words: int, feature_names: FeatureNames
 ) -> tuple[list[np.ndarray], sp.csc_matrix, np.ndarray]:
     columns, names = _leading_columns(topics, n_words, feature_names)
     if can_fit(topics):
@@ -212,14 +214,16 @@ def _read_model(
 
 
 def _read_lists(
-    lists: list[list[str]], X: Any, feature_names: Any
+    lists: list[list[str]], X: Any, feature_names: FeatureNames
 ) -> tuple[list[np.ndarray], sp.csc_matrix, np.ndarray]:
     """Give X one column for each listed word; that of a word that X lacks is empty."""
     words = pd.Index(list(dict.fromkeys(word for topic in lists for word in topic)))
     if is_documents(X):
         holds = _find_in_texts(words, check_documents(X))
     else:
-        names = getattr(X, "columns", None) if feature_names is None else feature_names
+        names: Any = (
+            getattr(X, "columns", None) if feature_names is None else feature_names
+        )
         holds = _presence(X)
         if names is None or len(names := check_feature_names(names)) != holds.shape[1]:
             raise ValueError(

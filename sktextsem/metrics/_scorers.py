@@ -3,6 +3,7 @@
 from typing import Any, TypeVar
 
 import numpy as np
+from sklearn.base import BaseEstimator
 
 from sktextsem.metrics._coherence import coherences, topic_diversity
 from sktextsem.metrics._harmonic_mean import harmonic_mean_log_likelihood
@@ -19,7 +20,7 @@ def _public(scorer: Scorer) -> Scorer:
 
 
 @_public
-def neg_perplexity_scorer(estimator: Any, X: Any, y: Any = None) -> float:
+def neg_perplexity_scorer(estimator: BaseEstimator, X: Any, y: Any = None) -> float:
     """Score an LDA model by minus its held-out perplexity, by document completion.
 
     It ranks models as :meth:`CollapsedGibbsLDA.score
@@ -59,7 +60,7 @@ def neg_perplexity_scorer(estimator: Any, X: Any, y: Any = None) -> float:
 
 @_public
 def left_to_right_scorer(
-    estimator: Any, X: Any, y: Any = None, *, n_particles: int = 20
+    estimator: BaseEstimator, X: Any, y: Any = None, *, n_particles: int = 20
 ) -> float:
     """Score an LDA model by :func:`left_to_right_log_likelihood` for each token.
 
@@ -104,7 +105,9 @@ def left_to_right_scorer(
 
 
 @_public
-def harmonic_mean_scorer(estimator: Any, X: Any = None, y: Any = None) -> float:
+def harmonic_mean_scorer(
+    estimator: BaseEstimator, X: Any = None, y: Any = None
+) -> float:
     """Score an LDA model by :func:`harmonic_mean_log_likelihood`, which is biased.
 
     Parameters
@@ -132,7 +135,12 @@ def harmonic_mean_scorer(estimator: Any, X: Any = None, y: Any = None) -> float:
 
 @_public
 def coherence_scorer(
-    estimator: Any, X: Any, y: Any = None, *, measure: str = "npmi", n_words: int = 10
+    estimator: BaseEstimator,
+    X: Any,
+    y: Any = None,
+    *,
+    measure: str = "npmi",
+    n_words: int = 10,
 ) -> float:
     """Score a model by :func:`topic_coherence` in held-out documents.
 
@@ -172,7 +180,7 @@ def coherence_scorer(
 
 @_public
 def diversity_scorer(
-    estimator: Any, X: Any = None, y: Any = None, *, n_words: int = 25
+    estimator: BaseEstimator, X: Any = None, y: Any = None, *, n_words: int = 25
 ) -> float:
     """Score a model by :func:`topic_diversity`.
 

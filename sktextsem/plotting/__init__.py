@@ -4,6 +4,7 @@ from sktextsem.plotting._class_accuracy import ClassAccuracyDisplay
 from sktextsem.plotting._components import ComponentScoresDisplay, SpectrumDisplay
 from sktextsem.plotting._document_map import DocumentMap
 from sktextsem.plotting._exemplars import ExemplarDisplay
+from sktextsem.plotting._hierarchy import HierarchyDisplay
 from sktextsem.plotting._ldavis import to_ldavis
 from sktextsem.plotting._one_against_all import OneAgainstAllDisplay
 from sktextsem.plotting._prevalence import PrevalenceDisplay
@@ -20,6 +21,7 @@ __all__ = [
     "ComponentScoresDisplay",
     "DocumentMap",
     "ExemplarDisplay",
+    "HierarchyDisplay",
     "OneAgainstAllDisplay",
     "PrevalenceDisplay",
     "ProjectionDisplay",

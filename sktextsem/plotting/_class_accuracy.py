@@ -4,7 +4,7 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from sklearn.base import clone
+from sklearn.base import BaseEstimator, clone
 from sklearn.metrics import ConfusionMatrixDisplay, confusion_matrix
 from sklearn.model_selection import check_cv, cross_validate
 from sklearn.utils.multiclass import unique_labels
@@ -24,7 +24,7 @@ from sktextsem.plotting._canvas import (
     with_legend,
 )
 from sktextsem.plotting._style import caption, labels_of, styles_of
-from sktextsem.themes._record import check_names
+from sktextsem.themes._record import GivenNames, check_names
 
 _KINDS = ("curve", "matrices")
 
@@ -79,7 +79,7 @@ class ClassAccuracyDisplay:
         classes: Any,
         param_name: str,
         param_range: Any,
-        names: Any = None,
+        names: GivenNames = None,
     ) -> None:
         self.confusion_matrices = confusion_matrices
         self.classes = classes
@@ -90,7 +90,7 @@ class ClassAccuracyDisplay:
     @classmethod
     def from_estimator(
         cls,
-        model: Any,
+        model: BaseEstimator,
         X: Any,
         y: Any,
         *,
@@ -99,7 +99,7 @@ class ClassAccuracyDisplay:
         cv: Any = None,
         groups: Any = None,
         kind: str = "curve",
-        names: Any = None,
+        names: GivenNames = None,
         n_jobs: int | None = None,
         ax: Any = None,
     ) -> "ClassAccuracyDisplay":
@@ -237,7 +237,9 @@ class ClassAccuracyDisplay:
         return axes
 
 
-def _confusion_cells(model: Any, X: Any, y: Any, *, classes: Any) -> dict[str, int]:
+def _confusion_cells(
+    model: BaseEstimator, X: Any, y: Any, *, classes: Any
+) -> dict[str, int]:
     """Score as the cells of a confusion matrix: a scorer may give only numbers."""
     matrix = confusion_matrix(y, model.predict(X), labels=classes)
     return {str(i): count for i, count in enumerate(matrix.ravel().tolist())}

@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+from sklearn.base import BaseEstimator
 
 from sktextsem._core.parameters import check_flag, check_integer
 from sktextsem.plotting._canvas import (
@@ -15,7 +16,7 @@ from sktextsem.plotting._canvas import (
 )
 from sktextsem.plotting._style import caption, labels_of, styles_of
 from sktextsem.themes._families import is_reducer
-from sktextsem.themes._record import check_names
+from sktextsem.themes._record import GivenNames, check_names
 from sktextsem.themes._steps import find_model
 
 
@@ -56,7 +57,7 @@ class SpectrumDisplay:
     @classmethod
     def from_estimator(
         cls,
-        model: Any,
+        model: BaseEstimator,
         *,
         name: str | None = None,
         cumulative: bool = False,
@@ -155,7 +156,7 @@ class ComponentScoresDisplay:
     (2,)
     """
 
-    def __init__(self, scores: Any, labels: Any, *, names: Any = None) -> None:
+    def __init__(self, scores: Any, labels: Any, *, names: GivenNames = None) -> None:
         self.scores = scores
         self.labels = labels
         self.names = names
@@ -163,12 +164,12 @@ class ComponentScoresDisplay:
     @classmethod
     def from_estimator(
         cls,
-        model: Any,
+        model: BaseEstimator,
         X: Any,
         y: Any,
         *,
         n_components: int = 5,
-        names: Any = None,
+        names: GivenNames = None,
         ax: Any = None,
     ) -> "ComponentScoresDisplay":
         """Plot documents on a fitted model's components.

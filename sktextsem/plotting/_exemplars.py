@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 from scipy.cluster.hierarchy import leaves_list
+from sklearn.base import BaseEstimator
 
 from sktextsem._core.matrices import check_dense
 from sktextsem._core.parameters import check_option
@@ -72,7 +73,7 @@ class ExemplarDisplay:
     @classmethod
     def from_estimator(
         cls,
-        model: Any,
+        model: BaseEstimator,
         X: Any,
         *,
         titles: Any = None,

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from sklearn.base import BaseEstimator
 
 from sktextsem._core.matrices import check_dense
 from sktextsem._core.parameters import check_integer
@@ -16,7 +17,7 @@ from sktextsem.plotting._canvas import (
     with_legend,
 )
 from sktextsem.plotting._style import caption, labels_of, styles_of
-from sktextsem.themes._record import check_names
+from sktextsem.themes._record import GivenNames, check_names
 
 
 class OneAgainstAllDisplay:
@@ -71,7 +72,7 @@ class OneAgainstAllDisplay:
         classes: Any,
         points: np.ndarray | None = None,
         labels: Any = None,
-        names: Any = None,
+        names: GivenNames = None,
     ) -> None:
         self.xx0 = xx0
         self.xx1 = xx1
@@ -84,12 +85,12 @@ class OneAgainstAllDisplay:
     @classmethod
     def from_estimator(
         cls,
-        model: Any,
+        model: BaseEstimator,
         X: Any,
         y: Any = None,
         *,
         grid_resolution: int = 200,
-        names: Any = None,
+        names: GivenNames = None,
         ax: Any = None,
     ) -> "OneAgainstAllDisplay":
         """Plot the signs of a fitted classifier's decision functions.

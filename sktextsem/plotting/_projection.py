@@ -3,9 +3,11 @@
 from typing import Any
 
 import numpy as np
+from sklearn.base import BaseEstimator
 
 from sktextsem._core.matrices import check_matrix
 from sktextsem._core.parameters import check_option, draw_seed
+from sktextsem._core.pipelines import FeatureNames
 from sktextsem.plotting._canvas import (
     legend,
     marker_handles,
@@ -27,7 +29,8 @@ from sktextsem.plotting._style import (
     labels_of,
     styles_of,
 )
-from sktextsem.themes._record import check_names
+from sktextsem.themes._reading import read_themes
+from sktextsem.themes._record import GivenNames, check_names
 
 
 class ProjectionDisplay:
@@ -70,7 +73,7 @@ class ProjectionDisplay:
         points: Any,
         labels: Any = None,
         *,
-        names: Any = None,
+        names: GivenNames = None,
         trustworthiness: float | None = None,
         note: str = "",
     ) -> None:
@@ -83,17 +86,18 @@ class ProjectionDisplay:
     @classmethod
     def from_estimator(
         cls,
-        model: Any,
+        model: BaseEstimator,
         X: Any,
         y: Any = None,
         *,
         method: str = "tsne",
         perplexity: float | str = 30.0,
         max_documents: int = 2000,
-        names: Any = None,
-        feature_names: Any = None,
+        names: GivenNames = None,
+        feature_names: FeatureNames = None,
         random_state: Any = None,
         ax: Any = None,
+        level: str = "theme",
     ) -> "ProjectionDisplay":
         """Plot the features that a fitted model gives to documents.
 
@@ -123,6 +127,8 @@ class ProjectionDisplay:
             Fixes the sample and the layout.
         ax : matplotlib Axes, default=None
             Where to draw; by default a new figure.
+        level : {"theme", "parent"}, default="theme"
+            Which level to draw, of a model that has two.
 
         Returns
         -------
@@ -132,11 +138,11 @@ class ProjectionDisplay:
         check_option("method", method, METHODS)
         check_options(max_documents, perplexity)
         if y is None:
-            themes = themes_to_draw(model, X, feature_names, names=names)
+            themes = themes_to_draw(model, X, feature_names, names=names, level=level)
             labels, names = themes.labels, themes.names
             names = {theme: caption(theme, names) for theme in [*names, -1]}
         else:
-            themes = themes_to_draw(model, X, n_words=0)
+            themes = read_themes(model, X, n_words=0)
             labels = labels_of(y, themes.n_documents)
             names = check_names(names, styles_of(labels))
         rows = drawable(themes)
@@ -163,7 +169,7 @@ class ProjectionDisplay:
         method: str = "tsne",
         perplexity: float | str = 30.0,
         max_documents: int = 2000,
-        names: Any = None,
+        names: GivenNames = None,
         random_state: Any = None,
         ax: Any = None,
     ) -> "ProjectionDisplay":

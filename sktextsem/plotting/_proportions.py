@@ -3,7 +3,9 @@
 from typing import Any
 
 import numpy as np
+from sklearn.base import BaseEstimator
 
+from sktextsem._core.pipelines import FeatureNames
 from sktextsem.plotting._canvas import label_ticks, legend, one_axes, with_legend
 from sktextsem.plotting._reading import themes_to_draw
 from sktextsem.plotting._style import (
@@ -12,7 +14,7 @@ from sktextsem.plotting._style import (
     strings_of,
     styles_of,
 )
-from sktextsem.themes._record import check_names
+from sktextsem.themes._record import GivenNames, check_names
 
 _MAX_BARS = 40
 _MAX_STRIPES = 2000  # more than a figure has pixels
@@ -52,7 +54,7 @@ class TopicProportionsDisplay:
     """
 
     def __init__(
-        self, proportions: Any, *, titles: Any = None, names: Any = None
+        self, proportions: Any, *, titles: Any = None, names: GivenNames = None
     ) -> None:
         self.proportions = proportions
         self.titles = titles
@@ -61,12 +63,12 @@ class TopicProportionsDisplay:
     @classmethod
     def from_estimator(
         cls,
-        model: Any,
+        model: BaseEstimator,
         X: Any,
         *,
         titles: Any = None,
-        names: Any = None,
-        feature_names: Any = None,
+        names: GivenNames = None,
+        feature_names: FeatureNames = None,
         ax: Any = None,
     ) -> "TopicProportionsDisplay":
         """Plot what a fitted topic model's ``transform`` gives.

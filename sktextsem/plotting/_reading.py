@@ -4,18 +4,19 @@ from typing import Any
 
 from sklearn.base import BaseEstimator
 
+from sktextsem._core.pipelines import FeatureNames
 from sktextsem.themes._default_names import N_NAMING_WORDS, with_default_names
 from sktextsem.themes._reading import read_themes
-from sktextsem.themes._record import Themes
+from sktextsem.themes._record import GivenNames, Themes
 
 
 def themes_to_draw(
     model: BaseEstimator,
     X: Any,
-    feature_names: Any = None,
+    feature_names: FeatureNames = None,
     n_words: int = N_NAMING_WORDS,
     *,
-    names: Any = None,
+    names: GivenNames = None,
     level: str = "theme",
 ) -> Themes:
     """Read and name themes. A picture can do without a vocabulary; a table cannot."""

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from sklearn.base import BaseEstimator
 
 from sktextsem._core.parameters import check_option
 from sktextsem._core.pipelines import fitted_steps
@@ -64,7 +65,7 @@ class ScoreCurveDisplay:
     @classmethod
     def from_estimator(
         cls,
-        model: Any,
+        model: BaseEstimator,
         *,
         param_name: str | None = None,
         scores: Sequence[str] | None = None,
@@ -154,7 +155,7 @@ class ScoreCurveDisplay:
 
 
 def _read_search(
-    search: Any, param_name: str | None, scores: Any, negate: Any
+    search: BaseEstimator, param_name: str | None, scores: Any, negate: Any
 ) -> dict[str, Any]:
     """Arrange a search's results as the display's arguments."""
     results = search.cv_results_

@@ -1,11 +1,13 @@
 """Each theme's leading words, as bars."""
 
 from collections.abc import Mapping
+from textwrap import wrap
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from sktextsem._core.pipelines import FeatureNames
 from sktextsem.inspection._words import ranked_words
 from sktextsem.plotting._canvas import (
     as_typed,
@@ -15,7 +17,10 @@ from sktextsem.plotting._canvas import (
     panels,
 )
 from sktextsem.plotting._style import caption, styles_of
-from sktextsem.themes._record import check_names
+from sktextsem.themes._record import GivenNames, check_names
+from sktextsem.themes._weights import ModelOrMatrix, adapter_of
+
+_TITLE_WIDTH = 22
 
 
 class TopWordsDisplay:
@@ -48,22 +53,25 @@ class TopWordsDisplay:
     ('1: ride', 'bus')
     """
 
-    def __init__(self, words: Mapping[Any, pd.Series], *, names: Any = None) -> None:
+    def __init__(
+        self, words: Mapping[Any, pd.Series], *, names: GivenNames = None
+    ) -> None:
         self.words = words
         self.names = names
 
     @classmethod
     def from_estimator(
         cls,
-        model: Any,
+        model: ModelOrMatrix,
         n_words: int = 10,
         *,
         ranking: str = "weight",
         relevance_weight: float = 0.6,
-        feature_names: Any = None,
+        feature_names: FeatureNames = None,
         themes: Any = None,
-        names: Any = None,
+        names: GivenNames = None,
         ax: Any = None,
+        level: str = "theme",
     ) -> "TopWordsDisplay":
         """Plot the words that :func:`~sktextsem.inspection.top_words` lists.
 
@@ -85,9 +93,12 @@ class TopWordsDisplay:
         themes : list, default=None
             The ids of the themes to show, at most 100; by default all.
         names : list or dict, default=None
-            The themes' names: one for each of the model's in order, or by id.
+            The themes' names: one for each of the model's in order, or by id. They go
+            before the model's own.
         ax : matplotlib Axes or array of them, default=None
             Where to draw; by default a new figure. A single Axes is split.
+        level : {"theme", "parent"}, default="theme"
+            Which level to draw, of a model that has two.
 
         Returns
         -------
@@ -100,9 +111,10 @@ class TopWordsDisplay:
             ranking,
             relevance_weight=relevance_weight,
             feature_names=feature_names,
+            level=level,
         )
         bars = dict(zip(ids.tolist(), map(pd.Series, weights, words)))
-        names = check_names(names, bars)
+        names = adapter_of(model).names_at(level) | check_names(names, bars)
         chosen = list(bars) if themes is None else np.ravel(themes).tolist()
         if not chosen or any(theme not in bars for theme in chosen):
             raise ValueError(
@@ -129,7 +141,12 @@ class TopWordsDisplay:
         styles, names = styles_of(self.words), check_names(self.names, self.words)
         n_rows = max(1, *map(len, self.words.values()))
         longest = max(inches_of(bars.index) for bars in self.words.values())
-        size = (1.4 + longest, 0.75 + 0.19 * n_rows)
+        titles = {
+            theme: wrap(one_line(caption(theme, names), 60), _TITLE_WIDTH)
+            for theme in self.words
+        }
+        n_lines = max(map(len, titles.values()))
+        size = (1.4 + longest, 0.57 + 0.18 * n_lines + 0.19 * n_rows)
         axes = panels(ax, len(self.words), 5 if len(self.words) > 16 else 4, size)
         for panel, (theme, bars) in zip(axes, self.words.items()):
             rows = np.arange(len(bars))
@@ -141,7 +158,7 @@ class TopWordsDisplay:
             panel.tick_params(axis="x", labelsize="small")
             panel.locator_params(axis="x", nbins=2)
             panel.spines["left"].set_visible(False)
-            title = one_line(caption(theme, names), 22)
+            title = "\n".join(titles[theme])
             as_typed(panel.set_title(title, size="medium", weight="bold"))
         if ax is None:
             axes[0].figure.supxlabel("Weight of the word", size="medium")

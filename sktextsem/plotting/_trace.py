@@ -3,6 +3,7 @@
 from typing import Any
 
 import pandas as pd
+from sklearn.base import BaseEstimator
 
 from sktextsem.plotting._canvas import legend, one_axes
 from sktextsem.plotting._style import COLORS
@@ -49,7 +50,7 @@ class TraceDisplay:
         self.burn_in = burn_in
 
     @classmethod
-    def from_estimator(cls, model: Any, *, ax: Any = None) -> "TraceDisplay":
+    def from_estimator(cls, model: BaseEstimator, *, ax: Any = None) -> "TraceDisplay":
         """Plot the trace of a fitted sampler.
 
         Parameters

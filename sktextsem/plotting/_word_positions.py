@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from scipy.ndimage import gaussian_filter1d
+from sklearn.base import BaseEstimator
 
 from sktextsem.inspection import top_words, word_positions
 from sktextsem.plotting._canvas import legend, one_axes, one_line, with_legend
@@ -72,7 +73,13 @@ class WordPositionsDisplay:
 
     @classmethod
     def from_estimator(
-        cls, model: Any, X: Any, *, theme: Any, n_words: int = 3, ax: Any = None
+        cls,
+        model: BaseEstimator,
+        X: Any,
+        *,
+        theme: Any,
+        n_words: int = 3,
+        ax: Any = None,
     ) -> "WordPositionsDisplay":
         """Plot where a theme's leading words first appear.
 

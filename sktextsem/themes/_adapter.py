@@ -9,7 +9,7 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.extmath import row_norms
 
 from sktextsem._core.matrices import check_matrix
-from sktextsem._core.pipelines import keeps_columns, transform_by
+from sktextsem._core.pipelines import FeatureNames, keeps_columns, transform_by
 from sktextsem._core.weights import normalize_rows, top_columns
 from sktextsem.themes._families import family_of
 from sktextsem.themes._record import Names, Themes
@@ -120,7 +120,9 @@ class Adapter:
             return self.step.word_step().model_input(X)
         return vectorizer.transform(self.step.model_input(X))
 
-    def find_word_weights(self, feature_names: Any = None) -> WordWeights | None:
+    def find_word_weights(
+        self, feature_names: FeatureNames = None
+    ) -> WordWeights | None:
         """Give the themes' weights for words, with the vocabulary if there is one."""
         themes = self.weights()
         if themes is None or themes.vocabulary is not None:
@@ -142,6 +144,10 @@ class Adapter:
                 "feature_names=."
             )
         return themes._replace(weights=weights, vocabulary=vocabulary)
+
+    def names_at(self, level: str) -> Names:
+        """Give the names that the model has for its themes, or for their parents."""
+        return self.require_parents().names if level == "parent" else self.names()
 
     def require_parents(self) -> Parents:
         """Give the broad level, or say which models have one."""

@@ -12,6 +12,7 @@ from sklearn.preprocessing import normalize
 from sklearn.utils.extmath import row_norms
 
 from sktextsem._core.matrices import check_matrix
+from sktextsem._core.pipelines import FeatureNames
 from sktextsem.themes._adapter import Adapter, Parents, WordWeights, dense_rows
 from sktextsem.themes._contrast import strongest_words
 from sktextsem.themes._families import Family, family_of
@@ -85,7 +86,7 @@ class Clusters(Adapter):
     def place(self, X: Any, blank: np.ndarray) -> Themes:
         features, labels = self._features_and_labels(X, blank)
         known = getattr(self.model, "labels_", labels)
-        ids = _cluster_ids(labels, known, self._ids_of_centres())
+        ids = cluster_ids(labels, known, self._ids_of_centres())
         self._warn_of_blank_clusters(ids, labels, blank)
         metric = getattr(self.model, "metric", None)
         return place_in_groups(self.model, ids, labels, features, blank, metric)
@@ -107,7 +108,7 @@ class Clusters(Adapter):
             return np.arange(len(getattr(model, "means_", ())))
         positions = np.arange(np.shape(centres)[0])
         has_labels = hasattr(model, "labels_")
-        ids = _cluster_ids(model.labels_ if has_labels else model.predict(centres))
+        ids = cluster_ids(model.labels_ if has_labels else model.predict(centres))
         if set(ids.tolist()) <= set(positions.tolist()):
             return positions
         return ids if len(ids) == len(positions) else positions[:0]
@@ -145,7 +146,7 @@ class NestedClusters(Clusters):
 
     def parents(self) -> Parents:
         of_themes = pd.Series(self.model.parents_)
-        return Parents(_cluster_ids(of_themes), of_themes, {})
+        return Parents(cluster_ids(of_themes), of_themes, {})
 
 
 class EncodedClusters(Clusters):
@@ -205,7 +206,7 @@ class Explainer(Adapter):
         model = self.model
         return WordWeights(model.classes_, model.coef_, model.feature_names_)
 
-    def find_word_weights(self, feature_names: Any = None) -> WordWeights:
+    def find_word_weights(self, feature_names: FeatureNames = None) -> WordWeights:
         themes = self.weights()
         if self.model.vectorizer_ is None and not self.step.after_words():
             # Fitted on bare counts, it has only numbered its words.
@@ -254,7 +255,7 @@ def _features(X: Any) -> Any:
     return check_matrix(None, X, reset=True, dtype=[np.float64, np.float32])
 
 
-def _cluster_ids(*labellings: Any) -> np.ndarray:
+def cluster_ids(*labellings: Any) -> np.ndarray:
     """List the distinct labels in order, without the negative ones of noise."""
     distinct = {label for labels in labellings for label in pd.unique(np.ravel(labels))}
     ids = sorted(label for label in distinct if isinstance(label, str) or label >= 0)

@@ -16,7 +16,7 @@ def place_in_topics(
     model: BaseEstimator, counts: sp.csr_matrix, shares: np.ndarray, blank: np.ndarray
 ) -> Themes:
     """Give each document to its largest topic."""
-    has_no_topic = ~shares.any(axis=1)
+    has_no_topic = np.count_nonzero(shares, axis=1) == 0
     shares = normalize_rows(np.where(has_no_topic[:, None], 1.0, shares))
     blank = blank | has_no_topic
     positions = np.where(blank, -1, shares.argmax(axis=1))

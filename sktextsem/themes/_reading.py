@@ -8,12 +8,12 @@ from sklearn.base import BaseEstimator
 
 from sktextsem._core.documents import is_blank
 from sktextsem._core.parameters import check_option
-from sktextsem._core.pipelines import check_input, documents_in
+from sktextsem._core.pipelines import FeatureNames, check_input, documents_in
 from sktextsem.themes._adapter import Adapter, Parents, sum_by_parent
 from sktextsem.themes._adapters import adapt
 from sktextsem.themes._contrast import contrasting_words, count_words
 from sktextsem.themes._placing import place_in_groups
-from sktextsem.themes._record import LEVELS, Themes, check_names
+from sktextsem.themes._record import LEVELS, GivenNames, Themes, check_names
 from sktextsem.themes._steps import find_labeller
 
 
@@ -22,8 +22,8 @@ def read_themes(
     X: Any,
     *,
     n_words: int = 10,
-    feature_names: Any = None,
-    names: Any = None,
+    feature_names: FeatureNames = None,
+    names: GivenNames = None,
     level: str = "theme",
     needs_vocabulary: bool = True,
 ) -> Themes:
@@ -70,7 +70,11 @@ def _place_in_parents(themes: Themes, parents: Parents) -> Themes:
 
 
 def _words(
-    adapter: Adapter, X: Any, levels: list[Themes], n_words: int, feature_names: Any
+    adapter: Adapter,
+    X: Any,
+    levels: list[Themes],
+    n_words: int,
+    feature_names: FeatureNames,
 ) -> list[list[list[str]]]:
     """List each level's words: those that the model weighs, or else by contrast."""
     weights = adapter.find_word_weights(feature_names) if n_words else None

@@ -3,7 +3,7 @@
 from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass, field
 from itertools import count
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -11,7 +11,10 @@ import scipy.sparse as sp
 from sklearn.base import BaseEstimator
 
 LEVELS = ("theme", "parent")
+UNASSIGNED = "unassigned"
 Names = dict[Hashable, str]
+#: What a user gives as `names`: by id, or in the order of the ids.
+GivenNames: TypeAlias = Mapping[Any, str] | Iterable[str] | None
 
 
 @dataclass(frozen=True)
@@ -83,6 +86,13 @@ class Themes:
         none = next(n for n in count(-1, -1) if n not in self.ids.tolist())
         return np.append(self.ids.astype(dtype), np.array([none], dtype))
 
+    @property
+    def parent_ids(self) -> np.ndarray:
+        """Give each theme's parent by its id, or -1."""
+        if self.parents is None:
+            return np.full(len(self.ids), -1)
+        return self.parents.ids_and_none[self.parent_positions]
+
     def members(self) -> list[np.ndarray]:
         """List each theme's documents, by their positions in X."""
         return rows_by_group(self.theme_positions, len(self.ids))
@@ -94,20 +104,20 @@ def rows_by_group(groups: np.ndarray, n_groups: int) -> list[np.ndarray]:
     return np.split(order, np.searchsorted(groups[order], range(n_groups)))[1:]
 
 
-def check_names(names: Any, ids: Iterable[Hashable]) -> Names:
+def check_names(names: GivenNames, ids: Iterable[Hashable]) -> Names:
     """Give the user's names by id, from a mapping or from a list in the ids' order."""
     ids = list(ids)
     if names is None:
         return {}
     if isinstance(names, Mapping | pd.Series):
         known = {*ids, -1}
-        unknown = [key for key in dict(names) if key not in known]
+        unknown = [key for key, _ in names.items() if key not in known]
         if unknown:
             raise ValueError(
                 f"names has the keys {unknown!r:.80}, which are not among the ids "
                 f"{ids!r:.80}."
             )
-        return {key: str(name) for key, name in names.items()}
+        return {key: str(name) for key, name in names.items() if not _is_missing(name)}
     names = [names] if isinstance(names, str) else list(names)
     if len(names) != len(ids):
         ids = [id_ for id_ in ids if id_ != -1]
@@ -116,4 +126,8 @@ def check_names(names: Any, ids: Iterable[Hashable]) -> Names:
             f"names has {len(names)} entries for {len(ids)} ids. Give one for each, "
             "or a dict from id to name for some of them."
         )
-    return dict(zip(ids, map(str, names)))
+    return check_names(dict(zip(ids, names)), ids)
+
+
+def _is_missing(name: object) -> bool:
+    return pd.api.types.is_scalar(name) and pd.isna(name)

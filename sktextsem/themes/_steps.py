@@ -6,6 +6,7 @@ import numpy as np
 from sklearn.base import BaseEstimator, ClusterMixin
 
 from sktextsem._core.pipelines import (
+    FeatureNames,
     check_feature_names,
     check_input,
     fitted_steps,
@@ -43,7 +44,7 @@ class Step(NamedTuple):
         """List the steps that turn the word step's input into the model's."""
         return self.before[len(self.word_step().before) :]
 
-    def find_vocabulary(self, feature_names: Any = None) -> np.ndarray | None:
+    def find_vocabulary(self, feature_names: FeatureNames = None) -> np.ndarray | None:
         """Name the word step's columns, or give None if nothing names them.
 
         `feature_names` may name those columns, or the ones that enter the first step.
@@ -62,7 +63,7 @@ class Step(NamedTuple):
             f"fitted on {width:,} columns."
         )
 
-    def vocabulary(self, feature_names: Any = None) -> np.ndarray:
+    def vocabulary(self, feature_names: FeatureNames = None) -> np.ndarray:
         """Name the word step's columns, or say how the caller can."""
         names = self.find_vocabulary(feature_names)
         if names is None:

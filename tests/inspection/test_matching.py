@@ -9,10 +9,15 @@ from numpy.testing import assert_allclose, assert_array_equal
 from pandas.testing import assert_frame_equal
 from scipy.spatial.distance import cdist
 from sklearn.base import clone
-from sklearn.decomposition import PCA
+from sklearn.cluster import DBSCAN, AgglomerativeClustering, KMeans
+from sklearn.datasets import make_blobs
+from sklearn.decomposition import PCA, TruncatedSVD
+from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer
 
-from sktextsem import GSDMM, CollapsedGibbsLDA
+from sktextsem import GSDMM, CollapsedGibbsLDA, DeepFeatureClusterer, TCREExplainer
 from sktextsem.datasets import make_topic_corpus
 from sktextsem.inspection import match_topics, topic_stability
 
@@ -111,3 +116,92 @@ def test_refits_leave_the_models_checkpoint_alone(topics, planted, tmp_path):
     saved = path.read_bytes()
     assert len(topic_stability(model, planted.texts, n_seeds=1)) == 3
     assert path.read_bytes() == saved
+
+
+BLOBS, _ = make_blobs(90, centers=9 * np.eye(3), random_state=0)
+
+
+def test_clusterers_are_paired_by_their_documents():
+    first = AgglomerativeClustering(4).fit(BLOBS)
+    second = DBSCAN(1.2, min_samples=4).fit(BLOBS)
+    assert -1 in second.labels_
+    is_in = [
+        model.labels_ == np.arange(model.labels_.max() + 1)[:, None]
+        for model in (second, first)
+    ]
+    distances = cdist(*is_in, "jaccard")
+    rows = range(len(distances))
+    best = min(
+        permutations(range(4), len(rows)), key=lambda p: distances[rows, p].sum()
+    )
+    table = match_topics(second, first)
+    assert tuple(table["other_theme"]) == best
+    assert_allclose(table["distance"], distances[rows, best])
+    assert_frame_equal(match_topics(second, first, X=BLOBS), table)
+
+
+def test_clusterers_of_other_documents():
+    first = DeepFeatureClusterer(3, random_state=0).fit(BLOBS[:45])
+    for rows in slice(45, None), slice(50, None):
+        second = DeepFeatureClusterer(3, random_state=1).fit(BLOBS[rows])
+        pairs = set(zip(first.predict(BLOBS), second.predict(BLOBS)))
+        for X in None, BLOBS:
+            table = match_topics(first, second, X=X)
+            assert set(zip(table["theme"], table["other_theme"])) == pairs
+            assert table["distance"].max() < 0.01
+    with pytest.raises(ValueError, match=r"45 and 90 documents.*X="):
+        match_topics(first, AgglomerativeClustering(3).fit(BLOBS))
+    with pytest.warns(UserWarning, match="chance"):
+        match_topics(first, AgglomerativeClustering(3).fit(BLOBS[45:]))
+
+
+def test_a_topic_model_is_paired_with_a_clusterer_on_documents(topics, planted):
+    encoder = make_pipeline(TfidfVectorizer(), TruncatedSVD(3, random_state=0))
+    other = DeepFeatureClusterer(3, encoder=encoder, random_state=0).fit(planted.texts)
+    with pytest.raises(ValueError, match="Pass X="):
+        match_topics(topics, other)
+    table = match_topics(topics, other, X=iter(planted.texts), n_words=6)
+    assert table["distance"].tolist() == [0, 0, 0]
+    for words, others in zip(table["words"], table["other_words"]):
+        assert words[0] in others
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda n: DeepFeatureClusterer(n, clusterer="kmeans", random_state=0),
+        lambda n: DeepFeatureClusterer(clusterer=KMeans(n, random_state=0)),
+        lambda n: DeepFeatureClusterer(clusterer=AgglomerativeClustering(n)),
+        AgglomerativeClustering,
+    ],
+)
+def test_planted_clusters_are_stable_and_surplus_ones_are_not(make):
+    right, surplus = (
+        topic_stability(make(n).fit(BLOBS), BLOBS, n_seeds=3, random_state=0)
+        for n in (3, 12)
+    )
+    assert right.to_numpy().tolist() == [[0, 0, 1]] * 3
+    assert surplus["max_distance"].max() > 0.25
+
+
+def test_stability_under_precomputed_distances():
+    distances = cdist(BLOBS, BLOBS)
+    model = AgglomerativeClustering(3, metric="precomputed", linkage="average")
+    assert topic_stability(model.fit(distances), distances)["overlap"].min() == 1
+
+
+def test_refits_of_an_explainers_clusterer_encode_nothing_again(planted):
+    texts, seen = ["", *planted.texts], []
+    vectorizer = TfidfVectorizer().fit(texts)
+
+    def encode(texts):
+        seen.extend(texts)
+        return vectorizer.transform(texts).toarray()
+
+    clusterer = DeepFeatureClusterer(3, encoder=FunctionTransformer(encode))
+    model = TCREExplainer(clusterer=clusterer, random_state=0).fit(texts)
+    seen.clear()
+    table = topic_stability(model, texts, n_seeds=2, random_state=0)
+    assert table["overlap"].tolist() == [1, 1, 1]
+    assert table["words"].to_dict() == model.indication_words_
+    assert len(seen) <= len(planted.texts)

@@ -1,0 +1,39 @@
+"""Users' text as cells that a spreadsheet shows as text."""
+
+import re
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+MAX_CELL_LENGTH = 32_767  # Excel's, in UTF-16 units
+
+# XML, and so a workbook, cannot hold these; nor can UTF-8 hold half a surrogate pair.
+_REPLACEMENTS = {
+    **dict.fromkeys([*range(0x09), *range(0x0E, 0x20)], " "),
+    **dict.fromkeys([0x0B, 0x0C, 0x0D], "\n"),
+    **dict.fromkeys([*range(0xD800, 0xE000), 0xFFFE, 0xFFFF], "\ufffd"),
+}
+_FORMULA = re.compile(r"\s*[=+\-@]|#(?:N/A|NAME\?|(?:NULL|DIV/0|VALUE|REF|NUM)!)$")
+_NUMBER = re.compile(r"[+-][\d.]*")
+
+
+def plain_cell(text: str) -> str:
+    """Make a text one that CSV and Excel can hold, and do not take for a formula."""
+    text = text.replace("\r\n", "\n").translate(_REPLACEMENTS)
+    if _FORMULA.match(text) and not _NUMBER.fullmatch(text):
+        text = "'" + text
+    units = text.encode("utf-16-le")
+    if len(units) > 2 * MAX_CELL_LENGTH:
+        return units[: 2 * (MAX_CELL_LENGTH - 1)].decode("utf-16-le", "ignore") + "…"
+    return text
+
+
+def plain_cells(values: Iterable[Any]) -> np.ndarray:
+    """Apply `plain_cell` to the strings among some values."""
+    if isinstance(values, np.ndarray) and values.dtype.kind not in "OU":
+        return values
+    cells = [
+        plain_cell(str(cell)) if isinstance(cell, str) else cell for cell in values
+    ]
+    return np.array(cells, dtype=object)

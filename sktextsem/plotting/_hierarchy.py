@@ -1,0 +1,247 @@
+"""Parents and their themes, as a list with bars."""
+
+import math
+from collections.abc import Hashable, Iterator, Mapping
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator
+
+from sktextsem._core.limits import check_limit
+from sktextsem._core.parameters import check_integer
+from sktextsem._core.pipelines import FeatureNames
+from sktextsem.plotting._canvas import as_typed, inches_of, one_line, panels
+from sktextsem.plotting._reading import themes_to_draw
+from sktextsem.plotting._style import caption, ink_on, styles_of
+from sktextsem.themes._record import GivenNames, Names, check_names
+from sktextsem.themes._weights import adapter_of
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+MAX_LINES = 2_000
+_LINE_HEIGHT = 0.18
+_BAR_WIDTH = 1.1  # inches, as is the room for the number behind the longest bar
+_NUMBER_WIDTH = 0.5
+_NAME_LENGTH = 46
+_FEWEST_LINES_TO_SPLIT = 30
+
+
+class _Line(NamedTuple):
+    """A parent's heading, a theme with its bar, or the rest of a parent's themes."""
+
+    parent: Hashable
+    text: str
+    size: int
+    kind: str
+
+
+class HierarchyDisplay:
+    """Each parent with its themes, by name and size, the largest first.
+
+    The list runs on through as many columns as it needs, so hundreds of themes stay
+    readable. All bars have one scale. Make one with :meth:`from_estimator`.
+
+    Parameters
+    ----------
+    themes : DataFrame
+        Indexed by the themes' ids, with ``parent``, ``size`` and, if they have names,
+        ``name``: the ``themes_`` of a :class:`~sktextsem.ThemeModel`, what
+        :func:`~sktextsem.inspection.summarize` gives, or some of their rows.
+    parent_names : list or dict, default=None
+        The parents' names: in the order of their ids, or by id.
+
+    Attributes
+    ----------
+    ax_ : ndarray of matplotlib Axes
+        One for each column of the list.
+    figure_ : matplotlib Figure
+        Their figure.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from sktextsem.plotting import HierarchyDisplay
+    >>> themes = pd.DataFrame(
+    ...     {"name": ["tea", "bus", "milk"], "parent": [0, 1, 0], "size": [9, 7, 4]}
+    ... )
+    >>> display = HierarchyDisplay(themes, parent_names=["drink", "travel"]).plot()
+    >>> [text.get_text() for text in display.ax_[0].texts][:6]
+    ['0: drink', '13 (65%)', '0: tea', '9', '2: milk', '4']
+    """
+
+    def __init__(
+        self, themes: pd.DataFrame, *, parent_names: GivenNames = None
+    ) -> None:
+        self.themes = themes
+        self.parent_names = parent_names
+
+    @classmethod
+    def from_estimator(
+        cls,
+        model: BaseEstimator,
+        X: Any,
+        *,
+        n_themes: int | None = None,
+        names: GivenNames = None,
+        parent_names: GivenNames = None,
+        feature_names: FeatureNames = None,
+        ax: Any = None,
+    ) -> "HierarchyDisplay":
+        """Plot how some documents fall into a model's two levels.
+
+        Parameters
+        ----------
+        model : estimator
+            A fitted :class:`~sktextsem.ThemeModel` or
+            :class:`~sktextsem.GraphClustering`, or an estimator, Pipeline or search
+            that holds one.
+        X : iterable of str, or matrix
+            The documents, as `model` takes them.
+        n_themes : int, default=None
+            The most themes to list under a parent; the rest share a line.
+        names, parent_names : list or dict, default=None
+            The names of themes and of parents: in order, or by id. By default the
+            model's own, or else ones from the texts.
+        feature_names : array-like of str, default=None
+            The vocabulary, if `model` does not hold it.
+        ax : matplotlib Axes or array of them, default=None
+            Where to draw; by default a new figure. An array sets the number of
+            columns, and a single Axes is split.
+
+        Returns
+        -------
+        HierarchyDisplay
+            The display, drawn.
+        """
+        check_integer("n_themes", n_themes, also=[None])
+        ids = adapter_of(model).require_parents().ids.tolist()
+        parent_names = check_names(parent_names, ids)
+        themes = themes_to_draw(model, X, feature_names, names=names)
+        assert themes.parents is not None
+        table = pd.DataFrame(
+            {
+                "name": [themes.names.get(id_) for id_ in themes.ids_and_none.tolist()],
+                "parent": np.append(themes.parent_ids, -1),
+                "size": np.append(themes.sizes, np.sum(themes.theme_positions < 0)),
+            },
+            index=pd.Index(themes.ids_and_none, name="theme"),
+        )
+        parent_names = themes.parents.names | parent_names
+        return cls(table, parent_names=parent_names).plot(ax, n_themes=n_themes)
+
+    def plot(
+        self, ax: Any = None, *, n_themes: int | None = None
+    ) -> "HierarchyDisplay":
+        """Draw the display.
+
+        Parameters
+        ----------
+        ax : matplotlib Axes or array of them, default=None
+            Where to draw; by default a new figure. An array sets the number of
+            columns, and a single Axes is split.
+        n_themes : int, default=None
+            The most themes to list under a parent; the rest share a line.
+
+        Returns
+        -------
+        HierarchyDisplay
+            This display.
+        """
+        check_integer("n_themes", n_themes, also=[None])
+        if not {"parent", "size"} <= set(self.themes.columns):
+            raise ValueError(
+                "themes needs the columns 'parent' and 'size', as the themes_ of a "
+                f"ThemeModel has; got {list(self.themes.columns)!r:.80}."
+            )
+        lines = list(self._lines(n_themes))
+        if not lines:
+            raise ValueError("There is nothing to draw: themes has no rows.")
+        check_limit(len(lines), MAX_LINES, "lines", "HierarchyDisplay", "Set n_themes.")
+        name_width = 0.3 + 0.85 * max(inches_of([line.text]) for line in lines)
+        width = name_width + _BAR_WIDTH + _NUMBER_WIDTH
+        n_columns = np.size(ax) if np.ndim(ax) else _count_columns(len(lines), width)
+        columns = _flow(lines, n_columns)
+        height = max(map(len, columns))
+        size = width + 0.2, 0.2 + _LINE_HEIGHT * height
+        axes = panels(ax, n_columns, n_columns, size)
+        largest = max((line.size for line in lines if line.kind == "theme"), default=0)
+        styles = styles_of(line.parent for line in lines)
+        colors = {parent: style.color for parent, style in styles.items()}
+        for panel, column in zip(axes, columns):
+            panel.set(xlim=(0, width), ylim=(height - 0.4, -0.6))
+            panel.set_axis_off()
+            self._draw(panel, column, colors, name_width, _BAR_WIDTH / max(largest, 1))
+        self.ax_, self.figure_ = axes, axes[0].figure
+        return self
+
+    def _lines(self, n_themes: int | None) -> Iterator[_Line]:
+        """List the parents by size, each before its themes, and then the unassigned."""
+        table = self.themes.sort_values("size", ascending=False, kind="stable")
+        names: Names = table["name"].dropna().to_dict() if "name" in table else {}
+        unassigned, table = table[table.index == -1], table[table.index != -1]
+        families = dict(list(table.groupby("parent")))
+        # A part of the themes may be drawn with the names of all parents.
+        given = self.parent_names
+        ids = given.keys() if isinstance(given, Mapping | pd.Series) else families
+        parent_names = check_names(given, ids)
+        for parent in sorted(families, key=lambda id_: -families[id_]["size"].sum()):
+            sizes = families[parent]["size"]
+            yield _Line(parent, caption(parent, parent_names), sizes.sum(), "parent")
+            for theme, size in sizes.iloc[:n_themes].items():
+                yield _Line(parent, caption(theme, names), size, "theme")
+            if n_themes is not None and len(sizes) > n_themes:
+                rest = sizes.iloc[n_themes:]
+                yield _Line(parent, f"and {len(rest):,} more", rest.sum(), "rest")
+        if unassigned["size"].any():
+            yield _Line(-1, caption(-1, names), unassigned["size"].sum(), "parent")
+
+    def _draw(
+        self,
+        ax: "Axes",
+        lines: list[_Line],
+        colors: dict[Hashable, str],
+        name_width: float,
+        scale: float,
+    ) -> None:
+        width, total = ax.get_xlim()[1], max(self.themes["size"].sum(), 1)
+        for row, (parent, text, size, kind) in enumerate(lines):
+            color, text = colors[parent], one_line(text, _NAME_LENGTH)
+            look: dict[str, Any] = {"va": "center_baseline", "size": "small"}
+            if kind in ("parent", "continued"):
+                ax.barh(row, width, 0.92, color=color)
+                look |= {"color": ink_on(color), "weight": "bold"}
+                share = f"{size / total:.{0 if size >= 0.01 * total else 1}%}"
+                number = f"{size:,} ({share})" if kind == "parent" else "continued"
+                as_typed(ax.text(0.05, row, text, **look))
+                ax.text(width - 0.05, row, number, ha="right", **look)
+                continue
+            length = scale * size if kind == "theme" else 0.0
+            if kind == "theme":
+                ax.barh(row, length, 0.6, name_width, color=color)
+            look["style"] = "italic" if kind == "rest" else "normal"
+            as_typed(ax.text(0.15, row, text, **look))
+            ax.text(name_width + length + 0.04, row, f"{size:,}", color="0.35", **look)
+
+
+def _count_columns(n_lines: int, width: float) -> int:
+    """Take as many columns as make the figure about square."""
+    square = round(math.sqrt(n_lines * _LINE_HEIGHT / width))
+    return max(square, 1 if n_lines <= _FEWEST_LINES_TO_SPLIT else 2)
+
+
+def _flow(lines: list[_Line], n_columns: int) -> list[list[_Line]]:
+    """Fill columns evenly. Each starts with a heading, and none ends with one."""
+    columns: list[list[_Line]] = []
+    heading = lines[0]
+    for n_left in range(n_columns, 0, -1):
+        stop = math.ceil(len(lines) / n_left)
+        if stop < len(lines) and lines[stop - 1].kind == "parent":
+            stop += 1
+        column, lines = lines[:stop], lines[stop:]
+        if column and column[0].kind != "parent":
+            column.insert(0, heading._replace(kind="continued"))
+        heading = next((one for one in column[::-1] if one.kind == "parent"), heading)
+        columns.append(column)
+    return columns
