@@ -1,5 +1,6 @@
 """The words that tell clusters apart."""
 
+from collections.abc import Iterable
 from functools import partial
 from itertools import pairwise
 from typing import Any
@@ -33,7 +34,8 @@ from sktextsem.inspection._tcre_weights import (
     held_out_folds,
     logistic_weights,
 )
-from sktextsem.themes._contrast import strongest_words
+from sktextsem.themes._contrast import likeliest_classes, strongest_words
+from sktextsem.themes._distinctive import distinctive_scores
 
 MAX_CLASSES = 2_000
 
@@ -45,9 +47,10 @@ def _can_predict(self: Any) -> bool:
 class TCREExplainer(Estimator):
     """Explain clusters, or any labels, by the words that tell them apart.
 
-    For each label, a logistic regression against the rest learns from which words
-    are present. Its strongest positive weights are the label's indication words.
-    Unlike the most frequent words, they leave out what all clusters say.
+    A label's indication words are those that many of its documents hold and few of
+    the others. Unlike the most frequent words, they leave out what all clusters say.
+    A logistic regression for each label, on which words are present, places new
+    texts and measures how far the words account for the labels.
 
     Parameters
     ----------
@@ -56,13 +59,19 @@ class TCREExplainer(Estimator):
     method : {"logistic", "frequency"}, default="logistic"
         "frequency" is the FREQ baseline: a word's weight is its share of the
         label's tokens. With a single label there is no rest, and it is always used.
+    ranking : {"distinctive", "weight"}, default="distinctive"
+        How ``method="logistic"`` chooses the indication words. "distinctive" lists one
+        form of each word, and phrases where they say more. "weight" is the study's
+        TCRE: single words, by their weight in the regression.
     clusterer : clusterer or None, default=None
         If given, `fit` clusters X with a clone of it, and ignores `y`.
     vectorizer : transformer or None, default=None
         Turns documents into counts, and names its columns. None is
-        :class:`WordCounter` without English stop words and rare words.
+        :class:`WordCounter` without English stop words and rare words, and with
+        phrases if the words are distinctive ones.
     C : float, default=1.0
-        The inverse of the regressions' L2 penalty. Lower favours commoner words.
+        The inverse of the regressions' L2 penalty. Lower gives commoner words more
+        of the weight.
     tol : float, default=1e-4
         The regressions' stopping tolerance. Past 10,000 documents it falls in
         proportion.
@@ -78,7 +87,10 @@ class TCREExplainer(Estimator):
     Attributes
     ----------
     indication_words_ : dict
-        For each label but -1, a list of words, strongest positive weight first.
+        For each label but -1, a list of words, the best first.
+    word_scores_ : sparse matrix of shape (n_classes, n_words_in_vocabulary) or None
+        The scores of each class's distinctive words, a hundred at most or three times
+        `n_words`. None where the words are ranked by `coef_`.
     labels_ : ndarray of shape (n_samples,)
         The labels that were explained. Rows labelled -1 take no part.
     classes_ : ndarray of shape (n_classes,)
@@ -119,6 +131,7 @@ class TCREExplainer(Estimator):
         n_words: int = 10,
         *,
         method: str = "logistic",
+        ranking: str = "distinctive",
         clusterer: Any = None,
         vectorizer: Any = None,
         C: float = 1.0,
@@ -130,6 +143,7 @@ class TCREExplainer(Estimator):
     ) -> None:
         self.n_words = n_words
         self.method = method
+        self.ranking = ranking
         self.clusterer = clusterer
         self.vectorizer = vectorizer
         self.C = C
@@ -173,10 +187,7 @@ class TCREExplainer(Estimator):
         self.classes_, codes = np.unique(self.labels_[labelled], return_inverse=True)
         _check_size(len(self.classes_), counts.shape[1])
         self._fit_weights(counts[labelled], codes)
-        self.indication_words_ = {
-            label: self.feature_names_[strongest_words(weights, self.n_words)].tolist()
-            for label, weights in zip(self.classes_.tolist(), self.coef_)
-        }
+        self._choose_words(counts[labelled], codes)
         return self
 
     def fit_predict(self, X: Any, y: Any = None, **params: Any) -> np.ndarray:
@@ -233,7 +244,13 @@ class TCREExplainer(Estimator):
             The summed weights of the words present, and the intercept; a column
             for each class, also for two.
         """
-        return self._scores(self._count(self._check_input(X)))
+        counts = self._count(self._check_input(X))
+        n_rows, n_classes = counts.shape[0], len(self.classes_)
+        job = f"decision_function on {n_rows:,} rows and {n_classes:,} labels"
+        check_fits(8 * n_rows * n_classes, job, "Pass fewer rows, or use predict.")
+        scores = counts.sign() @ self.coef_.T
+        scores += self.intercept_
+        return scores
 
     @available_if(lambda self: hasattr(self.clusterer, "score_samples"))
     @partitionwise
@@ -295,12 +312,15 @@ class TCREExplainer(Estimator):
         return rows
 
     def _migrate(self, state: dict[str, Any], pickle_format: int) -> None:
+        state.setdefault("ranking", "weight")
         if "labels_" in state:
+            state.setdefault("word_scores_", None)
             state.setdefault("_row_digests", np.zeros(0, np.uint64))
 
     def _check_parameters(self, X: Any, y: Any) -> None:
         check_integer("n_words", self.n_words)
         check_option("method", self.method, ["logistic", "frequency"])
+        check_option("ranking", self.ranking, ["distinctive", "weight"])
         check_number("C", self.C, positive=True)
         check_number("tol", self.tol)
         check_integer("max_iter", self.max_iter)
@@ -371,13 +391,33 @@ class TCREExplainer(Estimator):
         ):
             fit: Any = frequency_weights
             if self.method == "logistic" and n_classes > 1:
-                # scikit-learn's tolerance is on the mean loss, to which a rare word
-                # adds less the more documents there are.
+                # The tolerance is on the mean loss, to which a rare word adds less
+                # the more documents there are.
                 tol = self.tol * min(10_000 / len(codes), 1)
                 options: Any = {"C": self.C, "tol": tol, "max_iter": self.max_iter}
                 fit = partial(logistic_weights, run=run, bar=bar, **options)
             self.coef_, self.intercept_ = fit(counts, codes)
             self.fidelity_ = fidelity(fit, counts, codes, masks)
+
+    def _choose_words(self, counts: sp.csr_matrix, codes: np.ndarray) -> None:
+        self.word_scores_: sp.csr_matrix | None = None
+        rows: Iterable[np.ndarray] = self.coef_
+        if self._lists_distinctive_words():
+            self.word_scores_ = distinctive_scores(
+                counts,
+                self.feature_names_,
+                codes,
+                range(len(self.classes_)),
+                self.n_words,
+            )
+            rows = (row.toarray()[0] for row in self.word_scores_)
+        self.indication_words_ = {
+            label: self.feature_names_[strongest_words(row, self.n_words)].tolist()
+            for label, row in zip(self.classes_.tolist(), rows)
+        }
+
+    def _lists_distinctive_words(self) -> bool:
+        return self.method == "logistic" and self.ranking == "distinctive"
 
     def _check_input(self, X: Any) -> Any:
         check_is_fitted(self, "indication_words_")
@@ -390,11 +430,8 @@ class TCREExplainer(Estimator):
         counts = X if self.vectorizer_ is None else self.vectorizer_.transform(X)
         return _check_counts(None, counts, reset=False)
 
-    def _scores(self, counts: sp.csr_matrix) -> np.ndarray:
-        return counts.sign() @ self.coef_.T + self.intercept_
-
     def _label_by_words(self, X: Any, counts: sp.csr_matrix) -> np.ndarray:
-        labels = self.classes_[self._scores(counts).argmax(axis=1)]
+        labels = self.classes_[likeliest_classes(counts, self.coef_, self.intercept_)]
         if self.vectorizer_ is None:
             return labels
         present = np.array([not is_blank(document) for document in X])

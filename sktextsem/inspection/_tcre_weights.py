@@ -1,19 +1,27 @@
 """The word model behind `TCREExplainer`: its weights, and its held-out fidelity."""
 
+import warnings
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 import scipy.sparse as sp
-from sklearn.linear_model import LogisticRegression
+from sklearn.exceptions import ConvergenceWarning
 
 from sktextsem._core.threads import Map
+from sktextsem.inspection._logistic import Presence, fit_logistic
+from sktextsem.themes._contrast import likeliest_classes
 
 Weights = tuple[np.ndarray, np.ndarray]
 
 _N_FOLDS = 5
 # The standard error of a share of this many texts is under one point.
 _ENOUGH_HELD_OUT = 3_000
+# Classes are solved in groups. More than this many overflow the processor's cache.
+_MOST_LANES = 32
+# Groups are smaller on a large corpus, to bound memory and the wait for Ctrl-C. A row
+# of a dense array costs about as much as so many cells of the counts.
+_WORK_PER_PASS, _CELLS_PER_ROW = 20_000_000, 10
 
 
 def frequency_weights(counts: sp.csr_matrix, codes: np.ndarray) -> Weights:
@@ -25,24 +33,43 @@ def frequency_weights(counts: sp.csr_matrix, codes: np.ndarray) -> Weights:
 
 
 def logistic_weights(
-    counts: sp.csr_matrix, codes: np.ndarray, *, run: Map, bar: Any, **options: Any
+    counts: sp.csr_matrix,
+    codes: np.ndarray,
+    *,
+    C: float,
+    tol: float,
+    max_iter: int,
+    run: Map,
+    bar: Any,
 ) -> Weights:
     """Fit each class against the rest, on whether each word is present."""
-    presence = counts.sign()
+    presence, n_classes = Presence(counts), codes.max() + 1
+    coef, intercept = np.empty((n_classes, counts.shape[1])), np.empty(n_classes)
 
-    def fit(code: int) -> np.ndarray:
-        model = LogisticRegression(solver="newton-cg", **options)
-        model.fit(presence, codes == code)
-        bar.update()
-        return np.append(model.coef_, model.intercept_)
+    def fit(classes: np.ndarray) -> int:
+        is_member = codes[:, None] == classes
+        weights, n_unconverged = fit_logistic(presence, is_member, C, tol, max_iter)
+        coef[classes], intercept[classes] = weights[:-1].T, weights[-1]
+        bar.update(len(classes))
+        return n_unconverged
 
-    if codes.max() == 1:
-        second = fit(1)
+    if n_classes == 2:
+        n_unconverged = 2 * fit(np.array([1]))
+        coef[0], intercept[0] = -coef[1], -intercept[1]
         bar.update()
-        weights = np.array([-second, second])
     else:
-        weights = np.array(run(fit, range(codes.max() + 1)))
-    return weights[:, :-1].copy(), weights[:, -1].copy()
+        work = counts.nnz + _CELLS_PER_ROW * sum(counts.shape)
+        n_lanes = np.clip(_WORK_PER_PASS // work, 1, _MOST_LANES)
+        n_groups = -(-n_classes // n_lanes)
+        n_unconverged = sum(run(fit, np.array_split(np.arange(n_classes), n_groups)))
+    if n_unconverged:
+        warnings.warn(
+            f"{n_unconverged} of the {n_classes} regressions did not converge "
+            f"in max_iter={max_iter} steps. Raise max_iter or tol, or lower C.",
+            ConvergenceWarning,
+            stacklevel=4,
+        )
+    return coef, intercept
 
 
 def held_out_folds(counts: sp.csr_matrix, codes: np.ndarray, seed: int) -> list:
@@ -81,6 +108,5 @@ def fidelity(
     hits = []
     for mask in masks:
         coef, intercept = fit(counts[~mask], codes[~mask])
-        scores = counts[mask].sign() @ coef.T + intercept
-        hits.append(scores.argmax(axis=1) == codes[mask])
+        hits.append(likeliest_classes(counts[mask], coef, intercept) == codes[mask])
     return float(np.concatenate(hits).mean()) if hits else float("nan")

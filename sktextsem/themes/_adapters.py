@@ -14,7 +14,7 @@ from sklearn.utils.extmath import row_norms
 from sktextsem._core.matrices import check_matrix
 from sktextsem._core.pipelines import FeatureNames
 from sktextsem.themes._adapter import Adapter, Parents, WordWeights, dense_rows
-from sktextsem.themes._contrast import strongest_words
+from sktextsem.themes._contrast import likeliest_classes, strongest_words
 from sktextsem.themes._families import Family, family_of
 from sktextsem.themes._placing import (
     place_in_groups,
@@ -187,6 +187,8 @@ class Explainer(Adapter):
             # Another library's clusterer was fitted without the blank documents.
             with suppress(NewDocumentsError):
                 return clusterer.place_documents(X, blank)
+        counts = X if model.vectorizer_ is None else model.vectorizer_.transform(X)
+        counts = sp.csr_matrix(_features(counts))
         labels, new = model.labels_[rows], np.flatnonzero((rows < 0) & ~blank)
         if len(new):
             if clusterer is not None:
@@ -196,15 +198,15 @@ class Explainer(Adapter):
                     "none is noise.",
                     stacklevel=2,
                 )
-            scores = model.decision_function(X)[new]
-            labels[new] = model.classes_[scores.argmax(axis=1)]
-        counts = X if model.vectorizer_ is None else model.vectorizer_.transform(X)
-        features = normalize(sp.csr_matrix(_features(counts)).sign())
+            best = likeliest_classes(counts[new], model.coef_, model.intercept_)
+            labels[new] = model.classes_[best]
+        features = normalize(counts.sign())
         return place_in_groups(model, model.classes_, labels, features, blank)
 
     def weights(self) -> WordWeights:
         model = self.model
-        return WordWeights(model.classes_, model.coef_, model.feature_names_)
+        weights = model.coef_ if model.word_scores_ is None else model.word_scores_
+        return WordWeights(model.classes_, dense_rows(weights), model.feature_names_)
 
     def find_word_weights(self, feature_names: FeatureNames = None) -> WordWeights:
         themes = self.weights()

@@ -1,13 +1,13 @@
-"""Words for a model that weighs none: those by which its themes' documents differ."""
+"""The default counting of words, and the reading of a linear model's word weights."""
 
 from typing import Any
 
 import numpy as np
 import scipy.sparse as sp
 
-from sktextsem._core.matrices import check_matrix
-from sktextsem._core.weights import top_columns
 from sktextsem.text import WordCounter
+
+_SCORES_PER_BLOCK = 2**20
 
 
 def count_words(documents: list[str] | None) -> tuple[Any, Any]:
@@ -20,33 +20,23 @@ def count_words(documents: list[str] | None) -> tuple[Any, Any]:
     return counter.fit_transform(documents), counter.get_feature_names_out()
 
 
-def contrasting_words(
-    counts: Any, vocabulary: Any, positions: np.ndarray, n_themes: int, n_words: int
-) -> list[list[str]]:
-    """Rank each theme's words by ``p * log(p / q)``; a lone theme's by ``p``.
-
-    `p` is the share of a theme's documents that hold a word, and `q` that of the rest.
-    `positions` gives each document's theme, or -1.
-    """
-    if counts is None:
-        return [[] for _ in range(n_themes)]
-    holds = sp.csr_matrix(check_matrix(None, counts, reset=True) > 0)
-    everywhere = holds[positions >= 0].getnnz(axis=0)
-    n_placed = np.count_nonzero(positions >= 0)
-    words = []
-    for position in range(n_themes):
-        members = holds[positions == position]
-        inside, size = members.getnnz(axis=0), members.shape[0]
-        p = (inside + 0.5) / (size + 1)
-        q = (everywhere - inside + 0.5) / (n_placed - size + 1)
-        scores = inside * np.log(p / q) if size < n_placed else inside
-        words.append(vocabulary[top_columns(scores, scores > 0, n_words)].tolist())
-    return words
-
-
 def strongest_words(weights: np.ndarray, n_words: int) -> np.ndarray:
     """Give the positions of the largest positive weights; ties go to the first."""
     # Rounding makes ties of weights that are equal but for the order of a sum.
     rounded = np.round(weights / (np.abs(weights).max(initial=0) or 1), 9)
     order = np.argsort(-rounded, kind="stable")[:n_words]
     return order[rounded[order] > 0]
+
+
+def likeliest_classes(
+    counts: sp.csr_matrix, coef: np.ndarray, intercept: np.ndarray
+) -> np.ndarray:
+    """Give the row of `coef` that scores each document's words highest, in blocks."""
+    by_word = np.ascontiguousarray(coef.T)
+    best = np.empty(counts.shape[0], np.intp)
+    n_rows = _SCORES_PER_BLOCK // len(coef)
+    for start in range(0, len(best), n_rows):
+        scores = counts[start : start + n_rows].sign() @ by_word
+        scores += intercept
+        best[start : start + n_rows] = scores.argmax(axis=1)
+    return best

@@ -13,7 +13,7 @@ _N_COMPARED = 100
 
 
 def distinctive_words(
-    counts: sp.spmatrix,
+    counts: sp.spmatrix | np.ndarray,
     vocabulary: Sequence[str] | np.ndarray,
     labels: np.ndarray,
     ids: Sequence[int] | np.ndarray,
@@ -25,7 +25,7 @@ def distinctive_words(
 
 
 def distinctive_scores(
-    counts: sp.spmatrix,
+    counts: sp.spmatrix | np.ndarray,
     vocabulary: Sequence[str] | np.ndarray,
     labels: np.ndarray,
     ids: Sequence[int] | np.ndarray,
@@ -39,7 +39,7 @@ def distinctive_scores(
 
 
 def _rank_terms(
-    counts: sp.spmatrix,
+    counts: sp.spmatrix | np.ndarray,
     vocabulary: Sequence[str] | np.ndarray,
     labels: np.ndarray,
     ids: Sequence[int] | np.ndarray,

@@ -7,11 +7,13 @@ import numpy as np
 from sklearn.base import BaseEstimator
 
 from sktextsem._core.documents import is_blank
+from sktextsem._core.matrices import check_matrix
 from sktextsem._core.parameters import check_option
 from sktextsem._core.pipelines import FeatureNames, check_input, documents_in
 from sktextsem.themes._adapter import Adapter, Parents, sum_by_parent
 from sktextsem.themes._adapters import adapt
-from sktextsem.themes._contrast import contrasting_words, count_words
+from sktextsem.themes._contrast import count_words
+from sktextsem.themes._distinctive import distinctive_words
 from sktextsem.themes._placing import place_in_groups
 from sktextsem.themes._record import LEVELS, GivenNames, Themes, check_names
 from sktextsem.themes._steps import find_labeller
@@ -97,7 +99,12 @@ def _words(
         if known is None
         else (adapter.word_counts(X), known)
     )
+    if counts is None:
+        return [[[] for _ in themes.ids] for themes in levels]
+    counts = check_matrix(None, counts, reset=True)
     return [
-        contrasting_words(counts, known, one.theme_positions, len(one.ids), n_words)
+        distinctive_words(
+            counts, known, one.theme_positions, range(len(one.ids)), n_words
+        )
         for one in levels
     ]
