@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from sktextsem._core.documents import from_arrow
+
 
 def check_column(name: str, values: Any, n_documents: int | None = None) -> pd.Series:
     """Give the values as a Series, to be taken by position."""
-    is_collection = (
-        isinstance(values, Iterable) or len(getattr(values, "shape", ())) > 1
-    )
-    if isinstance(values, str | Mapping | Set) or not is_collection:
+    values = from_arrow(values)
+    if isinstance(values, str | Mapping | Set) or not isinstance(values, Iterable):
         raise ValueError(
             f"{name} must hold one value for each document; got {values!r:.40}."
         )
@@ -22,8 +22,6 @@ def check_column(name: str, values: Any, n_documents: int | None = None) -> pd.S
             raise ValueError(f"{name} must be one column; got shape {shape}.")
         is_pandas = isinstance(values, pd.DataFrame)
         values = values.iloc[:, 0] if is_pandas else np.asarray(values)[:, 0]
-    if hasattr(values, "to_pylist"):  # iterating over Arrow gives its own scalars
-        values = values.to_pylist()
     if not isinstance(values, np.ndarray | pd.Series | pd.Index | pd.Categorical):
         values = list(values)
     if n_documents is not None and len(values) != n_documents:

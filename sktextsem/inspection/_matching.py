@@ -1,6 +1,5 @@
 """Which themes of two models are the same ones."""
 
-import warnings
 from collections.abc import Iterator
 from typing import Any
 
@@ -14,6 +13,7 @@ from sklearn.metrics.pairwise import cosine_distances
 from sktextsem._core.parameters import check_integer, check_option
 from sktextsem._core.parts import can_fit
 from sktextsem._core.pipelines import FeatureNames, fitted_steps
+from sktextsem._core.warnings import warn
 from sktextsem.inspection._pairing import (
     Partition,
     pair_by_documents,
@@ -163,11 +163,10 @@ def _match_fits(adapter: Adapter, other: Adapter, level: str) -> pd.DataFrame:
             f"{len(second.positions):,} documents, and weigh no words. Pass X=, some "
             "documents on which to compare them."
         )
-    warnings.warn(
+    warn(
         "The models' labels_ agree hardly more than chance would. If they were not "
         "fitted on the same documents in the same order, pass X=, some documents on "
-        "which to compare them.",
-        stacklevel=3,
+        "which to compare them."
     )
     return pair_by_documents(first, second)
 

@@ -14,7 +14,7 @@ from sklearn.utils import check_random_state, get_tags
 from sktextsem._core.documents import check_documents, is_blank, is_documents
 from sktextsem._core.parameters import check_integer, check_option, draw_seed
 from sktextsem._core.parts import cluster_labels
-from sktextsem._core.pipelines import FeatureNames, fitted_steps
+from sktextsem._core.pipelines import FeatureNames
 from sktextsem._core.progress import progress
 from sktextsem.inspection._pairing import (
     FARTHEST,
@@ -48,11 +48,12 @@ def topic_stability(
 ) -> pd.DataFrame:
     """Refit a model with other seeds, and see how well each theme comes back.
 
-    Each refit's themes are paired with the model's as :func:`match_topics` pairs
-    them: by words for a topic model, a decomposition or k-means, and by documents for
-    any other clusterer. A theme that does not come back is an accident of its seed: do
-    not report it as a finding. A clusterer that takes no seed is refitted on a random
-    nine tenths of the documents instead.
+    Each refit's themes are paired with the model's by :func:`match_topics`. A theme
+    that does not come back is an accident: do not report it as a finding.
+
+    A topic model, a decomposition or k-means is compared by its words. Any other
+    clusterer is compared by its documents, and each refit also leaves out a random
+    tenth of them, since many clusterers give one result whatever the seed.
 
     Parameters
     ----------
@@ -119,9 +120,8 @@ def topic_stability(
     )
     template, data = _template(clusterer, X)
     clusters = Partition(themes.ids, themes.theme_positions)
-    share = 1.0 if _takes_seed(clusterer.model) else _SHARE_KEPT
     rows = np.flatnonzero(~themes.is_blank)
-    refit = partial(_refit_documents, template, data, clusters, rows, share, level)
+    refit = partial(_refit_documents, template, data, clusters, rows, level)
     table = score(refit, themes.ids, 1.0)
     if any(themes.words):
         table["words"] = themes.words
@@ -134,7 +134,7 @@ def _is_compared_by_words(adapter: Adapter) -> bool:
     family = family_of(adapter.model)
     return family in ("topics", "components") or (
         family == "clusters"
-        and _takes_seed(adapter.model)
+        and "random_state" in adapter.model.get_params()
         and adapter.find_word_weights() is not None
     )
 
@@ -151,12 +151,6 @@ def _clusterer_of(step: Step) -> Step:
             f"decomposition or a clusterer; got {type(step.model).__name__}."
         )
     return step
-
-
-def _takes_seed(model: BaseEstimator) -> bool:
-    if family_of(model) == "encoded clusters":
-        return _takes_seed(fitted_steps(model.clusterer_)[-1])
-    return "random_state" in model.get_params(deep=False)
 
 
 def _template(step: Step, X: Any) -> tuple[BaseEstimator, Any]:
@@ -219,12 +213,11 @@ def _refit_documents(
     data: Any,
     own: Partition,
     rows: np.ndarray,
-    share: float,
     level: str,
     seed: int,
 ) -> pd.DataFrame:
     shuffled = np.random.default_rng(seed).permutation(rows)
-    rows = np.sort(shuffled[: int(np.ceil(share * len(rows)))])
+    rows = np.sort(shuffled[: int(np.ceil(_SHARE_KEPT * len(rows)))])
     data = _take(data, rows)
     is_square = getattr(template, "metric", None) == "precomputed"
     if is_square or get_tags(template).input_tags.pairwise:

@@ -1,7 +1,6 @@
 """Scores of topics' leading words."""
 
 import unicodedata
-import warnings
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -16,6 +15,7 @@ from sktextsem._core.matrices import check_matrix
 from sktextsem._core.parameters import check_flag, check_integer, check_option
 from sktextsem._core.parts import can_fit
 from sktextsem._core.pipelines import FeatureNames, check_feature_names
+from sktextsem._core.warnings import warn
 from sktextsem._core.weights import check_same_words
 from sktextsem.themes._weights import adapter_of, word_weights
 
@@ -79,19 +79,17 @@ def topic_coherence(
     check_flag("average", average)
     scores, absent, short = coherences(topics, X, measure, n_words, feature_names)
     if short:
-        warnings.warn(
+        warn(
             f"The topics at positions {short} have fewer than two words, and get the "
             "lowest score.",
             UserWarning,
-            stacklevel=2,
         )
     if absent:
-        warnings.warn(
+        warn(
             f"{len(absent):,} of the topics' words occur in no document of X, such as "
             f"{absent[0]!r}. Their pairs get the lowest score. Pass a larger corpus, "
             "prepared as the model's was.",
             UserWarning,
-            stacklevel=2,
         )
     return float(scores.mean()) if average else scores
 

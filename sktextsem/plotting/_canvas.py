@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
 from numbers import Real
 from typing import Any
+from unicodedata import east_asian_width
 
 import numpy as np
 
@@ -94,9 +95,16 @@ def with_legend(
     return width, max(size[1], 0.7 + 0.22 * n_rows)
 
 
-def inches_of(labels: Iterable[Any]) -> float:
-    """Estimate the width of the longest label."""
-    return 0.08 * max((len(one_line(label)) for label in labels), default=0)
+def inches_of(labels: Iterable[Any], width: int = LABEL_WIDTH) -> float:
+    """Estimate the width of the longest label, cut to `width` characters."""
+    lines = (one_line(label, width) for label in labels)
+    return max((sum(map(_inches_of_character, line)) for line in lines), default=0)
+
+
+def _inches_of_character(character: str) -> float:
+    if east_asian_width(character) in ("W", "F"):
+        return 0.14
+    return 0.11 if character.isupper() else 0.08
 
 
 def marker_handles(styles: Mapping[Any, Style]) -> list[Any]:

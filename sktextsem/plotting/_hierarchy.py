@@ -159,7 +159,7 @@ class HierarchyDisplay:
         if not lines:
             raise ValueError("There is nothing to draw: themes has no rows.")
         check_limit(len(lines), MAX_LINES, "lines", "HierarchyDisplay", "Set n_themes.")
-        name_width = 0.3 + 0.85 * max(inches_of([line.text]) for line in lines)
+        name_width = 0.3 + 0.85 * inches_of((line.text for line in lines), _NAME_LENGTH)
         width = name_width + _BAR_WIDTH + _NUMBER_WIDTH
         n_columns = np.size(ax) if np.ndim(ax) else _count_columns(len(lines), width)
         columns = _flow(lines, n_columns)

@@ -25,12 +25,16 @@ from sktextsem.plotting._embedding import (
 )
 from sktextsem.plotting._reading import themes_to_draw
 from sktextsem.plotting._style import (
+    COLORS,
     caption,
     labels_of,
     styles_of,
 )
 from sktextsem.themes._reading import read_themes
 from sktextsem.themes._record import GivenNames, check_names
+
+# The room that an id takes, as shares of the map's side.
+_ID_BOX = np.array([0.05, 0.03])
 
 
 class ProjectionDisplay:
@@ -254,5 +258,29 @@ class ProjectionDisplay:
         ax.spines[:].set(visible=True, color="0.8")
         if self.labels is not None:
             legend(ax, marker_handles(styles), captions)
+        if len(styles) > len(COLORS):  # too many to be found by their colours
+            ids = [
+                label
+                for label, text in zip(styles, captions)
+                if isinstance(label, int) and text.partition(":")[0] == str(label)
+            ]
+            _write_ids(ax, points, labels, ids)
         self.ax_, self.figure_ = ax, ax.figure
         return self
+
+
+def _write_ids(ax: Any, points: np.ndarray, labels: np.ndarray, ids: list[int]) -> None:
+    """Write each id amid its points, the largest theme first, while there is room."""
+    from matplotlib.patheffects import withStroke
+
+    box, taken = _ID_BOX * np.ptp(points, axis=0).max(), np.zeros((0, 2))
+    halo = [withStroke(linewidth=2, foreground="w")]
+    for label in sorted(ids, key=lambda id_: -np.count_nonzero(labels == id_)):
+        members = points[labels == label]
+        # The median itself may lie between two islands.
+        offsets = np.abs(members - np.median(members, axis=0))
+        place = members[offsets.sum(axis=1).argmin()]
+        if not (np.abs(taken - place) < box).all(axis=1).any():
+            taken = np.vstack([taken, place])
+            text = ax.text(*place, str(label), ha="center", va="center", size="small")
+            text.set_path_effects(halo)

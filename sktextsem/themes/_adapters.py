@@ -1,6 +1,5 @@
 """One adapter for each family of models."""
 
-import warnings
 from contextlib import suppress
 from typing import Any, Protocol, cast
 
@@ -13,6 +12,7 @@ from sklearn.utils.extmath import row_norms
 
 from sktextsem._core.matrices import check_matrix
 from sktextsem._core.pipelines import FeatureNames
+from sktextsem._core.warnings import warn
 from sktextsem.themes._adapter import Adapter, Parents, WordWeights, dense_rows
 from sktextsem.themes._contrast import likeliest_classes, strongest_words
 from sktextsem.themes._families import Family, family_of
@@ -133,11 +133,10 @@ class Clusters(Adapter):
     ) -> None:
         shares = pd.Series(blank).groupby(labels).mean().reindex(ids)
         if (shares > 0.5).any():
-            warnings.warn(
+            warn(
                 f"{type(self.model).__name__} spent cluster {shares.idxmax()} on blank "
                 "documents, which are counted under -1 here. Drop them before fitting, "
-                "or put the steps in a DeepFeatureClusterer, which leaves them out.",
-                stacklevel=2,
+                "or put the steps in a DeepFeatureClusterer, which leaves them out."
             )
 
 
@@ -192,11 +191,10 @@ class Explainer(Adapter):
         labels, new = model.labels_[rows], np.flatnonzero((rows < 0) & ~blank)
         if len(new):
             if clusterer is not None:
-                warnings.warn(
+                warn(
                     f"The explainer's clusterer cannot predict, and {len(new):,} of "
                     "these documents were not in its fit. Their words place them, and "
-                    "none is noise.",
-                    stacklevel=2,
+                    "none is noise."
                 )
             best = likeliest_classes(counts[new], model.coef_, model.intercept_)
             labels[new] = model.classes_[best]

@@ -368,3 +368,14 @@ def test_import_needs_no_extra_and_drawing_names_it():
                 draw()
     """
     subprocess.run([sys.executable, "-c", code], check=True, timeout=120)
+
+
+def test_themes_too_many_for_their_colours_carry_their_ids():
+    labels = np.repeat(np.arange(30), 2) * 3
+    points = np.column_stack([labels // 18, labels % 18 // 3])
+    points[:2] = points[2]  # there is room for only one of these two
+    ax = ProjectionDisplay(points, labels).plot().ax_
+    assert len(ax.texts) == 29
+    for text in ax.texts:
+        assert text.get_position() == tuple(points[labels == int(text.get_text())][0])
+    assert not ProjectionDisplay(points[:6], labels[:6]).plot().ax_.texts
