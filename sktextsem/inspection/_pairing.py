@@ -8,7 +8,7 @@ import scipy.sparse as sp
 from scipy.optimize import linear_sum_assignment
 from sklearn.metrics.pairwise import cosine_similarity
 
-from sktextsem.metrics import jensen_shannon_distances
+from sktextsem._core.jensen_shannon import jensen_shannon_distances
 from sktextsem.themes._adapter import Adapter, WordWeights
 from sktextsem.themes._adapters import cluster_ids
 
