@@ -9,8 +9,8 @@ import numpy as np
 
 from sktextsem._core.digests import digest
 from sktextsem._core.jit import frozen, kernel
+from sktextsem._core.lanes import aligned_zeros
 from sktextsem._core.random import draw, random_bits, uniform
-from sktextsem.topics._lanes import aligned_zeros
 from sktextsem.topics._priors import Priors, Tally, tally
 from sktextsem.topics._rounds import run_rounds
 from sktextsem.topics._sparse_kernel import add_entries, list_topics, sample_sparse

@@ -8,9 +8,9 @@ keep (Yao, Mimno and McCallum, 2009).
 
 import numpy as np
 
+from sktextsem._core import lanes
 from sktextsem._core.jit import REASSOCIATE, kernel
 from sktextsem._core.random import uniform
-from sktextsem.topics import _lanes as lanes
 
 _RUN = 32
 _ONE = np.int8(1)

@@ -14,10 +14,10 @@ from typing import Any
 
 import numpy as np
 
+from sktextsem._core import lanes
 from sktextsem._core.jit import kernel
+from sktextsem._core.lanes import WIDTH, fill, load, store
 from sktextsem._core.random import draw, random_bits, uniform
-from sktextsem.topics import _lanes as lanes
-from sktextsem.topics._lanes import WIDTH, fill, load, store
 
 BATCH = 32
 

@@ -2,7 +2,7 @@ import numba
 import numpy as np
 import pytest
 
-from sktextsem.topics import _lanes as lanes
+from sktextsem._core import lanes
 
 
 def test_a_strided_array_is_refused_when_compiled():
