@@ -39,6 +39,40 @@ _ENGLISH = [
 ]
 
 
+def is_words(value: object) -> bool:
+    """Tell a collection of strings."""
+    return (
+        isinstance(value, Collection)
+        and not isinstance(value, str)
+        and all(isinstance(word, str) for word in value)
+    )
+
+
+def alphabet_of(stop_words: Any, stemmer: str | None) -> str:
+    """Name the alphabet whose rules of case apply."""
+    names = {stemmer} - {None}
+    if isinstance(stop_words, str) and (stop_words != "english" or not names):
+        names |= {name.strip() for name in stop_words.split("+")}
+    if names == {"turkish"}:
+        return "turkish"
+    return "romanian" if "romanian" in names else "mixed"
+
+
+def word_lists(stop_words: Any) -> dict[str, list[str]]:
+    """Resolve the `stop_words` argument to lists of words, by their role."""
+    negations = [f"{verb}'t" for verb in _NEGATED.split()]
+    negations += ["can't", "cannot", "not", "no", "never", "without"]
+    stop = list_stop_words(stop_words)
+    if isinstance(stop_words, str) and "english" in stop_words:
+        stop += ["can't", "e.g.", "i.e."]
+    return {
+        "stop": stop,
+        "negations": negations,
+        "links": ["of", "the"],
+        "closes": ["up", "out", "off", "down"],
+    }
+
+
 def list_stop_words(stop_words: Any) -> list[str]:
     """Resolve the `stop_words` argument to a sorted list."""
     if stop_words is None:

@@ -1,7 +1,10 @@
 """The WordCounter estimator."""
 
+import re
 import warnings
 from collections.abc import Callable, Collection, Iterable
+from functools import partial
+from itertools import count, repeat
 from numbers import Integral
 from typing import Any
 
@@ -22,18 +25,35 @@ from sktextsem._core.parameters import (
     check_option,
 )
 from sktextsem._core.partitions import is_partitioned, partitionwise, reduce_partitions
-from sktextsem.text._stop_words import list_stop_words
-from sktextsem.text._terms import Analyzer, Counts, count_terms
-from sktextsem.text._tokens import find_clause, split_stop_words
-from sktextsem.text._vocabulary import Totals, add_totals, select_stems, totals_of
+from sktextsem._core.threads import count_threads
+from sktextsem.text._analyzer import Analyzer
+from sktextsem.text._characters import without_variants
+from sktextsem.text._first_rules import FirstAnalyzer, count_by_first_rules
+from sktextsem.text._lexicon import Lexicon
+from sktextsem.text._phrases import Corpus, Neighbours, add_neighbours, learn_phrases
+from sktextsem.text._rules import VERSION, Lists, Rules, make_rules, stem_of_run
+from sktextsem.text._runs import Run, kept_runs
+from sktextsem.text._stop_words import alphabet_of, is_words, word_lists
+from sktextsem.text._terms import Counts, TermCounter, Terms
+from sktextsem.text._tokens import compile_pattern
+from sktextsem.text._vocabulary import (
+    PartTotals,
+    Totals,
+    add_totals,
+    select_terms,
+    totals_of,
+)
+
+# Runs too long to be one word: of Han and hiragana, or of Thai and Lao.
+_find_clause = re.compile("[\u3040-\u309f\u4e00-\u9fff]{8}|[\u0e00-\u0eff]{25}").search
 
 
 class WordCounter(TransformerMixin, Estimator, auto_wrap_output_keys=None):
     """Turn documents into a sparse matrix of word counts.
 
-    It adds to :class:`~sklearn.feature_extraction.text.CountVectorizer` a threshold
-    on the corpus count, a minimum word length, stemming with readable names, stop
-    words in many languages, and words in any script. See :doc:`/guide/counting`.
+    It is a compiled :class:`~sklearn.feature_extraction.text.CountVectorizer` that
+    adds phrases, stemming with readable names, stop words in many languages, words in
+    any script, and a threshold on the corpus count. See :doc:`/guide/counting`.
 
     Parameters
     ----------
@@ -45,7 +65,7 @@ class WordCounter(TransformerMixin, Estimator, auto_wrap_output_keys=None):
         a stem share a column, named by the commonest of them.
     min_length : int, default=2
         The fewest characters of a word, before stemming. It does not apply to
-        scripts that are written without spaces.
+        Chinese characters, Korean syllables, or pairs of characters.
     min_count : int, default=1
         The fewest occurrences of a term in the whole training corpus.
     min_df : int or float, default=1
@@ -55,18 +75,27 @@ class WordCounter(TransformerMixin, Estimator, auto_wrap_output_keys=None):
     max_features : int or None, default=None
         Keep only this many of the commonest terms. Ties go by alphabet.
     ngram_range : (int, int), default=(1, 1)
-        The fewest and most neighbouring words in a term, among the words kept.
+        The fewest and most neighbouring words in a term, among the words kept of
+        one sentence. A negation is kept with its word, as in "not working".
     token_pattern : str or None, default=None
         A regular expression for a word of the lower-cased text. None takes runs
-        of letters, digits and combining marks, and cuts Chinese, Japanese, Thai,
-        Lao, Khmer and Burmese into overlapping pairs of characters.
+        of letters, digits and marks, keeps "C++" and "1,000" whole, leaves out links,
+        and cuts Chinese, Japanese, Thai, Lao, Khmer and Burmese into overlapping
+        pairs of characters. A pattern is slower, and knows no links or sentences.
     binary : bool, default=False
         Give 1 for a term that is present, in place of its count.
+    phrases : bool or list of str, default=False
+        True learns which runs of words belong together, as "state of the art" does;
+        a list gives them. A phrase is one term, and its words are not counted again.
+    n_jobs : int or None, default=None
+        The number of threads; -1 is one for each core. It does not change the result.
 
     Attributes
     ----------
     vocabulary_ : dict of str to int
         The column of each term. Columns are in alphabetical order.
+    phrases_ : list of str
+        The terms that are phrases, in alphabetical order.
 
     Examples
     --------
@@ -77,6 +106,9 @@ class WordCounter(TransformerMixin, Estimator, auto_wrap_output_keys=None):
            [1, 1]])
     >>> counter.get_feature_names_out()
     array(['ponies', 'ran'], dtype=object)
+    >>> counter = WordCounter(phrases=["state of the art"])
+    >>> counter.fit(["State-of-the-art art"]).vocabulary_
+    {'art': 0, 'state of the art': 1}
     """
 
     def __init__(
@@ -92,6 +124,8 @@ class WordCounter(TransformerMixin, Estimator, auto_wrap_output_keys=None):
         ngram_range: tuple[int, int] = (1, 1),
         token_pattern: str | None = None,
         binary: bool = False,
+        phrases: bool | Collection[str] = False,
+        n_jobs: int | None = None,
     ) -> None:
         self.stop_words = stop_words
         self.stemmer = stemmer
@@ -103,6 +137,8 @@ class WordCounter(TransformerMixin, Estimator, auto_wrap_output_keys=None):
         self.ngram_range = ngram_range
         self.token_pattern = token_pattern
         self.binary = binary
+        self.phrases = phrases
+        self.n_jobs = n_jobs
 
     def fit(self, X: Iterable[str], y: Any = None) -> "WordCounter":
         """Learn the vocabulary.
@@ -137,8 +173,8 @@ class WordCounter(TransformerMixin, Estimator, auto_wrap_output_keys=None):
         counts : sparse matrix of shape (n_documents, n_terms)
             The counts.
         """
-        counts = self._fit(X)
-        return self.transform(X) if counts is None else self._in_vocabulary(counts)
+        counted = self._fit(X)
+        return self.transform(X) if counted is None else self._in_columns(*counted)
 
     @partitionwise
     def transform(self, X: Iterable[str]) -> sp.csr_matrix:
@@ -155,13 +191,21 @@ class WordCounter(TransformerMixin, Estimator, auto_wrap_output_keys=None):
             The counts.
         """
         check_is_fitted(self)
-        analyzer = self._analyzer(self._stop_words)
-        counts = count_terms(iter_documents(X), analyzer, self.stemmer)
-        check_any(counts.matrix.shape[0])
-        return self._in_vocabulary(counts)
+        if self._rules_version == 1:
+            matrix = count_by_first_rules(
+                iter_documents(X), self._first_analyzer(), self.stemmer, self._stems
+            )
+            check_any(matrix.shape[0])
+            return matrix.sign() if self.binary else matrix
+        settings = self._word_rules(), self._phrases, self.ngram_range, self.n_jobs
+        counts = _count(X, *settings)
+        check_any(counts.n_documents)
+        return self._in_columns(counts, self._find_columns(counts.terms.stems()))
 
     def build_analyzer(self) -> Callable[[str], list[str]]:
         """Give the function that lists a text's terms, before any stemming.
+
+        Once the counter is fitted, it has the stop words and phrases of that fit.
 
         Returns
         -------
@@ -169,7 +213,29 @@ class WordCounter(TransformerMixin, Estimator, auto_wrap_output_keys=None):
             From a string to a list of strings.
         """
         self._check_parameters()
-        return self._analyzer(list_stop_words(self.stop_words))
+        rules, names = self._word_rules(), {}
+        if not hasattr(self, "vocabulary_"):
+            phrases = self._given_phrases(rules)
+        elif self._rules_version == 1:
+            return self._first_analyzer()
+        else:
+            phrases = self._phrases
+            if self.stemmer is None:
+                names = {without_variants(name): name for name in self.vocabulary_}
+        return Analyzer(rules, kept_runs(tuple(phrases)), self.ngram_range, names)
+
+    def get_stop_words(self) -> frozenset[str]:
+        """Give the stop words: those of the fit, once the counter is fitted.
+
+        Returns
+        -------
+        stop_words : frozenset of str
+            The words, which can be edited and passed as `stop_words`.
+        """
+        is_fitted = hasattr(self, "vocabulary_")
+        return frozenset(
+            (self._lists if is_fitted else word_lists(self.stop_words))["stop"]
+        )
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         """Name the columns.
@@ -187,49 +253,129 @@ class WordCounter(TransformerMixin, Estimator, auto_wrap_output_keys=None):
         check_is_fitted(self)
         return np.array(list(self.vocabulary_), dtype=object)
 
-    def _fit(self, X: Any) -> Counts | None:
-        """Learn the vocabulary, and give the counts unless X is partitioned."""
+    def _fit(self, X: Any) -> tuple[Counts, np.ndarray] | None:
+        """Learn the vocabulary. Give counts and their columns, unless X is in parts."""
         self._check_parameters()
-        stop_words = list_stop_words(self.stop_words)
-        settings = self._analyzer(stop_words), self.stemmer
-        counts = None
+        lists = word_lists(self.stop_words)
+        alphabet = alphabet_of(self.stop_words, self.stemmer)
+        rules, counts = self._rules_from(lists, alphabet), None
         if is_partitioned(X):
-            totals = reduce_partitions(X, _totals_of_block, add_totals, *settings)
+            phrases, totals = self._total_partitions(X, rules)
         else:
-            counts = count_terms(iter_documents(X), *settings)
-            totals = totals_of(counts)
+            phrases, counts = self._count_in_memory(X, rules)
+            is_open = self.min_df in (0, 1) and isinstance(self.min_df, Integral)
+            is_open &= self.max_df == 1 and not isinstance(self.max_df, Integral)
+            totals = totals_of(counts, with_documents=not is_open)
         check_any(totals.n_documents)
-        if self.token_pattern is not None:
-            self._check_pattern(totals)
-        selected = select_stems(
+        self._check_words(totals)
+        chosen = select_terms(
             totals, self.min_count, self.min_df, self.max_df, self.max_features
         )
-        self.vocabulary_ = {name: i for i, (name, _) in enumerate(selected)}
-        self._stems = {stem: i for i, (_, stem) in enumerate(selected)}
-        # Kept so that a stored model does not change with the published lists.
-        self._stop_words = stop_words
-        return counts
+        self._keep_vocabulary(totals.terms.take(chosen), phrases)
+        # Kept so that a stored model does not change with later rules or lists.
+        self._rules_version, self._lists, self._alphabet = VERSION, lists, alphabet
+        if counts is None:
+            return None
+        column_of_stem = np.full(len(totals.stems), -1)
+        column_of_stem[totals.stems[chosen]] = np.arange(len(chosen))
+        return counts, column_of_stem[totals.stems]
 
-    def _check_pattern(self, totals: Totals) -> None:
-        if not totals.documents:
+    def _count_in_memory(self, X: Any, rules: Rules) -> tuple[list[Run], Counts]:
+        if not self._learns_phrases():
+            phrases = self._given_phrases(rules)
+            return phrases, _count(X, rules, phrases, self.ngram_range, self.n_jobs)
+        corpus = Corpus(iter_documents(X), rules, self.n_jobs, is_part=False)
+        phrases = learn_phrases(corpus.count_neighbours, self.min_count, self.min_df)
+        counter = TermCounter(
+            corpus.lexicon, kept_runs(tuple(phrases)), self.ngram_range
+        )
+        while corpus.blocks:
+            counter.add(corpus.blocks.pop(0))
+        return phrases, counter.finish()
+
+    def _total_partitions(self, X: Any, rules: Rules) -> tuple[list[Run], Totals]:
+        def count_neighbours(phrases: list[Run]) -> Neighbours:
+            count_part = partial(_neighbours_of_part, rules, phrases)
+            return reduce_partitions(X, count_part, add_neighbours)
+
+        phrases = self._given_phrases(rules)
+        if self._learns_phrases():
+            phrases = learn_phrases(count_neighbours, self.min_count, self.min_df)
+        total_part = partial(_totals_of_part, rules, phrases, self.ngram_range)
+        return phrases, reduce_partitions(X, total_part, add_totals).whole()
+
+    def _keep_vocabulary(self, terms: Terms, phrases: list[Run]) -> None:
+        names = terms.spellings()
+        self.vocabulary_ = dict(zip(names, count()))
+        # Without a stemmer, nearly every term is its own stem, and is left out here.
+        apart = np.flatnonzero(terms.is_changed() | (self.stemmer is not None))
+        self._stems = dict(zip(terms.take(apart).stems(), apart.tolist()))
+        self._phrases = phrases
+        columns = np.unique(self._find_columns(list(map(stem_of_run, phrases))))
+        self.phrases_ = [names[column] for column in columns if column >= 0]
+
+    def _find_columns(self, stems: list[str]) -> np.ndarray:
+        columns: Iterable[int] = repeat(-1)
+        if self.stemmer is None:
+            columns = map(self.vocabulary_.get, stems, columns)
+        if self._stems:
+            columns = map(self._stems.get, stems, columns)
+        return np.fromiter(columns, np.int32, len(stems))
+
+    def _in_columns(self, counts: Counts, columns: np.ndarray) -> sp.csr_matrix:
+        matrix = counts.in_columns(columns, len(self.vocabulary_), self.n_jobs)
+        if self.binary:
+            matrix.data[:] = 1
+        return matrix
+
+    def _learns_phrases(self) -> bool:
+        return isinstance(self.phrases, bool | np.bool_) and bool(self.phrases)
+
+    def _given_phrases(self, rules: Rules) -> list[Run]:
+        if isinstance(self.phrases, Collection):
+            return rules.runs_of_phrases(self.phrases)
+        return []
+
+    def _word_rules(self) -> Rules:
+        """Give the rules of the fit, or before any fit those of the arguments."""
+        if hasattr(self, "vocabulary_"):
+            return self._rules_from(self._lists, self._alphabet)
+        alphabet = alphabet_of(self.stop_words, self.stemmer)
+        return self._rules_from(word_lists(self.stop_words), alphabet)
+
+    def _rules_from(self, lists: Lists, alphabet: str) -> Rules:
+        pauses = isinstance(self.phrases, Collection) or bool(self.phrases)
+        return make_rules(
+            lists, alphabet, self.token_pattern, self.min_length, self.stemmer, pauses
+        )
+
+    def _first_analyzer(self) -> FirstAnalyzer:
+        stop_words = list(self._lists["stop"])
+        return FirstAnalyzer(
+            self.token_pattern, stop_words, self.min_length, self.ngram_range
+        )
+
+    def _migrate(self, state: dict[str, Any], pickle_format: int) -> None:
+        state.update(phrases=False, n_jobs=None)
+        if "vocabulary_" in state:
+            lists = {"stop": state.pop("_stop_words")}
+            state.update(_rules_version=1, _lists=lists, _alphabet="mixed")
+            state.update(_phrases=[], phrases_=[])
+
+    def _check_words(self, totals: Totals) -> None:
+        if self.token_pattern is None:
+            return
+        if not len(totals.stems):
             raise ValueError(
                 f"The vocabulary is empty: token_pattern={self.token_pattern!r} finds "
                 "no word to keep. It is matched against lower-cased text."
             )
-        if clause := next(filter(find_clause, totals.documents), None):
+        if clause := next(filter(_find_clause, totals.terms.numbers), None):
             warnings.warn(
                 f"token_pattern takes {clause[:30]!r} for one word. For text without "
                 "spaces, leave token_pattern as None, or segment the text first.",
                 stacklevel=4,
             )
-
-    def _analyzer(self, stop_words: list[str]) -> Analyzer:
-        tokenize, stop_words = split_stop_words(self.token_pattern, stop_words)
-        return Analyzer(tokenize, stop_words, self.min_length, self.ngram_range)
-
-    def _in_vocabulary(self, counts: Counts) -> sp.csr_matrix:
-        matrix = counts.in_columns(self._stems)
-        return matrix.sign() if self.binary else matrix
 
     def _check_parameters(self) -> None:
         check_option("stemmer", self.stemmer, [*Stemmer.algorithms(), None])
@@ -237,6 +383,14 @@ class WordCounter(TransformerMixin, Estimator, auto_wrap_output_keys=None):
         check_integer("min_count", self.min_count, 0)
         check_integer("max_features", self.max_features, also=[None])
         check_flag("binary", self.binary)
+        count_threads(self.n_jobs)
+        if self.token_pattern is not None:
+            compile_pattern(self.token_pattern)
+        if not (isinstance(self.phrases, bool | np.bool_) or is_words(self.phrases)):
+            raise ParameterError(
+                "phrases must be True, False or a list of strings, such as "
+                f"['new york']; got {self.phrases!r:.60}."
+            )
         for name, bound in [("min_df", self.min_df), ("max_df", self.max_df)]:
             if isinstance(bound, Integral):
                 check_integer(name, bound, 0)
@@ -257,5 +411,23 @@ class WordCounter(TransformerMixin, Estimator, auto_wrap_output_keys=None):
         return tags
 
 
-def _totals_of_block(block: Any, analyzer: Analyzer, stemmer: str | None) -> Totals:
-    return totals_of(count_terms(iter_documents(block), analyzer, stemmer))
+def _count(
+    X: Any,
+    rules: Rules,
+    phrases: list[Run],
+    ngram_range: tuple[int, int],
+    n_jobs: int | None = None,
+) -> Counts:
+    counter = TermCounter(Lexicon(rules), kept_runs(tuple(phrases)), ngram_range)
+    counter.lexicon.read(iter_documents(X), counter.add, n_jobs)
+    return counter.finish()
+
+
+def _totals_of_part(
+    rules: Rules, phrases: list[Run], ngram_range: tuple[int, int], part: Any
+) -> PartTotals:
+    return PartTotals.of(_count(part, rules, phrases, ngram_range))
+
+
+def _neighbours_of_part(rules: Rules, phrases: list[Run], part: Any) -> Neighbours:
+    return Corpus(iter_documents(part), rules, is_part=True).count_neighbours(phrases)
