@@ -257,7 +257,8 @@ def find_neighbours(words, roles, found):
     """Find what could be a phrase, as rows of (first, last). Gives their number.
 
     That is two words with only linking words between them, or a negation and its
-    word: the next that is counted in the clause, or else the one just before.
+    word: the next that is counted in the clause, or else, if the negation CLOSES, the
+    one just before.
     """
     n = 0
     for first in range(len(words)):
@@ -269,15 +270,15 @@ def find_neighbours(words, roles, found):
                 if last - first <= MAX_BETWEEN + 1:
                     found[n, 0], found[n, 1] = first, last
                     n += 1
-            elif words[last] < GAP and first and roles[words[first - 1]] & COUNTED:
+            elif role & CLOSES and words[last] < GAP:
                 found[n, 0], found[n, 1] = first - 1, first
-                n += 1
+                n += np.int64(roles[words[first - 1]] & COUNTED)  # words[-1] is ROW
         elif role & OPENS:
             while roles[words[last]] & LINKS and last - first <= MAX_BETWEEN:
                 last += 1
             other = roles[words[last]]
             counted = role | other if last == first + 1 else role & other
-            if other & CLOSES and counted & COUNTED:
+            if other & (CLOSES | NEGATION) == CLOSES and counted & COUNTED:
                 found[n, 0], found[n, 1] = first, last
                 n += 1
     return n
@@ -307,7 +308,7 @@ def keep_for_ngrams(words, roles, kept, edges):
                 n += 1
                 negation = -1
             kept[n], edges[n] = word, OPENS | CLOSES
-            n += role & COUNTED
+            n += np.int64(role & COUNTED)
     return n
 
 
