@@ -26,7 +26,7 @@ _BLOCK_CELLS = 2**19
 def slices_of(X: np.ndarray) -> list[np.ndarray]:
     """Cut an array into views of whole rows. There is at least one."""
     step = max(_BLOCK_CELLS // X.shape[1], 256)
-    return [X[start : start + step] for start in range(0, len(X) or 1, step)]
+    return [X[start : start + step] for start in range(0, X.shape[0] or 1, step)]
 
 
 def add_up(results: Sequence[tuple]) -> tuple:
@@ -46,10 +46,10 @@ class LocalBlocks:
 
     def __init__(self, X: np.ndarray, run: Map) -> None:
         self._X, self._run = X, run
-        self.n_rows = len(X)
+        self.n_rows = X.shape[0]
 
-    def sample(self, size: int, seed: int) -> np.ndarray:
-        return self._X[draw_rows(self.n_rows, size, seed)]
+    def take(self, rows: np.ndarray) -> np.ndarray:
+        return self._X[rows]
 
     def map(self, function: Callable[..., Any], *args: Any) -> list[Any]:
         return self._run(lambda block: function(block, *args), slices_of(self._X))
@@ -79,8 +79,11 @@ class DaskBlocks:
         self.n_rows = int(self.sizes.sum())
 
     def sample(self, size: int, seed: int) -> Any:
-        """Gather the rows that `LocalBlocks` would draw from all blocks joined."""
-        rows = draw_rows(self.n_rows, size, seed)
+        """Gather at most `size` rows, drawn at random."""
+        return self.take(draw_rows(self.n_rows, size, seed))
+
+    def take(self, rows: np.ndarray) -> Any:
+        """Gather the rows at these ascending positions of all blocks joined."""
         wanted = np.split(rows, np.searchsorted(rows, self.starts[1:]))
         parts = compute_blocks(
             map_blocks([block], _take, positions - start)[0]

@@ -1,13 +1,11 @@
 """Affinity propagation, then merging around exemplars."""
 
-import warnings
 from numbers import Real
 from typing import Any
 
 import numpy as np
 from scipy.spatial.distance import cdist
 from sklearn.base import ClusterMixin
-from sklearn.cluster import affinity_propagation
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.metrics.pairwise import cosine_distances
 from sklearn.utils import gen_batches
@@ -23,12 +21,12 @@ from sktextsem._core.parameters import (
     draw_seed,
 )
 from sktextsem._core.partitions import partitionwise
-from sktextsem._core.progress import progress
-from sktextsem.cluster._merging import cut_linkage, merge_around_exemplars
+from sktextsem._core.warnings import warn
+from sktextsem.cluster._affinity import propagate
+from sktextsem.cluster._merging import merge_around_exemplars
+from sktextsem.cluster._tree import cut_linkage
 
 MAX_ROWS = 5_000
-# This and the damping are apcluster's. scikit-learn's oscillate on topic proportions.
-_STABLE_ITERATIONS = 100
 
 
 class ExemplarClustering(ClusterMixin, Estimator):
@@ -183,12 +181,11 @@ default="euclidean"
         check_integer("n_clusters", n_clusters)
         n_exemplars = len(self.exemplar_indices_)
         if n_clusters > n_exemplars:
-            warnings.warn(
+            warn(
                 f"There are only {n_exemplars} exemplars, fewer than "
                 f"n_clusters={n_clusters}. For more, raise preference from "
                 f"{self.preference_:.3g} towards 0.",
                 ConvergenceWarning,
-                stacklevel=2,
             )
         clusters = cut_linkage(self.linkage_, min(n_clusters, n_exemplars))
         return np.where(self.exemplar_labels_ < 0, -1, clusters[self.exemplar_labels_])
@@ -264,7 +261,7 @@ default="euclidean"
 
     def _distances(self, X: np.ndarray, to: np.ndarray, at: np.ndarray) -> np.ndarray:
         """Measure from X to the training rows `to`, whose positions are `at`."""
-        from sktextsem.metrics import jensen_shannon_distances
+        from sktextsem._core.jensen_shannon import jensen_shannon_distances
 
         if self.metric == "precomputed":
             return X[:, at]
@@ -283,33 +280,24 @@ default="euclidean"
         apart = distances[distances > 0]
         scale = float(np.median(apart)) if apart.size else 1.0
         self.preference_ = -scale if self.preference is None else float(self.preference)
-        with (
-            warnings.catch_warnings(record=True) as caught,
-            progress("Affinity propagation", 1, self.verbose) as bar,
-        ):
-            warnings.simplefilter("always")
-            exemplars, _, self.n_iter_ = affinity_propagation(
-                distances * (-weights[:, None] / scale),
-                preference=self.preference_ / scale,
-                damping=self.damping,
-                convergence_iter=_STABLE_ITERATIONS,
-                max_iter=self.max_iter,
-                copy=False,
-                return_n_iter=True,
-                random_state=seed,
-            )
-            bar.update()
-        if any(issubclass(warning.category, ConvergenceWarning) for warning in caught):
-            warnings.warn(
+        exemplars, self.n_iter_, has_settled = propagate(
+            distances * (-weights[:, None] / scale),
+            self.preference_ / scale,
+            self.damping,
+            self.max_iter,
+            seed,
+            self.verbose,
+        )
+        if not has_settled:
+            warn(
                 f"Affinity propagation did not settle in max_iter={self.max_iter} "
                 "iterations, so the exemplars may be poor. Raise damping, for example "
                 "to 0.98, and max_iter with it.",
                 ConvergenceWarning,
-                stacklevel=3,
             )
         if len(exemplars) == 0:
             return np.array([(weights @ distances).argmin()])
-        return np.sort(exemplars)
+        return exemplars
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from sktextsem.cluster._blocks import Blocks, add_up, slices_of
+from sktextsem._core.blocks import Blocks, add_up, slices_of
 from sktextsem.cluster._mixture import (
     Mixture,
     Settings,

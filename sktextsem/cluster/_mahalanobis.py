@@ -1,6 +1,5 @@
 """k-means in a metric that it learns."""
 
-import warnings
 from typing import Any
 
 import numpy as np
@@ -11,22 +10,33 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import check_is_fitted
 
 from sktextsem._core.base import Estimator
+from sktextsem._core.blocks import Blocks, DaskBlocks, LocalBlocks, slices_of
 from sktextsem._core.limits import check_fits, check_limit
 from sktextsem._core.matrices import check_dense
 from sktextsem._core.parameters import check_integer, check_number, draw_seed
-from sktextsem._core.partitions import is_partitioned, partitions_of, partitionwise
+from sktextsem._core.partitions import (
+    is_partitioned,
+    maps_partitions,
+    partitions_of,
+    partitionwise,
+)
 from sktextsem._core.progress import progress
 from sktextsem._core.threads import Map, thread_map
-from sktextsem.cluster._blocks import Blocks, DaskBlocks, LocalBlocks, slices_of
+from sktextsem._core.warnings import warn
+from sktextsem.cluster._copies import find_distinct
 from sktextsem.cluster._finish import finish
+from sktextsem.cluster._graph import Graph
 from sktextsem.cluster._mixture import Settings, covariance_of
-from sktextsem.cluster._search import prepare, quiet_kmeans, search
+from sktextsem.cluster._neighbors import Landmarks, geometry_of
+from sktextsem.cluster._sample import Sample, draw_by_content, prepare
+from sktextsem.cluster._search import search
 from sktextsem.cluster._stages import FLOATS
 
 MAX_FEATURES = 8_192
 SAMPLE_SIZE = 10_000
 
 
+@maps_partitions
 class MahalanobisKMeans(
     ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Estimator
 ):
@@ -34,11 +44,12 @@ class MahalanobisKMeans(
 
     Text features vary widely in directions, such as style and place names, that
     have nothing to do with the theme. k-means cuts along them; this discounts them.
-    It starts from k-means, and runs EM for a Gaussian mixture with equal weights.
+    It runs EM for a Gaussian mixture with equal weights, from k-means and from the
+    communities of the graph of nearest neighbours.
 
     The starts are compared on at most 10,000 rows, among which near-copies count for
-    less. The best is finished on all rows alike, so time is linear in rows. The
-    limit is 8,192 features.
+    less. The best is finished on all rows alike, so time is linear in rows. The order
+    of the rows does not matter. The limit is 8,192 features.
 
     Parameters
     ----------
@@ -48,7 +59,8 @@ class MahalanobisKMeans(
         How far the covariance is moved towards a sphere, from 0 to 1. At 1 the
         metric is Euclidean.
     n_init : int, default=10
-        The number of starts. Two in three begin with clusters to spare, and merge.
+        The number of starts from k-means, beside two from the graph. Two in three
+        begin with clusters to spare, and merge.
     tol : float, default=1e-3
         EM stops when the centres' mean squared move is at most this, in units of
         the clusters' spread.
@@ -57,7 +69,7 @@ class MahalanobisKMeans(
     n_jobs : int or None, default=None
         Threads for blocks of rows, beside those of BLAS. -1 uses every core.
     random_state : int, RandomState instance or None, default=None
-        Seeds the sample and the starts.
+        Seeds the starts from k-means.
     verbose : bool, default=False
         Show progress.
 
@@ -138,13 +150,10 @@ class MahalanobisKMeans(
             progress("Clustering", self.n_init + 1, self.verbose, "start") as bar,
         ):
             blocks = self._blocks(X, run)
-            rows = blocks.sample(max(SAMPLE_SIZE, 10 * self.n_clusters), seed)
-            check_size(len(rows), rows.shape[1], self.n_clusters)
-            sample = prepare(rows, seed)
-            with quiet_kmeans():
-                best = search(
-                    sample, self.n_clusters, self.n_init, settings, seed, bar.update
-                )
+            sample, graph = self._sample(blocks, run)
+            best = search(
+                sample, self.n_clusters, self.n_init, settings, seed, graph, bar.update
+            )
             solution, spread = finish(blocks, best.mixture, sample.spread, settings)
 
             mixture = solution.mixture
@@ -178,7 +187,6 @@ class MahalanobisKMeans(
         """
         return _nearest(self._check_rows(X), *self._rule())
 
-    @partitionwise
     def transform(self, X: Any) -> np.ndarray:
         """Measure the Mahalanobis distance from each row to each centre.
 
@@ -242,6 +250,15 @@ class MahalanobisKMeans(
         check_dense(self, source.sample(1, seed=0), reset=True)
         return DaskBlocks(source.lazily(_check_block))
 
+    def _sample(self, blocks: Blocks, run: Map) -> tuple[Sample, Graph]:
+        size = min(max(SAMPLE_SIZE, 10 * self.n_clusters), blocks.n_rows)
+        check_size(size, self.n_features_in_, self.n_clusters)
+        rows = draw_by_content(blocks, size)
+        distinct = find_distinct(rows)
+        rows = rows[distinct.rows]
+        landmarks = Landmarks(rows, None, geometry_of(rows, distinct.tolerance))
+        return prepare(rows), Graph.connect(landmarks, run)
+
     def _set_metric(self, centers: np.ndarray, mean: np.ndarray) -> None:
         root = cholesky(self.covariance_, lower=True)
         self._whitening = solve_triangular(root, np.eye(len(root)), lower=True).T
@@ -268,25 +285,25 @@ class MahalanobisKMeans(
                 f"The centres were still moving after max_iter={self.max_iter} "
                 "iterations. Raise max_iter or tol."
             )
-            warnings.warn(message, ConvergenceWarning, stacklevel=3)
+            warn(message, ConvergenceWarning)
         if n_found < self.n_clusters:
             message = (
                 f"Found only {n_found} distinct clusters of n_clusters="
                 f"{self.n_clusters}. X may hold too few distinct rows."
             )
-            warnings.warn(message, ConvergenceWarning, stacklevel=3)
+            warn(message, ConvergenceWarning)
 
     @property
     def _n_features_out(self) -> int:
         return len(self.cluster_centers_)
 
 
-def check_enough(n_rows: int, n_clusters: int) -> None:
+def check_enough(n_rows: int, n_clusters: int, name: str = "n_clusters") -> None:
     """Require a row for each cluster."""
     if n_rows < n_clusters:
         raise ValueError(
             f"n_samples={n_rows}, not counting blank documents, should be >= "
-            f"n_clusters={n_clusters}. Ask for fewer clusters."
+            f"{name}={n_clusters}. Ask for fewer."
         )
 
 

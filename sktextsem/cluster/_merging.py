@@ -70,19 +70,3 @@ def _heights(
         + totals[others, exemplars] / sizes[others]
     ) / 2
     return heights
-
-
-def cut_linkage(linkage: np.ndarray, n_clusters: int) -> np.ndarray:
-    """Label the leaves once all but `n_clusters` are merged, by their first leaf.
-
-    This follows the order of the merges. SciPy's cuts follow their heights, and
-    a union around a new exemplar can be lower than one of its parts.
-    """
-    n_leaves = len(linkage) + 1
-    roots = np.arange(2 * n_leaves - 1)
-    for step in reversed(range(n_leaves - n_clusters)):
-        roots[linkage[step, :2].astype(int)] = roots[n_leaves + step]
-    _, first, inverse = np.unique(
-        roots[:n_leaves], return_index=True, return_inverse=True
-    )
-    return first.argsort().argsort()[inverse]

@@ -9,6 +9,9 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
+import scipy.sparse as sp
+
+from sktextsem.cluster._tree import cut_linkage, ward_linkage
 
 # Clusters without spread still need a metric. This share of the total variance is
 # also above the rounding of its subtraction in float32.
@@ -47,6 +50,7 @@ class Mixture(NamedTuple):
 
     Memberships are the softmax of ``rows @ slopes + offsets``. The covariance is
     `diagonal` less the centres' scatter, and a lower `log_det` of it is a tighter fit.
+    Its inverse is ``diag(1 / diagonal) + factor.T @ factor``.
     """
 
     centers: np.ndarray
@@ -54,6 +58,7 @@ class Mixture(NamedTuple):
     slopes: np.ndarray
     offsets: np.ndarray
     diagonal: np.ndarray
+    factor: np.ndarray
     log_det: float
 
 
@@ -97,33 +102,45 @@ def maximize(
     within = max(variances.sum() - (between**2).sum(), 0.0) / len(variances)
     diagonal = (1 - shrinkage + _FLOOR) * variances + shrinkage * within + _FLOOR
     between *= np.sqrt(1 - shrinkage)
+    if len(between) > len(variances):  # the same scatter, in fewer rows
+        between = np.linalg.qr(between, mode="r")
     scaled = between / diagonal
-    gains, rotation = np.linalg.eigh(np.eye(len(sizes)) - scaled @ between.T)
+    gains, rotation = np.linalg.eigh(np.eye(len(between)) - scaled @ between.T)
     gains = np.maximum(gains, _FLOOR / 2)
-    # The precision is diag(1 / diagonal) + factor.T @ factor.
     factor = (rotation / np.sqrt(gains)).T @ scaled
     slopes = (centers / diagonal).T + factor.T @ (factor @ centers.T)
     offsets = -0.5 * np.einsum("kd,dk->k", centers, slopes)
     log_det = np.log(diagonal).sum() + np.log(gains).sum()
-    return Mixture(centers, shares, slopes, offsets, diagonal, log_det)
+    return Mixture(centers, shares, slopes, offsets, diagonal, factor, log_det)
 
 
-def merge_closest(mixture: Mixture, variances: np.ndarray, shrinkage: float) -> Mixture:
-    """Join the two clusters whose union raises the log-determinant least.
+def merge_down(
+    mixture: Mixture, n_clusters: int, variances: np.ndarray, shrinkage: float
+) -> Mixture:
+    """Join the clusters whose union raises the log-determinant least.
 
-    That is Ward's criterion, in the learned metric.
+    That is Ward's criterion, in the learned metric. The metric is learned anew after
+    each half of the merges that remain, so its cost does not follow their number.
     """
-    products = mixture.centers @ mixture.slopes
-    squares = products.diagonal()[:, None] + products.diagonal() - 2 * products
-    shares = mixture.shares.copy()
-    costs = squares * np.outer(shares, shares) / (shares[:, None] + shares + 1e-300)
-    np.fill_diagonal(costs, np.inf)
-    kept, gone = divmod(costs.argmin(), len(costs))
-    sums = shares[:, None] * mixture.centers
-    sums[kept] += sums[gone]
-    shares[kept] += shares[gone]
-    sizes, sums = np.delete(shares, gone), np.delete(sums, gone, axis=0)
-    return maximize(sizes, sums, variances, shrinkage)
+    while (n_spare := len(mixture.centers) - n_clusters) > 0:
+        shares = np.maximum(mixture.shares, 1e-100)
+        whitened = np.hstack(
+            [
+                mixture.centers / np.sqrt(mixture.diagonal),
+                mixture.centers @ mixture.factor.T,
+            ]
+        )
+        groups = cut_linkage(ward_linkage(whitened, shares), n_clusters + n_spare // 2)
+        members = membership(groups, shares)
+        sizes, sums = np.bincount(groups, shares), members @ mixture.centers
+        mixture = maximize(sizes, sums, variances, shrinkage)
+    return mixture
+
+
+def membership(labels: np.ndarray, weights: np.ndarray, size: int = 0) -> sp.csr_matrix:
+    """Give the matrix that sums weighted rows by label. It has `size` rows, or more."""
+    shape = max(size, labels.max() + 1), len(labels)
+    return sp.csr_matrix((weights, (labels, np.arange(len(labels)))), shape=shape)
 
 
 def refine(

@@ -1,65 +1,95 @@
-"""Choosing the number of clusters without labels."""
+"""Choosing the number of broad clusters without labels."""
 
 import math
-from typing import Any
 
 import numpy as np
 import pandas as pd
 import scipy.sparse as sp
 from sklearn.decomposition import TruncatedSVD
-from sklearn.neighbors import NearestNeighbors
 
+from sktextsem._core.blocks import LocalBlocks
 from sktextsem._core.progress import progress
-from sktextsem.cluster._blocks import draw_rows
-from sktextsem.cluster._mixture import Mixture, Settings, merge_closest
-from sktextsem.cluster._search import Sample, improve, prepare, quiet_kmeans, search
+from sktextsem._core.threads import Map
+from sktextsem._core.warnings import warn
+from sktextsem.cluster._copies import find_distinct
+from sktextsem.cluster._graph import modularity
+from sktextsem.cluster._mixture import Mixture, Settings, membership, merge_down
+from sktextsem.cluster._neighbors import Landmarks, geometry_of
+from sktextsem.cluster._sample import Sample, draw_by_content, prepare
+from sktextsem.cluster._search import improve, nearest, search
 
 MOST_CLUSTERS = 50
 _HANDFUL = 5
 _SAMPLE_SIZE = 5_000
+_WIDEST = 1_024
 _CLUSTERED_AXES = 64
 _SCORED_AXES = 32
 # From this many clusters down, merging alone falls behind fresh starts.
 _FEW_CLUSTERS = 12
 _ROUGH = Settings(shrinkage=0.1, tol=1e-2, max_iter=10)
+# A candidate within this share of the best score could win on another sample.
+_NEARLY_BEST = 0.95
 
 
 def score_candidates(
-    X: Any, candidates: list[int] | None, seed: int, verbose: bool
+    X: np.ndarray | sp.csr_matrix,
+    candidates: list[int] | None,
+    run: Map,
+    verbose: bool = False,
 ) -> pd.Series:
     """Cluster a sample of X roughly into each number of clusters, and score that.
 
     The candidates are taken from the largest down, so that each can start from the
-    last with two clusters merged. One that exceeds the distinct rows scores NaN.
+    last by merging. One that exceeds the distinct rows scores NaN. The scores depend
+    on no seed, nor on the order of the rows.
     """
     size = max(_SAMPLE_SIZE, 10 * max(candidates or [0]))
-    rows = _dense(X[draw_rows(X.shape[0], size, seed)], seed)
-    distinct = rows[np.sort(np.unique(rows, axis=0, return_index=True)[1])]
+    rows = _dense(draw_by_content(LocalBlocks(X, run), size))
+    distinct = find_distinct(rows)
+    n_distinct = len(distinct.rows)
     # Copies of a text would pass for a theme. A handful of texts has no other themes.
-    rows = distinct if len(distinct) > _HANDFUL else rows
-    most = max(len(distinct) // _HANDFUL, _HANDFUL)
+    rows = rows[distinct.rows if n_distinct > _HANDFUL else distinct.inverse.argsort()]
+    most = max(n_distinct // _HANDFUL, _HANDFUL)
     if candidates is None:
-        candidates = [*range(2, min(most, len(distinct), MOST_CLUSTERS) + 1)] or [1]
+        candidates = [*range(2, min(most, n_distinct, MOST_CLUSTERS) + 1)] or [1]
     scores = pd.Series(np.nan, index=sorted(set(map(int, candidates))), name="score")
-    possible = [k for k in reversed(scores.index) if k <= len(distinct)]
+    possible = [k for k in reversed(scores.index) if k <= n_distinct]
 
-    sample = _narrowed(prepare(rows, seed))
-    mixture = None
-    with quiet_kmeans(), progress("Choosing", len(possible), verbose, "fit") as bar:
-        neighbors = _neighbors(sample.rows)
+    sample, mixture = _narrowed(prepare(rows)), None
+    with progress("Choosing", len(possible), verbose, "fit") as bar:
+        neighbors = _neighbors(sample.rows, run)
         for n_clusters in possible:
-            mixture = _cluster(sample, n_clusters, mixture, seed)
-            labels = (sample.rows @ mixture.slopes + mixture.offsets).argmax(axis=1)
-            scores[n_clusters] = _score(sample, neighbors, labels)
+            mixture = _cluster(sample, n_clusters, mixture)
+            scores[n_clusters] = _score(sample, neighbors, nearest(sample, mixture))
             bar.update()
     return scores.rename_axis("n_clusters")
 
 
-def _dense(X: Any, seed: int) -> np.ndarray:
+def best_of(scores: pd.Series) -> int:
+    """Give the number of clusters with the highest score."""
+    return int(scores.fillna(-1).idxmax())
+
+
+def warn_if_unsure(scores: pd.Series) -> None:
+    """Warn of an automatic choice that is at its cap, or hardly better than others."""
+    close = scores.index[scores >= _NEARLY_BEST * scores.max()]
+    if close.max() == MOST_CLUSTERS:
+        reason = f"stops at {MOST_CLUSTERS} clusters, and there seem to be more"
+    elif close.max() > 2 * close.min():
+        reason = f"cannot tell {close.min()} broad clusters from {close.max()} here"
+    else:
+        return
+    warn(
+        f"n_clusters='auto' {reason}; it took {best_of(scores)}. For any number of "
+        "themes, use ThemeModel on texts, or clusterer='graph'."
+    )
+
+
+def _dense(X: np.ndarray | sp.csr_matrix) -> np.ndarray:
     """Give rows that are narrow enough for their covariance to cost little."""
-    if X.shape[1] > 1024:
-        svd = TruncatedSVD(2 * _CLUSTERED_AXES, random_state=seed)
-        return np.asarray(svd.fit_transform(X))
+    if X.shape[1] > _WIDEST:
+        svd = TruncatedSVD(2 * _CLUSTERED_AXES, random_state=0)
+        return np.asarray(svd.fit_transform(X[find_distinct(X).inverse.argsort()]))
     return X.toarray() if sp.issparse(X) else X
 
 
@@ -69,25 +99,21 @@ def _narrowed(sample: Sample) -> Sample:
     return Sample(rows, sample.weights, sample.spread._replace(variances=variances))
 
 
-def _neighbors(rows: np.ndarray) -> np.ndarray:
+def _neighbors(rows: np.ndarray, run: Map) -> np.ndarray:
     """Give each row's nearest hundredth of the others, or its nearest few."""
-    if len(rows) == 1:
-        return np.zeros((1, 1), dtype=int)
     # With only a neighbour or two, any split into tiny clusters would score well.
     n_neighbors = max(-(-len(rows) // 100), min(math.isqrt(len(rows)), 10))
-    finder = NearestNeighbors(n_neighbors=n_neighbors, algorithm="brute")
-    return finder.fit(rows).kneighbors(return_distance=False)
+    landmarks = Landmarks(rows, None, geometry_of(rows, 0.0, n_neighbors))
+    return landmarks.search(rows, None, run).places
 
 
-def _cluster(
-    sample: Sample, n_clusters: int, last: Mixture | None, seed: int
-) -> Mixture:
+def _cluster(sample: Sample, n_clusters: int, last: Mixture | None) -> Mixture:
     solutions = []
     if last is not None and len(last.centers) == n_clusters + 1:
-        merged = merge_closest(last, sample.spread.variances, _ROUGH.shrinkage)
+        merged = merge_down(last, n_clusters, sample.spread.variances, _ROUGH.shrinkage)
         solutions.append(improve(sample, merged, _ROUGH))
     if not solutions or n_clusters <= _FEW_CLUSTERS:
-        solutions.append(search(sample, n_clusters, 3, _ROUGH, seed + n_clusters))
+        solutions.append(search(sample, n_clusters, 3, _ROUGH, seed=n_clusters))
     return min((solution.mixture for solution in solutions), key=lambda m: m.log_det)
 
 
@@ -109,7 +135,7 @@ def _score(sample: Sample, neighbors: np.ndarray, labels: np.ndarray) -> float:
 
 def silhouette(rows: np.ndarray, labels: np.ndarray, weights: np.ndarray) -> float:
     """Give the mean silhouette under squared distances, in time linear in rows."""
-    members = sp.csr_matrix((weights, (labels, np.arange(len(rows)))))
+    members = membership(labels, weights)
     sizes, squares = np.bincount(labels, weights), (rows**2).sum(axis=1)
     # totals[i, c] is the weighted sum of squared distances from row i to cluster c.
     totals = (
@@ -124,10 +150,3 @@ def silhouette(rows: np.ndarray, labels: np.ndarray, weights: np.ndarray) -> flo
     outside = (totals / sizes).min(axis=1)
     widths = (outside - inside) / np.maximum(np.maximum(outside, inside), 1e-300)
     return float(np.average(widths * has_company, weights=weights))
-
-
-def modularity(neighbors: np.ndarray, labels: np.ndarray, weights: np.ndarray) -> float:
-    """Give the share of neighbours in a row's own cluster, less that by chance."""
-    together = (labels[neighbors] == labels[:, None]).mean(axis=1)
-    shares = np.bincount(labels, weights) / weights.sum()
-    return float(np.average(together, weights=weights) - shares @ shares)

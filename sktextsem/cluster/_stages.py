@@ -4,12 +4,41 @@ from typing import Any
 
 import numpy as np
 import scipy.sparse as sp
+from sklearn.base import BaseEstimator
 from sklearn.preprocessing import normalize
 
 from sktextsem._core.documents import is_blank
 from sktextsem._core.matrices import check_matrix
+from sktextsem._core.parts import check_part, fresh
+from sktextsem.encoders import LayerNormalizer, PretrainedEncoder
 
 FLOATS = [np.float64, np.float32]
+
+
+def check_encoder(encoder: object) -> None:
+    """Require a model's name, a transformer or None."""
+    if not (encoder is None or isinstance(encoder, str)):
+        wanted = "a model's name, a transformer or None"
+        check_part("encoder", encoder, ("transform",), wanted)
+
+
+def make_encoder(
+    encoder: str | BaseEstimator | None,
+    n_jobs: int | None,
+    random_state: Any,
+    verbose: bool,
+) -> BaseEstimator:
+    """Make the unfitted encoder of texts that an argument stands for."""
+    if not (encoder is None or isinstance(encoder, str)):
+        return fresh(encoder, random_state)
+    default = PretrainedEncoder(n_jobs=n_jobs, verbose=verbose)
+    return default if encoder is None else default.set_params(model=encoder)
+
+
+def check_lengths(encoder: Any, documents: list[str]) -> None:
+    """Refuse too long a text now, while it still has the caller's position."""
+    if hasattr(encoder, "_max_characters"):
+        encoder._count(documents)
 
 
 def fit_stage(X: Any, transformer: Any) -> Any:
@@ -52,8 +81,6 @@ def normalized(rows: np.ndarray, X: Any, kind: str | None) -> tuple[np.ndarray, 
         return rows, X
     if kind == "l2":
         return rows, normalize(X)
-    from sktextsem.encoders import LayerNormalizer
-
     return rows, fit_stage(X, LayerNormalizer())
 
 

@@ -13,7 +13,8 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.metrics import adjusted_rand_score
 
 from sktextsem import ExemplarClustering
-from sktextsem.cluster._merging import cut_linkage, merge_around_exemplars
+from sktextsem.cluster._merging import merge_around_exemplars
+from sktextsem.cluster._tree import cut_linkage
 
 # Forty documents' percentages of four topics, and what R's apcluster 1.4.14 gives for
 # s = minus their Jensen-Shannon distances: a = apcluster(s); aggExCluster(s, a).

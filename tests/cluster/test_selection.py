@@ -5,7 +5,8 @@ from sklearn.datasets import make_blobs
 from sklearn.metrics import adjusted_rand_score, silhouette_score
 
 from sktextsem import DeepFeatureClusterer
-from sktextsem.cluster._selection import modularity, silhouette
+from sktextsem.cluster._graph import modularity
+from sktextsem.cluster._selection import silhouette
 
 
 def choose(X, n_clusters="auto", **options):

@@ -1,0 +1,99 @@
+"""The graph of distinct rows, with its communities."""
+
+from collections.abc import Callable
+from functools import cached_property
+
+import numpy as np
+import scipy.sparse as sp
+
+from sktextsem._core.threads import Map
+from sktextsem.cluster._communities import Walk, find_communities, joined, walk_on
+from sktextsem.cluster._neighbors import Landmarks, Neighbors, graph_of, mean_step
+
+# Up to this many rows, the walk is described step by step.
+_ROWS_AT_UNIT_PACE = 1_500
+# The chance of leaving a community between two descriptions is kept below this.
+_MOST_LEAVING = 0.4
+_SLOWEST_PACE = 1 / 16
+
+
+class Graph:
+    """The links between landmarks, and what follows from them."""
+
+    def __init__(self, landmarks: Landmarks, neighbors: Neighbors) -> None:
+        self.landmarks, self.neighbors = landmarks, neighbors
+        self.links = graph_of(neighbors)
+
+    @classmethod
+    def connect(
+        cls,
+        landmarks: Landmarks,
+        run: Map,
+        advance: Callable[[int], object] = lambda n_rows: None,
+    ) -> "Graph":
+        """Search for the neighbours of each landmark."""
+        found = landmarks.search(landmarks.features, landmarks.words, run, advance)
+        return cls(landmarks, found)
+
+    @cached_property
+    def finest(self) -> np.ndarray:
+        """Each row's community, when every step of the walk is described."""
+        return find_communities(walk_on(self.links))
+
+    @cached_property
+    def pace(self) -> float:
+        """The steps of the walk for each description, at the level of themes.
+
+        More texts on the same subjects lie closer together, so a step covers less
+        ground, and each wording of a subject would be a community. The pace makes up
+        for that, as far as the walk still stays in its communities.
+        """
+        leaving = joined(walk_on(self.links), self.finest).links.sum()
+        by_size = np.sqrt(len(self.finest) / _ROWS_AT_UNIT_PACE)
+        return float(max(min(by_size, _MOST_LEAVING / max(leaving, 1e-9)), 1.0))
+
+    @cached_property
+    def communities(self) -> np.ndarray:
+        """Each row's community at the level of themes."""
+        if self.pace == 1:
+            return self.finest
+        return find_communities(walk_on(self.links, self.pace))
+
+    def communities_within(self, groups: np.ndarray) -> np.ndarray:
+        """Find communities at the level of themes, of which none spans two groups."""
+        cells = self.links.tocoo()
+        inside = groups[cells.row] == groups[cells.col]
+        kept = cells.data[inside], (cells.row[inside], cells.col[inside])
+        links = sp.csr_matrix(kept, shape=cells.shape)
+        return find_communities(walk_on(links, self.pace), groups)
+
+    def at_least(self, n_communities: int) -> np.ndarray:
+        """Give communities no coarser than the finest, and enough if a pace allows."""
+        labels, pace = self.finest, 1.0
+        while labels.max() + 1 < n_communities and pace > _SLOWEST_PACE:
+            pace /= 2
+            labels = find_communities(walk_on(self.links, pace))
+        return labels
+
+    def between(self, labels: np.ndarray) -> Walk:
+        """Give the flow between groups of rows, with all neighbours counting alike."""
+        step = mean_step(self.neighbors)
+        return joined(walk_on(step + step.T), labels)
+
+    def centers(self, labels: np.ndarray) -> np.ndarray:
+        """Give the mean of each group, after two steps of averaging over neighbours.
+
+        That takes away much of what is particular to a row, and keeps its subject.
+        """
+        step, rows = mean_step(self.neighbors), np.flatnonzero(labels >= 0)
+        shares = 1 / np.bincount(labels[rows])[labels[rows]]
+        shape = labels.max() + 1, len(labels)
+        means = sp.csr_matrix((shares, (labels[rows], rows)), shape, np.float32)
+        return means @ step @ step @ self.landmarks.points
+
+
+def modularity(places: np.ndarray, labels: np.ndarray, weights: np.ndarray) -> float:
+    """Give the share of neighbours in a row's own cluster, less that by chance."""
+    together = (labels[places] == labels[:, None]).mean(axis=1)
+    shares = np.bincount(labels, weights) / weights.sum()
+    return float(np.average(together, weights=weights) - shares @ shares)

@@ -1,0 +1,100 @@
+"""New clusters in a later batch of rows.
+
+A new subject is seldom far from all that is known: it is often the neighbour of an old
+one, and its rows would pass for that one's outskirts. What gives it away is that they
+keep to themselves. So the batch is linked together with the old rows around it, and
+a community is new if old rows are missing from it.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+import scipy.sparse as sp
+from scipy.stats import binom
+
+from sktextsem._core.threads import Map
+from sktextsem.cluster._copies import find_distinct
+from sktextsem.cluster._discovery import assign
+from sktextsem.cluster._graph import Graph
+from sktextsem.cluster._neighbors import Landmarks, Neighbors
+from sktextsem.cluster._strays import is_repeated
+
+MAX_CANDIDATES = 15_000
+# How many of a row's neighbours are asked whether they are old.
+_N_ASKED = 5
+# A new community has less than this part of the old neighbours that chance would give,
+# and chance would leave it so few less often than this.
+_MOST_OLD = 0.5
+_SIGNIFICANCE = 0.01
+# An old subject that has merely grown is short of old rows too. But its new rows are
+# as close to the old as those are to each other, and not this many times as far.
+_LEAST_DISTANCE = 1.25
+
+
+class Candidates(NamedTuple):
+    """Rows without a cluster: their features, words and copies, and old neighbours."""
+
+    features: np.ndarray
+    words: sp.csr_matrix
+    copies: np.ndarray
+    among_old: Neighbors
+
+
+def find_new_clusters(
+    old: Landmarks, new: Candidates, threshold: float, min_size: int, run: Map
+) -> np.ndarray:
+    """Give each candidate its new cluster, in no particular numbering, or -1.
+
+    `old` are rows that have a cluster. Of many candidates, the first are clustered
+    and label the rest. The cost is linear in the old rows.
+    """
+    distinct = find_distinct(new.features[:MAX_CANDIDATES])
+    rows, n_new = distinct.rows, len(distinct.rows)
+    copies = np.bincount(distinct.inverse, new.copies[:MAX_CANDIDATES])
+    nearest_old = new.among_old.places[rows]
+    around = np.unique(nearest_old[:, :_N_ASKED])
+    joint = Landmarks(
+        np.vstack([new.features[rows], old.features[around]]),
+        sp.vstack([new.words[rows], old.words[around]], format="csr"),
+        old.geometry,
+    )
+    graph = Graph.connect(joint, run)
+    closeness, repeated = (
+        graph.neighbors.closeness[:n_new],
+        is_repeated(copies, min_size),
+    )
+    communities = graph.communities[:n_new].copy()
+    # Many copies of a text that is like no other are a community of their own.
+    alone = np.flatnonzero(repeated & (closeness < threshold))
+    communities[alone] = graph.communities.max() + 1 + np.arange(len(alone))
+    communities[(closeness < threshold) & ~repeated] = -1
+
+    hosts, host_of = np.unique(nearest_old[:, 0], return_inverse=True)
+    of_hosts = old.search(old.features[hosts], old.words[hosts], run).closeness
+    members = pd.DataFrame(
+        {
+            "n_rows": 1,
+            "copies": copies,
+            "n_old": (graph.neighbors.places[:n_new, :_N_ASKED] >= n_new).mean(axis=1),
+            "distance": 1 - new.among_old.closeness[rows],
+            "usual_distance": 1 - of_hosts[host_of],
+        }
+    )
+    totals = members.groupby(communities).sum().drop(-1, errors="ignore")
+    by_chance = len(old.points) / (len(old.points) + n_new)
+    lacks_old = (totals.n_old < _MOST_OLD * by_chance * totals.n_rows) & (
+        binom.cdf(totals.n_old.round(), totals.n_rows, by_chance) < _SIGNIFICANCE
+    )
+    is_new = totals.index.isin(communities[alone]) | (
+        lacks_old
+        & (totals.copies >= min_size)
+        & (totals.distance > _LEAST_DISTANCE * totals.usual_distance)
+    )
+    labels = np.where(np.isin(communities, totals.index[is_new]), communities, -1)
+    rest = slice(MAX_CANDIDATES, None)
+    if not len(new.features[rest]):
+        return labels[distinct.inverse]
+    found = joint.search(new.features[rest], new.words[rest], run)
+    voted = assign(found, np.r_[labels, np.full(len(around), -1)], threshold)
+    return np.r_[labels[distinct.inverse], voted]
