@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from sktextsem.cluster import (
         DeepFeatureClusterer,
         ExemplarClustering,
+        GraphClustering,
         MahalanobisKMeans,
     )
     from sktextsem.decomposition import RobustPCA
@@ -26,6 +27,7 @@ if TYPE_CHECKING:
     )
     from sktextsem.inspection import TCREExplainer
     from sktextsem.text import WordCounter
+    from sktextsem.themes import ThemeModel
     from sktextsem.topics import GSDMM, CollapsedGibbsLDA
 
 __all__ = [
@@ -35,6 +37,7 @@ __all__ = [
     "DenoisingAutoencoder",
     "ElmoEncoder",
     "ExemplarClustering",
+    "GraphClustering",
     "InferSentEncoder",
     "LayerNormalizer",
     "MahalanobisKMeans",
@@ -43,12 +46,18 @@ __all__ = [
     "PretrainedEncoder",
     "RobustPCA",
     "TCREExplainer",
+    "ThemeModel",
     "WordCounter",
 ]
 
 _SUBPACKAGES = {
     "classification": ("NearestMean", "OvAMarginSVM"),
-    "cluster": ("DeepFeatureClusterer", "ExemplarClustering", "MahalanobisKMeans"),
+    "cluster": (
+        "DeepFeatureClusterer",
+        "ExemplarClustering",
+        "GraphClustering",
+        "MahalanobisKMeans",
+    ),
     "datasets": (),
     "decomposition": ("RobustPCA",),
     "encoders": (
@@ -62,6 +71,7 @@ _SUBPACKAGES = {
     "metrics": (),
     "plotting": (),
     "text": ("WordCounter",),
+    "themes": ("ThemeModel",),
     "topics": ("CollapsedGibbsLDA", "GSDMM"),
 }
 

@@ -135,6 +135,8 @@ CASES = [
     Case(
         "DeepFeatureClusterer", "documents", {"n_clusters": 3, "encoder": _LSA}, "text"
     ),
+    Case("GraphClustering", "features"),
+    Case("ThemeModel", "documents", {"encoder": _LSA}),
     Case("ExemplarClustering", "features", {"n_clusters": 3}),
     Case("TCREExplainer", "counts"),
     Case("TCREExplainer", "documents", variant="text"),

@@ -19,9 +19,9 @@ ALLOWED = {
     "topics": set(),
     "encoders": set(),
     "datasets": set(),
-    "themes": {"text"},
+    "themes": {"text", "cluster"},
     "metrics": {"topics", "themes"},
-    "cluster": {"encoders", "metrics"},
+    "cluster": {"encoders"},
     "inspection": {"text", "metrics", "themes"},
     "plotting": {"inspection", "metrics", "themes"},
 }

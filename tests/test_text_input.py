@@ -15,7 +15,7 @@ from tests.estimators import answers, assert_same, dense, each_case, over, selec
 each_text_case = each_case("documents")
 TRANSFORMERS = select("documents", having="transform")
 CLUSTERERS = [
-    c for c in select("documents") if {"n_clusters", "clusterer"} & c.arguments.keys()
+    c for c in select("documents") if {"encoder", "clusterer"} & c.arguments.keys()
 ]
 
 CONTAINERS = {

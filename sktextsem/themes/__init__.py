@@ -1,1 +1,5 @@
-"""What any model says of themes, in one form for every table, score and page."""
+"""Named themes, and what any model says of themes in one form for tables and pages."""
+
+from sktextsem.themes._theme_model import ThemeModel
+
+__all__ = ["ThemeModel"]

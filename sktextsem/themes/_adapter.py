@@ -26,6 +26,7 @@ class WordWeights(NamedTuple):
     weights: np.ndarray
     vocabulary: np.ndarray | None
     free_sign: bool = False
+    of_parents: bool = False
 
     @property
     def is_distribution(self) -> bool:
@@ -169,4 +170,6 @@ def dense_rows(matrix: Any) -> np.ndarray:
 def sum_by_parent(themes: WordWeights, parents: Parents) -> WordWeights:
     """Give each parent the sum of its themes' weights."""
     is_child = parents.positions_of(themes.ids) == np.arange(len(parents.ids))[:, None]
-    return themes._replace(ids=parents.ids, weights=is_child @ themes.weights)
+    return themes._replace(
+        ids=parents.ids, weights=is_child @ themes.weights, of_parents=True
+    )

@@ -23,6 +23,7 @@ from sktextsem.themes._placing import (
 )
 from sktextsem.themes._record import Names, Themes
 from sktextsem.themes._steps import Step, find_model
+from sktextsem.themes._theme_adapter import NamedThemes
 
 
 class NewDocumentsError(ValueError):
@@ -242,6 +243,7 @@ ADAPTERS: dict[Family | None, type[Adapter]] = {
     "encoded clusters": EncodedClusters,
     "classes": Classes,
     "explainer": Explainer,
+    "themes": NamedThemes,
     None: Adapter,
 }
 

@@ -1,0 +1,45 @@
+"""Labels that were made elsewhere, as ids and names."""
+
+from collections.abc import Iterator
+from numbers import Real
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from sktextsem._core.documents import from_arrow, is_blank
+
+
+def read_labels(labels: Any, n_texts: int) -> tuple[np.ndarray, dict[int, str]]:
+    """Give each text's id or -1, and the names. Whole numbers are ids; strings, names.
+
+    A missing or blank cell, and a negative number, mean no theme.
+    """
+    labels = from_arrow(labels)
+    labels = list(labels) if isinstance(labels, Iterator) else labels
+    cells = np.asarray(labels, dtype=object)
+    if cells.shape not in ((n_texts,), (n_texts, 1)):
+        raise ValueError(
+            f"labels must have one entry for each of the {n_texts:,} texts; got shape "
+            f"{cells.shape}."
+        )
+    cells = np.array([_plain(cell) for cell in cells.ravel()], dtype=object)
+    codes, distinct = pd.factorize(cells)
+    if not any(isinstance(label, str) for label in distinct):
+        return np.array([*distinct, -1], np.int64)[codes], {}
+    # A spreadsheet's column of names may hold some that look like numbers.
+    names = pd.Series(np.array([*map(str, distinct), None], dtype=object)[codes])
+    order = (
+        names.value_counts().sort_index().sort_values(ascending=False, kind="stable")
+    )
+    return order.index.get_indexer(names), dict(enumerate(order.index))
+
+
+def _plain(cell: object) -> int | str | None:
+    if isinstance(cell, str):
+        return None if is_blank(cell) or cell.strip() == "-1" else cell.strip()
+    if pd.isna(cell) is True:
+        return None
+    if isinstance(cell, Real | np.bool_) and float(cell).is_integer():
+        return int(cell) if cell >= 0 else None  # type: ignore[call-overload]
+    raise ValueError(f"A label must be a string or a whole number; got {cell!r:.40}.")
