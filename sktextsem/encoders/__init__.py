@@ -1,6 +1,7 @@
 """Dense features of texts, from pretrained networks."""
 
 from sktextsem.encoders._autoencoder import DenoisingAutoencoder
+from sktextsem.encoders._distilled import DistilledEncoder
 from sktextsem.encoders._elmo import ElmoEncoder
 from sktextsem.encoders._infersent import InferSentEncoder
 from sktextsem.encoders._layer_normalizer import LayerNormalizer
@@ -8,6 +9,7 @@ from sktextsem.encoders._pretrained import PretrainedEncoder
 
 __all__ = [
     "DenoisingAutoencoder",
+    "DistilledEncoder",
     "ElmoEncoder",
     "InferSentEncoder",
     "LayerNormalizer",

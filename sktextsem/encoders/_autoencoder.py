@@ -1,6 +1,5 @@
 """A learned code for dense features."""
 
-import warnings
 from itertools import pairwise
 from typing import Any
 
@@ -19,7 +18,8 @@ from sktextsem._core.parameters import (
     check_number,
     draw_seed,
 )
-from sktextsem._core.partitions import partitionwise
+from sktextsem._core.partitions import maps_partitions, partitionwise
+from sktextsem._core.warnings import warn
 from sktextsem.encoders._denoising import code_layer, forward, train
 from sktextsem.encoders._threads import network_threads
 
@@ -27,6 +27,7 @@ _FLOATS = [np.float64, np.float32]
 _BLOCK_ROWS = 1024
 
 
+@maps_partitions
 class DenoisingAutoencoder(
     ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator
 ):
@@ -149,15 +150,13 @@ class DenoisingAutoencoder(
         )
         self.n_iter_ = len(self.loss_curve_)
         if not has_settled:
-            warnings.warn(
+            warn(
                 f"The loss had not settled after max_iter={self.max_iter} passes. "
                 "Raise max_iter, tol or learning_rate.",
                 ConvergenceWarning,
-                stacklevel=2,
             )
         return self
 
-    @partitionwise
     def transform(self, X: Any) -> np.ndarray:
         """Give the code of each row, without noise.
 

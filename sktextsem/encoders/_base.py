@@ -1,25 +1,29 @@
-"""What the three text encoders share as estimators."""
+"""What the three encoders with a pretrained network share."""
 
-import warnings
-from abc import ABC, abstractmethod
+import sys
+import time
+from abc import abstractmethod
 from collections.abc import Iterator
-from typing import Any, ClassVar, TypeVar
+from itertools import islice
+from typing import Any, TypeVar
 
 import numpy as np
-from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
-from sklearn.utils.validation import check_is_fitted
+from tqdm import tqdm
 
-from sktextsem._core.base import Estimator
-from sktextsem._core.documents import check_documents, iter_documents
-from sktextsem._core.limits import check_fits, check_limit
+from sktextsem._core.documents import is_blank
 from sktextsem._core.parameters import ParameterError
-from sktextsem._core.partitions import is_partitioned, partitionwise
-from sktextsem._core.progress import progress
+from sktextsem._core.partitions import is_partitioned, maps_partitions
+from sktextsem._core.warnings import warn
 from sktextsem.encoders._cache import FeatureCache, cache_folder
-from sktextsem.encoders._encoding import Network, encode
+from sktextsem.encoders._characters import plain
+from sktextsem.encoders._documents import DocumentEncoder
+from sktextsem.encoders._encoding import BLOCK_TEXTS, Network, encode
 from sktextsem.encoders._threads import network_threads
 
 Self = TypeVar("Self", bound="TextEncoder")
+
+# About where DistilledEncoder, with its sample and its tokens, begins to save time.
+_MANY_TEXTS = 40_000
 
 
 def check_layer(layer: Any, n_layers: int) -> None:
@@ -32,15 +36,12 @@ def check_layer(layer: Any, n_layers: int) -> None:
         )
 
 
-class TextEncoder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator, ABC):
+@maps_partitions
+class TextEncoder(DocumentEncoder):
     """Documents to features, by a network that is loaded and never trained."""
 
-    _max_characters: ClassVar[int] = 1_000_000
-
     memory: Any
-    n_jobs: int | None
-    verbose: bool
-    n_features_out_: int
+    _reads_plain_text: bool
 
     @abstractmethod
     def _prepare(self) -> None:
@@ -95,7 +96,7 @@ class TextEncoder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator, 
         Returns
         -------
         ndarray of shape (n_documents, n_features_out_), float32
-            Pooled features, not normalised.
+            Features.
         """
         if isinstance(X, Iterator):
             self._load()
@@ -103,90 +104,60 @@ class TextEncoder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator, 
             self.fit(X)
         return self.transform(X)
 
-    @partitionwise
-    def transform(self, X: Any) -> np.ndarray:
-        """Encode documents, a block at a time.
+    def _as_read(self, document: str) -> str:
+        # Before the cache, which so keeps a text under the form that was read.
+        if not self._reads_plain_text:
+            return document
+        return "" if is_blank(document) else plain(document)
 
-        Parameters
-        ----------
-        X : iterable of str
-            Documents. A Dask bag or Series gives a lazy Dask array.
-
-        Returns
-        -------
-        ndarray of shape (n_documents, n_features_out_), float32
-            Pooled features, not normalised.
-        """
-        check_is_fitted(self, "n_features_out_")
-        # A bad document is reported before the work, unless X can be read only once.
-        n_documents = 0 if isinstance(X, Iterator) else self._count(X)
-        check_fits(
-            4 * n_documents * self.n_features_out_,
-            f"Encoding {n_documents:,} documents",
-            "Encode them in parts, or as a Dask bag.",
-        )
+    def _encode(
+        self, documents: Iterator[str], n_expected: int, bar: Any
+    ) -> np.ndarray:
         network, folder = self._network(), cache_folder(self.memory)
         cache = None
         if folder is not None:
-            cache = FeatureCache(folder, self._settings(), network.width)
-        with progress("Encoding", n_documents or None, self.verbose, "text") as bar:
-            features, n_incomplete = encode(
-                self._documents(X),
-                n_documents,
-                network,
-                self._pooling(),
-                cache,
-                self._count_threads(),
-                bar,
-            )
+            shape = len(network.poolings), network.width
+            cache = FeatureCache(folder, self._settings(), shape)
+        features, n_incomplete = encode(
+            documents,
+            n_expected,
+            network,
+            self._pooling(),
+            cache,
+            self._count_threads(),
+            bar,
+        )
         if n_incomplete:
-            warnings.warn(
+            warn(
                 f"{n_incomplete:,} of {len(features):,} documents "
-                f"{self._describe_loss()}",
-                stacklevel=4,
+                f"{self._describe_loss()}"
             )
         return features
 
+    def _advise(self, documents: Iterator[str], n_expected: int) -> Iterator[str]:
+        if self.verbose and n_expected >= _MANY_TEXTS:
+            start = time.perf_counter()
+            # The next document is asked for once this block has been encoded.
+            yield from islice(documents, BLOCK_TEXTS)
+            rate, n_left = (
+                BLOCK_TEXTS / (time.perf_counter() - start),
+                n_expected - BLOCK_TEXTS,
+            )
+            tqdm.write(
+                f"At {rate:,.0f} texts a second, the other {n_left:,} will take about "
+                f"{n_left / rate / 60:,.1f} minutes. DistilledEncoder runs the network "
+                "on a sample only, and is hundreds of times as fast on the rest.",
+                file=sys.stderr,
+            )
+        yield from documents
+
+    def _migrate(self, state: dict[str, Any], pickle_format: int) -> None:
+        if "n_features_out_" in state:
+            state["_reads_plain_text"] = False
+
     def _load(self) -> None:
-        if self.__sklearn_is_fitted__():  # a fit that fails must not leave it half so
-            del self.n_features_out_
         network_threads(self.n_jobs)
         cache_folder(self.memory)
         self._prepare()
+        self._reads_plain_text = True
         self.n_features_out_ = self._network().width
-
-    def _documents(self, X: Any) -> Iterator[str]:
-        position = -1
-        for position, document in enumerate(iter_documents(X)):
-            if len(document) > self._max_characters:
-                check_limit(
-                    len(document),
-                    self._max_characters,
-                    "characters in one document",
-                    type(self).__name__,
-                    f"Split the document at position {position} into parts, or keep "
-                    "only its beginning.",
-                )
-            yield document
-        if position < 0:
-            check_documents([])
-
-    def _count(self, X: Any) -> int:
-        return sum(1 for _ in self._documents(X))
-
-    def _count_threads(self) -> int:
-        return network_threads(self.n_jobs)
-
-    @property
-    def _n_features_out(self) -> int:
-        return self.n_features_out_
-
-    def __sklearn_is_fitted__(self) -> bool:
-        return hasattr(self, "n_features_out_")
-
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.string = True
-        tags.input_tags.two_d_array = False
-        tags.transformer_tags.preserves_dtype = []
-        return tags

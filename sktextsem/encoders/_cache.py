@@ -2,9 +2,10 @@
 
 Format 1 is one SQLite file for each encoder, ``features-v1-DIGEST.sqlite``, where
 DIGEST is a hash of all that decides the features. ``features`` maps the first 16 bytes
-of a text's SHA-256 to its vectors, as little-endian float32. ``claims`` says which
-texts are being encoded, by whom and until when. SQLite's journal undoes a write that
-a kill cut short, and the claims of a killed process run out.
+of a text's SHA-256 to its vectors, as little-endian float32. ``checks`` maps the same
+key to a CRC-32 of that row; release 0.1 neither writes nor reads it, so both can share
+a file. ``claims`` says which texts are being encoded, by whom and until when. SQLite's
+journal undoes a write that a kill cut short, and a killed process's claims run out.
 """
 
 import hashlib
@@ -13,7 +14,7 @@ import os
 import sqlite3
 import time
 import uuid
-import warnings
+import zlib
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -23,13 +24,18 @@ import numpy as np
 from joblib import Memory
 
 from sktextsem._core.parameters import ParameterError
+from sktextsem._core.warnings import warn
 
 FORMAT = 1
 CLAIM_SECONDS = 10.0
+# No network's features come near this, and four in ten random floats are past it.
+_IMPLAUSIBLE = 1e6
 
 _TABLES = (
     "CREATE TABLE IF NOT EXISTS features"
     " (key BLOB PRIMARY KEY, vectors BLOB NOT NULL, incomplete INTEGER NOT NULL)",
+    "CREATE TABLE IF NOT EXISTS checks"
+    " (key BLOB PRIMARY KEY, crc INTEGER NOT NULL) WITHOUT ROWID",
     "CREATE TABLE IF NOT EXISTS claims"
     " (key BLOB PRIMARY KEY, owner TEXT NOT NULL, until REAL NOT NULL) WITHOUT ROWID",
 )
@@ -58,18 +64,22 @@ class FeatureCache:
     """One caller's access to one encoder's features.
 
     No connection outlives a method, so none crosses a fork. If the file cannot be
-    used, there is one warning, and the caller gets every text that it claims.
+    used, there is one warning, and the caller gets every text that it claims. A
+    damaged row gives a warning too, counts as missing, and is replaced.
     """
 
-    def __init__(self, folder: Path, settings: Mapping[str, Any], width: int) -> None:
+    def __init__(
+        self, folder: Path, settings: Mapping[str, Any], shape: tuple[int, int]
+    ) -> None:
         described = json.dumps(settings, sort_keys=True).encode()
         digest = hashlib.sha256(described).hexdigest()[:24]
         self.path = folder / f"features-v{FORMAT}-{digest}.sqlite"
-        self.width = width
+        self.shape = shape
         self.owner = uuid.uuid4().hex
         self.renewed = 0.0
         self.has_claims = False
         self.has_failed = False
+        self.has_damage = False
 
     def read(self, texts: Sequence[str]) -> dict[str, Entry]:
         """Give the entries of those texts that are stored."""
@@ -78,8 +88,7 @@ class FeatureCache:
         with self._tolerating_failure():
             if self.path.is_file() and self.path.stat().st_size:
                 with self._transaction("DEFERRED") as database:
-                    if database.execute("SELECT 1 FROM sqlite_master").fetchone():
-                        found = self._select(database, texts)
+                    found = self._select(database, texts)
         return found
 
     def claim(self, texts: Sequence[str]) -> tuple[dict[str, Entry], list[str]]:
@@ -130,29 +139,56 @@ class FeatureCache:
         """Store entries, all or none, and give up this caller's claims."""
         if self.has_failed or not self.has_claims:
             return
-        rows = (
-            (_key(text), vectors.astype("<f4").tobytes(), incomplete)
-            for text, (vectors, incomplete) in entries.items()
-        )
         with self._tolerating_failure(), self._transaction("IMMEDIATE") as database:
-            database.executemany(
-                "INSERT OR IGNORE INTO features VALUES (?, ?, ?)", rows
-            )
+            for text, (vectors, incomplete) in entries.items():
+                row = _key(text), vectors.astype("<f4").tobytes(), int(incomplete)
+                database.execute("REPLACE INTO features VALUES (?, ?, ?)", row)
+                database.execute(
+                    "REPLACE INTO checks VALUES (?, ?)", (row[0], _crc(*row))
+                )
             database.execute("DELETE FROM claims WHERE owner = ?", (self.owner,))
         self.has_claims = False
 
     def _select(
         self, database: sqlite3.Connection, texts: Sequence[str]
     ) -> dict[str, Entry]:
+        tables = database.execute("SELECT name FROM sqlite_master").fetchall()
+
+        def look_up(columns: str, table: str, key: bytes) -> tuple[Any, ...] | None:
+            query = f"SELECT {columns} FROM {table} WHERE key = ?"
+            has_table = (table,) in tables
+            return database.execute(query, (key,)).fetchone() if has_table else None
+
         found = {}
         for text in texts:
-            row = database.execute(
-                "SELECT vectors, incomplete FROM features WHERE key = ?", (_key(text),)
-            ).fetchone()
-            if row:
-                vectors = np.frombuffer(row[0], "<f4").reshape(-1, self.width)
-                found[text] = Entry(vectors, bool(row[1]))
+            key = _key(text)
+            row = look_up("vectors, incomplete", "features", key)
+            check = look_up("crc", "checks", key)
+            if row and (entry := self._intact(key, *row, check)):
+                found[text] = entry
+            elif (row or check) and not self.has_damage:
+                self.has_damage = True
+                warn(
+                    f"The feature cache {self.path} has damaged rows, so their texts "
+                    "are encoded again. If that recurs, delete the file."
+                )
         return found
+
+    def _intact(
+        self, key: bytes, blob: Any, incomplete: Any, check: tuple[Any, ...] | None
+    ) -> Entry | None:
+        """Read a row if it passes its check or, lacking one, could be features."""
+        n_bytes = 4 * self.shape[0] * self.shape[1]
+        if not (
+            isinstance(blob, bytes) and len(blob) == n_bytes and incomplete in (0, 1)
+        ):
+            return None
+        vectors = np.frombuffer(blob, "<f4").reshape(self.shape)
+        if check:
+            is_intact = check == (_crc(key, blob, incomplete),)
+        else:
+            is_intact = bool(np.abs(vectors).max() < _IMPLAUSIBLE)
+        return Entry(vectors, bool(incomplete)) if is_intact else None
 
     @contextmanager
     def _transaction(self, kind: str) -> Iterator[sqlite3.Connection]:
@@ -165,15 +201,19 @@ class FeatureCache:
     def _tolerating_failure(self) -> Iterator[None]:
         try:
             yield
-        except (sqlite3.DatabaseError, OSError) as error:
+        # SQLite's complaint about a damaged schema quotes it, and may not decode.
+        except (sqlite3.DatabaseError, OSError, UnicodeDecodeError) as error:
             if not self.has_failed:
                 self.has_failed = True
-                warnings.warn(
+                warn(
                     f"The feature cache {self.path} cannot be used ({error}), so new "
                     "features are not kept. If the file is damaged, delete it; else "
-                    "set memory to a folder that can be written to.",
-                    stacklevel=2,
+                    "set memory to a folder that can be written to."
                 )
+
+
+def _crc(key: bytes, blob: bytes, incomplete: int) -> int:
+    return zlib.crc32(blob, zlib.crc32(key, int(incomplete)))
 
 
 def _key(text: str) -> bytes:

@@ -9,6 +9,7 @@ from sktextsem.encoders._base import TextEncoder, check_layer
 from sktextsem.encoders._elmo_network import Elmo
 from sktextsem.encoders._encoding import Network, Piece
 from sktextsem.encoders._loading import check_file, check_unchanged, checksum, once
+from sktextsem.encoders._misfit import Vocabulary
 from sktextsem.encoders._words import (
     split_sentences,
     split_words,
@@ -113,6 +114,9 @@ class ElmoEncoder(TextEncoder):
             average=False,
             batch_tokens=2048,
         )
+
+    def _vocabulary(self) -> Vocabulary:
+        return Vocabulary(is_english=True)
 
     def _settings(self) -> dict[str, Any]:
         return {"encoder": "elmo", "checksum": self.checksum_, "layer": int(self.layer)}

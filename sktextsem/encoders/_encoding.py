@@ -51,24 +51,38 @@ def encode(
     if cache is None:
         network = network._replace(poolings=(pooling,))
     column = network.poolings.index(pooling)
-    features = np.empty((n_expected, network.width), np.float32)
-    n_rows = n_incomplete = 0
+    n_incomplete = 0
+
+    def encode_block(run: Map, block: list[str]) -> np.ndarray:
+        nonlocal n_incomplete
+        entries = _encode_block(Counter(block), network, cache, run, bar)
+        n_incomplete += sum(entries[text].incomplete for text in block)
+        return np.array([entries[text].vectors[column] for text in block])
+
     with thread_map(n_threads) as run:
-        for block in _blocks(documents):
-            if n_rows + len(block) > len(features):
-                # Growing in place spares a stream a second copy of the output.
-                capacity = n_rows + max(len(block), n_rows // 8)
-                features.resize((capacity, network.width), refcheck=False)
-            entries = _encode_block(Counter(block), network, cache, run, bar)
-            for text in block:
-                features[n_rows] = entries[text].vectors[column]
-                n_incomplete += entries[text].incomplete
-                n_rows += 1
-    features.resize((n_rows, network.width), refcheck=False)
+        blocks = (encode_block(run, block) for block in blocks_of(documents))
+        features = stack_blocks(blocks, n_expected, network.width)
     return features, n_incomplete
 
 
-def _blocks(documents: Iterable[str]) -> Iterator[list[str]]:
+def stack_blocks(
+    blocks: Iterable[np.ndarray], n_expected: int, width: int
+) -> np.ndarray:
+    """Join blocks of rows as they come, without ever holding the whole twice."""
+    features = np.empty((n_expected, width), np.float32)
+    n_rows = 0
+    for block in blocks:
+        if n_rows + len(block) > len(features):
+            capacity = n_rows + max(len(block), n_rows // 8)
+            features.resize((capacity, width), refcheck=False)
+        features[n_rows : n_rows + len(block)] = block
+        n_rows += len(block)
+    features.resize((n_rows, width), refcheck=False)
+    return features
+
+
+def blocks_of(documents: Iterable[str]) -> Iterator[list[str]]:
+    """Gather as many documents at a time as are worth holding."""
     block: list[str] = []
     n_characters = 0
     for document in documents:

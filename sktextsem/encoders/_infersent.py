@@ -1,17 +1,18 @@
 """Features from InferSent."""
 
 import os
-import warnings
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from sktextsem._core.documents import is_blank
 from sktextsem._core.parameters import ParameterError
+from sktextsem._core.warnings import warn
 from sktextsem.encoders._base import TextEncoder
 from sktextsem.encoders._encoding import Network, Piece
 from sktextsem.encoders._infersent_network import InferSent
 from sktextsem.encoders._loading import check_file, check_unchanged, checksum, once
+from sktextsem.encoders._misfit import Vocabulary
 from sktextsem.encoders._word_vectors import WordVectors
 from sktextsem.encoders._words import (
     split_sentences,
@@ -105,11 +106,10 @@ class InferSentEncoder(TextEncoder):
         vectors = _load_infersent(self.checksum_, *self._files()).vectors
         begin, end = _BOUNDARIES[self.version]
         if not vectors.find([begin, end]):
-            warnings.warn(
+            warn(
                 f"{vectors.file} has no vectors for {begin} and {end}, so sentences "
                 f"are read without the boundaries of version {self.version}. Version "
-                "1 goes with GloVe's vectors, and version 2 with fastText's.",
-                stacklevel=4,
+                "1 goes with GloVe's vectors, and version 2 with fastText's."
             )
 
     def _files(self) -> tuple[Path, Path]:
@@ -128,6 +128,9 @@ class InferSentEncoder(TextEncoder):
             average=True,
             batch_tokens=2048,
         )
+
+    def _vocabulary(self) -> Vocabulary:
+        return Vocabulary(is_english=True)
 
     def _settings(self) -> dict[str, Any]:
         version = int(self.version)

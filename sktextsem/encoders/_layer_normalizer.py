@@ -7,11 +7,16 @@ from sklearn.base import OneToOneFeatureMixin, TransformerMixin
 
 from sktextsem._core.base import Estimator
 from sktextsem._core.matrices import check_dense
-from sktextsem._core.partitions import is_partitioned, made_up_row, partitionwise
+from sktextsem._core.partitions import (
+    is_partitioned,
+    made_up_row,
+    maps_partitions,
+)
 
 _FLOATS = [np.float64, np.float32]
 
 
+@maps_partitions
 class LayerNormalizer(OneToOneFeatureMixin, TransformerMixin, Estimator):
     """Give each row zero mean and unit variance.
 
@@ -55,7 +60,6 @@ class LayerNormalizer(OneToOneFeatureMixin, TransformerMixin, Estimator):
         check_dense(self, X, reset=True, dtype=_FLOATS)
         return self
 
-    @partitionwise
     def transform(self, X: Any) -> np.ndarray:
         """Normalise each row.
 

@@ -1,9 +1,9 @@
 """Which of a model's files each backend needs, and what they declare."""
 
-import warnings
 from fnmatch import fnmatchcase
 from typing import Any
 
+from sktextsem._core.warnings import warn
 from sktextsem.encoders._hub import Source
 from sktextsem.encoders._loading import read_json
 
@@ -118,11 +118,10 @@ def declared_pooling(source: Source) -> str:
         for module in _read(source, "modules.json")
     }
     if others := sorted(set(modules) - {"Transformer", "Pooling", "Normalize"}):
-        warnings.warn(
+        warn(
             f"{source.name} declares steps that PretrainedEncoder does not run "
             f"({', '.join(others)}), so its features differ from those of "
-            "sentence-transformers. Set pooling to accept that.",
-            stacklevel=5,
+            "sentence-transformers. Set pooling to accept that."
         )
     config = _read(source, f"{modules.get('Pooling', '1_Pooling')}/config.json")
     modes = config.get("pooling_mode") or [

@@ -18,7 +18,7 @@ class OnnxTransformer:
 
     def __init__(self, folder: Path, graph: str) -> None:
         runtime = require("onnxruntime", "embed", "PretrainedEncoder")
-        self.tokenize = fast_tokenizer(read_json(folder / "tokenizer.json"))
+        self.tokenizer = fast_tokenizer(read_json(folder / "tokenizer.json"))
         options = runtime.SessionOptions()
         # A whole batch on each core beats sharing each product among cores, and a
         # session without threads of its own survives a fork.
@@ -41,7 +41,7 @@ class OnnxTransformer:
                 f"{folder / graph} does not map token ids to token vectors: it was "
                 "exported for another task. Use backend='torch'."
             )
-        ids = np.array([self.tokenize("a", True)], np.int64)
+        ids = np.array([self.tokenizer.tokenize("a", True)], np.int64)
         self.widths = [self.states(ids, np.ones_like(ids), -1, None).shape[2]]
         # A call cannot be interrupted, so a wider model gets smaller batches.
         self.batch_tokens = min(512 * 384 // self.widths[0], 512)

@@ -13,6 +13,7 @@ from sktextsem.encoders import _hub, _model_files
 from sktextsem.encoders._base import TextEncoder, check_layer
 from sktextsem.encoders._encoding import Checkpoint, Network, Piece
 from sktextsem.encoders._loading import check_unchanged, checksum, once
+from sktextsem.encoders._misfit import Vocabulary
 from sktextsem.encoders._model_files import DEFAULT_ONNX, DEFAULT_TORCH, needed_files
 from sktextsem.encoders._onnx_backend import OnnxTransformer
 from sktextsem.encoders._subwords import Windows
@@ -220,10 +221,16 @@ class PretrainedEncoder(TextEncoder):
             name = pinned.name
         return _hub.on_hub(name, revision)
 
-    def _network(self) -> Network:
-        transformer = _load_transformer(
+    def _transformer(self) -> OnnxTransformer | TorchTransformer:
+        return _load_transformer(
             self.model_, self.revision_, self.backend_, self.precision, self._device
         )
+
+    def _vocabulary(self) -> Vocabulary:
+        return self._transformer().tokenizer.vocabulary(self.lowercase_)
+
+    def _network(self) -> Network:
+        transformer = self._transformer()
         check_layer(self.layer, len(transformer.widths))
         layer = int(self.layer)
 
@@ -237,7 +244,7 @@ class PretrainedEncoder(TextEncoder):
 
         return Network(
             split=Windows(
-                transformer.tokenize,
+                transformer.tokenizer.tokenize,
                 self.max_tokens_,
                 self.prefix,
                 self.long_text,

@@ -4,25 +4,77 @@ import json
 import math
 from collections.abc import Callable
 from itertools import pairwise
-from typing import Any
+from typing import Any, NamedTuple
 
 from sktextsem._core.extras import require
 from sktextsem.encoders._encoding import Piece
+from sktextsem.encoders._misfit import Vocabulary
 from sktextsem.encoders._words import split_sentences
 
 # Takes a text, and whether to add the model's special tokens.
 Tokenize = Callable[[str, bool], list[int]]
 
+# A vocabulary for English alone has each of the first whole, and few of the second.
+_ENGLISH = ("because", "which", "people", "should", "through")
+_NOT_ENGLISH = ("nicht", "werden", "porque", "aussi", "questo", "niet", "это", "jest")
 
-def fast_tokenizer(description: dict[str, Any]) -> Tokenize:
+
+class Tokenizer(NamedTuple):
+    """A model's tokenizer, whichever library runs it."""
+
+    tokenize: Tokenize
+    unknown: int | None
+    """The id that stands for what the vocabulary lacks."""
+    tokens: Callable[[], list[str]]
+    """List the vocabulary as text, without the marks of a word's beginning or rest."""
+
+    def vocabulary(self, lower: bool) -> Vocabulary:
+        """Describe the tokenizer, for texts that are first lower-cased or not."""
+
+        def unknown_share(text: str) -> float:
+            ids = self.tokenize(_readable(text, lower), False)
+            return sum(token == self.unknown for token in ids) / max(len(ids), 1)
+
+        def count_whole(words: tuple[str, ...]) -> int:
+            # After another word, as many vocabularies have a word with its space.
+            n_before = len(self.tokenize("a", False))
+            rests = [self.tokenize(f"a {word}", False)[n_before:] for word in words]
+            return sum(len(ids) == 1 and ids != [self.unknown] for ids in rests)
+
+        return Vocabulary(
+            tokens=self.tokens,
+            unknown_shares=lambda texts: list(map(unknown_share, texts)),
+            is_english=count_whole(_ENGLISH) == len(_ENGLISH)
+            and count_whole(_NOT_ENGLISH) < 2,
+        )
+
+
+def fast_tokenizer(description: dict[str, Any]) -> Tokenizer:
     """Build the tokenizer of a ``tokenizer.json``, less its own padding and cutting."""
     tokenizers = require("tokenizers", "embed", "PretrainedEncoder")
     plain = json.dumps({**description, "padding": None, "truncation": None})
     tokenizer = tokenizers.Tokenizer.from_str(plain)
     if hasattr(tokenizer, "compile"):  # tokenizers 1.0 and later
         tokenizer = tokenizer.compile()
+
     # One text at a time: encode_batch starts a thread pool that a fork would break.
-    return lambda text, special: tokenizer.encode(text, add_special_tokens=special).ids
+    def tokenize(text: str, special: bool) -> list[int]:
+        return tokenizer.encode(text, add_special_tokens=special).ids
+
+    def tokens() -> list[str]:
+        ids = sorted(tokenizer.get_vocab().values())
+        return [tokenizer.decode([i]).strip().removeprefix("##") for i in ids]
+
+    model = description["model"]
+    name = model.get("unk_token")
+    unknown = tokenizer.token_to_id(name) if name else model.get("unk_id")
+    return Tokenizer(tokenize, unknown, tokens)
+
+
+def _readable(text: str, lower: bool) -> str:
+    # A lone surrogate is not Unicode text, and the tokenizers refuse it.
+    text = text.encode("utf-8", "ignore").decode()
+    return text.lower() if lower else text
 
 
 class Windows:
@@ -57,9 +109,7 @@ class Windows:
         return [window for some in windows for window in some], False
 
     def _ids(self, text: str) -> list[int]:
-        # A lone surrogate is not Unicode text, and the tokenizers refuse it.
-        text = (self.prefix + text).strip().encode("utf-8", "ignore").decode()
-        return self.tokenize(text.lower() if self.lower else text, False)
+        return self.tokenize(_readable((self.prefix + text).strip(), self.lower), False)
 
     def _cut(self, ids: list[int]) -> list[Piece]:
         """Make windows of equal length: a short last one would have no context."""

@@ -13,7 +13,7 @@ import numpy as np
 from sktextsem._core.extras import require
 from sktextsem._core.parameters import ParameterError
 from sktextsem.encoders._encoding import Checkpoint
-from sktextsem.encoders._subwords import Tokenize, fast_tokenizer
+from sktextsem.encoders._subwords import Tokenizer, fast_tokenizer
 from sktextsem.encoders._threads import torch_threads
 
 _USER = "PretrainedEncoder's torch backend"
@@ -49,11 +49,11 @@ class TorchTransformer:
         self.device = device
         self.batch_tokens = 512 if device == "cpu" else 8192
         with torch_threads(torch), _quiet(transformers):
-            model, self.tokenize = _load(transformers, folder)
+            model, self.tokenizer = _load(transformers, folder)
             dtype = torch.bfloat16 if precision == "bfloat16" else torch.float32
             model = model.to(device=device, dtype=dtype).eval()
             self.model = _quantize(torch, model) if precision == "int8" else model
-        ids = np.array([self.tokenize("a", True)], np.int64)
+        ids = np.array([self.tokenizer.tokenize("a", True)], np.int64)
         # This first call also lets transformers install its hooks, on one thread.
         layers = self._forward(ids, np.ones_like(ids), True).hidden_states
         self.widths = [states.shape[2] for states in layers]
@@ -88,7 +88,7 @@ class TorchTransformer:
             )
 
 
-def _load(transformers: Any, folder: Path) -> tuple[Any, Tokenize]:
+def _load(transformers: Any, folder: Path) -> tuple[Any, Tokenizer]:
     options = {"local_files_only": True, "trust_remote_code": False}
     try:
         tokenizer = transformers.AutoTokenizer.from_pretrained(folder, **options)
@@ -114,19 +114,25 @@ def _load(transformers: Any, folder: Path) -> tuple[Any, Tokenize]:
         model = getattr(model, "encoder", model)
     if hasattr(tokenizer, "backend_tokenizer"):
         return model, fast_tokenizer(json.loads(tokenizer.backend_tokenizer.to_str()))
-    return model, lambda text, special: tokenizer.encode(
-        text, add_special_tokens=special, verbose=False
-    )
+
+    def tokenize(text: str, special: bool) -> list[int]:
+        return tokenizer.encode(text, add_special_tokens=special, verbose=False)
+
+    def tokens() -> list[str]:
+        return [tokenizer.decode([i]).strip() for i in range(len(tokenizer))]
+
+    return model, Tokenizer(tokenize, tokenizer.unk_token_id, tokens)
 
 
 def _quantize(torch: Any, model: Any) -> Any:
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", message="(?s).*deprecated")
-        return torch.ao.quantization.quantize_dynamic(
-            model,
-            {torch.nn.Linear: torch.ao.quantization.per_channel_dynamic_qconfig},
-            inplace=True,
-        )
+    # For good, as undoing a filter is not safe in threads; so it names its modules.
+    sources = r"torch\.ao\.|sktextsem\.encoders\._torch_backend"
+    warnings.filterwarnings("ignore", "(?s).*deprecated", module=sources)
+    return torch.ao.quantization.quantize_dynamic(
+        model,
+        {torch.nn.Linear: torch.ao.quantization.per_channel_dynamic_qconfig},
+        inplace=True,
+    )
 
 
 @contextmanager

@@ -1,4 +1,5 @@
 import hashlib
+import random
 import sqlite3
 import struct
 import threading
@@ -66,13 +67,50 @@ def test_an_unusable_cache_warns_once_and_is_left_alone(tmp_path, fault):
     assert file.read_bytes() == damaged
 
 
+@pytest.mark.parametrize(
+    ("is_checked", "damage"),
+    [
+        (True, "UPDATE features SET vectors = zeroblob(16)"),
+        (True, "UPDATE features SET incomplete = 1"),
+        (True, "UPDATE features SET key = zeroblob(16)"),
+        (True, "UPDATE features SET vectors = 7"),
+        (False, "UPDATE features SET vectors = zeroblob(12)"),
+        (False, f"UPDATE features SET vectors = x'{'ff' * 16}'"),
+    ],
+)
+def test_a_damaged_row_warns_once_and_is_mended(tmp_path, is_checked, damage):
+    encode(TEXTS, tmp_path)
+    (file,) = tmp_path.iterdir()
+    with closing(sqlite3.connect(file)) as database, database:
+        database.execute(f"{damage} WHERE key = ?", [_cache._key("tea")])
+        if not is_checked:
+            database.execute("DROP TABLE checks")
+    with pytest.warns(UserWarning, match="damaged rows") as caught:
+        features, seen = encode(TEXTS, tmp_path)
+    assert (len(caught), seen) == (1, ["tea"])
+    assert_allclose(features, expected(TEXTS))
+    assert not encode(TEXTS, tmp_path)[1]
+
+
+@pytest.mark.filterwarnings("ignore:The feature cache")
+def test_bytes_overwritten_anywhere_never_give_wrong_features(tmp_path):
+    texts = [str(i) for i in range(100)]
+    encode(texts, tmp_path)
+    (file,) = tmp_path.iterdir()
+    whole, rng = file.read_bytes(), random.Random(0)
+    for start in range(0, len(whole) - 64, 331):
+        noise = rng.choice([rng.randbytes(64), bytes(64)])
+        file.write_bytes(whole[:start] + noise + whole[start + 64 :])
+        assert_allclose(encode(texts, tmp_path)[0], expected(texts), rtol=1e-6)
+
+
 def test_an_interrupt_gives_up_its_claims(tmp_path):
     def interrupt(*_):
         raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):
         ToyEncoder(hook=interrupt, memory=tmp_path).fit_transform(TEXTS)
-    cache = _cache.FeatureCache(tmp_path, {"encoder": "toy"}, 2)
+    cache = _cache.FeatureCache(tmp_path, {"encoder": "toy"}, (2, 2))
     assert cache.claim(TEXTS) == ({}, TEXTS)
 
 
@@ -141,7 +179,7 @@ def test_a_kill_in_mid_write_loses_only_that_write(tmp_path, start_python):
                 input()
 
         _cache.CLAIM_SECONDS = 1
-        cache = _cache.FeatureCache(Path(sys.argv[1]), {"encoder": "toy"}, 2)
+        cache = _cache.FeatureCache(Path(sys.argv[1]), {"encoder": "toy"}, (2, 2))
         cache.claim(["0", "1"])
         cache.write(Stalling())
     """

@@ -1,5 +1,6 @@
 """The loop that all encoders share."""
 
+import re
 import time
 import tracemalloc
 
@@ -9,9 +10,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
-from sklearn.exceptions import NotFittedError
 
+from sktextsem._core.documents import is_blank
 from sktextsem.encoders import _encoding
+from sktextsem.encoders._characters import plain
 from sktextsem.encoders._threads import network_threads
 from tests.encoders.toy import ToyEncoder, expected
 
@@ -19,9 +21,10 @@ from tests.encoders.toy import ToyEncoder, expected
 @given(st.lists(st.text(max_size=80), min_size=1), st.sampled_from([1, 3]))
 def test_each_text_gets_its_own_row(texts, n_jobs):
     texts = [text.replace("…", "") for text in texts]
+    read = ["" if is_blank(text) else plain(text) for text in texts]
     features = ToyEncoder(n_jobs=n_jobs).fit_transform(texts)
     assert features.dtype == np.float32
-    assert_allclose(features, expected(texts), rtol=1e-5)
+    assert_allclose(features, expected(read), rtol=1e-5)
 
 
 @pytest.mark.parametrize("container", [list, iter, np.array, pd.DataFrame])
@@ -63,12 +66,11 @@ def test_a_bad_document_is_reported_before_any_work():
         encoder.transform(iter([]))
 
 
-def test_a_failed_fit_leaves_it_unfitted():
+def test_a_failed_fit_leaves_it_as_it_was():
     encoder = ToyEncoder().fit(["a"])
     with pytest.raises(ValueError, match="memory must be"):
         encoder.set_params(memory=3).fit(["a"])
-    with pytest.raises(NotFittedError):
-        encoder.transform(["a"])
+    assert len(encoder.set_params(memory=None).transform(["a"])) == 1
 
 
 def test_lost_text_gives_one_warning():
@@ -99,6 +101,14 @@ def test_the_bar_counts_every_text_and_is_otherwise_silent(capsys, tmp_path):
     assert capsys.readouterr() == ("", "")
     ToyEncoder(memory=tmp_path, verbose=True).fit_transform(texts)
     assert "4/4" in capsys.readouterr().err
+
+
+def test_with_many_texts_verbose_states_the_time_ahead(capsys):
+    ToyEncoder(verbose=True).fit_transform(["a"] * 3000)
+    assert "Distilled" not in capsys.readouterr().err
+    ToyEncoder(verbose=True).fit_transform(["a"] * 42_048)
+    advice = r"other 40,000 will take about [\d.]+ minutes. DistilledEncoder"
+    assert len(re.findall(advice, capsys.readouterr().err)) == 1
 
 
 def test_pandas_output():

@@ -1,0 +1,118 @@
+"""What all estimators from documents to dense features share."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from typing import Any, ClassVar
+
+import numpy as np
+from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
+from sklearn.utils.validation import check_is_fitted
+
+from sktextsem._core.base import Estimator
+from sktextsem._core.documents import check_any, iter_documents
+from sktextsem._core.limits import check_fits, check_limit
+from sktextsem._core.progress import progress
+from sktextsem._core.warnings import warn
+from sktextsem.encoders._misfit import Glimpse, Vocabulary, describe_misfit
+from sktextsem.encoders._threads import network_threads
+
+
+class DocumentEncoder(
+    ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator, ABC
+):
+    """Checks documents, streams them to `_encode`, and warns if they do not suit it."""
+
+    _max_characters: ClassVar[int] = 1_000_000
+
+    n_jobs: int | None
+    verbose: bool
+    n_features_out_: int
+
+    @abstractmethod
+    def _encode(
+        self, documents: Iterator[str], n_expected: int, bar: Any
+    ) -> np.ndarray:
+        """Give a row for each document. `n_expected` is 0 if it is not known."""
+
+    def _vocabulary(self) -> Vocabulary:
+        """Tell which text the fitted encoder knows."""
+        return Vocabulary()
+
+    def _advise(self, documents: Iterator[str], n_expected: int) -> Iterator[str]:
+        """Pass the documents on, and tell a user who is watching what lies ahead."""
+        return documents
+
+    def _as_read(self, document: str) -> str:
+        """Give the form of a document that reaches `_encode`."""
+        return document
+
+    def transform(self, X: Any) -> np.ndarray:
+        """Encode documents, a block at a time.
+
+        There is one warning if a real share of them is in a script or a language that
+        the model does not know.
+
+        Parameters
+        ----------
+        X : iterable of str
+            Documents. A Dask bag or Series gives a lazy Dask array.
+
+        Returns
+        -------
+        ndarray of shape (n_documents, n_features_out_), float32
+            Features.
+        """
+        check_is_fitted(self, "n_features_out_")
+        # A bad document is reported before the work, unless X can be read only once.
+        n_documents = 0 if isinstance(X, Iterator) else self._count(X)
+        check_fits(
+            4 * n_documents * self.n_features_out_,
+            f"Encoding {n_documents:,} documents",
+            "Encode them in parts, or as a Dask bag.",
+        )
+        documents = self._advise(self._documents(X), n_documents)
+        with progress("Encoding", n_documents or None, self.verbose, "text") as bar:
+            return self._read(documents, n_documents, bar)
+
+    def _read(self, documents: Iterator[str], n_expected: int, bar: Any) -> np.ndarray:
+        glimpse = Glimpse()
+        documents = glimpse.watch(map(self._as_read, documents))
+        features = self._encode(documents, n_expected, bar)
+        if misfit := describe_misfit(glimpse.texts, self._vocabulary()):
+            warn(misfit)
+        return features
+
+    def _documents(self, X: Any) -> Iterator[str]:
+        position = -1
+        for position, document in enumerate(iter_documents(X)):
+            if len(document) > self._max_characters:
+                check_limit(
+                    len(document),
+                    self._max_characters,
+                    "characters in one document",
+                    type(self).__name__,
+                    f"Split the document at position {position} into parts, or keep "
+                    "only its beginning.",
+                )
+            yield document
+        check_any(position + 1)
+
+    def _count(self, X: Any) -> int:
+        return sum(1 for _ in self._documents(X))
+
+    def _count_threads(self) -> int:
+        return network_threads(self.n_jobs)
+
+    @property
+    def _n_features_out(self) -> int:
+        return self.n_features_out_
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "n_features_out_")
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.string = True
+        tags.input_tags.two_d_array = False
+        tags.transformer_tags.preserves_dtype = []
+        return tags
