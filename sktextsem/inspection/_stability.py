@@ -167,23 +167,24 @@ def _template(step: Step, X: Any) -> tuple[BaseEstimator, Any]:
 
 
 class _Encoded(TransformerMixin, BaseEstimator):
-    """A fitted encoder that keeps the features of the texts that it has seen."""
+    """An encoder that looks features up.
+
+    Other texts get zeros: they are phrases for the names of a refit, which nobody sees.
+    """
 
     def fill(self, encoder: BaseEstimator, texts: list[str]) -> "_Encoded":
         distinct = [text for text in dict.fromkeys(texts) if not is_blank(text)]
-        self.encoder_, self.rows_ = encoder, pd.Index(distinct, dtype=object)
+        self.rows_ = {text: row for row, text in enumerate(distinct)}
         features = encoder.transform(distinct)
-        self.features_ = features.tocsr() if sp.issparse(features) else features
+        stack = sp.vstack if sp.issparse(features) else np.vstack
+        self.features_ = stack([features, 0 * _take(features, np.arange(1))])
         return self
 
     def fit(self, X: list[str], y: None = None) -> "_Encoded":
         return self
 
-    def transform(self, X: list[str]) -> Any:
-        rows = self.rows_.get_indexer(pd.Index(X, dtype=object))
-        if rows.min(initial=0) < 0:
-            return self.encoder_.transform(X)
-        return _take(self.features_, rows)
+    def transform(self, X: list[str]) -> np.ndarray | sp.csr_matrix:
+        return _take(self.features_, np.array([self.rows_.get(text, -1) for text in X]))
 
     def __sklearn_clone__(self) -> "_Encoded":
         return self

@@ -37,6 +37,8 @@ def test_a_pipeline_is_followed_as_far_as_its_counts():
 def test_the_lda_studys_recipe(obtain):
     abstracts = obtain(fetch_nips2015).data
     stop_words = obtain(fetch_smart_stop_words)
-    counter = sktextsem.WordCounter(stop_words=stop_words, min_length=4, min_count=5)
+    counter = sktextsem.WordCounter(
+        stop_words=stop_words, min_length=4, min_count=5, token_pattern=r"[^\W_]+"
+    )
     statistics = corpus_statistics(counter.fit(abstracts), abstracts)
     assert statistics.iloc[0, :3].tolist() == [403, 1365, 26_462]
