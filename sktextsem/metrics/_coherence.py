@@ -187,6 +187,8 @@ def _leading_columns(
     """Give each topic's leading columns, and a name for every column."""
     adapter = adapter_of(topics)
     themes = word_weights(adapter, feature_names, named=False)
+    if not len(themes.ids):
+        raise ValueError(f"This {type(topics).__name__} has no themes to score.")
     leading = adapter.leading_words(themes, n_words)
     columns = [words[row[words] > 0] for words, row in zip(leading, themes.weights)]
     numbered = np.arange(themes.weights.shape[1])

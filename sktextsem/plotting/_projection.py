@@ -283,4 +283,4 @@ def _write_ids(ax: Any, points: np.ndarray, labels: np.ndarray, ids: list[int]) 
         if not (np.abs(taken - place) < box).all(axis=1).any():
             taken = np.vstack([taken, place])
             text = ax.text(*place, str(label), ha="center", va="center", size="small")
-            text.set_path_effects(halo)
+            text.set(path_effects=halo, in_layout=False)

@@ -20,7 +20,7 @@ from sktextsem.plotting._style import caption, styles_of
 from sktextsem.themes._record import GivenNames, check_names
 from sktextsem.themes._weights import ModelOrMatrix, adapter_of
 
-_TITLE_WIDTH = 22
+_TITLE_WIDTH = 20
 
 
 class TopWordsDisplay:
@@ -114,6 +114,8 @@ class TopWordsDisplay:
             level=level,
         )
         bars = dict(zip(ids.tolist(), map(pd.Series, weights, words)))
+        if not bars:
+            raise ValueError("There is nothing to draw: the model has no themes.")
         names = adapter_of(model).names_at(level) | check_names(names, bars)
         chosen = list(bars) if themes is None else np.ravel(themes).tolist()
         if not chosen or any(theme not in bars for theme in chosen):
@@ -146,7 +148,8 @@ class TopWordsDisplay:
             for theme in self.words
         }
         n_lines = max(map(len, titles.values()))
-        size = (1.4 + longest, 0.57 + 0.18 * n_lines + 0.19 * n_rows)
+        widest = max(1.4, *(1.3 * inches_of(lines) for lines in titles.values()))
+        size = (widest + longest, 0.57 + 0.18 * n_lines + 0.19 * n_rows)
         axes = panels(ax, len(self.words), 5 if len(self.words) > 16 else 4, size)
         for panel, (theme, bars) in zip(axes, self.words.items()):
             rows = np.arange(len(bars))
