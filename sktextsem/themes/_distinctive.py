@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import scipy.sparse as sp
 
-from sktextsem.themes._stems import choose_stemmer, stem
+from sktextsem.themes._stems import group_forms
 
 # How many of a theme's best terms are compared with each other, at the least.
 _N_COMPARED = 100
@@ -56,7 +56,7 @@ def _rank_terms(
     rows = np.flatnonzero(positions >= 0)
     cells = np.ones(len(rows), np.int32), (positions[rows], rows)
     members = sp.csr_matrix(cells, shape=(len(ids), len(positions)))
-    term_of, stems = _group_forms(vocabulary, holds.getnnz(axis=0))
+    term_of, stems = group_forms(vocabulary, holds.getnnz(axis=0))
     cells = np.ones(len(term_of), bool), (np.arange(len(term_of)), term_of)
     holds_term = holds @ sp.csr_matrix(cells, shape=(len(term_of), len(stems)))
     everywhere = holds_term.getnnz(axis=0)
@@ -77,23 +77,6 @@ def _rank_terms(
             _say_something([stems[i] for i in terms.indices[best]], inside[best])
         ]
         yield columns[best], scores[best]
-
-
-def _group_forms(
-    vocabulary: Sequence[str] | np.ndarray, uses: np.ndarray
-) -> tuple[np.ndarray, list[frozenset[str]]]:
-    """Give each column's group, and the stems that the terms of each group have."""
-    terms = [str(term).lower().replace("-", " ").split() for term in vocabulary]
-    single = [i for i, words in enumerate(terms) if len(words) == 1]
-    stemmer = choose_stemmer([terms[i][0] for i in single], uses[single])
-    words = list({word for term in terms for word in term})
-    stem_of = dict(zip(words, stem(words, stemmer)))
-    groups: dict[frozenset[str], int] = {}
-    forms = [
-        groups.setdefault(frozenset(map(stem_of.__getitem__, term)), len(groups))
-        for term in terms
-    ]
-    return np.array(forms, int), list(groups)
 
 
 def _say_something(terms: list[frozenset[str]], uses: np.ndarray) -> np.ndarray:

@@ -1,28 +1,35 @@
-"""Choosing a name for each theme among the phrases that its texts hold."""
+"""Choosing a name for each theme, and each parent, among the phrases of its texts."""
 
-from collections.abc import Callable, Collection, Iterable, Mapping
-from itertools import count
-from typing import NamedTuple
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from itertools import chain, count
 
 import numpy as np
-import scipy.sparse as sp
-from sklearn.preprocessing import normalize
 
-from sktextsem.themes._phrases import Phrases, sample_rows, spell
+from sktextsem.themes._candidates import (
+    BROAD,
+    SPECIFIC,
+    Candidate,
+    Encode,
+    both,
+    cosines_of,
+    encode_candidates,
+    shortlist,
+    with_meaning,
+)
+from sktextsem.themes._covering import covering_names, votes_of
+from sktextsem.themes._phrases import Phrases
+from sktextsem.themes._runs import MAX_WORDS
+from sktextsem.themes._sample import sample_themes, stems_in
 
-Encode = Callable[[list[str]], np.ndarray]
+Lists = dict[int, list[Candidate]]
 
-# The share of a word in this many texts is known to within 4 points.
-_ROWS_PER_THEME = 200
-_SHORTLIST = 24
+_SHORTLIST, _PARENT_SHORTLIST = 24, 60
+# Some 20 seconds of a network's time. Past that, shortlists get shorter.
 _MOST_ENCODED = 10_000
-W = {"support": 0.25, "whole": 0.5, "sem": 6.0, "rival": 0.3, "power": 0.5, "link": 0.1}
-
-
-class _Candidate(NamedTuple):
-    name: str
-    stems: frozenset[int]
-    score: float
+# The share of its weight that a word keeps if the model does not list it.
+_UNLISTED = 0.25
+# When two themes want one name, each adds this times the logarithm of its size.
+_PRECEDENCE = 0.25
 
 
 def name_themes(
@@ -33,72 +40,36 @@ def name_themes(
     features: np.ndarray | None = None,
     encode: Encode | None = None,
     taken: Collection[str] = (),
+    words: Mapping[int, Sequence[str]] | None = None,
 ) -> dict[int, str]:
     """Give each of `ids` a name that no other has, and that is not `taken`.
 
     `labels` has the theme of every row of `phrases`, or -1; the themes that are not
     to be named are what the others are told from. `encode` turns strings into rows
-    like those of `features`.
+    like those of `features`. Names lean to the `words` that a model has for a theme.
     """
-    ids = [int(theme) for theme in ids]
-    rows = np.flatnonzero((labels >= 0) & (np.diff(phrases["holds"].indptr) > 0))
-    rows = rows[sample_rows(labels[rows], phrases["text_keys"][rows], _ROWS_PER_THEME)]
-    themes, codes, sizes = np.unique(
-        labels[rows], return_inverse=True, return_counts=True
-    )
-    code_of = {theme: code for code, theme in enumerate(themes.tolist())}
-    named = [theme for theme in ids if theme in code_of]
-    if not named:
-        return _assign({theme: [] for theme in ids}, taken)
-    members = sp.csr_matrix(
-        (np.ones(len(rows), np.float32), (codes, np.arange(len(rows))))
-    )
-    holds = phrases["holds"][rows].astype(np.float32)
-    stems = _stems_of(phrases)
-    support = members @ holds
-    shares = sp.csr_matrix(
-        (members @ (holds @ stems).sign()).multiply(1 / sizes[:, None])
-    )
-    total = np.asarray(shares.sum(axis=0)).ravel()
-    others = (total[shares.indices] - shares.data + 0.02) / len(themes)
-    weights = shares.copy()
-    weights.data = shares.data * np.log1p(shares.data / others)
-    weights = normalize(weights)
-    n_stems = np.maximum(stems.getnnz(axis=1), 1)
-    n_links = (phrases["tokens"] >= 0).sum(axis=1) - n_stems
+    lists: Lists = {int(theme): [] for theme in ids}
+    sample = sample_themes(phrases, labels)
+    if sample is None:
+        return _assign(phrases, lists, {}, taken)
+    codes = {theme: sample.codes[theme] for theme in lists if theme in sample.codes}
+    weights = sample.weigh_stems(np.arange(len(sample.rows)))
+    n_listed = _n_listed(_SHORTLIST, len(codes), encode)
+    favoured = stems_in(phrases, ["\n".join((words or {}).get(t, ())) for t in codes])
+    for (theme, code), stems in zip(codes.items(), favoured):
+        row = weights[code].toarray()[0]
+        if stems:
+            row[~np.isin(sample.stem_keys, np.fromiter(stems, np.uint64))] *= _UNLISTED
+        lists[theme] = shortlist(sample, np.array([code]), row, SPECIFIC, n_listed)
 
-    n_listed = int(np.clip(_MOST_ENCODED // len(named), 4, _SHORTLIST))
-    lists: dict[int, list[_Candidate]] = {theme: [] for theme in ids}
-    for theme in named:
-        code = code_of[theme]
-        row = support[code]
-        usable = phrases["wholeness"][row.indices] > 0
-        columns, n_texts = row.indices[usable], row.data[usable]
-        own = stems[columns]
-        said = own @ weights[code].toarray().ravel() / n_stems[columns] ** W["power"]
-        scores = (
-            np.log(said)
-            + W["support"] * np.log((n_texts - 0.9) / sizes[code])
-            + W["whole"] * np.log(phrases["wholeness"][columns])
-            - W["link"] * n_links[columns]
-        )
-        for i in np.lexsort((phrases["keys"][columns], -scores.round(6)))[:n_listed]:
-            key = frozenset(own.indices[own.indptr[i] : own.indptr[i + 1]].tolist())
-            lists[theme].append(_Candidate(spell(phrases, columns[i]), key, scores[i]))
-
-    strings = sorted({c.name for candidates in lists.values() for c in candidates})
-    if encode is not None and features is not None and strings:
-        parts = np.split(rows, np.cumsum(sizes)[:-1])
-        centres = normalize(np.array([features[part].mean(axis=0) for part in parts]))
-        vectors = dict(zip(strings, normalize(encode(strings))))
-        for theme in named:
-            for i, candidate in enumerate(lists[theme]):
-                cosines = centres @ vectors[candidate.name]
-                own = cosines[code_of[theme]]
-                cosines[code_of[theme]] = 0
-                meaning = W["sem"] * (own - W["rival"] * cosines.max())
-                lists[theme][i] = candidate._replace(score=candidate.score + meaning)
-    return _assign(lists, taken)
+    if encode is not None and features is not None:
+        vectors = encode_candidates(lists.values(), encode)
+        centres = sample.centres(features)
+        for theme, code in codes.items():
+            cosines = cosines_of(lists[theme], vectors, centres)
+            lists[theme] = with_meaning(lists[theme], cosines, code)
+    sizes = {theme: sample.sizes[code] for theme, code in codes.items()}
+    return _assign(phrases, lists, sizes, taken)
 
 
 def name_parents(
@@ -111,40 +82,77 @@ def name_parents(
     encode: Encode | None = None,
     taken: Collection[str] = (),
 ) -> dict[int, str]:
-    """Name the parents in `ids`, as `name_themes` does, so as to cover their themes."""
-    themes, codes = np.unique(labels, return_inverse=True)
-    parents = np.array([parent_of.get(theme, -1) for theme in themes.tolist()], int)
-    return name_themes(
-        phrases, parents[codes], ids, features=features, encode=encode, taken=taken
-    )
+    """Name the parents in `ids` so as to cover their themes, which `labels` gives.
+
+    A name is one phrase, or up to three where no one phrase covers the themes. The
+    other arguments are as in `name_themes`.
+    """
+    lists: Lists = {int(parent): [] for parent in ids}
+    sample = sample_themes(phrases, labels)
+    if sample is None:
+        return _assign(phrases, lists, {}, taken)
+    parents = np.array([parent_of.get(theme, -1) for theme in sample.codes])
+    children = {parent: np.flatnonzero(parents == parent) for parent in lists}
+    children = {parent: codes for parent, codes in children.items() if len(codes)}
+    # Against strangers only, so that what siblings share keeps its weight.
+    weights = sample.weigh_stems(parents)
+    n_listed = _n_listed(_PARENT_SHORTLIST, len(children), encode)
+    for parent, codes in children.items():
+        row = votes_of(sample.sizes[codes]) @ weights[codes]
+        lists[parent] = shortlist(sample, codes, row, BROAD, n_listed)
+
+    vectors, centres = {}, None
+    if encode is not None and features is not None:
+        vectors = encode_candidates(lists.values(), encode)
+        centres = sample.centres(features)
+    for parent, codes in children.items():
+        if listed := lists[parent]:
+            cosines = None if centres is None else cosines_of(listed, vectors, centres)
+            lists[parent] = covering_names(sample, codes, weights, listed, cosines)
+    sizes = {parent: sample.sizes[codes].sum() for parent, codes in children.items()}
+    return _assign(phrases, lists, sizes, taken)
 
 
-def _stems_of(phrases: Phrases) -> sp.csr_matrix:
-    """Give the matrix of phrases by the stems that they hold."""
-    distinct, stem_of = np.unique(phrases["stems"], return_inverse=True)
-    tokens = phrases["tokens"]
-    rows, places = np.nonzero((tokens >= 0) & (phrases["stems"] > 0)[tokens])
-    cells = np.ones(len(rows), np.float32), (rows, stem_of[tokens[rows, places]])
-    return sp.csr_matrix(cells, shape=(len(tokens), len(distinct))).sign()
+def _n_listed(most: int, n_themes: int, encode: Encode | None) -> int:
+    if encode is None or most * n_themes <= _MOST_ENCODED:
+        return most
+    return max(_MOST_ENCODED // n_themes, 3)
 
 
 def _assign(
-    lists: dict[int, list[_Candidate]], taken: Collection[str]
+    phrases: Phrases, lists: Lists, sizes: Mapping[int, int], taken: Collection[str]
 ) -> dict[int, str]:
-    used: set[object] = {name.casefold() for name in taken}
+    """Give each theme its best name that is still free, the strongest claims first.
+
+    A theme with none left gets two of its phrases together, or else a number.
+    """
+    used = {*map(str.casefold, taken), *stems_in(phrases, list(taken))}
     names: dict[int, str] = {}
-    pairs = [(c, theme) for theme, candidates in lists.items() for c in candidates]
-    pairs.sort(key=lambda pair: (-round(pair[0].score, 4), pair[0].name))
-    for candidate, theme in pairs:
-        if theme not in names and used.isdisjoint(
-            [candidate.name.casefold(), candidate.stems]
-        ):
-            names[theme] = candidate.name
-            used |= {candidate.name.casefold(), candidate.stems}
-    for theme, candidates in lists.items():
-        if theme not in names:
-            stem = candidates[0].name if candidates else "theme"
-            numbered = (f"{stem} {n}" for n in count(2 if candidates else theme))
-            names[theme] = next(n for n in numbered if n.casefold() not in used)
-            used.add(names[theme].casefold())
+
+    def claim(theme: int, candidate: Candidate | None) -> bool:
+        if candidate is None or theme in names:
+            return False
+        marks = {candidate.name.casefold(), candidate.stems or candidate.name}
+        if not used.isdisjoint(marks):
+            return False
+        names[theme] = candidate.name
+        used.update(marks)
+        return True
+
+    claims = sorted(
+        (-round(c.score + _PRECEDENCE * np.log(sizes[theme]), 4), c.name, theme, i)
+        for theme, listed in lists.items()
+        for i, c in enumerate(listed)
+    )
+    for *_, theme, i in claims:
+        claim(theme, lists[theme][i])
+    for theme in sorted(lists.keys() - names.keys()):
+        listed = sorted(lists[theme], key=lambda candidate: -round(candidate.score, 4))
+        pairs = (both(listed[0], other) for other in listed[1:])
+        words, start = (listed[0].name.split(), 2) if listed else (["theme"], theme)
+        numbered = (
+            Candidate(" ".join([*words[: MAX_WORDS - 1], str(n)]), frozenset())
+            for n in count(start)
+        )
+        next(c for c in chain(pairs, numbered) if claim(theme, c))
     return {theme: names[theme] for theme in lists}

@@ -10,6 +10,23 @@ _N_TRIED = 1_000
 _MARGIN = 1.25
 
 
+def group_forms(
+    vocabulary: Sequence[str] | np.ndarray, uses: np.ndarray
+) -> tuple[np.ndarray, list[frozenset[str]]]:
+    """Give each column's group, and the stems that the terms of each group have."""
+    terms = [str(term).lower().replace("-", " ").split() for term in vocabulary]
+    single = [i for i, words in enumerate(terms) if len(words) == 1]
+    stemmer = choose_stemmer([terms[i][0] for i in single], uses[single])
+    words = list({word for term in terms for word in term})
+    stem_of = dict(zip(words, stem(words, stemmer)))
+    groups: dict[frozenset[str], int] = {}
+    forms = [
+        groups.setdefault(frozenset(map(stem_of.__getitem__, term)), len(groups))
+        for term in terms
+    ]
+    return np.array(forms, int), list(groups)
+
+
 def choose_stemmer(words: Sequence[str], counts: np.ndarray) -> str:
     """Name the Snowball stemmer that finds most forms among the commonest words."""
     by_count = sorted(zip((-counts).tolist(), words))

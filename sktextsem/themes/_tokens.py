@@ -3,27 +3,52 @@
 import hashlib
 import re
 import unicodedata
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from itertools import chain, count
 from typing import NamedTuple
 
 import numpy as np
-import Stemmer
 
-from sktextsem.themes._grammar import ENGLISH, Role, role_of, script_of
+from sktextsem.themes._grammar import (
+    CONTENT,
+    IDIOMS,
+    MEANS,
+    NEGATES,
+    NOUN_LIKE,
+    guess_languages,
+    roles_of,
+    script_of,
+)
+from sktextsem.themes._stems import choose_stemmer, stem
+
+# Invisible characters go, and ligatures are spelled out.
+_PLAIN = str.maketrans(
+    dict.fromkeys("\u00ad\u200b\u2060\ufeff\ufe0f")
+    | {sign: unicodedata.normalize("NFKC", sign) for sign in "ﬀﬁﬂﬃﬄ"}
+)
+
+
+class Words(NamedTuple):
+    """What is known of each distinct token."""
+
+    spellings: list[str]  # "-up" is the second half of "top-up"
+    usual: np.ndarray  # the token that has the same letters in their commonest case
+    keys: np.ndarray  # equal for tokens that differ only in case or a hyphen
+    stems: np.ndarray  # equal for the forms of one word, and for all negations
+    means: np.ndarray  # false for function words
+    halves: np.ndarray  # the length in half words; a Chinese character is one
 
 
 class Tokens(NamedTuple):
-    """The tokens of some texts, and what is known of each distinct one."""
+    """The tokens of some texts. One without a role opens each text, and ends all."""
 
-    ids: np.ndarray  # a break stands before each text, and after the last
-    texts: np.ndarray  # the text of each token
-    spellings: list[str]  # "-up" is the second half of "top-up"
+    ids: np.ndarray  # places in `words`
     roles: np.ndarray
-    keys: np.ndarray  # equal for tokens that differ only in case or a hyphen
-    stems: np.ndarray  # equal for forms of one word; 0 for those without meaning
-    unspaced: np.ndarray
+    texts: np.ndarray
+    words: Words
+    languages: list[str]
+    stemmer: str
 
 
 def hash_strings(strings: Iterable[str]) -> np.ndarray:
@@ -35,9 +60,14 @@ def hash_strings(strings: Iterable[str]) -> np.ndarray:
     return np.frombuffer(hashes, "<u8").astype(np.uint64)
 
 
-def tokenize(texts: Sequence[str]) -> Tokens:
-    """Cut texts into words and signs; scripts without spaces into characters."""
-    texts = ["\n" + unicodedata.normalize("NFC", text) for text in texts]
+def tokenize(
+    texts: Sequence[str], languages: Sequence[str] = (), stemmer: str = ""
+) -> Tokens:
+    """Cut texts into words and signs; scripts without spaces into characters.
+
+    The `languages` of earlier texts are added to, and their `stemmer` is kept.
+    """
+    texts = ["\n" + _normalize(text) for text in texts]
     find = _pattern(set(chain.from_iterable(texts))).findall
     id_of: dict[str, int] = defaultdict(count(1).__next__, {"\n": 0})
     lengths: list[int] = []
@@ -48,21 +78,37 @@ def tokenize(texts: Sequence[str]) -> Tokens:
         return map(id_of.__getitem__, found)
 
     ids = np.fromiter(chain.from_iterable(map(read, [*texts, "\n"])), np.int32)
+    text_of = np.repeat(np.arange(len(lengths), dtype=np.int32), lengths)
     _lower_sentence_starts(ids, id_of)
-    words = [_fold(spelling) for spelling in id_of]
-    roles = np.array([role_of(word, ENGLISH) for word in words], np.int8)
-    stems = hash_strings(Stemmer.Stemmer("english", 0).stemWords(words))
-    stems[roles == Role.NEGATION] = 1
-    stems[roles < Role.PARTICLE] = 0
-    return Tokens(
-        ids,
-        np.repeat(np.arange(len(lengths), dtype=np.int32), lengths),
+    folded = [_fold(spelling) for spelling in id_of]
+    uses = np.bincount(ids, minlength=len(folded)).tolist()
+    counts: Counter[str] = Counter()
+    for word, n_uses in zip(folded, uses):
+        if word[:1].isalpha():
+            counts[word] += n_uses
+    languages = list(dict.fromkeys([*languages, *guess_languages(counts)]))
+    stemmer = stemmer or choose_stemmer(list(counts), np.array(list(counts.values())))
+
+    roles = np.array(roles_of(folded, languages), np.uint16)
+    stems = hash_strings(stem(folded, stemmer))
+    stems[(roles & NEGATES) > 0] = 0
+    halves = [1 if w and script_of(w[0]) else 2 + 2 * w.count(" ") for w in folded]
+    means = (roles & MEANS) > 0
+    words = Words(
         list(id_of),
-        roles,
-        hash_strings(words),
+        _usual_cases(list(id_of), uses),
+        hash_strings(folded),
         stems,
-        np.array([not word.isascii() and bool(script_of(word[0])) for word in words]),
+        means,
+        np.array(halves, np.int8),
     )
+
+    # In a text such as "thank you", or of emoji alone, those are what there is to say.
+    roles = roles[ids]
+    is_bare = np.bincount(text_of[(roles & NOUN_LIKE) > 0], minlength=len(lengths)) == 0
+    is_sayable = np.array([_is_sayable(word) for word in folded])
+    roles[is_bare[text_of] & is_sayable[ids]] = CONTENT
+    return Tokens(ids, roles, text_of, words, languages, stemmer)
 
 
 def join(spellings: Iterable[str]) -> str:
@@ -79,8 +125,26 @@ def join(spellings: Iterable[str]) -> str:
     return phrase.lstrip("-")
 
 
+def _normalize(text: str) -> str:
+    return (
+        text if text.isascii() else unicodedata.normalize("NFC", text).translate(_PLAIN)
+    )
+
+
 def _fold(spelling: str) -> str:
-    return spelling.lstrip("-").lower().replace("’", "'")
+    return spelling.lstrip("-").lower().replace("’", "'").replace("i\u0307", "i")
+
+
+def _usual_cases(spellings: list[str], uses: list[int]) -> np.ndarray:
+    ranked = sorted(zip(uses, spellings, count()))  # of equals, lower case comes last
+    usual = {spelling.lower(): i for _, spelling, i in ranked}
+    return np.array([usual[spelling.lower()] for spelling in spellings], np.int32)
+
+
+def _is_sayable(word: str) -> bool:
+    if len(word) == 1 and unicodedata.category(word) == "So":
+        return True
+    return len(word) < 12 and word.replace("'", "").isalpha()
 
 
 def _pattern(alphabet: set[str]) -> re.Pattern[str]:
@@ -101,6 +165,7 @@ def _pattern(alphabet: set[str]) -> re.Pattern[str]:
     character = any_of("CJK", "IDEOGRAPHIC", "THAI", "LAO", "KHMER", "MYANMAR")
     return re.compile(
         r"(?:https?://|www\.)[!-~]+"
+        rf"|(?i:{IDIOMS})\b"
         # With signs that belong to a word: .NET, -up, isn't, AT&T, node.js, C++.
         rf"|(?:(?<!\S)\.|(?<=\w)-)?{word}(?:['’&.@]{word})*(?:(?:\+\+|#)(?!\w))?"
         rf"|(?:{any_of('KATAKANA')}|ー)+|{any_of('HIRAGANA')}+"
@@ -117,7 +182,7 @@ def _lower_sentence_starts(ids: np.ndarray, id_of: dict[str, int]) -> None:
     elsewhere = np.bincount(ids[~is_first], minlength=2 * len(id_of))
     usual = np.arange(len(id_of), dtype=np.int32)
     for spelling, i in list(id_of.items()):
-        if spelling.istitle():
+        if spelling[0].isupper() and spelling == spelling.capitalize():
             lower = id_of[spelling.lower()]
             usual[i] = lower if elsewhere[lower] >= elsewhere[i] else i
     ids[is_first] = usual[ids[is_first]]

@@ -1,0 +1,155 @@
+"""Finding the runs of tokens that could be names, and how whole each is."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from sktextsem.themes._grammar import (
+    ASKS,
+    CLOSES,
+    INSIDE,
+    MEANS,
+    NEEDS_LEFT,
+    NEEDS_RIGHT,
+    NEGATES,
+    NOUN_LIKE,
+    OPENS,
+)
+from sktextsem.themes._tokens import Tokens, hash_strings
+
+MAX_WORDS = 6
+_MAX_CONTENT_WORDS = 4
+_MIXER = np.uint64(0x9E3779B97F4A7C15)
+
+
+class Runs(NamedTuple):
+    """The phrases of one length, and a pair of `texts` and `phrases` for each use."""
+
+    keys: np.ndarray
+    tokens: np.ndarray
+    wholeness: np.ndarray
+    texts: np.ndarray
+    phrases: np.ndarray
+
+
+class _Spans(NamedTuple):
+    """The places where a name of `n` tokens could stand."""
+
+    n: int
+    starts: np.ndarray
+    keys: np.ndarray  # ignore case and hyphens
+    spellings: np.ndarray  # keys that do not
+
+
+def find_runs(tokens: Tokens, known: np.ndarray) -> Iterator[Runs]:
+    """Yield the phrases that are to be kept, the longest first.
+
+    Those are single words, phrases whose keys are `known` or that two different texts
+    share, and the first of the longest phrases of each text that has copies.
+    """
+    is_tied = np.array([word[0] == "-" != word for word in tokens.words.spellings])
+    is_tied = is_tied[tokens.ids] & (tokens.roles > 0)
+    originals, n_copies = _originals(tokens)
+    is_waiting = n_copies > 1
+    spans = list(_find_spans(tokens, is_tied))
+    while spans:
+        n, starts, keys, spellings = spans.pop()
+        texts = tokens.texts[starts]
+        distinct, phrases = np.unique(keys, return_inverse=True)
+        is_shared = _commonest(phrases, originals[texts])[1] < np.bincount(phrases)
+        is_kept = is_shared | np.isin(distinct, known) | (n == 1)
+        waiting = np.flatnonzero(is_waiting[texts])
+        firsts = waiting[np.unique(texts[waiting], return_index=True)[1]]
+        is_kept[phrases[firsts]] = True
+        is_waiting[texts] = False
+
+        used = is_kept[phrases]
+        starts, phrases = starts[used], (np.cumsum(is_kept) - 1)[phrases[used]]
+        places, n_votes = _commonest(phrases, spellings[used])
+        usual = starts[places]
+        wholeness = _wholeness(tokens, is_tied, starts, n, phrases)
+        if n == 1:
+            wholeness *= (tokens.roles[usual] & NOUN_LIKE) > 0
+        ids = tokens.ids[usual[:, None] + np.arange(n)]
+        # A phrase keeps capitals that its words mostly lack only if writers agree.
+        is_in_doubt = (n_votes < 2) | (3 * n_votes <= 2 * np.bincount(phrases))
+        ids[is_in_doubt] = tokens.words.usual[ids[is_in_doubt]]
+        yield Runs(
+            distinct[is_kept], ids, wholeness, texts[used], phrases.astype(np.int32)
+        )
+
+
+def _find_spans(tokens: Tokens, is_tied: np.ndarray) -> Iterator[_Spans]:
+    """Yield each word with a meaning, then the well-formed runs of two, and so on.
+
+    `is_tied` marks the tokens that a hyphen ties to the one before.
+    """
+    ids, roles, words = tokens.ids, tokens.roles, tokens.words
+    spelling_keys = hash_strings(words.spellings)
+    starts = np.flatnonzero(roles & MEANS).astype(np.int32)
+    yield _Spans(1, starts, words.keys[ids[starts]], spelling_keys[ids[starts]])
+
+    starts = starts[((roles[starts] & OPENS) > 0) & ~is_tied[starts]]
+    keys, spellings = np.zeros((2, len(starts)), np.uint64)
+    length, content = np.zeros((2, len(starts)), np.int8)
+    for n in range(1, 2 * MAX_WORDS + 1):
+        word, role = ids[starts + n - 1], roles[starts + n - 1]
+        keys = keys * _MIXER + words.keys[word]
+        spellings = spellings * _MIXER + spelling_keys[word]
+        length = length + words.halves[word]
+        content = content + words.halves[word] * ((role & NOUN_LIKE) > 0)
+        is_alive = ((role & INSIDE) > 0) & (length <= 2 * MAX_WORDS)
+        is_alive &= content <= 2 * _MAX_CONTENT_WORDS
+        starts, role, keys, spellings, length, content = (
+            array[is_alive]
+            for array in (starts, role, keys, spellings, length, content)
+        )
+        ends = ((role & CLOSES) > 0) & ~is_tied[starts + n] & (content > 0)
+        ends &= ((roles[starts] & ASKS) == 0) | (roles[starts + n] == 0)
+        if n > 1 and ends.any():
+            yield _Spans(n, starts[ends], keys[ends], spellings[ends])
+
+
+def _originals(tokens: Tokens) -> tuple[np.ndarray, np.ndarray]:
+    """Number the texts so that those of the same words are one, and count copies."""
+    keys = tokens.words.keys[tokens.ids]
+    keys *= (tokens.roles & INSIDE) > 0
+    sums = np.add.reduceat(keys, np.flatnonzero(np.diff(tokens.texts, prepend=-1)))
+    _, originals, sizes = np.unique(sums, return_inverse=True, return_counts=True)
+    return originals, sizes[originals]
+
+
+def _commonest(groups: np.ndarray, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Give a place of each group's commonest value, and how often that value comes."""
+    pairs = values.astype(np.uint64) * _MIXER + groups.astype(np.uint64)
+    _, places, counts = np.unique(pairs, return_index=True, return_counts=True)
+    order = np.lexsort((-counts, groups[places]))
+    best = order[np.diff(groups[places[order]], prepend=-1) > 0]
+    return places[best], counts[best]
+
+
+def _wholeness(
+    tokens: Tokens, is_tied: np.ndarray, starts: np.ndarray, n: int, phrases: np.ndarray
+) -> np.ndarray:
+    """Tell from what stands around each phrase's uses how far it is a unit.
+
+    "activate" is less than whole because a clause seldom ends on it, and "support
+    vector" is a fragment because the word that goes on is nearly always the same.
+    """
+    n_uses = np.bincount(phrases)
+    wholeness = np.ones(len(n_uses))
+    for neighbours, need, ties in [
+        (starts - 1, NEEDS_RIGHT, starts),
+        (starts + n, NEEDS_LEFT, starts + n),
+    ]:
+        goes_on = ((tokens.roles[neighbours] & need) > 0) | is_tied[ties]
+        n_open = np.bincount(phrases, goes_on)
+        stems = tokens.words.stems[tokens.ids[neighbours[goes_on]]]
+        n_same = np.zeros(len(n_uses))
+        n_same[n_open > 0] = _commonest(phrases[goes_on], stems)[1]
+        wholeness *= 1 - (n_open + n_same) / (2 * n_uses + 0.5)
+        # Without its negation, a phrase says the opposite of what was written.
+        is_negated = goes_on & ((tokens.roles[neighbours] & NEGATES) > 0)
+        wholeness *= 1 - np.bincount(phrases, is_negated) / (n_uses + 0.25)
+    return wholeness
