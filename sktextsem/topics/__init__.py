@@ -2,5 +2,6 @@
 
 from sktextsem.topics._gsdmm import GSDMM
 from sktextsem.topics._lda import CollapsedGibbsLDA
+from sktextsem.topics._seeds import seed_prior
 
-__all__ = ["GSDMM", "CollapsedGibbsLDA"]
+__all__ = ["GSDMM", "CollapsedGibbsLDA", "seed_prior"]

@@ -37,11 +37,13 @@ from sktextsem.topics._distributed import (
 )
 from sktextsem.topics._fold_in import completion_log_likelihood, fold_in
 from sktextsem.topics._gibbs import Plan, Run, sample, warn_if_climbing
-from sktextsem.topics._priors import Priors, check_prior_range
+from sktextsem.topics._priors import (
+    DOC_PRIOR_START,
+    WORD_PRIOR_START,
+    Priors,
+    check_prior_range,
+)
 from sktextsem.topics._tokens import Vocabulary, deal_words, expand
-
-# Where learned priors start.
-_DOC_TOPIC_START, _TOPIC_WORD_START = 0.1, 0.01
 
 
 class CollapsedGibbsLDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
@@ -60,8 +62,8 @@ class CollapsedGibbsLDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estim
     topic_word_prior : "auto", float or array, default="auto"
         The Dirichlet prior on a topic's words. "auto" learns one value for all
         words, and a number fixes it. An array of shape (n_features,) has a value for
-        each word. One of shape (n_components, n_features) seeds topics: raise a
-        word's value in the topic that should form around it.
+        each word. One of shape (n_components, n_features) seeds topics;
+        :func:`~sktextsem.topics.seed_prior` makes it from words.
     max_iter : int, default=1000
         The number of sweeps over all tokens. All are run.
     burn_in : int, default=None
@@ -409,14 +411,14 @@ class CollapsedGibbsLDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estim
             return self.doc_topic_prior_, self.components_
         n_topics, n_words = int(self.n_components), self.n_features_in_
         doc_prior = _check_prior(
-            "doc_topic_prior", self.doc_topic_prior, _DOC_TOPIC_START, [(n_topics,)]
+            "doc_topic_prior", self.doc_topic_prior, DOC_PRIOR_START, [(n_topics,)]
         )
         words = getattr(self, "feature_names_in_", None)
         check_same_words("topic_word_prior", self.topic_word_prior, words)
         word_prior = _check_prior(
             "topic_word_prior",
             self.topic_word_prior,
-            _TOPIC_WORD_START,
+            WORD_PRIOR_START,
             [(n_words,), (n_topics, n_words)],
         )
         return np.full(n_topics, doc_prior), word_prior
@@ -464,9 +466,8 @@ def _check_prior(
         raise ParameterError(f"{name} must be dense, as every value must be positive.")
     if isinstance(value, list | tuple | dict) and _holds_words(value):
         raise ParameterError(
-            f"{name} must hold numbers, not words. To seed topics, fill an array of "
-            "topics by words with 0.01, and raise each seed's cell; "
-            "WordCounter.vocabulary_ gives its column."
+            f"{name} must hold numbers, not words. To seed topics, pass the result "
+            "of sktextsem.topics.seed_prior."
         )
     if isinstance(value, str) or np.ndim(value) == 0:
         check_number(name, value, positive=True, also=["auto"])

@@ -15,6 +15,8 @@ from sktextsem._core.parameters import ParameterError
 # Between these, no weight leaves the range of float32.
 _SMALLEST, _LARGEST = 1e-10, 1e10
 
+# Where learned priors start.
+DOC_PRIOR_START, WORD_PRIOR_START = 0.1, 0.01
 _LEARNED_RANGE = 1e-5, 1e4
 _STEPS = 5
 _BINS = 64

@@ -1,0 +1,207 @@
+"""A prior on topics' words, from seed words."""
+
+from collections.abc import Callable, Iterable, Mapping
+from numbers import Integral
+from typing import Any, Protocol
+
+import numpy as np
+import scipy.sparse as sp
+from sklearn.base import clone
+from sklearn.exceptions import NotFittedError
+
+from sktextsem._core.documents import is_documents
+from sktextsem._core.limits import check_fits
+from sktextsem._core.matrices import check_counts
+from sktextsem._core.parameters import ParameterError, check_integer, check_number
+from sktextsem._core.parts import check_part
+from sktextsem._core.warnings import warn
+from sktextsem.topics._priors import WORD_PRIOR_START
+
+# The seeds' part of their topic's prior: about what a topic's first few words have.
+_SEEDS_SHARE = 0.2
+
+
+class Vectorizer(Protocol):
+    """What seeding needs of a fitted vectoriser."""
+
+    def transform(self, X: Iterable[str]) -> sp.csr_matrix: ...
+
+    def build_analyzer(self) -> Callable[[str], list[str]]: ...
+
+
+def seed_prior(
+    vectorizer: Vectorizer,
+    X: Any,
+    seeds: Mapping[int, Iterable[str]] | Mapping[str, Iterable[str]],
+    *,
+    n_components: int,
+    strength: float | str = "auto",
+) -> np.ndarray:
+    """Make a `topic_word_prior` under which topics form around the words you name.
+
+    Parameters
+    ----------
+    vectorizer : WordCounter or CountVectorizer
+        What counts the words. Seeds pass through its analysis, so their case and
+        endings matter as little as in the documents. If it is not fitted, a copy is
+        fitted to the documents in X.
+    X : iterable of str, or matrix of shape (n_documents, n_features)
+        The documents that the model will be fitted to, or their counts.
+    seeds : dict of int to list of str
+        The words or phrases of some topics, by the topic's number. Keys that are all
+        names are numbered from 0, in order. A phrase that is no term of the vocabulary
+        stands for its words. A seed that is not in the vocabulary gives a warning.
+    n_components : int
+        The model's number of topics. Those without seeds form freely.
+    strength : "auto" or float, default="auto"
+        "auto" gives a seeded topic as many imagined tokens as the mean topic has real
+        ones: a fifth are its seeds, and the rest are words that go with them in X. A
+        number is the imagined occurrences of each seed, and raises no other word.
+
+    Returns
+    -------
+    ndarray of shape (n_components, n_features)
+        0.01, plus the imagined occurrences of each word in each topic.
+
+    Examples
+    --------
+    >>> from sktextsem import CollapsedGibbsLDA, WordCounter
+    >>> from sktextsem.topics import seed_prior
+    >>> texts = 10 * ["The courier lost both parcels", "My card was charged twice"]
+    >>> counter = WordCounter(stemmer="english")
+    >>> X = counter.fit_transform(texts)
+    >>> prior = seed_prior(counter, X, {0: ["Cards"], 1: ["parcel"]}, n_components=2)
+    >>> lda = CollapsedGibbsLDA(2, topic_word_prior=prior, random_state=0).fit(X)
+    >>> lda.predict(counter.transform(["charged twice", "lost by the courier"]))
+    array([0, 1])
+    """
+    check_part("vectorizer", vectorizer, ("build_analyzer",), "a text vectoriser")
+    check_integer("n_components", n_components)
+    check_number("strength", strength, positive=True, also=["auto"])
+    by_topic = _check_seeds(seeds, n_components)
+    vectorizer, counts = _count(vectorizer, X)
+    check_fits(
+        8 * int(n_components) * counts.shape[1],
+        f"A prior of {n_components:,} topics by {counts.shape[1]:,} words",
+        "Use fewer topics or a smaller vocabulary.",
+    )
+    prior = np.full((n_components, counts.shape[1]), WORD_PRIOR_START)
+    for topic, words in by_topic.items():
+        columns = _find_seeds(vectorizer, words, topic)
+        if not isinstance(strength, str):
+            prior[topic, columns] += strength
+        elif columns:
+            # As many as the mean topic has tokens, since that is its rival's size.
+            prior[topic] += counts.sum() / n_components * _subject(counts, columns)
+    return prior
+
+
+def _check_seeds(seeds: object, n_topics: int) -> dict[int, list[str]]:
+    example = "such as {0: ['refund', 'charge']}"
+    if not isinstance(seeds, Mapping):
+        raise ParameterError(f"seeds must be a dict, {example}; got {seeds!r:.60}.")
+    is_named = all(isinstance(key, str) for key in seeds)
+    by_topic = {}
+    for place, (key, words) in enumerate(seeds.items()):
+        topic = place if is_named else key
+        if not (isinstance(topic, Integral) and 0 <= int(topic) < n_topics):
+            raise ParameterError(
+                f"seeds has the topic {key!r}, but with n_components={n_topics} topics "
+                f"are numbered from 0 to {n_topics - 1}."
+            )
+        is_list = isinstance(words, Iterable) and not isinstance(words, str)
+        listed = list(words) if is_list else [None]
+        if not all(isinstance(word, str) for word in listed):
+            raise ParameterError(
+                f"seeds must give each topic a list of strings, {example}; topic "
+                f"{key!r} has {words!r:.60}."
+            )
+        by_topic[int(topic)] = list(map(str, listed))
+    return by_topic
+
+
+def _count(vectorizer: Vectorizer, X: Any) -> tuple[Vectorizer, sp.csr_matrix]:
+    """Give a fitted vectoriser, and X as its counts."""
+    try:
+        n_words = vectorizer.transform([""]).shape[1]
+    except NotFittedError:
+        if not is_documents(X):
+            raise
+        fitted = clone(vectorizer)
+        return fitted, check_counts(None, fitted.fit_transform(X), reset=True)
+    X = vectorizer.transform(X) if is_documents(X) else X
+    counts = check_counts(None, X, reset=True)
+    if counts.shape[1] != n_words:
+        raise ValueError(
+            f"X has {counts.shape[1]:,} columns, but the vectoriser has {n_words:,} "
+            "words. Pass the documents, or this vectoriser's counts of them."
+        )
+    return vectorizer, counts
+
+
+def _find_seeds(vectorizer: Vectorizer, seeds: list[str], topic: int) -> list[int]:
+    """Give the columns of a topic's seeds, and warn of what has none."""
+    columns, missing = set(), []
+    for seed in seeds:
+        terms, unknown = _analyse(vectorizer, seed)
+        columns.update(terms)
+        if terms:
+            missing += [f"{word!r} in {seed!r}" for word in unknown]
+        else:
+            missing.append(repr(seed))
+    if missing:
+        warn(
+            f"These seeds of topic {topic} are not in the vocabulary: "
+            f"{', '.join(missing)}. {'' if columns else 'The topic has no seed left. '}"
+            "Check their spelling, and the vectoriser's stop words and thresholds.",
+        )
+    return sorted(columns)
+
+
+def _analyse(vectorizer: Vectorizer, seed: str) -> tuple[list[int], list[str]]:
+    """Give a seed's terms, but none that is part of another, and its unknown words.
+
+    A term is made of the words without which the vectoriser does not find it. Asking
+    it so serves for any stemmer, phrases or n-grams.
+    """
+    words = seed.split()
+    shortened = [" ".join(words[:i] + words[i + 1 :]) for i in range(len(words))]
+    whole, *others = (
+        set(row.indices.tolist()) for row in vectorizer.transform([seed, *shortened])
+    )
+    made_of = {
+        term: {i for i, found in enumerate(others) if term not in found}
+        for term in whole
+    }
+    terms = [
+        term
+        for term in whole
+        if not any(set() < made_of[term] < other for other in made_of.values())
+    ]
+    used, analyzer = set().union(*made_of.values()), vectorizer.build_analyzer()
+    unused = [word for i, word in enumerate(words) if i not in used]
+    return terms, [
+        word
+        for word in unused
+        if analyzer(word) and not vectorizer.transform([word]).nnz
+    ]
+
+
+def _subject(counts: sp.csr_matrix, seeds: list[int]) -> np.ndarray:
+    """Share out a topic's prior among its seeds and the words that go with them.
+
+    Those are the words that documents with a seed have more of than the others' rates
+    explain, by over a standard error. Weight on the seeds alone would handicap them
+    too: hardly any strength then keeps a small subject without being left its seeds.
+    """
+    has_seed = (counts[:, seeds].getnnz(axis=1) > 0).astype(float)
+    inside, outside = counts.T @ has_seed, counts.T @ (1 - has_seed)
+    expected = outside * inside.sum() / max(outside.sum(), 1)
+    excess = np.maximum(inside - expected - np.sqrt(inside), 0)
+    excess[seeds] = 0
+    each_seed = _SEEDS_SHARE / len(seeds)
+    shares = np.minimum(
+        (1 - _SEEDS_SHARE) * excess / (excess.sum() or 1), each_seed / 2
+    )
+    shares[seeds] = each_seed
+    return shares
