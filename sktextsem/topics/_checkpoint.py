@@ -8,7 +8,6 @@ token in the order of `_tokens.arrange`, so a change to that order is a new form
 import errno
 import json
 import os
-import warnings
 import zipfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -16,6 +15,8 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+
+from sktextsem._core.warnings import warn
 
 FORMAT = 1
 
@@ -41,9 +42,8 @@ class Checkpoint:
         try:
             self._replace(arrays)
         except OSError as error:
-            warnings.warn(
-                f"{self._failure(error)} The fit goes on, and an earlier save is kept.",
-                stacklevel=5,
+            warn(
+                f"{self._failure(error)} The fit goes on, and an earlier save is kept."
             )
 
     def _replace(self, arrays: Iterable[np.ndarray]) -> None:

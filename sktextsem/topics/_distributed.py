@@ -7,11 +7,7 @@ depends on the blocks and the seed, not on the workers or on a task's being run 
 """
 
 import copy
-import threading
-import warnings
-from collections import defaultdict
 from collections.abc import Callable, Iterator
-from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from operator import attrgetter
 from typing import Any
@@ -20,33 +16,21 @@ import numpy as np
 import scipy.sparse as sp
 
 from sktextsem._core.digests import digest
-from sktextsem._core.extras import require
 from sktextsem._core.matrices import check_counts
-from sktextsem._core.partitions import partitions_of
+from sktextsem._core.partitions import compute_blocks, map_blocks, partitions_of
 from sktextsem._core.random import random_bits
+from sktextsem._core.warnings import Held, held_warnings, warn
+from sktextsem._core.workers import Workers
 from sktextsem.topics._chain import Chain, WordTable
 from sktextsem.topics._counts import check_token_limit
 from sktextsem.topics._fold_in import completion_sums, per_token
 from sktextsem.topics._priors import Priors, Tally, merge
 from sktextsem.topics._tokens import Vocabulary, expand
 
-_USER = "CollapsedGibbsLDA on a Dask array"
-_POLL_SECONDS, _FETCH_SECONDS = 0.5, 10.0
-# Catching warnings changes the whole process, and a worker has several threads.
-_CATCHING = threading.Lock()
-
-
-def current_client() -> Any:
-    """Give the `distributed.Client` in use, or None."""
-    try:
-        return require("distributed", "dask", _USER).get_client()
-    except ValueError:
-        return None
-
 
 def gather(X: Any) -> sp.csr_matrix:
     """Compute a Dask array's row blocks here, as one sparse matrix."""
-    blocks = require("dask", "dask", _USER).compute(*partitions_of(X))
+    blocks = compute_blocks(partitions_of(X))
     return sp.vstack([sp.csr_matrix(block) for block in blocks], format="csr")
 
 
@@ -70,47 +54,46 @@ class DistributedChain:
     n_documents = 0
 
     def __init__(self, client: Any) -> None:
-        self.client = client
+        self.workers = Workers(client)
         self.blocks: list[Any] = []
         self.tallies: list[Any] = []
-        self.homes: list[str] = []
         self.table: Any = None
 
     def read(self, estimator: Any, X: Any, reset: bool) -> None:
         """Turn X's blocks into tokens, count the words, and give each block a home."""
-        delayed, blank = require("dask", "dask", _USER).delayed, type(estimator)()
-        self._wait_for_a_worker()
-        self.blocks = self.client.compute(
-            [delayed(_read)(blank, block) for block in partitions_of(X)]
-        )
+        self.blocks = self.workers.read(X, _read, type(estimator)())
         self.frequencies: Any = 0
         sizes, caught = [], {}
-        for described in [self._submit(_describe, block) for block in self.blocks]:
-            frequencies, messages = self._result(described)
+        for described in [
+            self.workers.submit(_describe, block) for block in self.blocks
+        ]:
+            frequencies, messages = self.workers.result(described)
             self.frequencies = self.frequencies + frequencies
             sizes.append(int(frequencies.sum()))
             caught.update(messages)
         check_counts(estimator, sp.csr_matrix((1, len(self.frequencies))), reset=reset)
         for message, category in caught.items():
-            warnings.warn(message, category, stacklevel=2)
+            warn(message, category)
         self.n_tokens = sum(sizes)
         check_token_limit(self.n_tokens, "CollapsedGibbsLDA")
         self.blocks = [block for block, size in zip(self.blocks, sizes) if size]
         self.n_parts = len(self.blocks)
-        self.homes = self._place([size for size in sizes if size])
+        self.workers.place(self.blocks, [size for size in sizes if size])
 
     def arrange(self, vocabulary: Vocabulary, priors: Priors) -> None:
         """Have each block laid out for sampling."""
         self.word_prior = None
         if np.ndim(priors.word):
-            self.word_prior = self.client.scatter(priors.word, hash=False)
+            self.word_prior = self.workers.send(priors.word)
         shared = self._shared(priors)
         self.blocks = self._each(_arrange, *vocabulary, *shared)
         self.lengths = self._merge(self._each(_tally_lengths))
 
     def digest(self) -> str:
         """Hash every block's tokens."""
-        return digest(np.array([*map(self._result, self._each(Chain.digest))], "S"))
+        return digest(
+            np.array([*map(self.workers.result, self._each(Chain.digest))], "S")
+        )
 
     def start(self, priors: Priors, key: int) -> None:
         """Give each token a first topic."""
@@ -124,7 +107,7 @@ class DistributedChain:
             self.blocks = self._each(_sweep, self.table, sweep, *shared, key=key)
             self._add_changes()
         self.tallies = self._each(_tally_documents)
-        table = self._result(self.table)
+        table = self.workers.result(self.table)
         self.word_counts, self.totals = WordTable(table), table.sum(axis=0)
 
     def tally_documents(self) -> Tally:
@@ -136,42 +119,20 @@ class DistributedChain:
 
     def export(self) -> Iterator[np.ndarray]:
         """Fetch the blocks' topics, one block at a time."""
-        return map(self._result, self._each(attrgetter("topics")))
+        return map(self.workers.result, self._each(attrgetter("topics")))
 
     def restore(self, parts: Iterator[np.ndarray]) -> None:
         """Send exported topics back, one block at a time."""
-        for i, home in enumerate(self.homes):
-            topics = self.client.scatter(next(parts), hash=False)
-            self.blocks[i] = self._submit(_assign, self.blocks[i], topics, home=home)
+        for i, home in enumerate(self.workers.homes):
+            topics = self.workers.send(next(parts))
+            self.blocks[i] = self.workers.submit(
+                _assign, self.blocks[i], topics, home=home
+            )
         self._add_changes()
 
     def release(self) -> None:
         """Free the workers, also of tasks that wait for one that is gone."""
-        for future in filter(None, [*self.blocks, *self.tallies, self.table]):
-            future.release()
-
-    def _wait_for_a_worker(self) -> None:
-        """Let an adaptive cluster, which starts workers on demand, see some."""
-        self.client.submit(int, pure=False).result()
-
-    def _place(self, sizes: list[int]) -> list[str]:
-        """Even out the tokens for each thread, and where that allows, move nothing."""
-        threads, holders = self.client.nthreads(), self.client.who_has(self.blocks)
-        if not threads:
-            raise _lost("No worker is left")
-        loads = dict.fromkeys(threads, 0.0)
-        share = sum(sizes) / sum(threads.values())
-        homes = [""] * len(sizes)
-        for i in sorted(range(len(sizes)), key=lambda i: -sizes[i]):
-            roomy = [
-                worker
-                for worker in holders[self.blocks[i].key]
-                if worker in loads
-                and loads[worker] + sizes[i] / threads[worker] / 2 < share
-            ]
-            homes[i] = min(roomy or loads, key=loads.__getitem__)
-            loads[homes[i]] += sizes[i] / threads[homes[i]]
-        return homes
+        self.workers.release([*self.blocks, *self.tallies, self.table])
 
     def _shared(self, priors: Priors) -> tuple[Any, Any, Any]:
         """Give the priors as arguments, with a table of them sent only once."""
@@ -183,100 +144,53 @@ class DistributedChain:
     ) -> list[Any]:
         """Start a task on each block, at its home, with its own stream of `key`."""
         return [
-            self._submit(
+            self.workers.submit(
                 task,
                 block,
                 *arguments,
                 *([] if key is None else [random_bits(key, i)]),
                 home=home,
             )
-            for i, (block, home) in enumerate(zip(self.blocks, self.homes))
+            for i, (block, home) in enumerate(zip(self.blocks, self.workers.homes))
         ]
-
-    def _submit(
-        self, task: Callable[..., Any], *arguments: Any, home: str | None = None
-    ) -> Any:
-        try:
-            return self.client.submit(task, *arguments, workers=home, pure=False)
-        except CancelledError as error:
-            raise _lost("The cluster lost part of the chain") from error
 
     def _add_changes(self) -> None:
         """Add up the blocks' changes on each worker, so that it sends one table."""
-        groups = defaultdict(list)
-        for block, home in zip(self.blocks, self.homes):
-            groups[home].append(block)
-        tables = [
-            self._submit(_changes, *group, home=home) for home, group in groups.items()
-        ]
+        tables = self.workers.on_each_worker(_changes, self.blocks)
         if self.table is not None:
             tables.append(self.table)
-        self.table = self._submit(_add, *tables, home=self.homes[0])
+        self.table = self.workers.submit(_add, *tables, home=self.workers.homes[0])
 
     def _merge(self, futures: list[Any]) -> Tally:
-        tallies = map(self._result, futures)
+        tallies = map(self.workers.result, futures)
         merged = merge([next(tallies)])
         for tally in tallies:
             merged = merge([merged, tally])
         return merged
 
-    def _result(self, future: Any) -> Any:
-        """Wait for a task, but not for one whose worker is gone."""
-        distributed = require("distributed", "dask", _USER)
-        patience = _FETCH_SECONDS
-        while True:
-            try:
-                if not future.done():
-                    distributed.wait(future, timeout=_POLL_SECONDS)
-                # A worker can also die between finishing and handing over. A large
-                # result may just be slow, so each try gets longer.
-                timeout, patience = patience, 2 * patience
-                return future.result(timeout)
-            except distributed.TimeoutError:
-                workers = self.client.nthreads()
-                if gone := set(self.homes) - set(workers):
-                    raise _lost(f"The worker {min(gone)} is gone") from None
-                if not workers:
-                    raise _lost("No worker is left") from None
-            except (distributed.KilledWorker, CancelledError) as error:
-                raise _lost("The cluster lost part of the chain") from error
-
-
-def _lost(what: str) -> RuntimeError:
-    return RuntimeError(
-        f"{what}, and with it the state of this fit. The workers' logs say why; too "
-        "little memory is a common cause. Call fit again: with checkpoint set, it "
-        "resumes from the last save."
-    )
-
 
 def score_partitions(estimator: Any, X: Any) -> float:
     """Score a Dask array's documents by completion, where they are."""
-    dask = require("dask", "dask", _USER)
-    model = dask.delayed(estimator, traverse=False)
-    sums = dask.compute(
-        *(dask.delayed(_score)(model, block) for block in partitions_of(X))
-    )
+    sums = compute_blocks(map_blocks(partitions_of(X), _score, estimator))
     return per_token(*np.sum(sums, axis=0))
 
 
 # What follows runs on the workers.
 
 
-def _score(model: Any, block: Any) -> tuple[float, float]:
+def _score(block: Any, model: Any) -> tuple[float, float]:
     if not block.shape[0]:
         return 0.0, 0.0
     counts = check_counts(model, block, reset=False)
     return completion_sums(counts, model.topic_word_, model.doc_topic_prior_)
 
 
-def _read(blank: Any, block: Any) -> tuple[Chain, dict[str, type[Warning]]]:
+def _read(block: Any, blank: Any) -> tuple[Chain, Held]:
     if getattr(block, "shape", [1])[0] == 0:
         block = sp.csr_matrix((1, block.shape[1]))
-    with _CATCHING, warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always")
+    with held_warnings() as held:
         counts = check_counts(copy.copy(blank), block, reset=True)
-    return Chain(expand(counts)), {str(w.message): w.category for w in caught}
+    return Chain(expand(counts)), held
 
 
 def _describe(read: tuple[Chain, Any]) -> tuple[np.ndarray, Any]:

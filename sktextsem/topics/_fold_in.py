@@ -3,8 +3,6 @@
 Both take validated counts and any topics, and treat each row by itself.
 """
 
-import warnings
-
 import numpy as np
 import scipy.sparse as sp
 from numpy.typing import ArrayLike
@@ -15,6 +13,7 @@ from sktextsem._core.limits import check_fits
 from sktextsem._core.matrices import rows_of
 from sktextsem._core.random import random_bits, uniform
 from sktextsem._core.threads import row_ranges, thread_map
+from sktextsem._core.warnings import warn
 from sktextsem.topics._counts import (
     check_has_words,
     check_token_limit,
@@ -56,11 +55,10 @@ def fold_in(
     with thread_map(n_jobs) as run:
         n_unsettled = sum(run(fill, row_ranges(rows.indptr, _STRIDE / (n_topics + 8))))
     if n_unsettled:
-        warnings.warn(
+        warn(
             f"The topic proportions of {n_unsettled} document(s) were still moving "
             f"after {_MAX_PASSES} passes. Some topics may be nearly equal.",
             ConvergenceWarning,
-            stacklevel=3,
         )
     return proportions
 

@@ -1,7 +1,6 @@
 """The loop of an LDA fit: sweeps, the trace, learning priors, averaging, saving."""
 
 import itertools
-import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -12,6 +11,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sktextsem._core.progress import progress
 from sktextsem._core.random import random_bits
 from sktextsem._core.threads import count_threads
+from sktextsem._core.warnings import warn
 from sktextsem.topics._checkpoint import Checkpoint
 from sktextsem.topics._priors import (
     Priors,
@@ -160,10 +160,9 @@ def warn_if_climbing(run: Run, plan: Plan, n_tokens: int) -> None:
     third = max(len(late) // 3, 1)
     gain = late[-third:].mean() - late[:third].mean()
     if gain > max(3 * np.diff(late).std(), _CLIMB * n_tokens, _FEW_NATS):
-        warnings.warn(
+        warn(
             "The log-likelihood was still climbing after burn-in, by "
             f"{gain / n_tokens:.2g} a token. Raise max_iter or burn_in; trace_ shows "
             "the climb.",
             ConvergenceWarning,
-            stacklevel=4,
         )

@@ -12,7 +12,7 @@ from sktextsem._core.base import Estimator
 from sktextsem._core.limits import check_fits
 from sktextsem._core.matrices import check_counts, rows_of
 from sktextsem._core.parameters import check_integer, check_number, draw_seed
-from sktextsem._core.partitions import partitionwise
+from sktextsem._core.partitions import maps_partitions, partitionwise
 from sktextsem._core.progress import progress
 from sktextsem._core.random import random_bits
 from sktextsem._core.threads import count_threads, row_ranges, thread_map
@@ -28,6 +28,7 @@ from sktextsem.topics._priors import check_prior_range
 _STRIDE = 2**21
 
 
+@maps_partitions
 class GSDMM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Estimator):
     """Cluster short texts with a Dirichlet multinomial mixture.
 
@@ -163,7 +164,6 @@ class GSDMM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Est
         self.n_iter_ = int(self.max_iter)
         return self
 
-    @partitionwise
     def transform(self, X: Any) -> np.ndarray:
         """Give each document's probability of being in each cluster.
 

@@ -23,14 +23,14 @@ from sktextsem._core.parameters import (
     check_number,
     draw_seed,
 )
-from sktextsem._core.partitions import is_partitioned, partitionwise
+from sktextsem._core.partitions import is_partitioned, maps_partitions, partitionwise
 from sktextsem._core.threads import count_threads
 from sktextsem._core.weights import check_same_words
+from sktextsem._core.workers import current_client
 from sktextsem.topics._chain import MAX_BLOCKS, MAX_TOPICS, Chain, count_blocks
 from sktextsem.topics._checkpoint import Checkpoint
 from sktextsem.topics._counts import check_has_words
 from sktextsem.topics._distributed import (
-    current_client,
     distribute,
     gather,
     score_partitions,
@@ -46,6 +46,7 @@ from sktextsem.topics._priors import (
 from sktextsem.topics._tokens import Vocabulary, deal_words, expand
 
 
+@maps_partitions
 class CollapsedGibbsLDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
     """Latent Dirichlet allocation, fitted by collapsed Gibbs sampling.
 
@@ -208,7 +209,6 @@ class CollapsedGibbsLDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estim
         """
         return self._fit(X, extends=hasattr(self, "components_"))
 
-    @partitionwise
     def transform(self, X: Any) -> np.ndarray:
         """Give each document's topic proportions.
 
@@ -326,9 +326,6 @@ class CollapsedGibbsLDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estim
         return self
 
     def _read(self, X: Any, reset: bool) -> AbstractContextManager[Any]:
-        if reset and hasattr(self, "components_"):
-            # A fit that fails must not leave old topics beside a new width.
-            del self.components_
         if is_partitioned(X):
             if client := current_client():
                 return distribute(client, self, X, reset)

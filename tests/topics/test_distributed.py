@@ -144,7 +144,9 @@ def test_a_killed_worker_gives_an_error_and_the_fit_resumes(
 
     def kill(chain, sweeps, *arguments):
         if 3 in sweeps:
-            (pid,) = dask_client.run(os.getpid, workers=chain.homes[-1:]).values()
+            (pid,) = dask_client.run(
+                os.getpid, workers=chain.workers.homes[-1:]
+            ).values()
             os.kill(pid, getattr(signal, "SIGKILL", signal.SIGTERM))
         advance(chain, sweeps, *arguments)
 

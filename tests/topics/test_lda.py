@@ -9,7 +9,7 @@ import pytest
 import scipy.sparse as sp
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.optimize import linear_sum_assignment
-from sklearn.exceptions import ConvergenceWarning, DataConversionWarning, NotFittedError
+from sklearn.exceptions import ConvergenceWarning, DataConversionWarning
 from sklearn.model_selection import GridSearchCV, ShuffleSplit
 
 from sktextsem import CollapsedGibbsLDA
@@ -174,14 +174,13 @@ def test_an_empty_document_gets_the_prior(empty):
     assert_array_equal(model.predict(X), labels)
 
 
-def test_no_words_at_all_raise_and_leave_no_model():
+def test_no_words_at_all_raise_and_leave_the_earlier_model():
     model = lda().fit([[1, 2]])
     with pytest.raises(ValueError, match="no words"):
         model.score([[0, 0]])
     with pytest.raises(ValueError, match="no words"):
         model.fit(np.zeros((2, 3)))
-    with pytest.raises(NotFittedError):
-        model.transform([[1, 2, 3]])
+    assert model.n_features_in_ == model.components_.shape[1] == 2
 
 
 def test_fractions_become_tokens():
