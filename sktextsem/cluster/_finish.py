@@ -17,9 +17,11 @@ from sktextsem.cluster._mixture import (
 
 
 def finish(
-    blocks: Blocks, mixture: Mixture, sampled: Spread, settings: Settings
+    blocks: Blocks, found: Solution, sampled: Spread, settings: Settings
 ) -> tuple[Solution, Spread]:
     """Carry a sample's mixture over to all rows, and run EM there in float64."""
+    if found.is_final:
+        return found, sampled
     # Moments about zero would cancel, for data that lies far from it.
     first, second = blocks.total(_moments, sampled.mean)
     shift = first / blocks.n_rows
@@ -32,8 +34,10 @@ def finish(
         sizes, sums = blocks.total(_tally, spread.mean, slopes, offsets)
         return Tally(sizes, sums @ spread.axes / spread.scale)
 
-    mixture = maximize(*expect(mixture, sampled), spread.variances, settings.shrinkage)
-    return refine(expect, mixture, spread.variances, settings), spread
+    carried = expect(found.mixture, sampled)
+    mixture = maximize(*carried, spread.variances, settings.shrinkage)
+    solution = refine(expect, mixture, spread.variances, settings)
+    return solution._replace(n_iter=found.n_iter + solution.n_iter), spread
 
 
 def _moments(block: np.ndarray, origin: np.ndarray) -> tuple:

@@ -38,7 +38,7 @@ class Graph:
     @cached_property
     def finest(self) -> np.ndarray:
         """Each row's community, when every step of the walk is described."""
-        return find_communities(walk_on(self.links))
+        return self.at_pace(1.0)
 
     @cached_property
     def pace(self) -> float:
@@ -55,9 +55,11 @@ class Graph:
     @cached_property
     def communities(self) -> np.ndarray:
         """Each row's community at the level of themes."""
-        if self.pace == 1:
-            return self.finest
-        return find_communities(walk_on(self.links, self.pace))
+        return self.finest if self.pace == 1 else self.at_pace(self.pace)
+
+    def at_pace(self, pace: float) -> np.ndarray:
+        """Find communities, which are the finer the lower the pace."""
+        return find_communities(walk_on(self.links, pace))
 
     def communities_within(self, groups: np.ndarray) -> np.ndarray:
         """Find communities at the level of themes, of which none spans two groups."""
@@ -68,11 +70,11 @@ class Graph:
         return find_communities(walk_on(links, self.pace), groups)
 
     def at_least(self, n_communities: int) -> np.ndarray:
-        """Give communities no coarser than the finest, and enough if a pace allows."""
-        labels, pace = self.finest, 1.0
+        """Give the communities of themes, or finer ones if those are too few."""
+        labels, pace = self.communities, self.pace
         while labels.max() + 1 < n_communities and pace > _SLOWEST_PACE:
-            pace /= 2
-            labels = find_communities(walk_on(self.links, pace))
+            pace /= 1.5
+            labels = self.at_pace(pace)
         return labels
 
     def between(self, labels: np.ndarray) -> Walk:

@@ -45,7 +45,8 @@ class MahalanobisKMeans(
     Text features vary widely in directions, such as style and place names, that
     have nothing to do with the theme. k-means cuts along them; this discounts them.
     It runs EM for a Gaussian mixture with equal weights, from k-means and from the
-    communities of the graph of nearest neighbours.
+    communities of the graph of nearest neighbours. Beyond 20 clusters, EM only blurs
+    what the graph found, so a start from the graph gives the centres as they are.
 
     The starts are compared on at most 10,000 rows, among which near-copies count for
     less. The best is finished on all rows alike, so time is linear in rows. The order
@@ -154,7 +155,7 @@ class MahalanobisKMeans(
             best = search(
                 sample, self.n_clusters, self.n_init, settings, seed, graph, bar.update
             )
-            solution, spread = finish(blocks, best.mixture, sample.spread, settings)
+            solution, spread = finish(blocks, best, sample.spread, settings)
 
             mixture = solution.mixture
             centers = spread.mean + spread.scale * mixture.centers @ spread.axes.T
@@ -167,7 +168,7 @@ class MahalanobisKMeans(
         order = np.argsort(-sizes, kind="stable")
         self.cluster_centers_ = centers[order]
         self.labels_ = order.argsort()[labels]
-        self.n_iter_ = min(best.n_iter + solution.n_iter, self.max_iter)
+        self.n_iter_ = min(solution.n_iter, self.max_iter)
         self._warn_if_short(solution.converged, int(np.count_nonzero(sizes)))
         return self
 

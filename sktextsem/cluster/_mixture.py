@@ -63,11 +63,12 @@ class Mixture(NamedTuple):
 
 
 class Solution(NamedTuple):
-    """A mixture, and how EM reached it."""
+    """A mixture, and how EM reached it. More EM would harm one that `is_final`."""
 
     mixture: Mixture
     n_iter: int
     converged: bool
+    is_final: bool = False
 
 
 def spread_of(mean: np.ndarray, covariance: np.ndarray) -> Spread:

@@ -23,10 +23,12 @@ from sktextsem.cluster._strays import is_repeated
 MAX_CANDIDATES = 15_000
 # How many of a row's neighbours are asked whether they are old.
 _N_ASKED = 5
+# Communities are tested in small pieces, or a new subject would hide in an old one's.
+_PIECES_PACE = 0.7
 # A new community has less than this part of the old neighbours that chance would give,
 # and chance would leave it so few less often than this.
-_MOST_OLD = 0.5
-_SIGNIFICANCE = 0.01
+_MOST_OLD = 0.7
+_SIGNIFICANCE = 0.05
 # An old subject that has merely grown is short of old rows too. But its new rows are
 # as close to the old as those are to each other, and not this many times as far.
 _LEAST_DISTANCE = 1.25
@@ -64,37 +66,44 @@ def find_new_clusters(
         graph.neighbors.closeness[:n_new],
         is_repeated(copies, min_size),
     )
-    communities = graph.communities[:n_new].copy()
-    # Many copies of a text that is like no other are a community of their own.
-    alone = np.flatnonzero(repeated & (closeness < threshold))
-    communities[alone] = graph.communities.max() + 1 + np.arange(len(alone))
-    communities[(closeness < threshold) & ~repeated] = -1
-
     hosts, host_of = np.unique(nearest_old[:, 0], return_inverse=True)
     of_hosts = old.search(old.features[hosts], old.words[hosts], run).closeness
     members = pd.DataFrame(
         {
-            "n_rows": 1,
+            "community": graph.communities[:n_new],
+            "piece": graph.at_pace(_PIECES_PACE)[:n_new],
             "copies": copies,
             "n_old": (graph.neighbors.places[:n_new, :_N_ASKED] >= n_new).mean(axis=1),
             "distance": 1 - new.among_old.closeness[rows],
             "usual_distance": 1 - of_hosts[host_of],
         }
     )
-    totals = members.groupby(communities).sum().drop(-1, errors="ignore")
     by_chance = len(old.points) / (len(old.points) + n_new)
-    lacks_old = (totals.n_old < _MOST_OLD * by_chance * totals.n_rows) & (
-        binom.cdf(totals.n_old.round(), totals.n_rows, by_chance) < _SIGNIFICANCE
-    )
-    is_new = totals.index.isin(communities[alone]) | (
-        lacks_old
-        & (totals.copies >= min_size)
-        & (totals.distance > _LEAST_DISTANCE * totals.usual_distance)
-    )
-    labels = np.where(np.isin(communities, totals.index[is_new]), communities, -1)
+    found = _new_members(members[closeness >= threshold], by_chance, min_size)
+    labels = found.reindex(members.index, fill_value=-1).to_numpy(copy=True)
+    # Many copies of a text that is like no other are a cluster of their own.
+    alone = np.flatnonzero(repeated & (closeness < threshold))
+    labels[alone] = len(joint.points) + np.arange(len(alone))
+
     rest = slice(MAX_CANDIDATES, None)
     if not len(new.features[rest]):
         return labels[distinct.inverse]
-    found = joint.search(new.features[rest], new.words[rest], run)
-    voted = assign(found, np.r_[labels, np.full(len(around), -1)], threshold)
+    others = joint.search(new.features[rest], new.words[rest], run)
+    voted = assign(others, np.r_[labels, np.full(len(around), -1)], threshold)
     return np.r_[labels[distinct.inverse], voted]
+
+
+def _new_members(members: pd.DataFrame, by_chance: float, min_size: int) -> pd.Series:
+    """Give the community of the rows that are in a new one.
+
+    That is made of the pieces of a community that lack old rows, if one of those
+    lacks more than chance explains.
+    """
+    pieces = members.assign(n_rows=1).groupby("piece").transform("sum")
+    is_apart = (pieces.n_old < _MOST_OLD * by_chance * pieces.n_rows) & (
+        pieces.distance > _LEAST_DISTANCE * pieces.usual_distance
+    )
+    is_sure = binom.cdf(pieces.n_old.round(), pieces.n_rows, by_chance) < _SIGNIFICANCE
+    apart = members.assign(is_sure=is_sure)[is_apart]
+    totals = apart.groupby("community")[["is_sure", "copies"]].transform("sum")
+    return apart.community[(totals.is_sure > 0) & (totals.copies >= min_size)]

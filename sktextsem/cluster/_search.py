@@ -26,6 +26,9 @@ _MAX_SURPLUS = 50
 # k-means runs on the widest axes: the rest cost it time and add noise.
 _KMEANS_AXES = 50
 _KMEANS_ITERATIONS = 20
+# EM improves on the graph up to about this many clusters. Among more, it evens out
+# their sizes, and moves their borders from subjects to wordings.
+_FEW_CLUSTERS = 20
 
 
 def search(
@@ -55,10 +58,13 @@ def search(
     tightest = min(solutions, key=lambda solution: solution.mixture.log_det)
     if graph is None:
         return tightest
-    solutions = [tightest] + [
-        improve(sample, _from_labels(sample, labels, n_clusters, settings), settings)
-        for labels in _merged_communities(graph, sample.weights, n_clusters)
-    ]
+    solutions = [tightest]
+    for labels in _merged_communities(graph, sample.weights, n_clusters):
+        start = _from_labels(sample, labels, n_clusters, settings)
+        if n_clusters > _FEW_CLUSTERS:
+            solutions.append(Solution(start, n_iter=1, converged=True, is_final=True))
+        else:
+            solutions.append(improve(sample, start, settings))
     places, weights = graph.neighbors.places, sample.weights.astype(float)
     return max(
         solutions,

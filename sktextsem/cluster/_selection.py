@@ -130,7 +130,7 @@ def _score(sample: Sample, neighbors: np.ndarray, labels: np.ndarray) -> float:
     weights = sample.weights.astype(float)
     rows = sample.rows[:, :_SCORED_AXES].astype(float)
     width = np.clip(silhouette(rows, labels, weights), 0, 1 - 1e-9)
-    return max(modularity(neighbors, labels, weights), 0) ** 1.5 * width / (1 - width)
+    return max(modularity(neighbors, labels, weights), 0) * width / (1 - width)
 
 
 def silhouette(rows: np.ndarray, labels: np.ndarray, weights: np.ndarray) -> float:

@@ -1,5 +1,7 @@
 """A sorting's first themes, found or given, and those that later batches add."""
 
+import math
+
 import numpy as np
 import pandas as pd
 
@@ -23,11 +25,20 @@ from sktextsem.themes._sorting import (
     with_landmarks,
 )
 
+_FEWEST_NEIGHBORS = 10
+
+
+def _sized(request: Request, pile: Pile) -> Request:
+    """Take fewer neighbours in a small pile, where a theme has few texts."""
+    n_neighbors = max(math.isqrt(len(pile["digests"])) // 3, _FEWEST_NEIGHBORS)
+    return request._replace(n_neighbors=min(n_neighbors, request.n_neighbors))
+
 
 def find_themes(
     pile: Pile, request: Request, seed: int, run: Map, verbose: bool
 ) -> Sorting:
     """Cluster the pile."""
+    request = _sized(request, pile)
     words = compared_words(pile, pile["counts"])
     found = discover(
         pile["features"], words, copies_of(pile), request, seed, run, verbose
@@ -46,7 +57,7 @@ def adopt_themes(
 
     Only rows with a theme become landmarks: the others may just not have been read.
     """
-    labels = _row_labels(pile, text_labels)
+    labels, request = _row_labels(pile, text_labels), _sized(request, pile)
     rows = np.flatnonzero(labels >= 0)
     if not len(rows):
         raise ValueError("No text that is not blank has a label, so there is no theme.")
@@ -68,6 +79,7 @@ def adopt_themes(
 
 def take_in(sorting: Sorting, pile: Pile, request: Request, run: Map) -> Sorting:
     """Label the rows that the pile has gained, and make themes of what is new."""
+    request = _sized(request, pile)
     n_earlier, earlier = len(sorting["labels"]), sorting["labels"]
     batch = np.arange(n_earlier, len(pile["features"]))
     rows = np.r_[batch, np.flatnonzero(earlier < 0)[::-1]]

@@ -396,7 +396,7 @@ class ThemeModel(ClusterMixin, Estimator):
         features = unit_features(self.encoder_.fit_transform(batch.texts))
         batch, features = batch.with_features(features, 0)
         request.check_enough(len(batch.texts))
-        default = WordCounter()
+        default = WordCounter(phrases=True, n_jobs=self.n_jobs)
         self.vectorizer_ = fresh(
             default if self.vectorizer is None else self.vectorizer, self.random_state
         )
