@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from sktextsem.decomposition import RobustPCA
     from sktextsem.encoders import (
         DenoisingAutoencoder,
+        DistilledEncoder,
         ElmoEncoder,
         InferSentEncoder,
         LayerNormalizer,
@@ -35,6 +36,7 @@ __all__ = [
     "CollapsedGibbsLDA",
     "DeepFeatureClusterer",
     "DenoisingAutoencoder",
+    "DistilledEncoder",
     "ElmoEncoder",
     "ExemplarClustering",
     "GraphClustering",
@@ -62,6 +64,7 @@ _SUBPACKAGES = {
     "decomposition": ("RobustPCA",),
     "encoders": (
         "DenoisingAutoencoder",
+        "DistilledEncoder",
         "ElmoEncoder",
         "InferSentEncoder",
         "LayerNormalizer",

@@ -128,6 +128,7 @@ CASES = [
     Case("PretrainedEncoder", "documents", needs=EMBED),
     Case("ElmoEncoder", "documents", _ELMO, needs=("torch", "h5py")),
     Case("InferSentEncoder", "documents", _INFERSENT, needs=("torch",)),
+    Case("DistilledEncoder", "documents", {"teacher": _LSA}),
     Case("LayerNormalizer", "features"),
     Case("DenoisingAutoencoder", "features", _AUTOENCODER, needs=("torch",)),
     Case("MahalanobisKMeans", "features", {"n_clusters": 3, "n_init": 2}),

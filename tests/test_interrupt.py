@@ -26,6 +26,7 @@ LONG = {
     "CollapsedGibbsLDA": (30_000, {"n_components": 50, **ENDLESS}),
     "GSDMM": (30_000, {"max_clusters": 200, **ENDLESS}),
     "PretrainedEncoder": (50_000, {}),
+    "DistilledEncoder": (1_000_000, {}),
     "ElmoEncoder": (100_000, {}),
     "InferSentEncoder": (100_000, {}),
     "DenoisingAutoencoder": (30_000, {"hidden_layer_sizes": (512,), "tol": 0}),

@@ -5,11 +5,11 @@ from scipy.stats import median_abs_deviation
 
 # A stray is at least this far along the way from a typical row's closeness to that
 # of two rows at random.
-_LEAST_FALL = 0.4
+_LEAST_FALL = 0.3
 # Piles of templates and free text have a wide range of closeness, so that alone could
 # take a third of them. No more than this share is taken, but for rows that lie
 # `_FAR_OUT` robust deviations under the median.
-_MOST_STRAYS = 0.08
+_MOST_STRAYS = 0.09
 _FAR_OUT = 3.0
 
 
