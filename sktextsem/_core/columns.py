@@ -20,8 +20,10 @@ def check_column(name: str, values: Any, n_documents: int | None = None) -> pd.S
     if len(shape) > 1:
         if shape[1:] != (1,):
             raise ValueError(f"{name} must be one column; got shape {shape}.")
-        is_pandas = isinstance(values, pd.DataFrame)
-        values = values.iloc[:, 0] if is_pandas else np.asarray(values)[:, 0]
+        if isinstance(values, pd.DataFrame):
+            values = values.iloc[:, 0]
+        else:
+            values = np.asarray(values)[:, 0]
     if not isinstance(values, np.ndarray | pd.Series | pd.Index | pd.Categorical):
         values = list(values)
     if n_documents is not None and len(values) != n_documents:
