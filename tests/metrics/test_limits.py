@@ -15,7 +15,7 @@ def test_jobs_that_are_too_large_are_refused(run_capped):
 
         rows = np.arange(1.0, 200_001)[:, None]
         clusters = KMeans(1, n_init=1).fit(rows[:2])
-        clusters.labels_ = np.array([0, 99_999])
+        clusters.labels_ = np.arange(100_000)
         for job in (
             lambda: jensen_shannon_distances(rows),
             lambda: score([[2**30]]),
