@@ -9,12 +9,15 @@ import scipy.sparse as sp
 from sktextsem._core.threads import Map
 from sktextsem.cluster._communities import Walk, find_communities, joined, walk_on
 from sktextsem.cluster._neighbors import Landmarks, Neighbors, graph_of, mean_step
+from sktextsem.cluster._shapeless import join_shapeless
 
 # Up to this many rows, the walk is described step by step.
 _ROWS_AT_UNIT_PACE = 1_500
 # The chance of leaving a community between two descriptions is kept below this.
 _MOST_LEAVING = 0.4
 _SLOWEST_PACE = 1 / 16
+# Groups of rows lie apart if less than this share of their flow runs between them.
+APART = 0.01
 
 
 class Graph:
@@ -36,9 +39,21 @@ class Graph:
         return cls(landmarks, found)
 
     @cached_property
+    def _unchecked(self) -> np.ndarray:
+        return find_communities(walk_on(self.links))
+
+    @cached_property
+    def atoms(self) -> np.ndarray:
+        """A number for each row. Rows that share one are never told apart."""
+        return join_shapeless(
+            self.landmarks.features, walk_on(self.links), self._unchecked
+        )
+
+    @cached_property
     def finest(self) -> np.ndarray:
         """Each row's community, when every step of the walk is described."""
-        return self.at_pace(1.0)
+        is_unchanged = self.atoms.max() + 1 == len(self.atoms)
+        return self._unchecked if is_unchanged else self.at_pace(1.0)
 
     @cached_property
     def pace(self) -> float:
@@ -48,7 +63,7 @@ class Graph:
         ground, and each wording of a subject would be a community. The pace makes up
         for that, as far as the walk still stays in its communities.
         """
-        leaving = joined(walk_on(self.links), self.finest).links.sum()
+        leaving = self.share_cut(self.finest)
         by_size = np.sqrt(len(self.finest) / _ROWS_AT_UNIT_PACE)
         return float(max(min(by_size, _MOST_LEAVING / max(leaving, 1e-9)), 1.0))
 
@@ -59,7 +74,9 @@ class Graph:
 
     def at_pace(self, pace: float) -> np.ndarray:
         """Find communities, which are the finer the lower the pace."""
-        return find_communities(walk_on(self.links, pace))
+        return find_communities(joined(walk_on(self.links, pace), self.atoms))[
+            self.atoms
+        ]
 
     def communities_within(self, groups: np.ndarray) -> np.ndarray:
         """Find communities at the level of themes, of which none spans two groups."""
@@ -67,7 +84,9 @@ class Graph:
         inside = groups[cells.row] == groups[cells.col]
         kept = cells.data[inside], (cells.row[inside], cells.col[inside])
         links = sp.csr_matrix(kept, shape=cells.shape)
-        return find_communities(walk_on(links, self.pace), groups)
+        pairs, atoms = np.unique([groups, self.atoms], axis=1, return_inverse=True)
+        walk = joined(walk_on(links, self.pace), atoms.ravel())
+        return find_communities(walk, pairs[0])[atoms.ravel()]
 
     def at_least(self, n_communities: int) -> np.ndarray:
         """Give the communities of themes, or finer ones if those are too few."""
@@ -76,6 +95,10 @@ class Graph:
             pace /= 1.5
             labels = self.at_pace(pace)
         return labels
+
+    def share_cut(self, labels: np.ndarray) -> float:
+        """Give the share of the links' weight that runs between groups of rows."""
+        return float(joined(walk_on(self.links), labels).links.sum())
 
     def between(self, labels: np.ndarray) -> Walk:
         """Give the flow between groups of rows, with all neighbours counting alike."""

@@ -8,7 +8,7 @@ import pandas as pd
 
 from sktextsem._core.threads import Map
 from sktextsem.cluster._communities import joined, walk_on
-from sktextsem.cluster._graph import Graph
+from sktextsem.cluster._graph import APART, Graph
 from sktextsem.cluster._mixture import Settings, membership
 from sktextsem.cluster._sample import prepare
 from sktextsem.cluster._search import nearest, search
@@ -19,8 +19,6 @@ _SETTINGS = Settings(shrinkage=0.1, tol=1e-3, max_iter=30)
 _N_STARTS = 3
 # A community stays whole if this share of it falls in one part of a division.
 _WHOLE = 2 / 3
-# A community is apart from another if less of its flow than this goes there.
-_APART = 0.01
 
 
 class Levels(NamedTuple):
@@ -40,8 +38,9 @@ def find_levels(
             clusters, group_clusters(graph, clusters, n_parents, run)[clusters]
         )
     if isinstance(n_parents, str):
-        n_parents = _count_parents(graph, math.inf, run)
-    parents = divide(graph, n_parents)
+        parents = divide(graph, _count_parents(graph, math.inf, run), exactly=False)
+    else:
+        parents = divide(graph, n_parents)
     return Levels(graph.communities_within(parents), parents)
 
 
@@ -55,11 +54,12 @@ def group_clusters(
     return cut_linkage(tree_over(graph, clusters), min(n_parents, n_clusters))
 
 
-def divide(graph: Graph, n_parts: int) -> np.ndarray:
+def divide(graph: Graph, n_parts: int, *, exactly: bool = True) -> np.ndarray:
     """Divide the landmarks into so many parts, or fewer if they do not allow it.
 
     A mixture with a learned metric draws the borders, as it sees what far-apart
-    communities have in common. It cuts only the communities that it finds mixed.
+    communities have in common. It cuts only the communities that it finds mixed
+    and, if the number must be met `exactly`, those without which a part is empty.
     """
     n_parts = min(n_parts, len(graph.landmarks.points))
     if n_parts == 1:
@@ -71,8 +71,11 @@ def divide(graph: Graph, n_parts: int) -> np.ndarray:
     ones, communities = np.ones(len(parts)), graph.finest
     overlap = (membership(communities, ones) @ membership(parts, ones).T).toarray()
     is_whole = overlap.max(axis=1) >= _WHOLE * overlap.sum(axis=1)
+    is_whole[communities[np.bincount(graph.atoms)[graph.atoms] > 1]] = True
     mended = np.where(is_whole[communities], overlap.argmax(axis=1)[communities], parts)
-    return np.where(np.isin(parts, mended), mended, parts)  # which loses no part
+    if exactly:
+        mended = np.where(np.isin(parts, mended), mended, parts)
+    return np.unique(mended, return_inverse=True)[1]
 
 
 def tree_over(
@@ -96,7 +99,7 @@ def absorb_small(
     links, sizes, targets = between.toarray(), sizes.copy(), np.arange(len(sizes))
     for small in np.argsort(sizes, kind="stable"):
         best = links[small].argmax()
-        if sizes[small] < 1 and links[small, best] > _APART * flow[small]:
+        if sizes[small] < 1 and links[small, best] > APART * flow[small]:
             targets[targets == small] = best
             for totals in links, links.T, sizes, flow:
                 totals[best] += totals[small]

@@ -2,11 +2,12 @@
 
 import math
 from collections.abc import Callable, Iterator
+from itertools import compress
 
 import numpy as np
 from sklearn.cluster import kmeans_plusplus
 
-from sktextsem.cluster._graph import Graph, modularity
+from sktextsem.cluster._graph import APART, Graph, modularity
 from sktextsem.cluster._mixture import (
     Mixture,
     Settings,
@@ -65,10 +66,20 @@ def search(
             solutions.append(Solution(start, n_iter=1, converged=True, is_final=True))
         else:
             solutions.append(improve(sample, start, settings))
+    return _best(solutions, sample, graph)
+
+
+def _best(solutions: list[Solution], sample: Sample, graph: Graph) -> Solution:
+    """Choose by modularity, or by plain distances where the graph has no say."""
     places, weights = graph.neighbors.places, sample.weights.astype(float)
+    labellings = [nearest(sample, found.mixture) for found in solutions]
+    best = np.argmax([modularity(places, labels, weights) for labels in labellings])
+    is_clean = [graph.share_cut(labels) < APART for labels in labellings]
+    if not is_clean[best]:
+        return solutions[best]
     return max(
-        solutions,
-        key=lambda found: modularity(places, nearest(sample, found.mixture), weights),
+        compress(solutions, is_clean),
+        key=lambda found: found.mixture.shares @ (found.mixture.centers**2).sum(axis=1),
     )
 
 

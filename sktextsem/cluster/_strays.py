@@ -20,7 +20,9 @@ def stray_threshold(closeness: np.ndarray, by_chance: float) -> float:
     fall = max(_LEAST_FALL * (typical - by_chance), 1e-3)
     far_out = typical - _FAR_OUT * median_abs_deviation(closeness, scale="normal")
     lowest = np.quantile(closeness, _MOST_STRAYS, method="lower")
-    return float(min(typical - fall, max(lowest, far_out)))
+    if len(closeness) * _MOST_STRAYS >= 1:  # or the deviation says nothing
+        lowest = max(lowest, far_out)
+    return float(min(typical - fall, lowest))
 
 
 def is_repeated(copies: np.ndarray, min_size: int) -> np.ndarray:

@@ -1,0 +1,195 @@
+import pickle
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+from numpy.testing import assert_array_equal
+from pandas.testing import assert_frame_equal
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.metrics import adjusted_mutual_info_score, adjusted_rand_score
+
+from sktextsem import ThemeModel
+from sktextsem.datasets import fetch_banking77
+from sktextsem.inspection import summarize
+from sktextsem.metrics import topic_coherence
+from tests.estimators import EMBED, require
+from tests.themes.piles import SUBJECTS, Summing, messages, theme_model
+
+TEXTS, Y = messages(range(6), [40, 30, 25, 20, 15, 10])
+
+
+@pytest.fixture(scope="module")
+def stored():
+    return pickle.dumps(theme_model(n_parents=3).fit(TEXTS))
+
+
+@pytest.fixture
+def model(stored):
+    return pickle.loads(stored)
+
+
+def test_themes_parents_and_their_tables(model):
+    assert_array_equal(model.labels_, Y)
+    themes, parents = model.themes_, model.parents_
+    assert list(themes) == ["name", "parent", "size", "share", "words"]
+    assert list(parents) == ["name", "size", "share", "words"]
+    assert themes["name"].tolist() == SUBJECTS[:6]
+    assert themes["parent"].tolist() == [0, 0, 1, 1, 2, 2]
+    assert parents["size"].tolist() == [70, 45, 25]
+    assert themes["share"].sum() == pytest.approx(1)
+    assert "lost" in themes["words"][0][0]
+
+
+def test_new_texts_go_to_their_themes_and_strays_to_none(model):
+    texts, y = messages(range(6), 3, seed=1)
+    odd = ["wolves hunt in packs", "", "12345"]
+    assert model.predict(texts + odd).tolist() == [*y, -1, -1, -1]
+    scores = model.score_samples([*texts, *odd])
+    assert scores[:-3].min() > scores[-3] > scores[-2] == scores[-1] == -np.inf
+
+
+def test_order_copies_and_blanks_change_nothing(model):
+    pile = np.array([*TEXTS, *TEXTS, "", "\u200b"], object)
+    order = np.random.default_rng(0).permutation(len(pile))
+    other = theme_model(n_parents=3, random_state=1, n_jobs=2).fit(pile[order])
+    assert_array_equal(other.labels_, np.r_[Y, Y, -1, -1][order])
+    columns = ["name", "parent", "words"]
+    assert_frame_equal(other.themes_[columns], model.themes_[columns])
+
+
+def test_known_texts_are_not_encoded_again_nor_kept(model, stored):
+    before = Summing.n_encoded
+    summarize(model.merge([2, 3]).split(0), TEXTS)
+    model.score_samples(TEXTS)
+    assert Summing.n_encoded == before
+    assert not any(text.encode() in stored for text in TEXTS)
+
+
+@pytest.mark.parametrize("texts", [["tea"], ["tea"] * 9, ["hot tea", "", "late bus"]])
+def test_a_tiny_pile_is_one_named_theme(texts):
+    model = theme_model().fit(texts)
+    assert model.labels_.tolist() == [0 if text else -1 for text in texts]
+    assert model.themes_["name"].item()
+    assert model.partial_fit(["tea", "ink"]).labels_[-2] in (0, -1)
+
+
+def test_a_pile_without_words_is_sorted_by_meaning_and_says_so():
+    with pytest.warns(UserWarning, match="no words"):
+        model = theme_model().fit(["the and"] * 6 + ["is it"] * 6)
+    assert model.themes_["size"].tolist() == [6, 6]
+    assert model.partial_fit(["the and", "tea"]).labels_[-2] == model.labels_[0]
+
+
+@pytest.mark.parametrize(
+    ("options", "texts", "message"),
+    [
+        ({}, ["", " "], "blank"),
+        ({"n_themes": 3}, ["tea", "bus", "tea"], "n_themes=3"),
+        ({"encoder": TfidfVectorizer()}, TEXTS, "TruncatedSVD"),
+        ({"namer": "gpt"}, TEXTS, "namer"),
+    ],
+)
+def test_what_cannot_be_sorted_is_refused(options, texts, message):
+    with pytest.raises((ValueError, TypeError), match=message):
+        theme_model(**options).fit(texts)
+
+
+def test_a_namer_gets_words_and_typical_texts_and_may_fail():
+    def namer(words, texts):
+        assert 0 < len(texts) <= 10
+        assert set(texts) <= set(TEXTS)
+        if "train" in texts[0]:
+            raise ConnectionError("no answer")
+        return "Cards" if "card" in texts[0] else words[0].upper()
+
+    with pytest.warns(UserWarning, match="3 of 9 .*no answer"):
+        names = theme_model(n_parents=3, namer=namer).fit(TEXTS).themes_["name"]
+    assert names[[0, 1, 4]].tolist() == ["Cards", "Cards (stolen card)", "late train"]
+    assert names[2].isupper()
+
+
+def test_a_later_batch_adds_what_is_new_and_moves_nothing_else(model):
+    model.rename({1: "Theft"}).set_aside([5])
+    labels, names = model.labels_, model.themes_["name"]
+    texts, y = messages([0, 5, 6, 8], [15, 15, 20, 12], seed=1)
+    model.partial_fit(["", *texts])
+    assert model.new_themes_ == [6, 7]
+    expected = pd.Series({0: 0, 5: -1, 6: 6, 8: 7})[y]
+    assert_array_equal(model.labels_, np.r_[labels, -1, expected])
+    assert model.themes_["name"].tolist() == [*names, "broken printer", "cold soup"]
+    assert "printer" in " ".join(model.themes_["words"][6])
+    assert model.predict(messages([6], 2, seed=2)[0]).tolist() == [6, 6]
+    assert np.isfinite(topic_coherence(model, TEXTS + texts)).all()
+
+
+def test_nothing_new_adds_nothing_even_if_a_theme_surges(model):
+    texts, y = messages(range(6), [5, 5, 5, 5, 5, 150], seed=1)
+    assert model.partial_fit(texts).new_themes_ == []
+    assert_array_equal(model.labels_[-len(y) :], y)
+    assert model.partial_fit(TEXTS[:3]).labels_[-3:].tolist() == [0, 0, 0]
+
+
+def test_earlier_strays_join_a_theme_once_there_are_enough(model):
+    texts, _ = messages([9], 14, seed=1)
+    assert model.partial_fit(texts[:2]).labels_[-2:].tolist() == [-1, -1]
+    assert model.partial_fit(texts[2:]).labels_[-14:].tolist() == [6] * 14
+    assert len(model.parents_) == 3  # as was asked for
+
+
+def test_many_copies_of_a_new_text_are_a_theme(model):
+    model.set_params(n_parents="auto").partial_fit(["server is down"] * 30)
+    assert model.labels_[-30:].tolist() == [6] * 30
+    assert model.themes_["parent"][6] == 3
+
+
+@pytest.mark.parametrize(
+    "column", [list, pd.Series, lambda v: pl.Series(v, strict=False)]
+)
+def test_names_from_a_spreadsheet_become_themes(column):
+    labels = [f" {SUBJECTS[i].title()}" for i in Y]
+    labels[:3] = [None, "", "Lost Card "]
+    model = ThemeModel.from_labels(TEXTS, column(labels), encoder=Summing())
+    assert model.themes_["name"].tolist() == [name.title() for name in SUBJECTS[:6]]
+    assert_array_equal(model.labels_, np.r_[-1, -1, Y[2:]])
+    texts, y = messages(range(6), 3, seed=1)
+    assert_array_equal(model.predict(texts), y)
+
+
+def test_numbers_stay_the_ids_and_a_few_labels_are_enough():
+    labels = np.where(np.arange(len(Y)) % 3 == 0, 7.0 * Y + 2, np.nan)
+    model = ThemeModel.from_labels(TEXTS, labels, encoder=Summing(), allow_noise=False)
+    assert model.themes_.index.tolist() == [2, 9, 16, 23, 30, 37]
+    texts, y = messages(range(6), 3, seed=1)
+    assert_array_equal(model.predict(texts), 7 * y + 2)
+    assert model.split(2).themes_.index[-1] == 38
+
+
+def test_labels_that_do_not_fit_their_texts():
+    for labels, message in [
+        ([0], "one entry"),
+        ([0.5, 1], "whole"),
+        ([-1, None], "no theme"),
+    ]:
+        with pytest.raises(ValueError, match=message):
+            ThemeModel.from_labels(["tea", "bus"], labels, encoder=Summing())
+    with pytest.warns(UserWarning, match="position 1, have a copy"):
+        model = ThemeModel.from_labels(
+            ["tea"] * 3 + ["bus"], [4, 5, 4, 5], encoder=Summing()
+        )
+    assert model.labels_.tolist() == [4, 4, 4, 5]
+
+
+def test_defaults_on_real_messages(obtain):
+    require(EMBED)
+    texts, y = obtain(fetch_banking77, "test", return_X_y=True)
+    rows = np.flatnonzero(y % 8 == 0)[::2]
+    model = ThemeModel().fit([texts[row] for row in rows])
+    assert adjusted_mutual_info_score(y[rows], model.labels_) > 0.75
+    assert model.predict(["Wolves hunt in packs"]).tolist() == [-1]
+
+
+def test_given_numbers():
+    model = theme_model(n_themes=3, n_parents=2).fit(TEXTS)
+    assert adjusted_rand_score(Y // 2, model.labels_) == 1
+    assert len(model.parents_) == 2
