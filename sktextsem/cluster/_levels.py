@@ -13,6 +13,7 @@ from sktextsem.cluster._mixture import Settings, membership
 from sktextsem.cluster._sample import prepare
 from sktextsem.cluster._search import nearest, search
 from sktextsem.cluster._selection import best_of, score_candidates
+from sktextsem.cluster._shapeless import LEAKY
 from sktextsem.cluster._tree import cut_linkage, ward_linkage
 
 _SETTINGS = Settings(shrinkage=0.1, tol=1e-3, max_iter=30)
@@ -58,8 +59,9 @@ def divide(graph: Graph, n_parts: int, *, exactly: bool = True) -> np.ndarray:
     """Divide the landmarks into so many parts, or fewer if they do not allow it.
 
     A mixture with a learned metric draws the borders, as it sees what far-apart
-    communities have in common. It cuts only the communities that it finds mixed
-    and, if the number must be met `exactly`, those without which a part is empty.
+    communities have in common. It cuts only the communities that it finds mixed,
+    the leaky ones of a leaky graph and, if the number must be met `exactly`, those
+    without which a part would be empty.
     """
     n_parts = min(n_parts, len(graph.landmarks.points))
     if n_parts == 1:
@@ -71,6 +73,9 @@ def divide(graph: Graph, n_parts: int, *, exactly: bool = True) -> np.ndarray:
     ones, communities = np.ones(len(parts)), graph.finest
     overlap = (membership(communities, ones) @ membership(parts, ones).T).toarray()
     is_whole = overlap.max(axis=1) >= _WHOLE * overlap.sum(axis=1)
+    if graph.share_cut(communities) > LEAKY:
+        between, flow = joined(walk_on(graph.links), communities)
+        is_whole &= between @ np.ones(len(flow)) < LEAKY * flow
     is_whole[communities[np.bincount(graph.atoms)[graph.atoms] > 1]] = True
     mended = np.where(is_whole[communities], overlap.argmax(axis=1)[communities], parts)
     if exactly:

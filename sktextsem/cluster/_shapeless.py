@@ -11,8 +11,8 @@ from sktextsem.cluster._communities import Walk, joined
 from sktextsem.cluster._sample import evenly
 from sktextsem.cluster._tree import average_linkage
 
-# A community that keeps all but this share of its flow is never taken for noise.
-_LEAKY = 0.25
+# A community that loses more than this share of its flow is not to be trusted alone.
+LEAKY = 0.25
 _ROWS_TESTED = 200
 # Rows are shapeless if their neighbours lie at least this share as far as in noise.
 _NEARLY = 0.93
@@ -22,7 +22,7 @@ def join_shapeless(rows: np.ndarray, walk: Walk, communities: np.ndarray) -> np.
     """Give each row a number: its own, or one that a whole shapeless group shares."""
     between, flow = joined(walk, communities)
     links, atoms = between.toarray(), np.arange(len(rows))
-    leaky = np.flatnonzero(links.sum(axis=1) > _LEAKY * flow)
+    leaky = np.flatnonzero(links.sum(axis=1) > LEAKY * flow)
     if len(leaky) < 2:
         return atoms
     merges = average_linkage(links[np.ix_(leaky, leaky)], flow[leaky])[:, :2].astype(

@@ -1,0 +1,70 @@
+"""
+A support desk's themes, month by month
+=======================================
+
+From a CSV file with blank cells to named themes, corrections, a spreadsheet, a page,
+and the second month. Messages to a bank (Casanueva et al. 2020, CC BY 4.0) stand in
+for the desk's export: 20 kinds of problem in May, and two more in June.
+"""
+
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from sktextsem import ThemeModel
+from sktextsem.datasets import fetch_banking77
+from sktextsem.inspection import label_documents
+from sktextsem.plotting import DocumentMap, HierarchyDisplay
+
+folder = Path(tempfile.mkdtemp())
+bank = fetch_banking77("test")
+kinds = np.random.default_rng(0).permutation(77)
+export = pd.DataFrame({"message": bank.data, "kind": bank.target})
+export.loc[::97, "message"] = None
+is_may = export["kind"].isin(kinds[:20]) & (export.index % 4 > 0)
+export[is_may].to_csv(folder / "may.csv")
+export[export["kind"].isin(kinds[:22]) & ~is_may].to_csv(folder / "june.csv")
+
+# %%
+# May
+# ---
+# Nothing is said of the number of themes. Blank cells get -1.
+
+may = pd.read_csv(folder / "may.csv")["message"].fillna("")
+themes = ThemeModel().fit(may)
+themes.themes_.head(10)
+
+# %%
+# Corrections
+# -----------
+# An analyst would read the table and type the ids. Here a typical message finds each.
+
+lost, stolen = themes.predict(["I lost my card", "Someone stole my phone"])
+ids = [theme for theme in (lost, stolen) if theme >= 0] or [0]
+themes.merge(ids).rename({ids[0]: "Lost or stolen"})
+_ = HierarchyDisplay.from_estimator(themes, may)
+
+# %%
+# A spreadsheet and a page
+# ------------------------
+
+labelled = label_documents(themes, may)
+labelled.to_csv(folder / "may_labelled.csv", encoding="utf-8-sig")
+DocumentMap.from_estimator(themes, may).save(folder / "may.html")
+labelled.sample(5, random_state=0)
+
+# %%
+# June
+# ----
+# May's ids and names stay, and what is new becomes themes of its own.
+
+june = pd.read_csv(folder / "june.csv")["message"].fillna("")
+themes.partial_fit(june)
+themes.themes_.loc[themes.new_themes_]
+
+# %%
+# These are the two kinds of problem that May did not have:
+
+[bank.target_names[kind] for kind in kinds[20:22]]
