@@ -39,11 +39,11 @@ themes.themes_.head(10)
 # %%
 # Corrections
 # -----------
-# An analyst would read the table and type the ids. Here a typical message finds each.
+# Two themes are about getting into the app. An analyst would read their ids off the
+# table; here a typical message finds each.
 
-lost, stolen = themes.predict(["I lost my card", "Someone stole my phone"])
-ids = [theme for theme in (lost, stolen) if theme >= 0] or [0]
-themes.merge(ids).rename({ids[0]: "Lost or stolen"})
+ids = themes.predict(["I need to reset my passcode", "I have forgotten my password"])
+themes.merge(ids).rename({ids[0]: "Locked out"})
 _ = HierarchyDisplay.from_estimator(themes, may)
 
 # %%
