@@ -3,7 +3,7 @@
 import sys
 import time
 from abc import abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import Any, TypeVar
 
@@ -36,6 +36,12 @@ def check_layer(layer: Any, n_layers: int) -> None:
         )
 
 
+def check_lengths(encoder: object, documents: Iterable[str]) -> None:
+    """Refuse a document that is too long for one of our encoders, by its position."""
+    if isinstance(encoder, DocumentEncoder):
+        encoder._count(documents)
+
+
 @maps_partitions
 class TextEncoder(DocumentEncoder):
     """Documents to features, by a network that is loaded and never trained."""
@@ -57,7 +63,7 @@ class TextEncoder(DocumentEncoder):
 
     @abstractmethod
     def _pooling(self) -> str:
-        """Name one of the network's poolings."""
+        """Name one of the network's poolings, or several joined by a plus."""
 
     def _describe_loss(self) -> str:
         """Say what befell the documents that the network read in part only."""
@@ -160,4 +166,4 @@ class TextEncoder(DocumentEncoder):
         cache_folder(self.memory)
         self._prepare()
         self._reads_plain_text = True
-        self.n_features_out_ = self._network().width
+        self.n_features_out_ = self._network().count_features(self._pooling())

@@ -36,6 +36,15 @@ class Network(NamedTuple):
     average: bool
     """Whether a text is the mean of its pieces, and not their joint pooling."""
     batch_tokens: int
+    n_skipped: int = 0
+    """How many tokens at the start of each piece take no part in the pooling."""
+    finish: Callable[[np.ndarray], np.ndarray] = np.asarray
+    """Turn rows of pooled features, as the cache keeps them, into the final ones."""
+
+    def count_features(self, pooling: str) -> int:
+        """Give the final width, under one pooling or several joined by a plus."""
+        n_pooled = self.width * len(pooling.split("+"))
+        return self.finish(np.ones((1, n_pooled), np.float32)).shape[1]
 
 
 def encode(
@@ -49,19 +58,20 @@ def encode(
 ) -> tuple[np.ndarray, int]:
     """Give a row for each document, and the number that were read in part only."""
     if cache is None:
-        network = network._replace(poolings=(pooling,))
-    column = network.poolings.index(pooling)
+        network = network._replace(poolings=tuple(pooling.split("+")))
+    columns = list(map(network.poolings.index, pooling.split("+")))
     n_incomplete = 0
 
     def encode_block(run: Map, block: list[str]) -> np.ndarray:
         nonlocal n_incomplete
         entries = _encode_block(Counter(block), network, cache, run, bar)
         n_incomplete += sum(entries[text].incomplete for text in block)
-        return np.array([entries[text].vectors[column] for text in block])
+        pooled = np.array([entries[text].vectors for text in block])[:, columns]
+        return network.finish(pooled.reshape(len(block), -1))
 
     with thread_map(n_threads) as run:
         blocks = (encode_block(run, block) for block in blocks_of(documents))
-        features = stack_blocks(blocks, n_expected, network.width)
+        features = stack_blocks(blocks, n_expected, network.count_features(pooling))
     return features, n_incomplete
 
 
@@ -144,7 +154,13 @@ def _compute(
     pieces = [(row, piece) for row, (some, _) in enumerate(splits) for piece in some]
     n_left = [len(some) for some, _ in splits]
     report(text for text, n_pieces in zip(texts, n_left) if not n_pieces)
-    pool = Pool(len(texts), network.poolings, network.width, average=network.average)
+    pool = Pool(
+        len(texts),
+        network.poolings,
+        network.width,
+        average=network.average,
+        n_skipped=network.n_skipped,
+    )
     lock, is_over = threading.Lock(), threading.Event()
 
     def checkpoint() -> None:

@@ -2,14 +2,20 @@
 
 import errno
 import os
-from collections.abc import Iterable
+import posixpath
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from sktextsem._core.extras import require
-from sktextsem.encoders._loading import once
+from sktextsem.encoders._loading import alone, once
 
 _DISK_ERRORS = (errno.ENOSPC, errno.EROFS, errno.EACCES, errno.ENOENT, errno.ENOTDIR)
+# Every model has one of these.
+_ANCHORS = ("config.json", "modules.json")
+# It matters whether a model has these, and so whether a cache without them is whole.
+_OPTIONAL = ("modules.json", "config_sentence_transformers.json")
+_NO_NETWORK = "No network: Hugging Face cannot be reached"
 
 
 class UnknownModelError(OSError, ValueError):
@@ -22,25 +28,41 @@ class Source(NamedTuple):
     name: str
     commit: str | None
     files: frozenset[str]
-    is_partial: bool = False
-    """Whether `files` is only what has been downloaded."""
+    obstacle: str = ""
+    """Why the hub was not asked, if `files` is only what has been downloaded."""
+    folder: str = ""
+    """The folder inside the model that `files` are in, with its closing slash."""
+
+    def within(self, path: str) -> "Source":
+        """Give the part of the model that lies in one of its folders."""
+        start = posixpath.normpath(path) + "/"
+        if start == "./":
+            return self
+        files = (file[len(start) :] for file in self.files if file.startswith(start))
+        return self._replace(files=frozenset(files), folder=self.folder + start)
+
+    def knows(self, file: str) -> bool:
+        """Tell whether it is known that the model has a file, or that it has not."""
+        return not self.obstacle or self._cached(file) is not None
 
     def fetch(self, file: str, verbose: bool = False) -> Path:
         """Give a file's path, after downloading it if need be."""
         if self.commit is None:
-            return Path(self.name, file)
-        cached = _hub().try_to_load_from_cache(self.name, file, revision=self.commit)
-        if isinstance(cached, str):
+            return Path(self.name, self.folder, file)
+        if isinstance(cached := self._cached(file), str):
             return Path(cached)
         # With no network this fails at once, where a download retries for a while.
         _ask_hub(self.name, self.commit)
-        return _download(self.name, self.commit, file, verbose)
+        return _download(self.name, self.commit, self.folder + file, verbose)
 
-    def fetch_all(self, files: Iterable[str], verbose: bool = False) -> Path:
-        """Download files in order, and give the folder that holds the model."""
-        for file in files:
-            self.fetch(file, verbose)
-        return self.fetch("config.json").parent
+    def out_of_reach(self) -> ConnectionError:
+        """Make the error for files that are neither on disk nor within reach."""
+        return _out_of_reach(self.name, self.obstacle)
+
+    def _cached(self, file: str) -> object:
+        """Give a path, None for a file that was never asked for, or else a marker."""
+        path = self.folder + file
+        return _hub().try_to_load_from_cache(self.name, path, revision=self.commit)
 
 
 def is_folder(model: str | os.PathLike[str]) -> bool:
@@ -56,7 +78,7 @@ def is_folder(model: str | os.PathLike[str]) -> bool:
 def in_folder(model: str | os.PathLike[str]) -> Source:
     """List a model that the user keeps."""
     folder = Path(model).expanduser().absolute()
-    if not (folder / "config.json").is_file():
+    if not any((folder / anchor).is_file() for anchor in _ANCHORS):
         fault = "has no config.json" if folder.is_dir() else "is not a folder"
         raise UnknownModelError(
             f"Unknown model: {folder} {fault}. Pass a folder written by "
@@ -65,13 +87,16 @@ def in_folder(model: str | os.PathLike[str]) -> Source:
     return Source(str(folder), None, _list(folder))
 
 
-def in_cache(name: str, revision: str | None) -> Source | None:
+def in_cache(
+    name: str, revision: str | None, obstacle: str = _NO_NETWORK
+) -> Source | None:
     """List what has been downloaded of a model, without the network."""
-    config = _hub().try_to_load_from_cache(name, "config.json", revision=revision)
-    if not isinstance(config, str):
-        return None
-    snapshot = Path(config).parent
-    return Source(name, snapshot.name, _list(snapshot), is_partial=True)
+    for anchor in _ANCHORS:
+        path = _hub().try_to_load_from_cache(name, anchor, revision=revision)
+        if isinstance(path, str):
+            snapshot = Path(path).parent
+            return Source(name, snapshot.name, _list(snapshot), obstacle)
+    return None
 
 
 def on_hub(name: str, revision: str | None) -> Source:
@@ -82,19 +107,10 @@ def on_hub(name: str, revision: str | None) -> Source:
         raise _unknown(name, revision) from error
     try:
         return _ask_hub(name, revision)
-    except OSError:
-        if cached := in_cache(name, revision):
+    except OSError as error:
+        if cached := in_cache(name, revision, _obstacle(error)):
             return cached
         raise
-
-
-def no_network(name: str) -> ConnectionError:
-    """Make the error for a model that is neither on disk nor within reach."""
-    return ConnectionError(
-        f"No network: Hugging Face cannot be reached, and the files of {name!r} that "
-        "these settings need have not been downloaded. Connect once, with "
-        "HF_HUB_OFFLINE unset, or pass a folder that holds the model."
-    )
 
 
 @once(64)
@@ -105,45 +121,76 @@ def _ask_hub(name: str, revision: str | None) -> Source:
     except Exception as error:  # the HTTP client, and so its errors, vary by release
         raise _explain(error, name, revision) from error
     files = frozenset(sibling.rfilename for sibling in info.siblings)
-    if "config.json" not in files:
+    anchors = [anchor for anchor in _ANCHORS if anchor in files]
+    if not anchors:
         raise UnknownModelError(
             f"{name!r} has no config.json, so it is not a model in the format of "
             "transformers."
         )
     # Only a download by the branch's name lets the cache resolve that name offline.
-    _download(name, revision, "config.json", verbose=False)
+    snapshot = _download(name, revision, anchors[0], verbose=False).parent
+    # This is the cache's own record of a file that a repository lacks.
+    lacking = snapshot.parents[1] / ".no_exist" / snapshot.name
+    with suppress(OSError):  # the cache may be read-only
+        for file in set(_OPTIONAL) - files:
+            lacking.mkdir(parents=True, exist_ok=True)
+            (lacking / file).touch()
     return Source(name, info.sha, files)
 
 
 def _download(name: str, revision: str | None, file: str, verbose: bool) -> Path:
     hub = _hub()
-    # The variable, where it is set, overrules these switches with a warning.
-    hides_bar = not (
-        verbose
-        or hub.utils.are_progress_bars_disabled()
-        or "HF_HUB_DISABLE_PROGRESS_BARS" in os.environ
-    )
-    if hides_bar:
-        hub.utils.disable_progress_bars()
-    try:
-        return Path(hub.hf_hub_download(name, file, revision=revision))
-    except Exception as error:
-        if isinstance(error, OSError) and error.errno in _DISK_ERRORS:
-            raise
-        raise _explain(error, name, revision) from error
-    finally:
+    with alone():
+        # The variable, where it is set, overrules these switches with a warning.
+        hides_bar = not (
+            verbose
+            or hub.utils.are_progress_bars_disabled()
+            or "HF_HUB_DISABLE_PROGRESS_BARS" in os.environ
+        )
         if hides_bar:
-            hub.utils.enable_progress_bars()
+            hub.utils.disable_progress_bars()
+        try:
+            return Path(hub.hf_hub_download(name, file, revision=revision))
+        except Exception as error:
+            if isinstance(error, OSError) and error.errno in _DISK_ERRORS:
+                raise
+            raise _explain(error, name, revision) from error
+        finally:
+            if hides_bar:
+                hub.utils.enable_progress_bars()
 
 
 def _explain(error: Exception, name: str, revision: str | None) -> OSError:
-    """Tell a refusal by the hub from a failure to reach it."""
-    statuses = {
-        getattr(getattr(cause, "response", None), "status_code", None)
-        for cause in (error, error.__cause__)
-    }
-    is_refusal = statuses & {400, 401, 403, 404}
-    return _unknown(name, revision) if is_refusal else no_network(name)
+    """Tell a refusal by the hub from a failure to get an answer."""
+    if _status(error) in (400, 401, 403, 404):
+        return _unknown(name, revision)
+    return _out_of_reach(name, _obstacle(error))
+
+
+def _status(error: BaseException | None) -> int | None:
+    """Find the HTTP status behind an error."""
+    if error is None:
+        return None
+    status = getattr(getattr(error, "response", None), "status_code", None)
+    return status or _status(error.__cause__)
+
+
+def _obstacle(error: Exception) -> str:
+    status = _status(error)
+    if status == 429:
+        return (
+            "Too many requests (HTTP 429): Hugging Face wants you to wait a few "
+            "minutes, or to set HF_TOKEN for a higher limit"
+        )
+    return f"Hugging Face answers with HTTP {status}" if status else _NO_NETWORK
+
+
+def _out_of_reach(name: str, obstacle: str) -> ConnectionError:
+    return ConnectionError(
+        f"{obstacle}, and the files of {name!r} that these settings need have not been "
+        "downloaded. Connect once, with HF_HUB_OFFLINE unset, or pass a folder that "
+        "holds the model."
+    )
 
 
 def _unknown(name: str, revision: str | None) -> UnknownModelError:
@@ -156,7 +203,7 @@ def _unknown(name: str, revision: str | None) -> UnknownModelError:
 
 
 def _list(folder: Path) -> frozenset[str]:
-    paths = [*folder.glob("*"), *folder.glob("*/*")]
+    paths = [*folder.glob("*"), *folder.glob("*/*"), *folder.glob("*/*/*")]
     return frozenset(
         path.relative_to(folder).as_posix() for path in paths if path.is_file()
     )

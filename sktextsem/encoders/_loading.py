@@ -4,7 +4,8 @@ import hashlib
 import json
 import os
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import lru_cache, wraps
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -40,6 +41,13 @@ def once(n_kept: int) -> Callable[[Loader], Loader]:
         return cast(Loader, load)
 
     return decorate
+
+
+@contextmanager
+def alone() -> Iterator[None]:
+    """Keep other threads from loading, while a library's global setting is changed."""
+    with _lock:
+        yield
 
 
 def check_file(name: str, path: Any) -> Path:

@@ -1,11 +1,13 @@
-"""Which of a model's files each backend needs, and what they declare."""
+"""Which of a model's files each backend needs."""
 
+import mmap
+import posixpath
+import re
 from fnmatch import fnmatchcase
-from typing import Any
+from pathlib import Path
 
-from sktextsem._core.warnings import warn
 from sktextsem.encoders._hub import Source
-from sktextsem.encoders._loading import read_json
+from sktextsem.encoders._loading import once
 
 # Two copies of one model, pinned. The first has only ONNX graphs, and does not say
 # that the model was tuned on at most 256 tokens.
@@ -29,7 +31,7 @@ DEFAULT_TORCH = Source(
         {"config.json", "tokenizer.json", "tokenizer_config.json", "model.safetensors"}
     ),
 )
-_DEFAULT_WINDOW = 256
+WEIGHT_FILES = ("model.safetensors", "pytorch_model.bin")
 
 _GRAPHS = {
     "float32": ("onnx/model.onnx", "model.onnx"),
@@ -49,17 +51,8 @@ _TOKENIZER_FILES = (
     "*.model",
     "bpe.codes",
 )
-_POOLINGS = {
-    "mean": "mean",
-    "mean_tokens": "mean",
-    "max": "max",
-    "max_tokens": "max",
-    "cls": "cls",
-    "cls_token": "cls",
-    "lasttoken": "last",
-}
-# These number positions from 2.
-_ROBERTA_KINDS = ("roberta", "camembert", "mpnet", "longformer")
+# In a graph's protocol buffer: a key "location", and its value's length as a varint.
+_LOCATION = re.compile(rb"\n\x08location\x12([\x80-\xff]?)([\x01-\x7f])")
 
 
 def needed_files(source: Source, backend: str, precision: str) -> list[str]:
@@ -67,12 +60,16 @@ def needed_files(source: Source, backend: str, precision: str) -> list[str]:
 
     The file that opens the weights is last: a download that has it is whole.
     """
+    if backend == "static":
+        tables = [file for file in WEIGHT_FILES if file in source.files]
+        is_whole = tables and "tokenizer.json" in source.files
+        return ["tokenizer.json", tables[0]] if is_whole else []
     if backend == "onnx":
         graphs = [name for name in _GRAPHS.get(precision, ()) if name in source.files]
         if not graphs or "tokenizer.json" not in source.files:
             return []
-        external_data = _matching(source, graphs[0] + "?data*")
-        return ["config.json", "tokenizer.json", *external_data, graphs[0]]
+        named_after = _matching(source, graphs[0] + "?data*")
+        return ["config.json", "tokenizer.json", *named_after, graphs[0]]
     tokenizer = _matching(source, *_TOKENIZER_FILES)
     for stem, suffix in [("model", "safetensors"), ("pytorch_model", "bin")]:
         whole, index = f"{stem}.{suffix}", f"{stem}.{suffix}.index.json"
@@ -84,62 +81,34 @@ def needed_files(source: Source, backend: str, precision: str) -> list[str]:
     return []
 
 
-def fetch_declarations(source: Source) -> None:
-    """Download all that a model declares, so that it holds offline for any setting."""
-    source.fetch_all(_matching(source, "modules.json", "*Pooling/config.json"))
+def external_data(source: Source, graph: str) -> list[str]:
+    """List the files in which an ONNX graph says that it keeps weights."""
+    path = source.fetch(graph)
+    status, folder = path.stat(), posixpath.dirname(graph)
+    locations = _locations(path, status.st_size, status.st_mtime_ns)
+    # ONNX allows none outside the graph's folder, and ONNX Runtime says so.
+    return sorted(
+        posixpath.join(folder, location)
+        for location in set(map(posixpath.normpath, locations))
+        if not location.startswith(("/", "../"))
+    )
 
 
-def declared_window(source: Source) -> int:
-    """Give the most tokens that the model is meant to read at once."""
-    if source.name in (DEFAULT_ONNX.name, DEFAULT_TORCH.name):
-        return _DEFAULT_WINDOW
-    config = _read(source, "config.json")
-    positions = config.get("max_position_embeddings") or config.get("n_positions")
-    if positions and any(
-        kind in config.get("model_type", "") for kind in _ROBERTA_KINDS
+@once(16)
+def _locations(graph: Path, size: int, modified: int) -> list[str]:
+    if not size:
+        return []
+    with (
+        graph.open("rb") as stream,
+        mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ) as content,
     ):
-        positions -= 2
-    tuned = _read(source, "sentence_bert_config.json").get("max_seq_length")
-    stated = tuned or _read(source, "tokenizer_config.json").get("model_max_length")
-    # transformers writes a huge number for "unknown".
-    known = [int(limit) for limit in (positions, stated) if limit and 0 < limit < 1e9]
-    return min(known, default=512)
-
-
-def declares_lower_case(source: Source) -> bool:
-    """Tell whether texts are to be lower-cased before the tokenizer sees them."""
-    return bool(_read(source, "sentence_bert_config.json").get("do_lower_case"))
-
-
-def declared_pooling(source: Source) -> str:
-    """Give the pooling of a sentence-transformers model, and else the mean."""
-    modules = {
-        module["type"].rpartition(".")[2]: module["path"]
-        for module in _read(source, "modules.json")
-    }
-    if others := sorted(set(modules) - {"Transformer", "Pooling", "Normalize"}):
-        warn(
-            f"{source.name} declares steps that PretrainedEncoder does not run "
-            f"({', '.join(others)}), so its features differ from those of "
-            "sentence-transformers. Set pooling to accept that."
-        )
-    config = _read(source, f"{modules.get('Pooling', '1_Pooling')}/config.json")
-    modes = config.get("pooling_mode") or [
-        key.removeprefix("pooling_mode_")
-        for key, is_used in config.items()
-        if key.startswith("pooling_mode_") and is_used
-    ]
-    declared = modes if isinstance(modes, str) else "+".join(modes) or "mean"
-    if declared not in _POOLINGS:
-        raise ValueError(
-            f"{source.name} declares the pooling {declared!r}, which PretrainedEncoder "
-            "does not have. Set pooling to 'mean', 'max', 'last' or 'cls'."
-        )
-    return _POOLINGS[declared]
-
-
-def _read(source: Source, name: str) -> Any:
-    return read_json(source.fetch(name)) if name in source.files else {}
+        locations = []
+        for match in _LOCATION.finditer(content):
+            low, high = match.groups()
+            length = low[0] - 128 + 128 * high[0] if low else high[0]
+            name = content[match.end() : match.end() + length]
+            locations.append(name.decode(errors="replace"))
+        return locations
 
 
 def _matching(source: Source, *patterns: str) -> list[str]:

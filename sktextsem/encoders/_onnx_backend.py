@@ -10,11 +10,16 @@ from sktextsem.encoders._loading import read_json
 from sktextsem.encoders._subwords import fast_tokenizer
 
 _STATES = ("last_hidden_state", "token_embeddings")
+_OF_TEXT = "sentence_embedding"
 _INPUTS = {"input_ids", "attention_mask", "token_type_ids", "position_ids"}
 
 
+class OtherTaskError(ValueError):
+    """A graph that does not give the vectors that are wanted."""
+
+
 class OnnxTransformer:
-    """A graph that gives the last layer. Any number of threads may call it."""
+    """A graph that gives the last layer, a vector for each text, or both."""
 
     def __init__(self, folder: Path, graph: str) -> None:
         runtime = require("onnxruntime", "embed", "PretrainedEncoder")
@@ -35,14 +40,18 @@ class OnnxTransformer:
             ) from error
         self.inputs = {node.name for node in self.session.get_inputs()}
         outputs = [node.name for node in self.session.get_outputs()]
-        self.outputs = [name for name in _STATES if name in outputs][:1]
-        if not self.outputs or not self.inputs <= _INPUTS:
-            raise ValueError(
-                f"{folder / graph} does not map token ids to token vectors: it was "
-                "exported for another task. Use backend='torch'."
+        self.output = next((name for name in _STATES if name in outputs), _OF_TEXT)
+        self.has_token_vectors = self.output != _OF_TEXT
+        if self.output not in outputs or not self.inputs <= _INPUTS:
+            raise OtherTaskError(
+                f"{folder / graph} does not map token ids to vectors: it was exported "
+                "for another task. Use backend='torch'."
             )
         ids = np.array([self.tokenizer.tokenize("a", True)], np.int64)
         self.widths = [self.states(ids, np.ones_like(ids), -1, None).shape[2]]
+        self.text_width = 0
+        if _OF_TEXT in outputs:
+            self.text_width = self.states(ids, np.ones_like(ids), None, None).shape[2]
         # A call cannot be interrupted, so a wider model gets smaller batches.
         self.batch_tokens = min(512 * 384 // self.widths[0], 512)
 
@@ -50,14 +59,16 @@ class OnnxTransformer:
         self,
         ids: np.ndarray,
         mask: np.ndarray,
-        layer: int,
+        layer: int | None,
         checkpoint: Checkpoint | None,
     ) -> np.ndarray:
-        """Give a vector for each token."""
+        """Give a vector for each token or, for the layer None, one for each text."""
         known = {
             "input_ids": ids,
             "attention_mask": mask,
             "token_type_ids": np.zeros_like(ids),
             "position_ids": mask.cumsum(axis=1) - 1,
         }
-        return self.session.run(self.outputs, {k: known[k] for k in self.inputs})[0]
+        output = _OF_TEXT if layer is None else self.output
+        (vectors,) = self.session.run([output], {k: known[k] for k in self.inputs})
+        return vectors[:, None] if output == _OF_TEXT else vectors

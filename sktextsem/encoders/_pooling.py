@@ -4,18 +4,31 @@ from collections.abc import Sequence
 
 import numpy as np
 
+# What a user may ask for, in the order in which the cache stores them.
+POOLINGS = ("mean", "max", "last", "cls")
+DECLARABLE = (*POOLINGS, "mean_sqrt_len_tokens", "weightedmean")
+# The network gives one vector for a piece.
+BY_GRAPH = "graph"
 
-def pool(states: np.ndarray, pooling: str) -> np.ndarray:
-    """Reduce one piece's token vectors, without padding, to one vector."""
+
+def pool(states: np.ndarray, pooling: str, n_skipped: int) -> np.ndarray:
+    """Reduce a piece's token vectors, but for padding and the first few, to one."""
+    n_skipped = min(n_skipped, len(states) - 1)
+    states = states[n_skipped:]
     if pooling == "mean":
         return states.mean(axis=0)
+    if pooling == "mean_sqrt_len_tokens":
+        return states.sum(axis=0) / np.sqrt(len(states))
+    if pooling == "weightedmean":
+        positions = n_skipped + 1 + np.arange(len(states))
+        return np.average(states, axis=0, weights=positions)
     if pooling == "max":
         return states.max(axis=0)
     if pooling == "ends":
         # A backward LSTM, the second half, has read everything at the first token.
         half = states.shape[1] // 2
         return np.concatenate([states[-1, :half], states[0, half:]])
-    return states[{"cls": 0, "last": -1}[pooling]]
+    return states[{"cls": 0, BY_GRAPH: 0, "last": -1}[pooling]]
 
 
 class Pool:
@@ -27,10 +40,17 @@ class Pool:
     """
 
     def __init__(
-        self, n_texts: int, poolings: Sequence[str], width: int, *, average: bool
+        self,
+        n_texts: int,
+        poolings: Sequence[str],
+        width: int,
+        *,
+        average: bool,
+        n_skipped: int = 0,
     ) -> None:
         self.poolings = poolings
         self.average = average
+        self.n_skipped = n_skipped
         self.totals = np.zeros((n_texts, len(poolings), width))
         self.weights = np.zeros((n_texts, len(poolings), 1))
 
@@ -39,9 +59,11 @@ class Pool:
     ) -> None:
         """Take in a batch of pieces, padded at the end, and the text of each."""
         for owner, padded, length in zip(owners, states, lengths):
-            weight = 1 if self.average else length
+            weight = 1 if self.average else max(length - self.n_skipped, 1)
             for column, pooling in enumerate(self.poolings):
-                vector = pool(padded[:length], pooling).astype(np.float64)
+                vector = pool(padded[:length], pooling, self.n_skipped).astype(
+                    np.float64
+                )
                 total = self.totals[owner, column]
                 if pooling == "max" and not self.average:
                     is_first = not self.weights[owner, column, 0]

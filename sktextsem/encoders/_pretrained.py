@@ -2,26 +2,27 @@
 
 import os
 from importlib.util import find_spec
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from sktextsem._core.extras import require
 from sktextsem._core.parameters import ParameterError, check_option
-from sktextsem.encoders import _hub, _model_files
+from sktextsem._core.warnings import warn
+from sktextsem.encoders import _backends, _declarations, _hub
 from sktextsem.encoders._base import TextEncoder, check_layer
 from sktextsem.encoders._encoding import Checkpoint, Network, Piece
-from sktextsem.encoders._loading import check_unchanged, checksum, once
 from sktextsem.encoders._misfit import Vocabulary
-from sktextsem.encoders._model_files import DEFAULT_ONNX, DEFAULT_TORCH, needed_files
-from sktextsem.encoders._onnx_backend import OnnxTransformer
+from sktextsem.encoders._model_files import (
+    DEFAULT_MODEL,
+    DEFAULT_ONNX,
+    DEFAULT_TORCH,
+    needed_files,
+)
+from sktextsem.encoders._onnx_backend import OtherTaskError
+from sktextsem.encoders._pooling import BY_GRAPH, POOLINGS
+from sktextsem.encoders._recipe import Recipe, choose_recipe, departures
 from sktextsem.encoders._subwords import Windows
-from sktextsem.encoders._torch_backend import TorchTransformer, check_device
-
-# In the order in which the cache stores them.
-_POOLINGS = ("mean", "max", "last", "cls")
-_OF_FOLDER = "sha256:"
+from sktextsem.encoders._torch_backend import check_bfloat16, check_device
 
 
 class PretrainedEncoder(TextEncoder):
@@ -30,8 +31,10 @@ class PretrainedEncoder(TextEncoder):
     The default is a small English model that ONNX Runtime runs on the CPU (the
     ``embed`` extra). The ``torch`` extra runs any encoder that transformers can
     load. A model is downloaded by the first ``fit`` and works offline after that;
-    code that comes with it is never run. Where single words matter more than
-    meaning, use :class:`~sktextsem.WordCounter`.
+    code that comes with it is never run. A sentence-transformers model is run with
+    all that it declares, or refused. For a large corpus, use
+    :class:`~sktextsem.DistilledEncoder`; where single words matter more than meaning,
+    :class:`~sktextsem.WordCounter`.
 
     Parameters
     ----------
@@ -43,21 +46,25 @@ class PretrainedEncoder(TextEncoder):
         the main branch of any other.
     pooling : {"auto", "mean", "max", "last", "cls"}, default="auto"
         How token vectors become one: their mean, their maximum, the last or the
-        first. ``"auto"`` is what the model declares, else the mean.
+        first. ``"auto"`` is the model's own pooling and all its later steps, such as
+        dense layers and normalising; any other value, or an inner `layer`, gives the
+        pooled vectors without those steps.
     layer : int, default=-1
         The layer to pool: 0 is the embeddings, -1 the last. Others than -1 need torch.
     prefix : str, default=""
         Put before each text and each of its windows, such as ``"query: "`` for E5.
+        It replaces the model's default prompt; ``" "`` puts nothing.
     long_text : {"chunk", "sentences", "truncate"}, default="chunk"
         ``"chunk"`` cuts a text that is longer than the model's window into equal
         windows and pools them together. ``"sentences"`` takes the mean over the
         sentences of every text. ``"truncate"`` keeps the first window, and warns.
     backend : {"auto", "onnx", "torch"}, default="auto"
         ``"auto"`` is ONNX where the model has it and the other arguments allow it.
+        A static model needs neither.
     precision : {"float32", "bfloat16", "int8"}, default="float32"
         The last two trade accuracy for speed, and make a text's features depend a
         little on the other texts. ``"bfloat16"`` needs torch, and is fast only on
-        hardware made for it.
+        hardware made for it; on other processors it gives a warning.
     device : str, default=None
         None or ``"cpu"``, or a torch device such as ``"cuda"`` or ``"mps"``.
     memory : str, path or joblib.Memory, default=None
@@ -75,10 +82,11 @@ class PretrainedEncoder(TextEncoder):
         The repository or folder that was loaded.
     revision_ : str
         Its commit or, for a folder, a checksum. An unpickled encoder loads the same.
-    backend_ : {"onnx", "torch"}
+    backend_ : {"onnx", "torch", "static"}
         The backend in use.
-    pooling_ : {"mean", "max", "last", "cls"}
-        The pooling in use.
+    pooling_ : str
+        The pooling in use: one of the four, another that the model declares, several
+        joined by ``+``, or ``"graph"`` for an ONNX graph that pools by itself.
     max_tokens_ : int
         The size of the model's window, with its special tokens.
     lowercase_ : bool
@@ -108,7 +116,7 @@ class PretrainedEncoder(TextEncoder):
 
     def __init__(
         self,
-        model: str | os.PathLike[str] = _model_files.DEFAULT_MODEL,
+        model: str | os.PathLike[str] = DEFAULT_MODEL,
         *,
         revision: str | None = None,
         pooling: str = "auto",
@@ -136,23 +144,49 @@ class PretrainedEncoder(TextEncoder):
         self.verbose = verbose
 
     def _prepare(self) -> None:
+        """Take the first backend that is allowed and installed, and has a network."""
         self._check_arguments()
-        source, self.backend_ = self._choose_backend()
-        self.model_ = source.name
-        self.revision_ = source.commit or _OF_FOLDER + checksum(
-            *_paths(source, self.backend_, self.precision)
+        backends, refusal = self._allowed_backends(), None
+        # Before any download, which would be of no use without it.
+        if backends[0] == "torch":
+            _backends.require_backend("torch")
+        for backend in backends:
+            source = self._source(backend)
+            declared = _declarations.read_declarations(source)
+            if declared.is_static:
+                backend, backends = "static", ["static"]
+            if needed_files(source.within(declared.root), backend, self.precision):
+                try:
+                    return self._record(source, declared, backend)
+                except OtherTaskError as error:
+                    refusal = error
+        raise refusal or _backends.no_weights(source, backends, self.precision)
+
+    def _record(
+        self, source: _hub.Source, declared: _declarations.Declarations, backend: str
+    ) -> None:
+        _backends.require_backend(backend)
+        network = source.within(declared.root)
+        self.model_, self.backend_ = source.name, backend
+        self.revision_ = _backends.identify(
+            network, backend, self.precision, self.verbose
         )
-        _model_files.fetch_declarations(source)
-        self.max_tokens_ = _model_files.declared_window(source)
-        self.lowercase_ = _model_files.declares_lower_case(source)
-        self.pooling_ = self.pooling
-        if self.pooling == "auto":
-            self.pooling_ = _model_files.declared_pooling(source)
-        files = needed_files(source, self.backend_, self.precision)
-        source.fetch_all(files, self.verbose)
+        self.max_tokens_ = _declarations.declared_window(network, declared.is_static)
+        self.lowercase_ = _declarations.declares_lower_case(network)
+        transformer = _backends.load_transformer(
+            self._files(declared.root), self._device
+        )
+        check_layer(self.layer, len(transformer.widths))
+        is_last_layer = self.layer in (-1, len(transformer.widths) - 1)
+        self.pooling_, recipe = choose_recipe(
+            source, declared, transformer, self.pooling, is_last_layer, self.verbose
+        )
+        self._recorded_recipe: dict[str, Any] | None = recipe._asdict()
+        if (backend, self.precision, self._device) == ("torch", "bfloat16", "cpu"):
+            check_bfloat16()
 
     def _check_arguments(self) -> None:
-        check_option("pooling", self.pooling, ("auto", *_POOLINGS))
+        check_option("pooling", self.pooling, ("auto", *POOLINGS))
         check_option("long_text", self.long_text, ("chunk", "sentences", "truncate"))
         check_option("backend", self.backend, ("auto", "onnx", "torch"))
         check_option("precision", self.precision, ("float32", "bfloat16", "int8"))
@@ -174,8 +208,7 @@ class PretrainedEncoder(TextEncoder):
                 )
             check_device(self._device)
 
-    def _choose_backend(self) -> tuple[_hub.Source, str]:
-        """Take the first backend that is allowed and installed, and has weights."""
+    def _allowed_backends(self) -> list[str]:
         for_torch = [
             f"{name}={getattr(self, name)!r}"
             for name, is_set in [
@@ -190,20 +223,10 @@ class PretrainedEncoder(TextEncoder):
                 f"{for_torch[0]} needs torch; got backend='onnx'. Use backend='auto'."
             )
         if for_torch or self.backend != "auto":
-            backends = ["torch" if for_torch else self.backend]
-        elif not find_spec("onnxruntime") and find_spec("transformers"):
-            backends = ["torch", "onnx"]
-        else:
-            backends = ["onnx", "torch"]
-        for backend in backends:
-            # Before any download, which would be of no use without these.
-            if backend == backends[0] == "torch":
-                _require_backend(backend)
-            source = self._source(backend)
-            if needed_files(source, backend, self.precision):
-                _require_backend(backend)
-                return source, backend
-        raise _no_weights(source, backends, self.precision)
+            return ["torch" if for_torch else self.backend]
+        if not find_spec("onnxruntime") and find_spec("transformers"):
+            return ["torch", "onnx"]
+        return ["onnx", "torch"]
 
     def _source(self, backend: str) -> _hub.Source:
         if _hub.is_folder(self.model):
@@ -221,18 +244,23 @@ class PretrainedEncoder(TextEncoder):
             name = pinned.name
         return _hub.on_hub(name, revision)
 
-    def _transformer(self) -> OnnxTransformer | TorchTransformer:
-        return _load_transformer(
-            self.model_, self.revision_, self.backend_, self.precision, self._device
+    def _files(self, root: str) -> _backends.Files:
+        return _backends.Files(
+            self.model_, self.revision_, root, self.backend_, self.precision
         )
+
+    def _transformer(self) -> _backends.Transformer:
+        return _backends.load_transformer(self._files(self._recipe.root), self._device)
 
     def _vocabulary(self) -> Vocabulary:
         return self._transformer().tokenizer.vocabulary(self.lowercase_)
 
     def _network(self) -> Network:
-        transformer = self._transformer()
+        transformer, recipe = self._transformer(), self._recipe
         check_layer(self.layer, len(transformer.widths))
-        layer = int(self.layer)
+        layer = None if self.pooling_ == BY_GRAPH else int(self.layer)
+        if self._recorded_recipe is None:
+            self._warn_of_departures(transformer)
 
         def run(pieces: list[Piece], checkpoint: Checkpoint) -> np.ndarray:
             lengths = np.array([len(piece) for piece in pieces])
@@ -242,33 +270,77 @@ class PretrainedEncoder(TextEncoder):
             ids[mask] = [token for piece in pieces for token in piece]
             return transformer.states(ids, mask.astype(np.int64), layer, checkpoint)
 
+        windows = Windows(
+            transformer.tokenizer.tokenize,
+            self.max_tokens_,
+            self._prefix,
+            self.long_text,
+            self.lowercase_,
+        )
+        n_prompt = transformer.tokenizer.count_prompt(self._prefix, self.lowercase_)
+        finish = _backends.load_finish(
+            self._files(recipe.root), recipe.steps, recipe.steps_checksum
+        )
         return Network(
-            split=Windows(
-                transformer.tokenizer.tokenize,
-                self.max_tokens_,
-                self.prefix,
-                self.long_text,
-                self.lowercase_,
-            ),
+            split=windows,
             run=run,
-            width=transformer.widths[layer],
-            poolings=_POOLINGS,
+            width=transformer.text_width
+            if layer is None
+            else transformer.widths[layer],
+            poolings=self._cached_poolings(),
             average=self.long_text == "sentences",
             batch_tokens=transformer.batch_tokens,
+            n_skipped=0 if recipe.pools_prompt else n_prompt,
+            finish=lambda pooled: finish(pooled)[:, : recipe.n_kept],
         )
 
+    def _warn_of_departures(self, transformer: _backends.Transformer) -> None:
+        pooling = self.pooling_ if self.pooling == "auto" and self.layer == -1 else None
+        if names := departures(
+            self._files(""), transformer, pooling, bool(self.prefix)
+        ):
+            warn(
+                "This encoder was stored by sktextsem 0.1 and keeps the features that "
+                f"it gave then, which leave out part of {self.model_} "
+                f"({', '.join(names)}). For the published features, fit it and all "
+                "that follows it again."
+            )
+
+    def _cached_poolings(self) -> tuple[str, ...]:
+        used = tuple(self.pooling_.split("+"))
+        return POOLINGS if set(used) <= set(POOLINGS) else used
+
     def _settings(self) -> dict[str, Any]:
-        return {
+        settings = {
             "encoder": "transformer",
             "revision": self.revision_,
             "backend": self.backend_,
             "precision": self.precision,
             "layer": int(self.layer),
-            "prefix": self.prefix,
+            "prefix": self._prefix,
             "long_text": self.long_text,
             "max_tokens": self.max_tokens_,
             "lowercase": self.lowercase_,
         }
+        # Named only where they are unusual, so that the usual file keeps its name.
+        if self._cached_poolings() != POOLINGS:
+            settings["poolings"] = self.pooling_
+        if self._prefix and not self._recipe.pools_prompt:
+            settings["pools_prompt"] = False
+        return settings
+
+    def _migrate(self, state: dict[str, Any], pickle_format: int) -> None:
+        super()._migrate(state, pickle_format)
+        if "n_features_out_" in state:
+            state["_recorded_recipe"] = None
+
+    @property
+    def _recipe(self) -> Recipe:
+        return Recipe(**self._recorded_recipe or {})
+
+    @property
+    def _prefix(self) -> str:
+        return self.prefix or self._recipe.prompt
 
     def _pooling(self) -> str:
         return self.pooling_
@@ -285,58 +357,3 @@ class PretrainedEncoder(TextEncoder):
     @property
     def _device(self) -> str:
         return "cpu" if self.device is None else str(self.device)
-
-
-@once(3)
-def _load_transformer(
-    model: str, revision: str, backend: str, precision: str, device: str
-) -> OnnxTransformer | TorchTransformer:
-    """Load exactly what was recorded, without the network if it is all on disk."""
-    _require_backend(backend)
-    if revision.startswith(_OF_FOLDER):
-        source = _hub.in_folder(model)
-        paths = _paths(source, backend, precision)
-        check_unchanged(revision.removeprefix(_OF_FOLDER), *paths)
-    else:
-        source = _commit(model, revision, backend, precision)
-    files = needed_files(source, backend, precision)
-    if not files:
-        raise _no_weights(source, [backend], precision)
-    folder = source.fetch_all(files)
-    if backend == "onnx":
-        return OnnxTransformer(folder, files[-1])
-    return TorchTransformer(folder, precision, device)
-
-
-def _commit(model: str, commit: str, backend: str, precision: str) -> _hub.Source:
-    for pinned in (DEFAULT_ONNX, DEFAULT_TORCH):
-        if (pinned.name, pinned.commit) == (model, commit):
-            return pinned
-    cached = _hub.in_cache(model, commit)
-    if cached and needed_files(cached, backend, precision):
-        return cached
-    return _hub.on_hub(model, commit)
-
-
-def _paths(source: _hub.Source, backend: str, precision: str) -> list[Path]:
-    return [source.fetch(file) for file in needed_files(source, backend, precision)]
-
-
-def _require_backend(backend: str) -> None:
-    if backend == "onnx":
-        require("onnxruntime", "embed", "PretrainedEncoder")
-    else:
-        for module in ("torch", "transformers"):
-            require(module, "torch", "PretrainedEncoder's torch backend")
-
-
-def _no_weights(source: _hub.Source, backends: list[str], precision: str) -> OSError:
-    if source.is_partial:
-        return _hub.no_network(source.name)
-    wanted = {
-        "onnx": f"an ONNX graph in {precision} with a tokenizer.json",
-        "torch": "torch weights with a tokenizer",
-    }
-    lacking = " or ".join(wanted[backend] for backend in backends)
-    remedy = "" if len(backends) > 1 else " Try another backend."
-    return FileNotFoundError(f"{source.name} does not have {lacking}.{remedy}")

@@ -25,8 +25,14 @@ class Tokenizer(NamedTuple):
     tokenize: Tokenize
     unknown: int | None
     """The id that stands for what the vocabulary lacks."""
+    special: frozenset[int]
     tokens: Callable[[], list[str]]
     """List the vocabulary as text, without the marks of a word's beginning or rest."""
+
+    def count_prompt(self, prompt: str, lower: bool) -> int:
+        """Count the tokens before a text's own, as sentence-transformers does."""
+        ids = self.tokenize(_readable(prompt, lower), True) if prompt.strip() else []
+        return len(ids) - bool(ids and ids[-1] in self.special)
 
     def vocabulary(self, lower: bool) -> Vocabulary:
         """Describe the tokenizer, for texts that are first lower-cased or not."""
@@ -68,7 +74,9 @@ def fast_tokenizer(description: dict[str, Any]) -> Tokenizer:
     model = description["model"]
     name = model.get("unk_token")
     unknown = tokenizer.token_to_id(name) if name else model.get("unk_id")
-    return Tokenizer(tokenize, unknown, tokens)
+    added = description.get("added_tokens", [])
+    special = frozenset(token["id"] for token in added if token["special"])
+    return Tokenizer(tokenize, unknown, special, tokens)
 
 
 def _readable(text: str, lower: bool) -> str:

@@ -10,15 +10,19 @@ from typing import NamedTuple
 
 import numpy as np
 import scipy.sparse as sp
-from scipy.sparse.linalg import LinearOperator, cg
 from sklearn.preprocessing import normalize
 
+from sktextsem._core.jit import frozen
+from sktextsem.encoders._token_kernels import fit_rows
 from sktextsem.encoders._tokens import corpus_counts
 
 # For rows of unit length. Chosen on AG News and Stack Overflow, where a third or three
 # times as much loses about 0.01 of cosine.
 _OWN_PENALTY = 1.0
 _SHARED_PENALTY = 4.0
+# With such rows and that penalty, a pass at least halves the gap to the optimum.
+_N_PASSES = 10
+_WORK_OF_A_CALL = 10**8
 # How much more a text's first token may count than its late ones.
 _LEADS = (0.0, 1.0, 4.0, 16.0)
 
@@ -86,8 +90,7 @@ def teach(rows: sp.csr_matrix, targets: np.ndarray, alone: np.ndarray) -> Studen
     shared = (shared + scale * identity).astype(np.float32)
     table = alone @ shared
     residuals -= sums @ shared
-    used = np.unique(rows.indices)
-    table[used] += _ridge(rows[:, used], residuals)
+    table += _ridge(rows, residuals)
     return Student(table, (targets - rows @ table).mean(axis=0))
 
 
@@ -97,21 +100,19 @@ def mean_cosine(first: np.ndarray, second: np.ndarray) -> float:
 
 
 def _ridge(rows: sp.csr_matrix, targets: np.ndarray) -> np.ndarray:
-    """Solve for all features at once, by conjugate gradients."""
-    shape, columns = (rows.shape[1], targets.shape[1]), rows.T.tocsr()
-    diagonal = np.asarray(columns.power(2).sum(axis=1)) + np.float32(_OWN_PENALTY)
-
-    def product(flat: np.ndarray) -> np.ndarray:
-        return (columns @ (rows @ flat.reshape(shape))).ravel() + _OWN_PENALTY * flat
-
-    def precondition(flat: np.ndarray) -> np.ndarray:
-        return (flat.reshape(shape) / diagonal).ravel()
-
-    size = (shape[0] * shape[1],) * 2
-    solution, _ = cg(
-        LinearOperator(size, product, dtype=np.float32),
-        (columns @ targets).ravel(),
-        rtol=0.002,
-        M=LinearOperator(size, precondition, dtype=np.float32),
+    """Solve for all features at once, by coordinate descent on the dual."""
+    table = np.zeros((rows.shape[1], targets.shape[1]), np.float32)
+    duals, rng = np.zeros(targets.shape, np.float32), np.random.RandomState(0)
+    cells = (
+        frozen(rows.indptr, np.int32),
+        frozen(rows.indices, np.int32),
+        frozen(rows.data, np.float32),
     )
-    return solution.reshape(shape)
+    targets = frozen(targets, np.float32)
+    n_calls = 1 + rows.nnz * targets.shape[1] // _WORK_OF_A_CALL
+    for _ in range(_N_PASSES):
+        for order in np.array_split(rng.permutation(len(targets)), n_calls):
+            fit_rows(
+                *cells, targets, frozen(order, np.int32), _OWN_PENALTY, duals, table
+            )
+    return table

@@ -1,4 +1,4 @@
-"""The student's two passes: from characters to tokens, and from tokens to features."""
+"""The student's passes: from characters to tokens, to features, and learning."""
 
 import numpy as np
 
@@ -118,3 +118,39 @@ def add_vectors(
             token, weight = tokens[cell], weights[cell]
             for column in range(len(intercept)):
                 features[row, column] += weight * np.float32(table[token, column])
+
+
+@kernel(fastmath=REASSOCIATE)
+def fit_rows(
+    indptr: np.ndarray,
+    tokens: np.ndarray,
+    weights: np.ndarray,
+    targets: np.ndarray,
+    order: np.ndarray,
+    penalty: float,
+    duals: np.ndarray,
+    table: np.ndarray,
+) -> None:
+    """Take an exact step of ridge regression's dual for each of some CSR rows.
+
+    It changes `duals` and `table`, and keeps the table equal to the transposed rows
+    times the duals.
+    """
+    width = table.shape[1]
+    step = np.empty(width, np.float32)
+    for row in order:
+        curvature = penalty
+        for column in range(width):
+            step[column] = targets[row, column] - penalty * duals[row, column]
+        for cell in range(indptr[row], indptr[row + 1]):
+            token, weight = tokens[cell], weights[cell]
+            curvature += weight * weight
+            for column in range(width):
+                step[column] -= weight * table[token, column]
+        for column in range(width):
+            step[column] /= curvature
+            duals[row, column] += step[column]
+        for cell in range(indptr[row], indptr[row + 1]):
+            token, weight = tokens[cell], weights[cell]
+            for column in range(width):
+                table[token, column] += weight * step[column]

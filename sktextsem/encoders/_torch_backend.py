@@ -2,9 +2,11 @@
 
 import json
 import threading
+import time
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -12,11 +14,13 @@ import numpy as np
 
 from sktextsem._core.extras import require
 from sktextsem._core.parameters import ParameterError
+from sktextsem._core.warnings import warn
 from sktextsem.encoders._encoding import Checkpoint
 from sktextsem.encoders._subwords import Tokenizer, fast_tokenizer
 from sktextsem.encoders._threads import torch_threads
 
 _USER = "PretrainedEncoder's torch backend"
+_ENGINES = ("x86", "fbgemm", "onednn", "qnnpack")
 
 
 def check_device(name: str) -> None:
@@ -39,8 +43,38 @@ def check_device(name: str) -> None:
         )
 
 
+def check_bfloat16() -> None:
+    """Warn if this processor has to imitate bfloat16."""
+    if (slowdown := _bfloat16_slowdown()) > 1.5:
+        warn(
+            f"This processor lacks instructions for bfloat16, and multiplies it "
+            f"{slowdown:.0f} times as slowly as float32. Use precision='float32', or "
+            "try 'int8'."
+        )
+
+
+@cache
+def _bfloat16_slowdown() -> float:
+    """Time a product, which tells on any processor and any version of torch."""
+    torch = require("torch", "torch", _USER)
+
+    def seconds(matrix: Any) -> float:
+        start = time.perf_counter()
+        torch.nn.functional.linear(matrix, matrix)
+        return time.perf_counter() - start
+
+    with torch_threads(torch):
+        short, full = (
+            min(map(seconds, [torch.ones(256, 256, dtype=dtype)] * 8))
+            for dtype in (torch.bfloat16, torch.float32)
+        )
+    return short / full
+
+
 class TorchTransformer:
-    """Any model that transformers knows. Any number of threads may call it."""
+    """Any model that transformers knows."""
+
+    has_token_vectors, text_width = True, 0
 
     def __init__(self, folder: Path, precision: str, device: str) -> None:
         self.torch = torch = require("torch", "torch", _USER)
@@ -63,7 +97,11 @@ class TorchTransformer:
                 block.register_forward_pre_hook(lambda *_: caller.checkpoint())
 
     def states(
-        self, ids: np.ndarray, mask: np.ndarray, layer: int, checkpoint: Checkpoint
+        self,
+        ids: np.ndarray,
+        mask: np.ndarray,
+        layer: int | None,
+        checkpoint: Checkpoint,
     ) -> np.ndarray:
         """Give a vector for each token, and call the checkpoint between layers."""
         self.caller.checkpoint = checkpoint
@@ -121,10 +159,20 @@ def _load(transformers: Any, folder: Path) -> tuple[Any, Tokenizer]:
     def tokens() -> list[str]:
         return [tokenizer.decode([i]).strip() for i in range(len(tokenizer))]
 
-    return model, Tokenizer(tokenize, tokenizer.unk_token_id, tokens)
+    special = frozenset(tokenizer.all_special_ids)
+    return model, Tokenizer(tokenize, tokenizer.unk_token_id, special, tokens)
 
 
 def _quantize(torch: Any, model: Any) -> Any:
+    engines = torch.backends.quantized
+    if engines.engine == "none":  # as on Apple's processors
+        usable = [name for name in _ENGINES if name in engines.supported_engines]
+        if not usable:
+            raise ValueError(
+                f"torch {torch.__version__} has no engine for precision='int8' on this "
+                "machine. Use precision='float32'."
+            )
+        engines.engine = usable[0]
     # For good, as undoing a filter is not safe in threads; so it names its modules.
     sources = r"torch\.ao\.|sktextsem\.encoders\._torch_backend"
     warnings.filterwarnings("ignore", "(?s).*deprecated", module=sources)

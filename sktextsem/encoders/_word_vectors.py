@@ -62,16 +62,22 @@ class WordVectors:
                 offset, line = end - len(line), line.strip()
                 if not line:
                     continue
-                word = self._decode(line.split(maxsplit=1)[0], number)
+                first = line.split(maxsplit=1)[0]
+                word = self._decode(first, number)
                 if not n_found and not n_promised and _is_header(line):
                     n_promised, width = map(int, line.split())
                     self._check_width(width, "its header gives a width of")
                     continue
                 n_found += 1
                 # Counting is several times as fast as splitting.
-                if line.count(b" ") != self.width:
+                n_spaces = line.count(b" ")
+                if n_spaces != self.width or not line.startswith(b" ", len(first)):
                     fields = line.split()
-                    if n_found > 1 and _is_phrase(fields[: -self.width]):
+                    # No text has a word that is white space, or that holds some.
+                    is_space = raw[:1].isspace() and len(fields) == self.width
+                    is_split = n_spaces == self.width < len(fields) - 1
+                    is_phrase = n_found > 1 and _is_phrase(fields[: -self.width])
+                    if is_space or is_split or is_phrase:
                         continue
                     self._check_width(len(fields) - 1, f"line {number:,} has width")
                 yield word, offset

@@ -16,7 +16,7 @@ from sklearn.base import BaseEstimator
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import Ridge
 from sklearn.metrics.pairwise import cosine_similarity, paired_cosine_distances
-from sklearn.preprocessing import FunctionTransformer
+from sklearn.preprocessing import FunctionTransformer, normalize
 
 from sktextsem import DistilledEncoder, PretrainedEncoder
 from sktextsem.encoders import _distilled, _teaching
@@ -216,7 +216,7 @@ def test_a_full_vocabulary_keeps_what_the_corpus_uses_then_the_teachers_first():
 
 
 def test_the_solver_is_ridge_regression():
-    rows = sp.random(60, 40, 0.2, "csr", np.float32, random_state=0)
+    rows = normalize(sp.random(60, 40, 0.2, "csr", np.float32, random_state=0))
     targets = np.random.RandomState(0).normal(size=(60, 3)).astype(np.float32)
     exact = Ridge(fit_intercept=False).fit(rows.toarray(), targets).coef_.T
     assert_allclose(_teaching._ridge(rows, targets), exact, atol=0.02)

@@ -95,6 +95,7 @@ def test_only_a_text_past_the_window_is_truncated(bert_folder):
     assert_allclose(features, [states(bert_folder, texts[0]).mean(0)] * 2, atol=1e-5)
 
 
+@pytest.mark.filterwarnings("ignore:On average")
 def test_sentences_weigh_alike(bert_folder):
     sentences = ["the tea is hot .", "A !"]
     expected = np.mean([states(bert_folder, s).max(0) for s in sentences], axis=0)
@@ -121,14 +122,9 @@ def test_what_the_model_declares(folder, declared, pooling):
     )
 
 
-def test_declared_steps_that_are_not_run_are_reported(folder):
-    module = {"type": "sentence_transformers.models.Dense", "path": "2_Dense"}
-    (folder / "modules.json").write_text(json.dumps([module]))
-    with pytest.warns(UserWarning, match="Dense"):
-        encode(folder, ["a"])
-    edit(folder / "1_Pooling/config.json", pooling_mode="weightedmean")
-    (folder / "modules.json").unlink()
-    with pytest.raises(ValueError, match=r"'weightedmean'.*Set pooling"):
+def test_a_pooling_that_is_not_known_is_refused(folder):
+    edit(folder / "1_Pooling/config.json", pooling_mode="attention")
+    with pytest.raises(ValueError, match=r"'attention'.*set pooling"):
         encode(folder, ["a"])
 
 

@@ -1,78 +1,79 @@
 """Downloads and their failures, against a hub of our own on this machine."""
 
+import hashlib
 import json
-import os
 import pickle
+import shutil
 import threading
+from functools import partial
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
+from numpy.testing import assert_allclose
 
 from sktextsem import PretrainedEncoder
-from sktextsem.encoders import _hub
+from sktextsem.encoders import _backends, _hub
+from tests.encoders import graphs
+from tests.estimators import NETWORKS
 
 COMMIT = "1" * 40
+TEXTS = ["a bus", "the tea is hot"]
 
-ATTEMPTS = """
-    import json, pathlib, pickle, sys
-    from sktextsem import PretrainedEncoder
 
-    outcomes = {}
-    for name in sys.argv[1:]:
-        model, _, revision = name.partition("@")
-        try:
-            if name.endswith(".pickle"):
-                encoder = pickle.loads(pathlib.Path(name).read_bytes())
-            else:
-                encoder = PretrainedEncoder(model, revision=revision or None).fit(["a"])
-            outcomes[name] = encoder.transform(["tea"]).shape[1], encoder.revision_
-        except OSError as error:
-            outcomes[name] = str(error)
-    print(json.dumps(outcomes))
-"""
+class Handler(BaseHTTPRequestHandler):
+    """Serves the server's folder as our/model."""
+
+    def do_GET(self):
+        server, path = self.server, self.path.partition("?")[0]
+        server.requests.append(path)
+        if server.fault == "down":
+            return  # the connection closes without an answer
+        files = {
+            file.relative_to(server.folder).as_posix(): file
+            for file in server.folder.rglob("*")
+            if file.is_file()
+        }
+        name = path.removeprefix("/our/model/resolve/").partition("/")[2]
+        if server.fault:
+            status, body = server.fault, b""
+        elif path.removesuffix(f"/revision/{COMMIT}") == "/api/models/our/model":
+            siblings = [{"rfilename": file} for file in files]
+            listing = {"id": "our/model", "sha": COMMIT, "siblings": siblings}
+            status, body = 200, json.dumps(listing).encode()
+        elif name in files:
+            status, body = 200, files[name].read_bytes()
+        else:
+            status, body = 404, b""
+        self.send_response(status)
+        self.send_header("Content-Length", str(len(body)))
+        self.send_header("ETag", f'"{hashlib.sha256(body).hexdigest()}"')
+        self.send_header("X-Repo-Commit", COMMIT)
+        self.end_headers()
+        if self.command == "GET":
+            self.wfile.write(body)
+
+    do_HEAD = do_GET
+
+    def log_message(self, *_):
+        pass
+
+
+def forget():
+    """Drop what this process has learned of any hub, as a new one would."""
+    for loader in (_hub._ask_hub, _backends.load_transformer, _backends._load_finish):
+        loader.__wrapped__.cache_clear()
 
 
 @pytest.fixture
-def hub(minilm):
-    """Serve the default model's files as our/model, and record the requests."""
-    snapshot = (
-        _hub.in_cache(minilm.model_, minilm.revision_).fetch("config.json").parent
-    )
-    files = ["config.json", "tokenizer.json", "onnx/model.onnx"]
-
-    class Handler(BaseHTTPRequestHandler):
-        def do_GET(self):
-            server.requests.append(self.path)
-            if server.is_down:
-                return  # the connection closes without an answer
-            path = self.path.partition("?")[0]
-            name = path.removeprefix("/our/model/resolve/").partition("/")[2]
-            if path in (
-                "/api/models/our/model",
-                f"/api/models/our/model/revision/{COMMIT}",
-            ):
-                siblings = [{"rfilename": file} for file in files]
-                listing = {"id": "our/model", "sha": COMMIT, "siblings": siblings}
-                status, body = 200, json.dumps(listing).encode()
-            elif name in files:
-                status, body = 200, (snapshot / name).read_bytes()
-            else:
-                status, body = 404, b""
-            self.send_response(status)
-            self.send_header("Content-Length", str(len(body)))
-            self.send_header("ETag", f'"{len(body)}"')
-            self.send_header("X-Repo-Commit", COMMIT)
-            self.end_headers()
-            if self.command == "GET":
-                self.wfile.write(body)
-
-        do_HEAD = do_GET
-
-        def log_message(self, *_):
-            pass
-
+def server(tmp_path):
+    pytest.importorskip("onnxruntime")
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        server.requests, server.is_down = [], False
+        server.requests, server.fault, server.folder = [], None, tmp_path / "served"
+        shutil.copytree(NETWORKS / "static", server.folder)
+        for name in ("modules.json", "model.safetensors"):
+            (server.folder / name).unlink()
+        (server.folder / "config.json").write_text("{}")
+        graphs.write_graph(server.folder, external="Constant_7_attr__value")
         thread = threading.Thread(target=server.serve_forever, args=[0.02])
         thread.start()
         yield server
@@ -80,39 +81,110 @@ def hub(minilm):
         thread.join()
 
 
-def test_download_then_offline(hub, start_python, tmp_path, capfd):
-    def attempt(*names):
-        env = {k: v for k, v in os.environ.items() if not k.startswith("HF_")}
-        env |= {"HF_ENDPOINT": f"http://127.0.0.1:{hub.server_port}"}
-        env |= {"NO_PROXY": "127.0.0.1", "no_proxy": "127.0.0.1"}
-        env["HF_HOME"] = str(tmp_path)
-        output = start_python(ATTEMPTS, *names, env=env).stdout.read()
-        return list(json.loads(output).values())
-
-    found, *unknown = attempt(
-        "our/model", "our/typo", "our/model@v9", "not a/valid/name"
+@pytest.fixture
+def hub(server, tmp_path, monkeypatch):
+    """Point huggingface_hub at the server, and at an empty cache."""
+    library = pytest.importorskip("huggingface_hub")
+    api = library.HfApi(f"http://127.0.0.1:{server.server_port}", token=False)
+    cache = {"cache_dir": tmp_path / "cache"}
+    monkeypatch.setattr(library, "model_info", api.model_info)
+    monkeypatch.setattr(
+        library, "hf_hub_download", partial(api.hf_hub_download, **cache)
     )
-    assert found == [384, COMMIT]
-    assert all(message.startswith("Unknown model") for message in unknown)
+    in_cache = partial(library.try_to_load_from_cache, **cache)
+    monkeypatch.setattr(library, "try_to_load_from_cache", in_cache)
+    forget()
+    yield library
+    forget()
+
+
+def declare(folder, pooling, *later):
+    names = ["Transformer", "Pooling", *later]
+    modules = [
+        {
+            "type": f"sentence_transformers.models.{name}",
+            "path": f"{i}_{name}" * bool(i),
+        }
+        for i, name in enumerate(names)
+    ]
+    (folder / "modules.json").write_text(json.dumps(modules))
+    (folder / "1_Pooling").mkdir()
+    (folder / "1_Pooling/config.json").write_text(json.dumps({"pooling_mode": pooling}))
+
+
+def encode(model="our/model", **options):
+    return PretrainedEncoder(model, **options).fit_transform(TEXTS)
+
+
+@pytest.mark.parametrize("has_modules", [False, True])
+def test_download_then_offline(hub, server, capfd, has_modules):
+    if has_modules:
+        save_file = pytest.importorskip("safetensors.numpy").save_file
+        declare(server.folder, "max", "Dense")
+        dense = server.folder / "2_Dense"
+        dense.mkdir()
+        (dense / "config.json").write_text("{}")
+        save_file({"linear.weight": graphs.HEAD.T.copy()}, dense / "model.safetensors")
+    expected = encode(server.folder)
+    assert expected.shape[1] == (3 if has_modules else 8)
+    encoder = PretrainedEncoder("our/model")
+    assert_allclose(encoder.fit_transform(TEXTS), expected)
+    assert encoder.revision_ == COMMIT
     assert "B/s" not in capfd.readouterr().err
-    assert "'our/typo'" in unknown[0]
-    assert "revision 'v9'" in unknown[1]
 
-    hub.is_down = True
-    found, *unreachable = attempt("our/model", "our/other", PretrainedEncoder().model)
-    assert found == [384, COMMIT]
-    assert all(message.startswith("No network") for message in unreachable)
+    forget()
+    server.fault, server.requests = "down", []
+    assert_allclose(pickle.loads(pickle.dumps(encoder)).transform(TEXTS), expected)
+    assert not server.requests
+    assert_allclose(encode(), expected)
 
 
-def test_a_fitted_or_default_encoder_asks_the_hub_nothing(
-    hub, minilm, start_python, tmp_path
-):
-    stored = tmp_path / "encoder.pickle"
-    stored.write_bytes(pickle.dumps(minilm))
-    env = {**os.environ, "HF_ENDPOINT": f"http://127.0.0.1:{hub.server_port}"}
-    output = start_python(ATTEMPTS, stored, minilm.model, env=env).stdout.read()
-    assert list(json.loads(output).values()) == [[384, minilm.revision_]] * 2
-    assert not hub.requests
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"model": "our/typo"}, "'our/typo'"),
+        ({"revision": "v9"}, "revision 'v9'"),
+        ({"model": "not a/valid/name"}, "valid"),
+    ],
+)
+def test_an_unknown_model(hub, options, message):
+    with pytest.raises(OSError, match=f"^Unknown model: .*{message}"):
+        encode(**options)
+
+
+@pytest.mark.parametrize(
+    ("fault", "message"),
+    [
+        ("down", "No network"),
+        (429, "Too many requests .HTTP 429"),
+        (503, "H.*HTTP 503"),
+    ],
+)
+def test_a_hub_that_gives_no_files_says_why(hub, server, fault, message):
+    hub.hf_hub_download("our/model", "config.json")
+    server.fault = fault
+    for model in ("our/model", "our/other", PretrainedEncoder().model):
+        with pytest.raises(ConnectionError, match=f"^{message}"):
+            encode(model)
+
+
+@pytest.mark.parametrize("also", [[], ["modules.json"]])
+def test_a_cache_without_the_pooling_is_not_taken_for_whole(hub, server, also):
+    declare(server.folder, "cls")
+    graph = ["onnx/model.onnx", "onnx/Constant_7_attr__value"]
+    for file in ["config.json", "tokenizer.json", *graph, *also]:
+        hub.hf_hub_download("our/model", file)
+    server.fault = "down"
+    with pytest.raises(ConnectionError, match="No network"):
+        encode()
+    if not also:
+        assert_allclose(encode(pooling="cls"), encode(server.folder))
+
+
+def test_the_default_encoder_asks_the_hub_nothing(minilm, monkeypatch):
+    monkeypatch.setattr(_hub, "_ask_hub", lambda *_: pytest.fail("it asked"))
+    _backends.load_transformer.__wrapped__.cache_clear()
+    assert PretrainedEncoder().fit(["a"]).revision_ == minilm.revision_
 
 
 @pytest.mark.parametrize(

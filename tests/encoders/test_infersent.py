@@ -92,8 +92,9 @@ def test_vectors_without_boundaries_warn(files):
         "\n".join(f"  {line}" for line in LINES).replace(" ", "  "),
         "\n".join([*LINES, ". . . 1 2 3 4", "the a@b.c 1 2 3 4", "a\xa0b 1 2 3 4"]),
         "\n".join(["tea 9 9 9 9", *LINES]),
+        "\n".join(["\t 1 2 3 4", *LINES, "\f 1 2 3 4", "  1 2 3 4", "a\t1 1 2 3 4"]),
     ],
-    ids=["fastText", "Windows", "both", "tabs", "spaces", "phrases", "repeat"],
+    ids=["fastText", "Windows", "both", "tabs", "spaces", "phrases", "repeat", "blank"],
 )
 def test_vector_files_as_users_have_them(tmp_path, text):
     (tmp_path / "vectors").write_bytes(text.encode())

@@ -13,7 +13,7 @@ from sklearn.base import clone
 from sklearn.metrics.pairwise import paired_cosine_distances
 
 from sktextsem import PretrainedEncoder
-from sktextsem.encoders import _pretrained
+from sktextsem.encoders import _backends
 
 TEXTS = [
     "Oil prices rose on Monday.",
@@ -52,7 +52,7 @@ def test_e5_with_its_prefix(obtain):
     encoder = PretrainedEncoder("intfloat/e5-small-v2", prefix="query: ")
     features = obtain(encoder.fit_transform, TEXTS)
     model = library.SentenceTransformer(encoder.model, device="cpu")
-    assert cosines(features, model.encode(TEXTS, prompt="query: ")).min() > 0.9999
+    assert_allclose(features, model.encode(TEXTS, prompt="query: "), atol=1e-4)
     assert len(encoder.revision_) == 40
 
 
@@ -67,6 +67,7 @@ def test_poolings_of_the_token_vectors(pooling, minilm, reference):
     assert_allclose(features, np.stack(pooled), atol=1e-4)
 
 
+@pytest.mark.filterwarnings("ignore:This processor lacks")
 @pytest.mark.parametrize(
     ("options", "backend", "least"),
     [
@@ -130,11 +131,9 @@ def test_the_cache_tells_settings_apart(minilm, tmp_path):
 
 def test_many_threads_share_one_load(minilm, monkeypatch, tmp_path):
     expected, loads = minilm.transform(TEXTS), []
-    loaded = _pretrained._load_transformer(
-        minilm.model_, minilm.revision_, "onnx", "float32", "cpu"
-    )
+    loaded = minilm._transformer()
     monkeypatch.setattr(
-        _pretrained, "OnnxTransformer", lambda *files: loads.append(files) or loaded
+        _backends, "OnnxTransformer", lambda *files: loads.append(files) or loaded
     )
     for name in ("config.json", "tokenizer.json", "model.onnx"):
         (tmp_path / name).write_text("{}")
@@ -146,7 +145,7 @@ def test_many_threads_share_one_load(minilm, monkeypatch, tmp_path):
 
 
 def _count_loads():
-    return _pretrained._load_transformer.__wrapped__.cache_info().misses
+    return _backends.load_transformer.__wrapped__.cache_info().misses
 
 
 def test_each_dask_worker_loads_the_model_once(minilm, dask_client):

@@ -84,31 +84,55 @@ def write_infersent(folder):
     return folder / "infersent.pkl", folder / "glove.txt"
 
 
+def word_tokenizer(words):
+    import tokenizers
+
+    vocabulary = {w: i for i, w in enumerate(["[UNK]", "[CLS]", "[SEP]", "q", *words])}
+    tokenizer = tokenizers.Tokenizer(tokenizers.models.WordLevel(vocabulary, "[UNK]"))
+    tokenizer.pre_tokenizer = tokenizers.pre_tokenizers.Whitespace()
+    return tokenizer
+
+
+def write_static(folder, words):
+    """Save a table of four features, as sentence-transformers' StaticEmbedding does."""
+    from safetensors.numpy import save_file
+
+    folder.mkdir()
+    word_tokenizer(words).save(str(folder / "tokenizer.json"), pretty=False)
+    table = np.random.RandomState(0).normal(size=(4 + len(words), 4))
+    table[0] = 0
+    save_file({"embedding.weight": np.float32(table)}, folder / "model.safetensors")
+    module = {"type": "sentence_transformers.models.StaticEmbedding", "path": ""}
+    (folder / "modules.json").write_text(json.dumps([module]))
+
+
 def write_transformer(folder, kind="bert", seed=0):
     """Save a two-layer model with a window of 12 tokens and a word-level tokenizer."""
     import tokenizers
     import torch
     import transformers
 
-    vocabulary = {w: i for i, w in enumerate(["[UNK]", "[CLS]", "[SEP]", "q", *WORDS])}
-    tokenizer = tokenizers.Tokenizer(tokenizers.models.WordLevel(vocabulary, "[UNK]"))
-    tokenizer.pre_tokenizer = tokenizers.pre_tokenizers.Whitespace()
+    tokenizer = word_tokenizer(WORDS)
     if kind != "gpt2":
         tokenizer.post_processor = tokenizers.processors.TemplateProcessing(
             single="[CLS] $A [SEP]", special_tokens=[("[CLS]", 1), ("[SEP]", 2)]
         )
     wrapper = transformers.PreTrainedTokenizerFast
     wrapper(
-        tokenizer_object=tokenizer, model_max_length=12, pad_token="[UNK]"
+        tokenizer_object=tokenizer,
+        model_max_length=12,
+        pad_token="[UNK]",
+        sep_token="[SEP]",
     ).save_pretrained(folder)
     sizes = {
         "bert": {"intermediate_size": 16, "initializer_range": 0.5},
         "gpt2": {"bos_token_id": 1, "eos_token_id": 2, "initializer_range": 0.5},
+        "llama": {"intermediate_size": 16, "initializer_range": 0.5},
         "t5": {"d_ff": 16, "d_kv": 4},
     }
     config = transformers.AutoConfig.for_model(
         kind,
-        vocab_size=len(vocabulary),
+        vocab_size=tokenizer.get_vocab_size(),
         hidden_size=8,
         num_hidden_layers=2,
         num_attention_heads=2,
@@ -116,5 +140,8 @@ def write_transformer(folder, kind="bert", seed=0):
     )
     with torch.random.fork_rng():
         torch.manual_seed(seed)
-        transformers.AutoModel.from_config(config).save_pretrained(folder)
+        head = "ForCausalLM" if kind == "llama" else ""
+        getattr(transformers, f"AutoModel{head}").from_config(config).save_pretrained(
+            folder
+        )
     return folder

@@ -1,0 +1,150 @@
+"""How a model's files say to run it, as sentence-transformers reads them."""
+
+from typing import Any, NamedTuple
+
+from sktextsem.encoders._hub import Source
+from sktextsem.encoders._loading import read_json
+from sktextsem.encoders._model_files import DEFAULT_ONNX, DEFAULT_TORCH
+
+MODULES = "modules.json"
+PROMPTS = "config_sentence_transformers.json"
+
+_DEFAULT_WINDOW = 256
+# A static model has no window. This many of its token vectors are held at a time.
+_STATIC_WINDOW = 16_384
+# These number positions from 2.
+_ROBERTA_KINDS = ("roberta", "camembert", "mpnet", "longformer")
+# Older files have a switch for each pooling, and join those that are on in this order.
+_SWITCHES = {
+    "cls_token": "cls",
+    "max_tokens": "max",
+    "mean_tokens": "mean",
+    "mean_sqrt_len_tokens": "mean_sqrt_len_tokens",
+    "weightedmean_tokens": "weightedmean",
+    "lasttoken": "lasttoken",
+}
+
+
+class UnsupportedModelError(ValueError):
+    """A model with a part that cannot be run here."""
+
+    def __init__(self, model: str, part: str = "") -> None:
+        super().__init__(model, part)
+
+    def __str__(self) -> str:
+        model, part = self.args
+        return (
+            f"{model} declares what PretrainedEncoder cannot run: {part}. Use "
+            "sentence-transformers for its published features, or set pooling to "
+            "'mean', 'max', 'last' or 'cls' for those of its network alone."
+        )
+
+
+class Module(NamedTuple):
+    """A step of a model, and the folder that holds its files."""
+
+    name: str
+    path: str
+
+
+class Declarations(NamedTuple):
+    """How a model's authors run it."""
+
+    root: str
+    """The folder of the network."""
+    is_static: bool
+    lists_modules: bool
+    modules: list[Module]
+    """All but the network and its pooling."""
+    pooling: str
+    """One name, or several that are joined by a plus."""
+    prompt: str
+    pools_prompt: bool
+    n_kept: int | None
+    """How many of the first features are kept."""
+
+
+def read_declarations(source: Source) -> Declarations:
+    """Download and read all that a model declares, so that it holds offline too."""
+    modules = list(map(_module, _read(source, MODULES)))
+    lists_modules = bool(modules)
+    network = Module("Transformer", "")
+    if modules and modules[0].name in ("Transformer", "StaticEmbedding"):
+        network = modules.pop(0)
+    config = _read(source.within(network.path), "config.json")
+    if not lists_modules and (
+        config.get("model_type") == "model2vec" or "apply_pca" in config
+    ):
+        network = Module("StaticEmbedding", "")
+        modules = [Module("Normalize", "")] if config.get("normalize") else []
+
+    pooler = next((module for module in modules if module.name == "Pooling"), None)
+    if modules and modules[0] is pooler:
+        del modules[0]
+    pooler_files = source.within(pooler.path if pooler else "1_Pooling")
+    if pooler and source.obstacle and "config.json" not in pooler_files.files:
+        raise source.out_of_reach()
+    pooling = _read(pooler_files, "config.json")
+    options = _read(source, PROMPTS)
+    prompts = options.get("prompts") or {}
+    return Declarations(
+        root=network.path,
+        is_static=network.name == "StaticEmbedding",
+        lists_modules=lists_modules,
+        modules=modules,
+        pooling=_pooling(pooling) if pooling else _usual_pooling(config),
+        prompt=prompts.get(options.get("default_prompt_name")) or "",
+        pools_prompt=pooling.get("include_prompt", True),
+        n_kept=options.get("truncate_dim"),
+    )
+
+
+def declared_window(network: Source, is_static: bool) -> int:
+    """Give the most tokens that a network is meant to read at once."""
+    if network.name in (DEFAULT_ONNX.name, DEFAULT_TORCH.name):
+        return _DEFAULT_WINDOW
+    if is_static:
+        truncation = _read(network, "tokenizer.json").get("truncation") or {}
+        return min(truncation.get("max_length", _STATIC_WINDOW), _STATIC_WINDOW)
+    config = _read(network, "config.json")
+    positions = config.get("max_position_embeddings") or config.get("n_positions")
+    if positions and any(
+        kind in config.get("model_type", "") for kind in _ROBERTA_KINDS
+    ):
+        positions -= 2
+    tuned = _read(network, "sentence_bert_config.json").get("max_seq_length")
+    stated = tuned or _read(network, "tokenizer_config.json").get("model_max_length")
+    # transformers writes a huge number for "unknown".
+    known = [int(limit) for limit in (positions, stated) if limit and 0 < limit < 1e9]
+    return min(known, default=512)
+
+
+def declares_lower_case(network: Source) -> bool:
+    """Tell whether texts are to be lower-cased before the tokenizer sees them."""
+    return bool(_read(network, "sentence_bert_config.json").get("do_lower_case"))
+
+
+def _module(entry: dict[str, str]) -> Module:
+    """Name a module. Another library's keeps its whole name, and so is not run."""
+    kind = entry["type"]
+    is_standard = kind.startswith("sentence_transformers.")
+    return Module(kind.rpartition(".")[2] if is_standard else kind, entry["path"])
+
+
+def _pooling(config: dict[str, Any]) -> str:
+    modes = config.get("pooling_mode") or [
+        mode for key, mode in _SWITCHES.items() if config.get(f"pooling_mode_{key}")
+    ]
+    joined = modes if isinstance(modes, str) else "+".join(modes) or "mean"
+    return joined.replace("lasttoken", "last")
+
+
+def _usual_pooling(config: dict[str, Any]) -> str:
+    """Take the last token of a causal language model: no other has seen the text."""
+    architecture, *_ = config.get("architectures") or [""]
+    is_causal = architecture.endswith("ForCausalLM") and config.get("is_causal", True)
+    return "last" if is_causal else "mean"
+
+
+def _read(source: Source, name: str) -> Any:
+    return read_json(source.fetch(name)) if name in source.files else {}
