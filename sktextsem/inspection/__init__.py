@@ -1,6 +1,7 @@
 """Tables of the words and documents behind a fitted model."""
 
 from sktextsem.inspection._documents import label_documents, summarize, top_documents
+from sktextsem.inspection._effects import topic_effects
 from sktextsem.inspection._matching import match_topics
 from sktextsem.inspection._outliers import outlier_words
 from sktextsem.inspection._positions import word_positions
@@ -8,6 +9,7 @@ from sktextsem.inspection._prevalence import topic_prevalence
 from sktextsem.inspection._stability import topic_stability
 from sktextsem.inspection._statistics import corpus_statistics
 from sktextsem.inspection._tcre import TCREExplainer
+from sktextsem.inspection._wording import top_words_by_group
 from sktextsem.inspection._words import top_words
 
 __all__ = [
@@ -19,6 +21,8 @@ __all__ = [
     "summarize",
     "top_documents",
     "top_words",
+    "top_words_by_group",
+    "topic_effects",
     "topic_prevalence",
     "topic_stability",
     "word_positions",

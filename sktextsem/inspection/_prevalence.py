@@ -5,17 +5,28 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import scipy.sparse as sp
-from scipy.special import betaincinv
+from sklearn.base import BaseEstimator
 
 from sktextsem._core.columns import check_labels
 from sktextsem._core.limits import check_fits
-from sktextsem._core.parameters import ParameterError, check_number
+from sktextsem.inspection._intervals import (
+    estimate_mean,
+    placed_rows,
+    prior_moments,
+    share_blocks,
+    tail_of,
+)
 from sktextsem.themes._reading import read_themes
 from sktextsem.themes._record import Themes
 
 
 def topic_prevalence(
-    model: Any, X: Any, groups: Any, *, confidence: float = 0.95
+    model: BaseEstimator,
+    X: Any,
+    groups: Any,
+    *,
+    confidence: float = 0.95,
+    level: str = "theme",
 ) -> pd.DataFrame:
     """Give each theme's mean share in each group of documents, with an interval.
 
@@ -32,6 +43,8 @@ def topic_prevalence(
         Each document's group, such as its month or its source; taken by position.
     confidence : float, default=0.95
         The interval's level, between 0 and 1.
+    level : {"theme", "parent"}, default="theme"
+        Which of a model's two levels to take.
 
     Returns
     -------
@@ -44,9 +57,8 @@ def topic_prevalence(
     -----
     The interval reflects the sampling of documents, not uncertainty about the model.
     For a clustering it is Jeffreys' interval for a proportion. For a topic model it is
-    its extension to shares: the beta distribution with the mean and variance of the
-    Bayesian bootstrap, after adding half a document at 0 and half at 1. So it stays
-    within 0 and 1, and a small group never gets a narrow interval by chance.
+    its extension to skewed shares, which :doc:`/guide/trends` describes. It stays
+    within 0 and 1, and a small group does not get a narrow one by chance.
 
     Examples
     --------
@@ -61,14 +73,13 @@ def topic_prevalence(
     2   2025      0        0.00   0.00   0.67            2
     3   2025      1        1.00   0.33   1.00            2
     """
-    return prevalence_of(read_themes(model, X, n_words=0), groups, confidence)
+    themes = read_themes(model, X, n_words=0, level=level)
+    return prevalence_of(themes, groups, confidence)
 
 
 def prevalence_of(themes: Themes, groups: Any, confidence: float) -> pd.DataFrame:
     """Make the table of `topic_prevalence`."""
-    check_number("confidence", confidence, positive=True, high=1)
-    if confidence == 1:
-        raise ParameterError("confidence must be below 1; got 1.")
+    tail = tail_of(confidence)
     codes, names = check_labels("groups", groups, themes.n_documents)
     n_themes = len(themes.ids)
     check_fits(
@@ -76,41 +87,32 @@ def prevalence_of(themes: Themes, groups: Any, confidence: float) -> pd.DataFram
         f"A table of {len(names):,} groups by {n_themes:,} themes",
         "Use fewer groups, for example months in place of times.",
     )
-    sizes, sums, squares = _group_sums(themes, codes, len(names))
-    n_documents = np.where(sizes > 0, sizes, np.nan)[:, None]
-    prevalence = sums / n_documents
-    lower, upper = _interval(n_documents, sums, squares, confidence)
+    codes = codes[placed_rows(themes)]
+    members = group_members(codes, len(names))
+    sizes = np.bincount(codes, minlength=len(names))
+    size = np.where(sizes > 0, sizes, np.nan)[:, None]
+    blocks = []
+    for shares in share_blocks(themes):
+        means = members @ shares / size
+        errors = shares - means[codes]
+        sums = members @ (errors * errors), members @ (errors * errors * errors)
+        prior = prior_moments(shares)
+        mean = estimate_mean(means, *sums, size, prior, themes.memberships is None)
+        blocks.append([means, means - mean.below(tail), means + mean.above(tail)])
+    prevalence, lower, upper = np.concatenate(blocks, axis=-1).clip(0, 1)
     return pd.DataFrame(
         {
             "group": names.repeat(n_themes),
             "theme": np.tile(themes.ids, len(names)),
             "prevalence": prevalence.ravel(),
-            "lower": np.minimum(lower, prevalence).ravel(),
-            "upper": np.maximum(upper, prevalence).ravel(),
+            "lower": lower.ravel(),
+            "upper": upper.ravel(),
             "n_documents": sizes.repeat(n_themes),
         }
     )
 
 
-def _group_sums(
-    themes: Themes, codes: np.ndarray, n_groups: int
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Give each group's size, and its sums of shares and of their squares."""
-    rows = np.flatnonzero(themes.theme_positions >= 0)
-    ones, sizes = np.ones(len(rows)), np.bincount(codes[rows], minlength=n_groups)
-    if themes.memberships is None:
-        cells = codes[rows], themes.theme_positions[rows]
-        sums = sp.coo_matrix((ones, cells), (n_groups, len(themes.ids))).toarray()
-        return sizes, sums, sums
-    members = sp.csr_matrix((ones, (codes[rows], rows)), (n_groups, len(codes)))
-    return sizes, members @ themes.memberships, members @ themes.memberships**2
-
-
-def _interval(
-    sizes: np.ndarray, sums: np.ndarray, squares: np.ndarray, confidence: float
-) -> tuple[np.ndarray, np.ndarray]:
-    mean = (sums + 0.5) / (sizes + 1)
-    variance = ((squares + 0.5) / (sizes + 1) - mean**2) / (sizes + 2)
-    concentration = mean * (1 - mean) / variance - 1
-    a, b, tail = concentration * mean, concentration * (1 - mean), (1 - confidence) / 2
-    return betaincinv(a, b, tail), betaincinv(a, b, 1 - tail)
+def group_members(codes: np.ndarray, n_groups: int) -> sp.csr_matrix:
+    """Give the matrix that adds up rows by their groups."""
+    cells = np.ones(len(codes)), (codes, np.arange(len(codes)))
+    return sp.csr_matrix(cells, (n_groups, len(codes)))

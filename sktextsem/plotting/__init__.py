@@ -3,6 +3,7 @@
 from sktextsem.plotting._class_accuracy import ClassAccuracyDisplay
 from sktextsem.plotting._components import ComponentScoresDisplay, SpectrumDisplay
 from sktextsem.plotting._document_map import DocumentMap
+from sktextsem.plotting._effects import EffectsDisplay
 from sktextsem.plotting._exemplars import ExemplarDisplay
 from sktextsem.plotting._hierarchy import HierarchyDisplay
 from sktextsem.plotting._ldavis import to_ldavis
@@ -20,6 +21,7 @@ __all__ = [
     "ClassAccuracyDisplay",
     "ComponentScoresDisplay",
     "DocumentMap",
+    "EffectsDisplay",
     "ExemplarDisplay",
     "HierarchyDisplay",
     "OneAgainstAllDisplay",

@@ -1,10 +1,17 @@
 """Themes by group of documents."""
 
+from collections.abc import Hashable, Iterable, Mapping
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from sklearn.base import BaseEstimator
 
+from sktextsem._core.columns import check_labels
+from sktextsem._core.parameters import check_flag
+from sktextsem._core.pipelines import FeatureNames
+from sktextsem.inspection._covariates import as_numbers, on_a_scale, warn_if_written_out
+from sktextsem.inspection._curves import curves_of
 from sktextsem.inspection._prevalence import prevalence_of
 from sktextsem.plotting._canvas import (
     as_typed,
@@ -17,16 +24,19 @@ from sktextsem.plotting._canvas import (
 )
 from sktextsem.plotting._reading import themes_to_draw
 from sktextsem.plotting._style import caption, styles_of
-from sktextsem.themes._record import check_names
+from sktextsem.themes._record import GivenNames, check_names
 
 _MAX_GROUPS_IN_A_ROW = 5
+# Beside a curve, more times than this are pooled into half as many equal periods.
+_MAX_POINTS = 60
 
 
 class PrevalenceDisplay:
     """Each theme's mean share in each group of documents, with intervals.
 
-    Up to five groups are drawn side by side in a row for each theme. More, such as
-    months, are evenly spaced in a panel for each theme.
+    Each theme has a panel, in which numbers and dates lie on a true axis, and other
+    groups are evenly spaced. Up to five groups are instead drawn side by side, in a
+    row for each theme, unless that would hide uneven gaps between them.
     Make one with :meth:`from_estimator`.
 
     Parameters
@@ -36,6 +46,9 @@ class PrevalenceDisplay:
         rows.
     names : list or dict, default=None
         The themes' names: in order, or by id.
+    curves : DataFrame, default=None
+        Smooth curves and their bands, with the columns ``group``, ``theme``,
+        ``prevalence``, ``lower`` and ``upper``. ``smooth=True`` makes them.
 
     Attributes
     ----------
@@ -56,21 +69,31 @@ class PrevalenceDisplay:
     ['Mon (n = 15)', 'Tue (n = 5)']
     """
 
-    def __init__(self, prevalence: pd.DataFrame, *, names: Any = None) -> None:
+    def __init__(
+        self,
+        prevalence: pd.DataFrame,
+        *,
+        names: GivenNames = None,
+        curves: pd.DataFrame | None = None,
+    ) -> None:
         self.prevalence = prevalence
         self.names = names
+        self.curves = curves
 
     @classmethod
     def from_estimator(
         cls,
-        model: Any,
+        model: BaseEstimator,
         X: Any,
         groups: Any,
         *,
         confidence: float = 0.95,
-        names: Any = None,
-        feature_names: Any = None,
+        names: GivenNames = None,
+        feature_names: FeatureNames = None,
         ax: Any = None,
+        themes: Iterable[Hashable] | None = None,
+        smooth: bool = False,
+        level: str = "theme",
     ) -> "PrevalenceDisplay":
         """Plot what :func:`~sktextsem.inspection.topic_prevalence` gives.
 
@@ -86,20 +109,40 @@ class PrevalenceDisplay:
         confidence : float, default=0.95
             The level of the intervals.
         names : list or dict, default=None
-            The themes' names: in order, or by id. By default their first words.
+            The themes' names: in order, or by id. By default the model's, or else
+            from the texts.
         feature_names : array-like of str, default=None
             The vocabulary, if `model` does not hold it.
         ax : matplotlib Axes or array of them, default=None
             Where to draw; by default a new figure. A single Axes is split.
+        themes : list of ids, default=None
+            The themes to draw, in this order; by default all.
+        smooth : bool, default=False
+            Add a smooth curve, with a band at the level `confidence`. The groups must
+            be numbers or dates. If there are more than 60, the points are those of 30
+            equal periods, and the curve still goes by each document's own time.
+        level : {"theme", "parent"}, default="theme"
+            Which of a model's two levels to draw.
 
         Returns
         -------
         PrevalenceDisplay
             The display, drawn.
         """
-        themes = themes_to_draw(model, X, feature_names, names=names)
-        table = prevalence_of(themes, groups, confidence)
-        return cls(table, names=themes.names).plot(ax)
+        check_flag("smooth", smooth)
+        record = themes_to_draw(model, X, feature_names, names=names, level=level)
+        codes, distinct = check_labels("groups", groups, record.n_documents)
+        groups, curves = distinct[codes], None
+        if smooth:
+            times = _check_times(distinct)[codes]
+            curves = rows_of_themes(curves_of(record, times, confidence), themes)
+            themes = curves["theme"].unique()
+            if len(distinct) > _MAX_POINTS:
+                groups = _pooled(times)
+        elif len(distinct) > _MAX_GROUPS_IN_A_ROW:
+            warn_if_written_out("groups", distinct)
+        table = rows_of_themes(prevalence_of(record, groups, confidence), themes)
+        return cls(table, names=record.names, curves=curves).plot(ax)
 
     def plot(self, ax: Any = None) -> "PrevalenceDisplay":
         """Draw the display.
@@ -114,15 +157,78 @@ class PrevalenceDisplay:
         PrevalenceDisplay
             This display.
         """
-        table = self.prevalence.copy()
-        table[["prevalence", "lower", "upper"]] *= 100
-        themes = table["theme"].drop_duplicates().tolist()
-        names = check_names(self.names, themes)
-        captions = {theme: caption(theme, names) for theme in themes}
-        is_few = table["group"].nunique() <= _MAX_GROUPS_IN_A_ROW
-        self.ax_ = (_draw_rows if is_few else _draw_panels)(ax, table, captions)
+        table = _in_percent(self.prevalence)
+        captions = captions_of(table, self.names)
+        groups = pd.Index(table["group"].drop_duplicates())
+        scale = on_a_scale(groups)
+        is_few = len(groups) <= _MAX_GROUPS_IN_A_ROW
+        if is_few and self.curves is None and (scale is None or _is_even(scale)):
+            self.ax_ = _draw_rows(ax, table, captions)
+        elif scale is None:
+            self.ax_ = _draw_categories(ax, table, captions)
+        else:
+            table["group"] = scale[groups.get_indexer(table["group"])]
+            curves = None if self.curves is None else _in_percent(self.curves)
+            self.ax_ = _draw_times(ax, table, curves, captions)
         self.figure_ = np.ravel(self.ax_)[0].figure
         return self
+
+
+def rows_of_themes(
+    table: pd.DataFrame, themes: Iterable[Hashable] | None
+) -> pd.DataFrame:
+    """Keep a table's rows for some themes, in their order; None keeps all."""
+    if themes is None:
+        return table
+    ids = table["theme"].drop_duplicates().tolist()
+    is_list = isinstance(themes, Iterable) and not isinstance(themes, str)
+    chosen = list(dict.fromkeys(themes)) if is_list else []
+    if not chosen or not set(chosen) <= set(ids):
+        raise ValueError(
+            f"themes must be a list of ids from {ids!r:.80}; got {themes!r:.80}."
+        )
+    return pd.concat(
+        [table[table["theme"] == id_] for id_ in chosen], ignore_index=True
+    )
+
+
+def captions_of(table: pd.DataFrame, names: GivenNames) -> dict[Any, str]:
+    """Caption a table's themes. Names by id may be for more themes than it has."""
+    themes = table["theme"].drop_duplicates().tolist()
+    if not themes:
+        raise ValueError("The table has no rows to draw.")
+    if isinstance(names, Mapping | pd.Series) and any(id_ in names for id_ in themes):
+        names = {id_: names[id_] for id_ in themes if id_ in names}
+    checked = check_names(names, themes)
+    return {theme: caption(theme, checked) for theme in themes}
+
+
+def _check_times(groups: pd.Index) -> pd.Index:
+    times = on_a_scale(groups)
+    if times is None or np.isinf(as_numbers(times)).any():
+        raise ValueError(
+            "For smooth=True the groups must be finite numbers or dates; got "
+            f"{groups[0]!r} to {groups[-1]!r}. Convert them with pd.to_numeric or "
+            "pd.to_datetime."
+        )
+    return times
+
+
+def _pooled(times: pd.Index) -> pd.Series:
+    """Give each document the mean time of its period."""
+    periods = pd.cut(as_numbers(times), _MAX_POINTS // 2, labels=False)
+    return pd.Series(times).groupby(periods).transform("mean")
+
+
+def _is_even(scale: pd.Index) -> bool:
+    gaps = np.diff(np.sort(as_numbers(scale)))
+    return bool(np.allclose(gaps, gaps[:1], rtol=3 / 28, atol=0))  # as months are
+
+
+def _in_percent(table: pd.DataFrame) -> pd.DataFrame:
+    table = table.copy()
+    table[["prevalence", "lower", "upper"]] *= 100
+    return table
 
 
 def _draw_rows(ax: Any, table: pd.DataFrame, captions: dict[Any, str]) -> Any:
@@ -144,27 +250,67 @@ def _draw_rows(ax: Any, table: pd.DataFrame, captions: dict[Any, str]) -> Any:
     return ax
 
 
-def _draw_panels(ax: Any, table: pd.DataFrame, captions: dict[Any, str]) -> Any:
+def _draw_categories(ax: Any, table: pd.DataFrame, captions: dict[Any, str]) -> Any:
     styles, names = styles_of(captions), _group_names(table)
     groups = pd.Index(table["group"].drop_duplicates())
-    is_ordered = groups.inferred_type not in ("string", "categorical", "mixed")
-    # The names of ordered groups can be guessed from a few; others need their own.
-    ticks = np.arange(len(groups))[:: -(-len(groups) // (6 if is_ordered else 50))]
+    ticks = np.arange(len(groups))[:: -(-len(groups) // 50)]
     width = max(2.8, 0.8 + 0.22 * len(ticks))
     axes = panels(ax, len(captions), int(12 // width), (width, 2.3))
     for panel, (theme, title) in zip(axes, captions.items()):
         rows = table[table["theme"] == theme]
         x, look = groups.get_indexer(rows["group"]), pen(styles[theme])
         panel.vlines(x, rows["lower"], rows["upper"], color=look["color"], alpha=0.5)
-        panel.plot(x, rows["prevalence"], ls="-" if is_ordered else "", ms=4, **look)
+        panel.plot(x, rows["prevalence"], ls="", ms=4, **look)
         label_ticks(
             panel.xaxis, ticks, [one_line(names[i], 16) for i in ticks], room=22
         )
-        panel.set_ylim(0, 1.05 * table["upper"].max())
-        panel.yaxis.set_major_formatter("{x:g}%")
-        panel.tick_params(labelsize="small")
-        as_typed(panel.set_title(one_line(title, 28), size="medium"))
+        _finish(panel, title, table["upper"].max())
     return axes
+
+
+def _draw_times(
+    ax: Any, table: pd.DataFrame, curves: pd.DataFrame | None, captions: dict[Any, str]
+) -> Any:
+    styles, table = styles_of(captions), table.sort_values("group", kind="stable")
+    axes = panels(ax, len(captions), 4, (2.8, 2.3))
+    line, alpha = ("-", 0.5) if curves is None else ("", 0.3)
+    for panel, (theme, title) in zip(axes, captions.items()):
+        rows, look = table[table["theme"] == theme], pen(styles[theme])
+        x, color = rows["group"].to_numpy(), look["color"]
+        panel.vlines(x, rows["lower"], rows["upper"], color=color, alpha=alpha, lw=1)
+        panel.plot(x, rows["prevalence"], ls=line, ms=3.5, **look)
+        if curves is not None:
+            curve = curves[curves["theme"] == theme]
+            x, band = curve["group"].to_numpy(), (curve["lower"], curve["upper"])
+            panel.fill_between(x, *band, color=color, alpha=0.2, lw=0)
+            panel.plot(x, curve["prevalence"], color=color)
+        _time_axis(panel.xaxis, x)
+        # The interval of a point with a few documents would flatten every curve.
+        tops = table["upper"] if curves is None else curves["upper"]
+        _finish(panel, title, max(tops.max(), table["prevalence"].max()))
+    return axes
+
+
+def _time_axis(axis: Any, times: np.ndarray) -> None:
+    from matplotlib import dates
+
+    if times.dtype.kind == "M":
+        locator = dates.AutoDateLocator(minticks=2, maxticks=6)
+        axis.set_major_locator(locator)
+        axis.set_major_formatter(dates.ConciseDateFormatter(locator))
+        axis.get_offset_text().set_size("small")
+    else:
+        axis.get_major_locator().set_params(nbins=5, integer=True, steps=[1, 2, 5, 10])
+        axis.get_major_formatter().set_useOffset(False)
+
+
+def _finish(panel: Any, title: str, highest: float) -> None:
+    panel.set_ylim(0, 1.05 * highest)
+    panel.yaxis.set_major_formatter("{x:g}%")
+    panel.tick_params(labelsize="small")
+    if (cell := panel.get_subplotspec()) is None or cell.is_first_col():
+        panel.set_ylabel("Prevalence")
+    as_typed(panel.set_title(one_line(title, 28), size="medium"))
 
 
 def _group_names(table: pd.DataFrame) -> list[str]:

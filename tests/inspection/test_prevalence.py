@@ -3,21 +3,10 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 from scipy.stats import beta
-from sklearn.base import BaseEstimator
 from sklearn.cluster import KMeans
 
 from sktextsem.inspection import topic_prevalence
-
-
-class OneWordTopics(BaseEstimator):
-    """A topic model whose proportions are the rows that it is given."""
-
-    def fit(self, X):
-        self.components_ = np.eye(X.shape[1])
-        return self
-
-    def transform(self, X):
-        return X
+from tests.inspection.given import OneWordTopics
 
 
 def test_prevalence_is_the_groups_mean_without_blanks(topics, planted):
@@ -50,6 +39,26 @@ def test_intervals_cover_the_true_mean(size):
     coverage = covers.groupby(table["theme"]).mean()
     assert coverage.min() > 0.93
     assert size < 200 or coverage.max() < 0.98
+
+
+@pytest.mark.parametrize("concentration", [3, 20, 200])
+def test_a_rare_topics_interval_is_as_wide_as_it_must_be(concentration):
+    means = np.array([0.007, 0.993])
+    shares = np.random.default_rng(0).dirichlet(concentration * means, 100_000)
+    groups = np.arange(len(shares)) // 100
+    table = topic_prevalence(OneWordTopics().fit(shares), shares, groups)[::2]
+    assert 0.93 < np.mean((table["lower"] <= 0.007) & (table["upper"] >= 0.007)) < 0.99
+    exact = np.ptp(np.quantile(table["prevalence"], [0.025, 0.975]))
+    assert np.median(table["upper"] - table["lower"]) < 1.2 * exact
+
+
+def test_a_topic_that_is_large_elsewhere_leaves_a_low_groups_spread():
+    rng = np.random.default_rng(0)
+    low, high = rng.uniform(0.002, 0.012, 50_000), rng.beta(0.3, 2, 5000)
+    shares = np.c_[np.r_[low, high], 1 - np.r_[low, high]]
+    groups = np.arange(len(shares)) // 100
+    table = topic_prevalence(OneWordTopics().fit(shares), shares, groups)[:1000:2]
+    assert np.mean((table["lower"] <= 0.007) & (table["upper"] >= 0.007)) > 0.95
 
 
 def test_groups_keep_their_type_and_order(topics, planted):
