@@ -19,10 +19,13 @@ N_MARKERS = 4
 # What a word can do, as bits: be a term; deny one; begin, end or link a phrase.
 COUNTED, NEGATION, OPENS, CLOSES, LINKS = 1, 2, 4, 8, 16
 
-# A piece's key is a hash and flags. Up to eight ASCII letters are their own hash, as
-# digits in base 123; any other piece is INEXACT, and is compared in full.
-_HASH = 2**56 - 1
-INEXACT, WIDE, SIGNED = 2**56, 2**57, 2**58
+# Up to eight ASCII letters and digits are their own key, as lower-case bytes. Any other
+# piece is INEXACT: its key is a hash above these flags, and it is compared in full.
+# The tokenizer has yet to spell a RAW piece, and to cut a SIGNED one.
+INEXACT, RAW, SIGNED = 2**7, 2**15, 2**23
+_HASH_SHIFT = 24
+_HASH_PRIME, _HASH_MASK = 2_097_169, 2**39 - 1
+_EACH_BYTE = 0x0101_0101_0101_0101
 
 # Two numbers make one key as ``first << HALF | second``.
 HALF = 31
@@ -33,82 +36,103 @@ MAX_BETWEEN = 2
 
 
 @kernel
-def cut_pieces(codes, ends, kinds, spans, keys):
+def narrow(codes, letters):
+    """Write ASCII letters and digits as lower-case bytes, and all else as 0."""
+    for i in range(len(codes)):
+        code = codes[i]
+        is_letter = ((code | 32) >= 97) & ((code | 32) <= 122)
+        letters[i] = code | 32 if is_letter | ((code >= 48) & (code <= 57)) else 0
+
+
+@kernel
+def cut_pieces(codes, eights, ends, kinds, raw, spans, keys):
     """Cut code points into pieces, and fill in the span and key of each.
 
     A piece is a marker, a word, two characters of a script without spaces, or a
     chunk whose signs may matter, which is flagged SIGNED and left for the tokenizer.
     Each document is closed by a NUL, at `ends`, and no look ahead passes one. Gives
-    the number of pieces, or -1 if `kinds` lacks a character.
+    the number of pieces, or -1 if `kinds` lacks a character. `eights` is what `narrow`
+    wrote, read eight bytes at a time. Words that are not ASCII are RAW; `raw` is the
+    same flags for all other words, or 0.
     """
-    i = n = document = plain_until = newlines = 0
-    while i < len(codes):
+    one = np.uint64(1)  # unsigned positions are not checked for wrapping around
+    i = n = plain_until = np.uint64(0)
+    document = newlines = 0
+    while i < np.uint64(len(codes)):
         start = i
+        # Take up to eight letters at once, with no branch: each has the bit 32.
+        at, shift = i >> np.uint64(3), (i & np.uint64(7)) << np.uint64(3)
+        ahead = eights[at + one] << (np.uint64(63) - shift) << one
+        key = np.int64(eights[at] >> shift | ahead)
+        others = ~key >> 5 & _EACH_BYTE
+        mask = (others - 1) & ~others
+        key &= mask
+        i += np.uint64(mask & _EACH_BYTE) % np.uint64(255)
+        if key and codes[i] == 32 and not raw:
+            spans[n, 0], spans[n, 1], keys[n] = start, i, key
+            i, n, newlines = i + one, n + one, 0
+            continue
         kind = kinds[codes[i]]
-        if kind == LETTER or (kind == DOT and kinds[codes[i + 1]] == LETTER):
-            key = bits = 0
-            code = np.int64(codes[i])
-            while kinds[np.uint32(code)] >= MARK:
-                key = (key * 123 + code) & _HASH
-                bits |= code
-                i += 1
-                code = np.int64(codes[np.uint64(i)])
-            if kinds[np.uint32(code)] >= SIGN and i >= plain_until:
-                # Signs matter before a letter; + and # and soft hyphens, anywhere.
+        if key or kind == LETTER or (kind == DOT and kinds[codes[i + one]] == LETTER):
+            flags, digest = raw, key ^ key >> _HASH_SHIFT
+            while kind >= MARK:
+                digest = (digest & _HASH_MASK) * _HASH_PRIME + np.int64(codes[i] | 32)
+                flags |= INEXACT if codes[i] < 128 else INEXACT | RAW
+                i += one
+                kind = kinds[codes[i]]
+            if kind >= SIGN and i >= plain_until:
+                # Signs matter before a letter; +, # and soft hyphens do anywhere.
                 matters = after_sign = False
                 j = i
                 while True:
                     kind = kinds[codes[j]]
                     if kind < SIGN:
-                        last, k = kinds[codes[j - 1]], j
-                        if last != HYPHEN and last != SOFT:
-                            break
-                        while SPACE <= kinds[codes[k]] <= NEWLINE:
-                            k += 1
-                        if kinds[codes[k]] != LETTER:
+                        last, k = kinds[codes[j - one]], j
+                        while SOFT <= last <= HYPHEN and SPACE <= kind <= NEWLINE:
+                            k += one
+                            kind = kinds[codes[k]]
+                        if kind != LETTER:
                             break
                         matters, j = True, k  # perhaps one word, over two lines
                     elif PLUS <= kind <= SOFT or (kind == LETTER and after_sign):
                         matters = True
                     after_sign |= kind < HYPHEN
-                    j += 1
+                    j += one
                 plain_until = j
-                if matters:
-                    while i < j:
-                        key = (key * 123 + np.int64(codes[i])) & _HASH
-                        bits |= np.int64(codes[i])
-                        i += 1
-                    key |= SIGNED | INEXACT
-            key |= (i - start > 8) * INEXACT | (bits > 127) * (WIDE | INEXACT)
+                while matters and i < j:
+                    digest = (digest & _HASH_MASK) * _HASH_PRIME + np.int64(codes[i])
+                    flags = INEXACT | RAW | SIGNED
+                    i += one
+            if flags:
+                key = (digest & _HASH_MASK) << _HASH_SHIFT | flags
             spans[n, 0], spans[n, 1], keys[n] = start, i, key
-            n += 1
-            i += codes[i] == 32
-            newlines = 0
+            n, newlines = n + one, 0
             continue
-        i += 1
+        i += one
         if kind == SPACE:
             continue
         newlines = newlines + 1 if kind == NEWLINE else 0
         marker = PAUSE
         if kind == UNSPACED:
-            previous = -1
+            first = start
             while True:
                 while kinds[codes[i]] == MARK:
-                    i += 1
+                    i += one
                 is_last = kinds[codes[i]] != UNSPACED
-                if previous >= 0 or is_last:
-                    first, key = previous if previous >= 0 else start, 0
-                    for j in range(first, i):
-                        key = (key % 2**34) * 2_097_169 + np.int64(codes[j])
-                    spans[n, 0], spans[n, 1], keys[n] = first, i, key | WIDE | INEXACT
-                    n += 1
+                if first < start or is_last:
+                    spans[n, 0], spans[n, 1], key = first, i, 0
+                    while first < i:
+                        key = (key * _HASH_PRIME + np.int64(codes[first])) & _HASH_MASK
+                        first += one
+                    keys[n] = key << _HASH_SHIFT | INEXACT | RAW
+                    n += one
                 if is_last:
                     break
-                previous, start = start, i
-                i += 1
+                first, start = start, i
+                i += one
         elif kind == UNKNOWN:
             return -1
-        elif start == ends[document]:
+        elif np.int64(start) == ends[document]:
             marker = ROW
             document += 1
         elif kind == STOP or TERMINAL <= kind <= DOT or newlines == 2:
@@ -119,79 +143,118 @@ def cut_pieces(codes, ends, kinds, spans, keys):
         elif kind == NEWLINE or kind >= SOFT:
             continue
         keys[n] = marker
-        n += 1
-    return n
+        n += one
+    return np.int64(n)
 
 
 @kernel
-def _home(key, n_slots):
-    """Give the slot where the search for a key begins."""
-    mixed = (key & LOW) * 663_608_943 + (key >> HALF) * 810_545_339
-    return ((mixed ^ (mixed >> 30)) & (2**30 - 1)) * n_slots >> 30
+def cut_words(codes, spans, keys):
+    """Fill in the span and key of words in their final form, each closed by a NUL.
+
+    The characters from 1 to N_MARKERS stand for the markers.
+    """
+    i = 0
+    for n in range(len(keys)):
+        start, key = i, 0
+        while i - start < 8 and (97 <= codes[i] <= 122 or 48 <= codes[i] <= 57):
+            key |= np.int64(codes[i]) << 8 * (i - start)
+            i += 1
+        if not key and 0 < codes[i] <= N_MARKERS:
+            key, i = np.int64(codes[i]) - 1, i + 1
+        elif codes[i] or not key:
+            key ^= key >> _HASH_SHIFT
+            while codes[i]:
+                key = (key & _HASH_MASK) * _HASH_PRIME + np.int64(codes[i])
+                i += 1
+            key = (key & _HASH_MASK) << _HASH_SHIFT | INEXACT
+        spans[n, 0], spans[n, 1], keys[n] = start, i, key
+        i += 1
 
 
 @kernel
-def fill_slots(known, slots):
-    """Put each key's number in an empty table, whose size is a power of two."""
-    for number in range(len(known)):
-        slot = _home(known[number], len(slots))
-        while slots[slot] >= 0:
+def find_homes(keys, n_slots, homes):
+    """Give the slot where the search for each key begins."""
+    for i in range(len(keys)):
+        mixed = (keys[i] & LOW) * 663_608_943 + (keys[i] >> HALF) * 810_545_339
+        homes[i] = ((mixed ^ (mixed >> 30)) & (2**30 - 1)) * n_slots >> 30
+
+
+@kernel
+def fill_slots(homes, slots):
+    """Put each number in an empty table, whose size is a power of two."""
+    for number in range(len(homes)):
+        slot = homes[number]
+        while slots[np.uint64(slot)] >= 0:
             slot = (slot + 1) & (len(slots) - 1)
-        slots[slot] = number
+        slots[np.uint64(slot)] = number
 
 
 @kernel
-def number_keys(keys, numbers, slots, known, n):
+def number_keys(keys, homes, numbers, slots, known, n):
     """Number each key, adding new ones to the `n` known. Gives the new `n`.
 
     A negative key gets -1.
     """
+    for i in range(len(keys)):  # with no branch, many loads from memory overlap
+        numbers[i] = known[slots[np.uint64(homes[i])]]
     for i in range(len(keys)):
-        key, number = keys[i], -1
-        if key >= 0:
-            slot = _home(key, len(slots))
-            while slots[slot] >= 0 and known[slots[slot]] != key:
-                slot = (slot + 1) & (len(slots) - 1)
-            if slots[slot] < 0:
-                slots[slot], known[n] = n, key
+        key, slot, number = keys[i], homes[i], -1
+        while key >= 0:
+            number = slots[np.uint64(slot)]
+            if number < 0:
+                slots[np.uint64(slot)], known[n], number = n, key, n
                 n += 1
-            number = slots[slot]
+                break
+            if known[np.uint64(number)] == key:
+                break
+            slot = (slot + 1) & (len(slots) - 1)
         numbers[i] = number
     return n
 
 
 @kernel
-def number_pieces(codes, spans, keys, numbers, slots, known, n, pool, offsets):
-    """Number pieces as `number_keys` does. New ones go to `pool`, each with a NUL."""
+def number_pieces(pieces, case, homes, numbers, slots, known, n, pool, offsets):
+    """Number pieces as `number_keys` does. New ones go to `pool`, each with a NUL.
+
+    `case` is the bit that lowers ASCII words, or 0 if they are in their final form.
+    `homes` is used up.
+    """
+    codes, spans, keys = pieces
+    # Most are exact, and in their first slot. With no branch, their loads overlap.
+    n_left = 0
     for i in range(len(keys)):
-        key = keys[i]
-        slot = _home(key, len(slots))
+        number = slots[np.uint64(homes[i])]
+        numbers[i] = number
+        is_left = (number < 0) | (known[number] != keys[i]) | (keys[i] & INEXACT > 0)
+        homes[np.uint64(n_left)] = homes[i] << HALF | i
+        n_left += is_left
+    for left in range(n_left):
+        slot, i = homes[left] >> HALF, homes[left] & LOW
+        key, start, size = keys[i], spans[i, 0], spans[i, 1] - spans[i, 0]
+        bit = 0 if key & RAW else case
         while True:
-            number = slots[np.uint64(slot)]
+            number, j = slots[np.uint64(slot)], 0
             if number < 0:
-                at = offsets[n]
-                for j in range(spans[i, 0], spans[i, 1]):
-                    pool[np.uint64(at)] = codes[np.uint64(j)]
-                    at += 1
-                pool[at] = 0
-                slots[slot], known[n], offsets[n + 1] = n, key, at + 1
-                numbers[i] = n
+                at, number = offsets[n], np.int32(n)
+                while j < size:
+                    pool[np.uint64(at + j)] = codes[np.uint64(start + j)] | bit
+                    j += 1
+                pool[at + size] = 0
+                slots[slot], known[n], offsets[n + 1] = n, key, at + size + 1
                 n += 1
                 break
             if known[np.uint64(number)] == key:
-                same = True
-                if key >= INEXACT:
-                    at, j = offsets[number], spans[i, 0]
-                    while (
-                        j < spans[i, 1] and pool[np.uint64(at)] == codes[np.uint64(j)]
-                    ):
-                        at += 1
-                        j += 1
-                    same = j == spans[i, 1] and pool[at] == 0
-                if same:
-                    numbers[i] = number
+                if not key & INEXACT:
+                    break
+                at = offsets[np.uint64(number)]
+                while j < size and (
+                    pool[np.uint64(at + j)] == codes[np.uint64(start + j)] | bit
+                ):
+                    j += 1
+                if j == size and pool[np.uint64(at + j)] == 0:
                     break
             slot = (slot + 1) & (len(slots) - 1)
+        numbers[i] = number
     return n
 
 

@@ -1,6 +1,5 @@
 """Reading documents into numbered words, a block at a time."""
 
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from itertools import count, islice
@@ -19,17 +18,27 @@ from sktextsem.text._characters import (
 )
 from sktextsem.text._kernels import (
     GAP,
+    INEXACT,
     N_MARKERS,
+    RAW,
     ROW,
     SIGNED,
-    WIDE,
     cut_pieces,
+    narrow,
     spell_out,
 )
 from sktextsem.text._rules import ORDINARY, Rules, stem_of_run
 from sktextsem.text._runs import Runs, replace_runs, spell_runs
-from sktextsem.text._tables import PieceTable, number_rows, one_of_each, with_room
-from sktextsem.text._tokens import MARKERS, ROW_MARK, Tokenizer, split_words
+from sktextsem.text._tables import (
+    Pieces,
+    PieceTable,
+    closed,
+    encode,
+    number_rows,
+    one_of_each,
+    with_room,
+)
+from sktextsem.text._tokens import ROW_MARK, Tokenizer, split_words
 
 if TYPE_CHECKING:
     from sktextsem.text._word_counter import WordCounter
@@ -38,32 +47,23 @@ if TYPE_CHECKING:
 _BLOCK = 2**18
 
 
-class _Pieces(NamedTuple):
-    """A block's code points, and the span and key of each piece in them."""
-
-    codes: np.ndarray
-    spans: np.ndarray
-    keys: np.ndarray
-
-
 class Lexicon:
     """The words met so far, by number, with their roles and stems.
 
-    The kernels number the pieces of a text as they are typed. Python then spells and
-    classifies each distinct piece once.
+    The kernels number the pieces of a text. One of ASCII letters and digits is a word
+    already. Python spells any other, once, and its words join the same table.
     """
 
     def __init__(self, rules: Rules) -> None:
         self.rules = rules
-        self.numbers: dict[str, int] = defaultdict(count(N_MARKERS).__next__)
-        self.numbers.update(zip(MARKERS, count()))
-        self.words = list(MARKERS)
-        self.roles = np.zeros(N_MARKERS, np.uint8)
+        self.table = PieceTable()
+        self.table.number_text(rules.plain_words)
+        self.roles = np.append(np.zeros(N_MARKERS, np.uint8), rules.plain_roles)
         self.changed_stems: dict[int, str] = {}
-        self._pieces = PieceTable()
-        self._meanings = np.arange(N_MARKERS, dtype=np.int32)
+        self._meanings = np.arange(self.table.n, dtype=np.int32)
         self._lists, self._n_listed = np.empty(0, np.int32), 0
         self._symbols: dict[Runs, np.ndarray] = {}
+        self._stem(np.arange(self.table.n))
 
     def read(
         self,
@@ -76,21 +76,22 @@ class Lexicon:
         if not isinstance(tokenize, Tokenizer):
             for block in _blocks(documents):
                 words = [word for text in block for word in (*tokenize(text), ROW_MARK)]
-                take(self._number(words))
+                take(self._number(closed(words)))
             return
         if tokenize.cuts_text:
             documents = map(tokenize.cut, documents)
 
-        def finish(ready: list[_Pieces]) -> None:
+        def finish(ready: list[Pieces]) -> None:
             for pieces in ready:
                 take(self._words_of(pieces))
 
         # One thread numbers and counts, in order, while others cut the next blocks.
+        cut = partial(_cut, all_raw=self.rules.alphabet == "turkish")
         blocks, n_threads = _blocks(documents), count_threads(n_jobs)
-        ready: list[_Pieces] = []
+        ready: list[Pieces] = []
         with thread_map(n_jobs) as run:
             while group := list(islice(blocks, n_threads)):
-                tasks = [partial(finish, ready), *(partial(_cut, b) for b in group)]
+                tasks = [partial(finish, ready), *(partial(cut, b) for b in group)]
                 ready = run(lambda task: task(), tasks)[1:]
         finish(ready)
 
@@ -102,10 +103,13 @@ class Lexicon:
         self.read(documents, lambda words: blocks.append(words.copy()), n_jobs)
         return blocks
 
+    def words(self, start: int = 0) -> list[str]:
+        """List each word, from a number on. Pieces that are no words are among them."""
+        return self.table.write(np.arange(start, self.table.n))
+
     def stems(self, start: int = 0) -> list[str]:
         """List the stem of each word, from a number on."""
-        words = self.words[start:]
-        return list(map(self.changed_stems.get, count(start), words))
+        return list(map(self.changed_stems.get, count(start), self.words(start)))
 
     def with_phrases(self, words: np.ndarray, phrases: Runs) -> np.ndarray:
         """Put one word in place of each phrase."""
@@ -115,11 +119,10 @@ class Lexicon:
         rows = spell_runs(words, found[:, 0], found[:, 1])
         spelling = number_rows(rows)
         examples = one_of_each(spelling)
-        names = [
-            self.rules.join(self.words[word] for word in row if word >= 0)
-            for row in rows[examples].tolist()
-        ]
-        numbers = self._number(names)
+        spelled = rows[examples]
+        parts = iter(self.table.write(spelled[spelled >= 0]))
+        names = [self.rules.join(islice(parts, n)) for n in found[examples, 1].tolist()]
+        numbers = self._number(closed(names))
         self.roles[numbers] = ORDINARY
         for number, name, run in zip(numbers.tolist(), names, found[examples, 2]):
             self.changed_stems[number] = stem_of_run(phrases.runs[run])
@@ -133,7 +136,7 @@ class Lexicon:
         if not runs:
             return words
         symbols = self._symbols_in(
-            runs, lambda start: map(without_variants, self.words[start:])
+            runs, lambda start: map(without_variants, self.words(start))
         )
         starts, lengths, _ = runs.find(words, symbols).T
         words = words.copy()
@@ -148,32 +151,30 @@ class Lexicon:
         self._symbols[runs] = np.append(known, runs.symbols(forms_from(len(known))))
         return self._symbols[runs]
 
-    def _words_of(self, pieces: _Pieces) -> np.ndarray:
-        n_known = self._pieces.n
-        numbers = self._pieces.number(*pieces)
-        if self._pieces.n > n_known:
-            self._learn_pieces(n_known)
+    def _words_of(self, pieces: Pieces) -> np.ndarray:
+        n_known = self.table.n
+        numbers = self.table.number(pieces, lower=True)
+        self._learn_pieces(self._added(n_known))
         # No piece gives more than two words and markers for each of its characters.
         words = np.empty(2 * len(pieces.codes), np.int32)
         return words[: spell_out(numbers, self._meanings, self._lists, words)]
 
-    def _learn_pieces(self, start: int) -> None:
-        """Find the words of the new pieces, in one text for each sort of piece."""
-        table, alphabet = self._pieces, self.rules.tokenize.alphabet
-        self._meanings = with_room(self._meanings, table.n)
-        meanings = self._meanings[start : table.n]
-        offsets = table.offsets[start : table.n + 1]
-        codes = table.pool[offsets[0] : offsets[-1]]
-        sorts = (table.known[start : table.n] // WIDE).astype(np.uint8)
-        sort_of_code = sorts.repeat(np.diff(offsets))
-        for sort in np.flatnonzero(np.bincount(sorts)):
-            text = codes[sort_of_code == sort].tobytes().decode("utf-32-le")
-            if sort * WIDE < SIGNED:
-                words = lower(text.translate(PLAIN), alphabet).split("\0")[:-1]
-                meanings[sorts == sort] = self._number(words)
-            else:
-                lists = self._number(split_words(text, alphabet))
-                meanings[sorts == sort] = ~self._keep_lists(lists)
+    def _learn_pieces(self, new: np.ndarray) -> None:
+        """Find the words of new pieces, in one text for each sort of piece."""
+        table, alphabet = self.table, self.rules.alphabet
+        flags = table.known[new] & (RAW | SIGNED)
+        plain, raw, signed = new[flags == 0], new[flags == RAW], new[flags > RAW]
+        lengths = table.offsets[plain + 1] - table.offsets[plain] - 1
+        self.roles[plain] = self.rules.roles_by_length(lengths)
+        self._stem(plain)
+        if len(raw):
+            text = table.text_of(raw).translate(PLAIN)
+            words = self._number(lower(text, alphabet))
+            self._meanings[raw] = words
+        if len(signed):
+            lists = split_words(table.text_of(signed), alphabet)
+            starts = self._keep_lists(self._number(closed(lists)))
+            self._meanings[signed] = ~starts
 
     def _keep_lists(self, lists: np.ndarray) -> np.ndarray:
         """Keep lists of words that each end in ROW, and give where each starts."""
@@ -184,27 +185,40 @@ class Lexicon:
         self._lists[start : self._n_listed] = lists
         return start + np.append(0, ends[:-1] + 1)
 
-    def _number(self, words: list[str]) -> np.ndarray:
-        """Number words, and classify those that are new."""
-        numbers = np.fromiter(
-            map(self.numbers.__getitem__, words), np.int32, len(words)
-        )
-        start = len(self.words)
-        new = list(islice(reversed(self.numbers), len(self.numbers) - start))[::-1]
-        if new:
-            self.words += new
-            self.roles = with_room(self.roles, len(self.words))
-            self.roles[start : len(self.words)] = self.rules.roles(new)
-            for i, stem in self.rules.changed_stems(new).items():
-                self.changed_stems[start + i] = stem
+    def _number(self, text: str) -> np.ndarray:
+        """Number words that are each closed by a NUL, and classify the new ones."""
+        n_known = self.table.n
+        numbers = self.table.number_text(text)
+        new = self._added(n_known)
+        words = self.table.write(new)
+        self.roles[new] = self.rules.roles(words)
+        self._stem(new, words)
         return numbers
+
+    def _added(self, n_known: int) -> np.ndarray:
+        """Make room for what the table has gained, and give its numbers."""
+        new = np.arange(n_known, self.table.n)
+        self.roles = with_room(self.roles, self.table.n)
+        self._meanings = with_room(self._meanings, self.table.n)
+        self._meanings[n_known : self.table.n] = new
+        return new
+
+    def _stem(self, numbers: np.ndarray, words: list[str] | None = None) -> None:
+        """Note the stems of new words, which are plain ASCII unless they are given."""
+        if words is None:
+            words = self.table.write(numbers) if self.rules.stemmer else []
+        changed = self.rules.changed_stems(words)
+        self.changed_stems.update(
+            zip(numbers[list(changed)].tolist(), changed.values())
+        )
 
 
 def _blocks(documents: Iterable[str]) -> Iterator[list[str]]:
-    block, size = [], 0
-    for document in documents:
-        block.append(document)
-        size += len(document) + 1
+    documents, block, size = iter(documents), [], 0
+    # Take more at a time while they are short, but never more than are in hand.
+    while more := list(islice(documents, 1 + len(block) // 4)):
+        block += more
+        size += sum(map(len, more)) + len(more)
         if size >= _BLOCK:
             yield block
             block, size = [], 0
@@ -212,16 +226,17 @@ def _blocks(documents: Iterable[str]) -> Iterator[list[str]]:
         yield block
 
 
-def _cut(block: list[str]) -> _Pieces:
-    text = "\0".join([*block, ""])
-    codes = np.frombuffer(text.encode("utf-32-le", "surrogatepass"), np.uint32)
+def _cut(block: list[str], all_raw: bool) -> Pieces:
+    codes = encode(closed(block))
     ends = np.cumsum(np.fromiter(map(len, block), np.int64, len(block)) + 1) - 1
     # A character gives at most a piece and a marker.
     spans = np.empty((2 * len(codes), 2), np.int64)
     keys = np.empty(2 * len(codes), np.int64)
-    while (n := cut_pieces(codes, ends, KINDS, spans, keys)) < 0:
+    eights, raw = np.zeros(len(codes) // 8 + 2, "<u8"), all_raw * (INEXACT | RAW)
+    narrow(codes, eights.view(np.uint8))
+    while (n := cut_pieces(codes, eights, ends, KINDS, raw, spans, keys)) < 0:
         learn_kinds(codes)
-    return _Pieces(codes, spans[:n], keys[:n])
+    return Pieces(codes, spans[:n], keys[:n])
 
 
 class Words(NamedTuple):
@@ -242,6 +257,6 @@ def read_words(documents: Iterable[str], counter: "WordCounter") -> Words:
     """Read documents as a counter does, but keep every word. It may be unfitted."""
     lexicon = Lexicon(counter._word_rules())
     blocks = lexicon.read_all(iter_documents(documents))
-    roles = lexicon.roles[: len(lexicon.words)]
+    roles = lexicon.roles[: lexicon.table.n]
     tokens = np.concatenate([np.empty(0, np.int32), *blocks])
-    return Words(tokens, lexicon.words, lexicon.stems(), roles, lexicon.rules)
+    return Words(tokens, lexicon.words(), lexicon.stems(), roles, lexicon.rules)

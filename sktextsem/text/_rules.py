@@ -50,15 +50,16 @@ class Rules:
         token_pattern: str | None,
         min_length: int,
         stemmer: str | None,
-        pauses: bool,
+        ngrams: bool,
+        phrases: bool,
     ) -> None:
-        self.min_length, self.stemmer = min_length, stemmer
+        self.min_length, self.stemmer, self.alphabet = min_length, stemmer, alphabet
         self.tokenize: Tokenizer | PatternTokenizer
         if token_pattern is None:
             self.tokenize = Tokenizer(lists["stop"], alphabet)
         else:
             self.tokenize = PatternTokenizer(
-                token_pattern, lists["stop"], alphabet, pauses
+                token_pattern, lists["stop"], alphabet, pauses=phrases
             )
         self.is_default = token_pattern is None
         stop_runs = self._runs_of(self.tokenize.stop_words)
@@ -74,11 +75,17 @@ class Rules:
                 else:
                     self.listed[word] = self.listed.get(word, 0) | role
         # A stop word such as "e-mail" is two words here, and "mail" alone must stay.
+        at_stake = COUNTED | NEGATION if ngrams or phrases else COUNTED
         self.stop_runs = Runs(
             run
             for run in sorted(stop_runs)
-            if len(run) > 1 and any(self.role(w) & (COUNTED | NEGATION) for w in run)
+            if len(run) > 1 and any(self.role(w) & at_stake for w in run)
         )
+
+        # Any other word of ASCII letters and digits has its role by its length alone.
+        plain = {w: r for w, r in self.listed.items() if w.isascii() and w.isalnum()}
+        self.plain_words = "".join(word + "\0" for word in plain)
+        self.plain_roles = np.array(list(plain.values()), np.uint8)
 
     def _runs_of(self, entries: Iterable[str]) -> set[Run]:
         runs = (
@@ -112,6 +119,10 @@ class Rules:
         for i in np.flatnonzero(~is_usual).tolist():
             roles[i] = self.role(words[i])
         return roles
+
+    def roles_by_length(self, lengths: np.ndarray) -> np.ndarray:
+        """Give the roles of ASCII letters and digits that are not in `plain_words`."""
+        return np.where(lengths >= self.min_length, ORDINARY, OPENS | CLOSES)
 
     def changed_stems(self, words: list[str]) -> dict[int, str]:
         """Give the stem of each word that is not its own stem, by position."""

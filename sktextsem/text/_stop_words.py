@@ -1,42 +1,32 @@
-"""Lists of stop words, by language."""
+"""Stop words by language, and the words that shape pairs and phrases.
+
+Each file in ``word_lists`` has these sections:
+
+- ``stop``: words that are not counted.
+- ``negations``: stop words that stay with their word in n-grams and phrases.
+- ``links``: words that may stand inside a phrase, as in "state of the art".
+- ``opens`` and ``closes``: words that may stand only at that end of a phrase.
+- ``plain``: words that are counted, but join no phrase.
+"""
 
 from collections.abc import Collection
+from functools import cache, lru_cache
+from importlib.resources import files
 from typing import Any
 
-import stop_words as other_languages
-from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
-
+from sktextsem._core.languages import read_sections
 from sktextsem._core.parameters import ParameterError
+from sktextsem.text._rules import Lists
 
-# Words in scikit-learn's list that can tell what a text is about.
-_CONTENT_WORDS = """amount bill bottom call cry describe detail empty fill find fire
-found front full interest mill mine move name part serious show side sincere system
-thick thin top"""
-# The same in other lists. The Chinese ones are often half of such a word.
-_OTHER_CONTENT_WORDS = {
-    "chinese": " ".join(
-        "比别打当到得儿尔凡个好何和后及即几今据距看靠可来起去人如若上使随所同往为无下"
-        "向小沿一以因用由有于与在则只至致自最不"
-    ),
-    "french": """début droite état force mine parole passé personnes pièce point sujet
-        valeur voie""",
-    "italian": "colle collo comprare gente lavoro nome persone stati stato",
-    "portuguese": """caminho cara corrente desligado direita estado horas ligado nome
-        povo tempo trabalhar trabalho valor verdade""",
-    "russian": "время времени год года году день жизнь люди мир мира человек",
-    "spanish": """cuenta emplear empleo estado estados fuerza lugar poder sentido tiempo
-        trabajar trabajo valor verdad""",
-}
-# English contractions, which would otherwise leave "don", "ll" and "ve" behind.
-_NEGATED = """ain aren couldn didn doesn don hadn hasn haven isn mustn shouldn wasn
-weren won wouldn"""
-_SUBJECTS = "i you he she it we they who that there could should would"
+# Languages whose list could not be checked against word frequencies.
+UNCHECKED = ("gujarati",)
 
-_ENGLISH = [
-    *ENGLISH_STOP_WORDS.difference(_CONTENT_WORDS.split()),
-    *(f"{verb}'t" for verb in _NEGATED.split()),
-    *(f"{word}'{ending}" for word in _SUBJECTS.split() for ending in ("ll", "ve")),
-]
+
+@cache
+def languages() -> list[str]:
+    """List the languages that have stop words."""
+    names = [path.name for path in (files(__package__) / "word_lists").iterdir()]
+    return sorted(name.removesuffix(".txt") for name in names if name.endswith(".txt"))
 
 
 def is_words(value: object) -> bool:
@@ -48,56 +38,77 @@ def is_words(value: object) -> bool:
     )
 
 
+def named_languages(stop_words: Any) -> list[str]:
+    """List the languages that the `stop_words` argument names."""
+    if not isinstance(stop_words, str):
+        return []
+    names = [name.strip() for name in stop_words.split("+")]
+    for name in names:
+        if name not in languages():
+            raise ParameterError(
+                f"stop_words names no known language: {name!r}. Pass a list of words, "
+                f"or any of these, joined by '+': {', '.join(languages())}."
+            )
+    return names
+
+
+def word_lists(stop_words: Any) -> Lists:
+    """Resolve the `stop_words` argument to sorted lists of words, by section."""
+    if isinstance(stop_words, str):
+        return dict(_joined(*named_languages(stop_words)))
+    if stop_words is not None and not is_words(stop_words):
+        raise ParameterError(
+            "stop_words must be None, a list of words or the name of a language; got "
+            f"{stop_words!r:.60}."
+        )
+    own = _own(stop_words)
+    if names := _languages_within(own):
+        lists = dict(_joined(*names))
+    else:  # English still says where a phrase can begin and end
+        lists = {**_joined("english"), "negations": ()}
+        lists["plain"] = (*lists["plain"], *lists["stop"])
+    return {**lists, "stop": tuple(sorted(own))}
+
+
+def list_stop_words(stop_words: Any) -> list[str]:
+    """Resolve the `stop_words` argument to a sorted list."""
+    return list(word_lists(stop_words)["stop"])
+
+
 def alphabet_of(stop_words: Any, stemmer: str | None) -> str:
-    """Name the alphabet whose rules of case apply."""
-    names = {stemmer} - {None}
-    if isinstance(stop_words, str) and (stop_words != "english" or not names):
-        names |= {name.strip() for name in stop_words.split("+")}
+    """Name the alphabet whose rules of case and accents apply."""
+    names = set(named_languages(stop_words) or _languages_within(_own(stop_words)))
+    if stemmer is not None:  # English stop words are only the default
+        names = {stemmer, *(set() if names == {"english"} else names)}
     if names == {"turkish"}:
         return "turkish"
     return "romanian" if "romanian" in names else "mixed"
 
 
-def word_lists(stop_words: Any) -> dict[str, list[str]]:
-    """Resolve the `stop_words` argument to lists of words, by their role."""
-    negations = [f"{verb}'t" for verb in _NEGATED.split()]
-    negations += ["can't", "cannot", "not", "no", "never", "without"]
-    stop = list_stop_words(stop_words)
-    if isinstance(stop_words, str) and "english" in stop_words:
-        stop += ["can't", "e.g.", "i.e."]
-    return {
-        "stop": stop,
-        "negations": negations,
-        "links": ["of", "the"],
-        "closes": ["up", "out", "off", "down"],
-    }
+def _own(stop_words: Collection[str] | None) -> frozenset[str]:
+    return frozenset(() if stop_words is None else map(str, stop_words))
 
 
-def list_stop_words(stop_words: Any) -> list[str]:
-    """Resolve the `stop_words` argument to a sorted list."""
-    if stop_words is None:
-        return []
-    if isinstance(stop_words, str):
-        names = stop_words.split("+")
-        return sorted({word for name in names for word in _of_language(name.strip())})
-    if isinstance(stop_words, Collection) and all(
-        isinstance(word, str) for word in stop_words
-    ):
-        return sorted(map(str, stop_words))
-    raise ParameterError(
-        "stop_words must be None, a list of words or the name of a language; got "
-        f"{stop_words!r:.60}."
+@lru_cache(maxsize=32)
+def _languages_within(words: frozenset[str]) -> tuple[str, ...]:
+    """Name the languages of which a list holds most stop words."""
+    if not words:
+        return ()
+    lists = {name: _joined(name)["stop"] for name in languages()}
+    return tuple(
+        name
+        for name, stop in lists.items()
+        if 2 * len(words.intersection(stop)) > len(stop)
     )
 
 
-def _of_language(name: str) -> list[str]:
-    if name not in other_languages.AVAILABLE_LANGUAGES:
-        raise ParameterError(
-            f"stop_words names no known language: {name!r}. Pass a list of words, or "
-            f"any of these, joined by '+': "
-            f"{', '.join(sorted(other_languages.AVAILABLE_LANGUAGES))}."
-        )
-    if name == "english":
-        return _ENGLISH
-    content = _OTHER_CONTENT_WORDS.get(name, "").split()
-    return [w for w in other_languages.get_stop_words(name) if w not in content]
+@cache
+def _joined(*names: str) -> Lists:
+    parts = [read_sections(__package__, f"word_lists/{name}.txt") for name in names]
+    lists: dict[str, set[str]] = {"negations": set()}
+    for part in parts:
+        for section, words in part.items():
+            lists.setdefault(section, set()).update(words)
+    for part in parts:  # "no" denies in English, and means "in the" in Portuguese
+        lists["negations"] -= set(part["stop"]).difference(part.get("negations", ()))
+    return {section: tuple(sorted(words)) for section, words in lists.items()}

@@ -1,12 +1,11 @@
 """From numbered words to a matrix of documents by terms."""
 
-from itertools import count
 from typing import NamedTuple
 
 import numpy as np
 import scipy.sparse as sp
 
-from sktextsem._core.threads import row_ranges, thread_map
+from sktextsem._core.threads import row_ranges
 from sktextsem.text._kernels import (
     CLOSES,
     HALF,
@@ -20,87 +19,92 @@ from sktextsem.text._kernels import (
 )
 from sktextsem.text._lexicon import Lexicon
 from sktextsem.text._runs import Runs
-from sktextsem.text._tables import KeyTable, number_rows, with_room
+from sktextsem.text._sorting import DIGIT, sort_rows
+from sktextsem.text._tables import (
+    KeyTable,
+    PieceTable,
+    number_rows,
+    one_of_each,
+    with_room,
+)
 
 
 class Terms(NamedTuple):
-    """Distinct spellings of terms, each a row of numbered words filled up with -1.
+    """Distinct spellings of terms, each a row of a table's words filled up with -1.
 
-    `changed_stems` has the stem of each word that is not its own stem.
+    `stem_of` gives each word's stem in the same table, and ends in -1.
     """
 
-    numbers: dict[str, int]
-    changed_stems: dict[int, str]
+    table: PieceTable
+    stem_of: np.ndarray
     rows: np.ndarray
+
+    @classmethod
+    def of(cls, table: PieceTable, stems: dict[int, str], rows: np.ndarray) -> "Terms":
+        """Make terms, given the stem of each word that is not its own."""
+        stem_of = np.append(np.arange(table.n), -1).astype(np.int32)
+        stem_of[list(stems)] = table.number_words(list(stems.values()))
+        return cls(table, stem_of, rows)
 
     def take(self, which: np.ndarray) -> "Terms":
         """Select terms."""
-        return self._replace(rows=self.rows[which])
+        return self._replace(rows=self.rows.take(which, axis=0))
 
     def spellings(self) -> list[str]:
         """Write each term."""
-        return _write(list(self.numbers), self.rows)
+        return self.table.write(self.rows)
+
+    def text(self) -> str:
+        """Write the terms as one text, with a NUL after each."""
+        return self.table.text_of(self.rows)
 
     def stems(self) -> list[str]:
         """Write each term's stem."""
-        stems = list(self.numbers)
-        for number, stem in self.changed_stems.items():
-            stems[number] = stem
-        return _write(stems, self.rows)
+        return self.table.write(self.stem_of[self.rows])
 
     def is_changed(self) -> np.ndarray:
         """Tell the terms that are not their own stem."""
-        is_changed = np.zeros(len(self.numbers) + 1, bool)
-        is_changed[list(self.changed_stems)] = True
-        return np.logical_or.reduce([is_changed[column] for column in self.rows.T])
+        return self._have_any(self.stem_of[:-1] != np.arange(len(self.stem_of) - 1))
 
     def number_stems(self) -> np.ndarray:
         """Number the stems, from 0 up, and give each term's."""
-        if not self.changed_stems:
+        is_shared = np.bincount(self.stem_of[:-1]) > 1
+        if not is_shared.any():
             return np.arange(len(self.rows))
-        labels = np.append(np.arange(len(self.numbers)), -1)
-        others: dict[str, int] = {}
-        labels[list(self.changed_stems)] = [
-            self.numbers.get(stem) or others.setdefault(stem, len(labels) + len(others))
-            for stem in self.changed_stems.values()
-        ]
-        return number_rows(labels[self.rows])
+        may_share = self._have_any(is_shared[self.stem_of[:-1]])
+        numbers = np.cumsum(~may_share) - 1
+        shared = number_rows(self.stem_of[self.rows[may_share]])
+        numbers[may_share] = np.count_nonzero(~may_share) + shared
+        return numbers
+
+    def _have_any(self, is_wanted: np.ndarray) -> np.ndarray:
+        is_wanted = np.append(is_wanted, False)
+        return np.logical_or.reduce([is_wanted.take(column) for column in self.rows.T])
 
     def alphabetical(self) -> np.ndarray:
         """Give the order of the terms."""
-        used = np.zeros(len(self.numbers) + 1, bool)
+        used = np.zeros(len(self.stem_of), bool)
         used[self.rows] = True
-        words = list(self.numbers)
-        order = np.array(
-            sorted(np.flatnonzero(used[:-1]).tolist(), key=words.__getitem__), np.intp
-        )
+        order = self.table.alphabetical(np.flatnonzero(used[:-1]))
         ranks = np.zeros(len(used), np.int64)
         ranks[order] = np.arange(1, len(order) + 1)
-        keys = ranks[self.rows[:, 0]]
+        keys = ranks.take(self.rows[:, 0])
+        if self.rows.shape[1] == 1:
+            return one_of_each(keys - 1)
         for i, column in enumerate(self.rows.T[1:]):
             if i:
                 keys = np.unique(keys, return_inverse=True)[1]
-            keys = keys << HALF | ranks[column]
+            keys = keys << HALF | ranks.take(column)
         return np.argsort(keys)
 
 
 def whole_terms(spellings: list[str], stems: list[str]) -> tuple[Terms, np.ndarray]:
     """Make `Terms` of one word each, and give the term of each spelling."""
-    stem_of = dict(zip(spellings, stems))
-    numbers = dict(zip(stem_of, count()))
-    changed = {i: s for i, (word, s) in enumerate(stem_of.items()) if s != word}
-    terms = Terms(numbers, changed, np.arange(len(numbers))[:, None])
-    return terms, np.fromiter(map(numbers.__getitem__, spellings), np.intp)
-
-
-def _write(words: list[str], rows: np.ndarray) -> list[str]:
-    table = np.array([*words, ""], dtype=object)
-    texts = table[rows[:, 0]]
-    if rows.shape[1] > 1:
-        table[:-1] = " " + table[:-1]
-    for column in rows.T[1:]:
-        texts += table[column]
-    return texts.tolist()
+    table = PieceTable()
+    numbers = table.number_words(spellings)
+    rows = np.arange(N_MARKERS, table.n, dtype=np.int32)[:, None]
+    terms = Terms.of(table, dict(zip(numbers.tolist(), stems)), rows)
+    return terms, numbers - N_MARKERS
 
 
 class Counts(NamedTuple):
@@ -121,32 +125,35 @@ class Counts(NamedTuple):
         """Give the number of rows."""
         return len(self.indptr) - 1
 
-    def in_columns(
-        self, columns: np.ndarray, n_columns: int, n_jobs: int | None = None
-    ) -> sp.csr_matrix:
+    def in_columns(self, columns: np.ndarray, n_columns: int) -> sp.csr_matrix:
         """Add each term to its column, and drop those whose column is -1."""
-        column_at = columns.astype(np.int32)[self.term_at]
-
-        def convert(rows: tuple[int, int]) -> sp.csr_matrix:
-            indptr = self.indptr[rows[0] : rows[1] + 1]
-            entries = slice(indptr[0], indptr[-1])
-            indices = column_at.take(self.indices[entries])
-            data = self.data[entries] * (indices >= 0)
-            part = sp.csr_matrix(
-                (data, np.maximum(indices, 0), indptr - indptr[0]),
-                shape=(len(indptr) - 1, n_columns),
+        column_at = columns.astype(np.int32).take(self.term_at)
+        # Pages that are never written take no memory.
+        data = np.empty(len(self.data), np.int64)
+        indices = np.empty(len(self.data), np.int32)
+        sizes, bins = np.zeros(len(self.indptr), np.int64), np.empty(2**DIGIT, np.int64)
+        done = 0
+        for start, stop in row_ranges(self.indptr, 2**14):
+            first, last = self.indptr[start], self.indptr[stop]
+            work = np.empty((3, last - first), np.int64)
+            n = sort_rows(
+                self.indices[first:last],
+                self.data[first:last],
+                self.indptr[start : stop + 1] - first,
+                column_at,
+                n_columns,
+                work,
+                bins,
+                sizes[start + 1 : stop + 1],
             )
-            part.eliminate_zeros()
-            if 4 * part.nnz > n_columns:  # sorts each row, in linear time
-                part = part.tocsc().tocsr()
-            part.sum_duplicates()
-            return part
-
-        with thread_map(n_jobs) as run:
-            parts = run(convert, row_ranges(self.indptr, max(2**20, 2 * n_columns)))
-        matrix = parts[0] if len(parts) == 1 else sp.vstack(parts, format="csr")
-        del parts
-        matrix.data = matrix.data.astype(np.int64)
+            indices[done : done + n] = work[0, :n] >> 32
+            data[done : done + n] = work[0, :n] & (2**32 - 1)
+            done += n
+        matrix = sp.csr_matrix(
+            (data[:done], indices[:done], np.cumsum(sizes)),
+            shape=(self.n_documents, n_columns),
+        )
+        matrix.has_canonical_format = True
         return matrix
 
     def count_documents(self, groups: np.ndarray) -> np.ndarray:
@@ -186,7 +193,7 @@ class TermCounter:
             edges = np.empty(len(words), np.uint8)
             kept = kept[: keep_for_ngrams(words, lexicon.roles, kept, edges)]
             terms = self._ngrams_of(kept, edges[: len(kept)])
-        n_terms = 2 * max(len(lexicon.words), self._ngrams.n)
+        n_terms = 2 * max(lexicon.table.n, self._ngrams.n)
         self._tally = with_room(self._tally, n_terms)
         indices, data = np.empty(terms.size, np.int32), np.zeros(terms.size, np.int32)
         row_ends = np.empty(np.count_nonzero(kept == ROW), np.int64)
@@ -199,37 +206,35 @@ class TermCounter:
     def _ngrams_of(self, words: np.ndarray, edges: np.ndarray) -> np.ndarray:
         """Give a row for each length, with the term that starts at each word or -1."""
         low, high = self.ngram_range
-        terms = np.where(words >= N_MARKERS, 2 * words, -1)
+        terms = 2 * words | -(edges == 0).view(np.int8)
         firsts = (terms >> 1).astype(np.int64) << HALF
-        opens, closes = edges & OPENS > 0, edges & CLOSES > 0
+        # All bits are set where a term may not begin, and where it may not end.
+        no_start, no_end = (
+            -(edges & bit == 0).view(np.int8) for bit in (OPENS, CLOSES)
+        )
         levels = []
         for n in range(1, high + 1):
             if n > 1:  # a -1 in either half makes a negative key, and so the term -1
-                terms = (
-                    2 * self._ngrams.number(firsts[: len(terms) - 1] | terms[1:]) + 1
-                )
+                keys = firsts[: len(terms) - 1] | terms[1:]
+                terms = 2 * self._ngrams.number(keys) + 1
             if terms.max(initial=-1) < 0:
                 break
             if n >= low:
-                level = np.full(len(words), -1, np.int32)
-                is_term = opens[: len(terms)] & closes[n - 1 :]
-                level[: len(terms)] = np.where(is_term, terms, -1)
-                levels.append(level)
+                levels.append(np.full(len(words), -1, np.int32))
+                no_term = no_start[: len(terms)] | no_end[n - 1 :]
+                np.bitwise_or(terms, no_term, out=levels[-1][: len(terms)])
         return np.array(levels, np.int32).reshape(len(levels), len(words))
 
     def finish(self) -> Counts:
         """Give the counts of all blocks."""
         lexicon = self.lexicon
-        found = rest = np.flatnonzero(self._tally[:, 0])
-        columns = []
-        while (is_ngram := (rest > 0) & (rest & 1 > 0)).any():
-            keys = self._ngrams.known.take(rest >> 1, mode="clip")
-            columns.append(np.where(is_ngram, keys >> HALF, rest >> 1))
-            rest = np.where(is_ngram, keys & LOW, -1)
-        rows = np.array([*columns, rest >> 1], np.int32).T
-        terms = Terms(lexicon.numbers, lexicon.changed_stems, rows)
-        which, occurrences = np.arange(len(found)), self._tally[found, 0]
-        if columns and (self.phrases or not lexicon.rules.is_default):
+        tally = self._tally[:, 0]
+        words, ngrams = np.flatnonzero(tally[::2]), np.flatnonzero(tally[1::2])
+        found = np.append(2 * words, 2 * ngrams + 1)
+        rows = self._spell(words, ngrams)
+        terms = Terms.of(lexicon.table, lexicon.changed_stems, rows)
+        which, occurrences = np.arange(len(found)), tally.take(found)
+        if len(ngrams) and (self.phrases or not lexicon.rules.is_default):
             # A word can hold a space here, so two rows can spell the same term.
             terms, which = whole_terms(terms.spellings(), terms.stems())
             occurrences = np.bincount(which, occurrences).astype(np.int64)
@@ -237,6 +242,19 @@ class TermCounter:
         term_at[found] = which
         arrays = map(_joined, [self._data, self._indices, self._row_ends])
         return Counts(terms, occurrences, term_at, *arrays)
+
+    def _spell(self, words: np.ndarray, ngrams: np.ndarray) -> np.ndarray:
+        """Give a row of words for each of the words, and then for each n-gram."""
+        columns = [np.append(words, ngrams).astype(np.int32)]
+        at = np.arange(len(words), len(columns[0]))
+        while len(at):
+            keys = self._ngrams.known.take(ngrams)
+            columns[-1][at] = keys >> HALF
+            columns.append(np.full(len(columns[0]), -1, np.int32))
+            columns[-1][at] = rest = (keys & LOW) >> 1
+            goes_on = np.flatnonzero(keys & 1)
+            at, ngrams = at[goes_on], rest[goes_on]
+        return np.stack(columns, axis=1)
 
 
 def _joined(blocks: list[np.ndarray]) -> np.ndarray:

@@ -20,11 +20,11 @@ from sktextsem.text._characters import (
     lower,
 )
 
-# The kernels' markers, in order. No lower-case word can be taken for one.
-MARKERS = ROW_MARK, END_MARK, PAUSE_MARK, GAP_MARK = "ROW", "END", "PAUSE", "GAP"
+# The kernels' markers, in order. No word holds a control character.
+MARKERS = ROW_MARK, END_MARK, PAUSE_MARK, GAP_MARK = "\x01", "\x02", "\x03", "\x04"
 
 _W, _ALPHA = IN_WORD, r"[^\W\d_]"
-_NOTHING = "\x01"  # parts two words, and is no space
+_NOTHING = "\x05"  # parts two words, and is no space
 _RUN_OR_STRAY_MARK = re.compile("(?:UM*)+|(?<![LM])M+")
 _CHARACTER = re.compile("UM*")
 _SOFT_HYPHEN = re.compile(rf"\xad(?<={_W}\xad)\xad* *\n? *(?={_W})")
@@ -41,9 +41,14 @@ _LINK = re.compile(
     )""",
     re.VERBOSE,
 )
+_may_hold_link = re.compile(
+    r"@|://|:(?<=mailto:)|\.(?<=www\.)|\.[a-z]{2,12}(?::\d+)?/"
+).search
 _ELIDED = (
     "[cdjlmnst]|qu|(?:jus|lors|puis|quoi)qu|un|(?:a|da|de|ne|su|co|que)ll|quest|anch"
 )
+# Names such as node.js and booking.com stay whole.
+_SUFFIXES = r"com|org|net|edu|gov|io|js|co\.uk"
 _ENGLISH_ENDING = rf"(?:s|ll|ve|re|d|m)(?!{_W})"
 
 
@@ -51,17 +56,19 @@ def _token_pattern(ending: str) -> re.Pattern[str]:
     """Compile the pattern of a token. What it does not capture ends a sentence."""
     return re.compile(
         rf"""(
-            {_W}+(?![^ \0])
-            | \0
-            | (?:{_W}+\.){{1,4}}(?:com|org|net|edu|gov|io|js|co\.uk)(?!{_W})
-            | (?:ph|{_ALPHA})(?:\.{_ALPHA}(?!{_W}))+\.?  # u.s.
-            | {_ALPHA}{{1,3}}&{_ALPHA}{{1,2}}(?!{_ALPHA})  # at&t
-            | {_ALPHA}(?:\#(?!{_ALPHA})|\+(?!{_W}|\+))  # c#, a+
-            | (?:{_ELIDED})'(?!{ending})(?={_ALPHA})  # the l' of l'eau
-            | {_W}+(?:(?:(?<=\d)[.,:](?=\d)|(?<=l)·(?=l)|'(?!{ending})){_W}+)*
-              (?:\+\+(?!{_ALPHA}))?  # 1,000, col·legi, don't, c++
-            | (?<={_W})'{ending}
-            | (?<!{_W})\.net(?!{_W})
+            \0
+            | (?={_W}{{1,6}}[.&#+'])(?:
+                (?:ph|{_ALPHA})(?:\.{_ALPHA}(?!{_W}))+\.?  # u.s.
+                | {_ALPHA}{{1,3}}&{_ALPHA}{{1,2}}(?!{_ALPHA})  # at&t
+                | {_ALPHA}(?:\#(?!{_ALPHA})|\+(?!{_W}|\+))  # c#, a+
+                | (?:{_ELIDED})'(?!{ending})(?={_ALPHA})  # the l' of l'eau
+            )
+            | {_W}+(?:(?=[.,:·'+])  # a word, or 1,000, don't, c++, node.js
+                (?:(?:(?<=\d)[.,:](?=\d)|(?<=l)·(?=l)|'(?!{ending})){_W}+)*
+                (?:\+\+(?!{_ALPHA})|(?:\.{_W}+){{0,3}}\.(?:{_SUFFIXES})(?!{_W}))?
+            )?
+            | '(?<={_W}'){ending}
+            | \.(?<!{_W}\.)net(?!{_W})
             | [-_](?!{_W}) | ["-,/:->@\[-^`{{-~·]
         ) | [.!?] | \n\ *\n""",
         re.VERBOSE,
@@ -85,7 +92,7 @@ def split_words(text: str, alphabet: str) -> list[str]:
     if _HYPHEN_AT_LINE_END.search(text):
         text = _BROKEN_WORD.sub(_mend, text)
     text = lower(text, alphabet)
-    if any(sign in text for sign in ("/", "@", "www.", "mailto:")):
+    if _may_hold_link(text):
         text = _LINK.sub("! ", text)
     tokens = (_TURKISH_TOKEN if alphabet == "turkish" else _TOKEN).findall(text)
     return [
@@ -190,6 +197,7 @@ def _cut_whole(stop_words: frozenset[str], run: re.Match[str]) -> str:
     return "、" if run[0] in stop_words else run[0]
 
 
+_RESERVED = re.compile("[\0-\x04]")
 _LETTERS = re.compile(r"\w+")
 _ONLY_SPACE = re.compile(r"\s*|[-_]")
 
@@ -220,7 +228,7 @@ class PatternTokenizer:
         if not text.isascii():
             text = _SOFT_HYPHEN.sub("", text.translate(PLAIN_LETTERS))
             text = text.replace("\xad", "").replace("’", "'")
-        return lower(text, self.alphabet)
+        return lower(_RESERVED.sub(" ", text), self.alphabet)
 
     def __call__(self, text: str) -> list[str]:
         text = self._normalize(text)

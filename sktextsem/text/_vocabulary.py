@@ -66,6 +66,18 @@ def add_totals(*parts: PartTotals) -> PartTotals:
     return whole
 
 
+def sample_words(totals: Totals, size: int = 1000) -> Counter[str]:
+    """Count the first words of evenly spaced occurrences of the terms."""
+    if not len(totals.occurrences):
+        return Counter()
+    ends = np.cumsum(totals.occurrences)
+    picked = np.searchsorted(
+        ends, np.arange(0, ends[-1], ends[-1] // size + 1), "right"
+    )
+    terms = totals.terms.take(picked).spellings()
+    return Counter(term.partition(" ")[0] for term in terms)
+
+
 def as_documents(bound: float, n_documents: int) -> float:
     """Give `min_df` or `max_df` as a number of documents."""
     return bound if isinstance(bound, Integral) else round(bound * n_documents, 6)

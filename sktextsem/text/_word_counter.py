@@ -1,9 +1,8 @@
 """The WordCounter estimator."""
 
 import re
-import warnings
 from collections.abc import Callable, Collection, Iterable
-from functools import partial
+from functools import cached_property, partial
 from itertools import count, repeat
 from numbers import Integral
 from typing import Any
@@ -17,6 +16,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from sktextsem._core.base import Estimator
 from sktextsem._core.documents import check_any, iter_documents
+from sktextsem._core.languages import UNKNOWN_LANGUAGE, language_of_words
 from sktextsem._core.parameters import (
     ParameterError,
     check_flag,
@@ -24,8 +24,13 @@ from sktextsem._core.parameters import (
     check_number,
     check_option,
 )
-from sktextsem._core.partitions import is_partitioned, partitionwise, reduce_partitions
+from sktextsem._core.partitions import (
+    is_partitioned,
+    maps_partitions,
+    reduce_partitions,
+)
 from sktextsem._core.threads import count_threads
+from sktextsem._core.warnings import warn
 from sktextsem.text._analyzer import Analyzer
 from sktextsem.text._characters import without_variants
 from sktextsem.text._first_rules import FirstAnalyzer, count_by_first_rules
@@ -33,13 +38,21 @@ from sktextsem.text._lexicon import Lexicon
 from sktextsem.text._phrases import Corpus, Neighbours, add_neighbours, learn_phrases
 from sktextsem.text._rules import VERSION, Lists, Rules, make_rules, stem_of_run
 from sktextsem.text._runs import Run, kept_runs
-from sktextsem.text._stop_words import alphabet_of, is_words, word_lists
+from sktextsem.text._stop_words import (
+    UNCHECKED,
+    alphabet_of,
+    is_words,
+    named_languages,
+    word_lists,
+)
+from sktextsem.text._tables import split_closed
 from sktextsem.text._terms import Counts, TermCounter, Terms
 from sktextsem.text._tokens import compile_pattern
 from sktextsem.text._vocabulary import (
     PartTotals,
     Totals,
     add_totals,
+    sample_words,
     select_terms,
     totals_of,
 )
@@ -48,6 +61,7 @@ from sktextsem.text._vocabulary import (
 _find_clause = re.compile("[\u3040-\u309f\u4e00-\u9fff]{8}|[\u0e00-\u0eff]{25}").search
 
 
+@maps_partitions
 class WordCounter(TransformerMixin, Estimator, auto_wrap_output_keys=None):
     """Turn documents into a sparse matrix of word counts.
 
@@ -176,7 +190,6 @@ class WordCounter(TransformerMixin, Estimator, auto_wrap_output_keys=None):
         counted = self._fit(X)
         return self.transform(X) if counted is None else self._in_columns(*counted)
 
-    @partitionwise
     def transform(self, X: Iterable[str]) -> sp.csr_matrix:
         """Count the vocabulary in each document. Other words are ignored.
 
@@ -214,7 +227,7 @@ class WordCounter(TransformerMixin, Estimator, auto_wrap_output_keys=None):
         """
         self._check_parameters()
         rules, names = self._word_rules(), {}
-        if not hasattr(self, "vocabulary_"):
+        if not self.__sklearn_is_fitted__():
             phrases = self._given_phrases(rules)
         elif self._rules_version == 1:
             return self._first_analyzer()
@@ -232,7 +245,7 @@ class WordCounter(TransformerMixin, Estimator, auto_wrap_output_keys=None):
         stop_words : frozenset of str
             The words, which can be edited and passed as `stop_words`.
         """
-        is_fitted = hasattr(self, "vocabulary_")
+        is_fitted = self.__sklearn_is_fitted__()
         return frozenset(
             (self._lists if is_fitted else word_lists(self.stop_words))["stop"]
         )
@@ -251,7 +264,18 @@ class WordCounter(TransformerMixin, Estimator, auto_wrap_output_keys=None):
             The term of each column.
         """
         check_is_fitted(self)
-        return np.array(list(self.vocabulary_), dtype=object)
+        names = self.vocabulary_ if self._rules_version == 1 else self._names()
+        return np.array(list(names), dtype=object)
+
+    @cached_property
+    def vocabulary_(self) -> dict[str, int]:
+        """The column of each term. Columns are in alphabetical order."""
+        # Made on first use: for n-grams it takes a third as long as all the counting.
+        check_is_fitted(self)
+        return dict(zip(self._names(), count()))
+
+    def _names(self) -> list[str]:
+        return split_closed(self._terms)
 
     def _fit(self, X: Any) -> tuple[Counts, np.ndarray] | None:
         """Learn the vocabulary. Give counts and their columns, unless X is in parts."""
@@ -267,13 +291,14 @@ class WordCounter(TransformerMixin, Estimator, auto_wrap_output_keys=None):
             is_open &= self.max_df == 1 and not isinstance(self.max_df, Integral)
             totals = totals_of(counts, with_documents=not is_open)
         check_any(totals.n_documents)
-        self._check_words(totals)
+        self._check_pattern(totals)
+        self._check_language(totals)
         chosen = select_terms(
             totals, self.min_count, self.min_df, self.max_df, self.max_features
         )
-        self._keep_vocabulary(totals.terms.take(chosen), phrases)
         # Kept so that a stored model does not change with later rules or lists.
         self._rules_version, self._lists, self._alphabet = VERSION, lists, alphabet
+        self._keep_vocabulary(totals.terms.take(chosen), phrases)
         if counts is None:
             return None
         column_of_stem = np.full(len(totals.stems), -1)
@@ -305,25 +330,25 @@ class WordCounter(TransformerMixin, Estimator, auto_wrap_output_keys=None):
         return phrases, reduce_partitions(X, total_part, add_totals).whole()
 
     def _keep_vocabulary(self, terms: Terms, phrases: list[Run]) -> None:
-        names = terms.spellings()
-        self.vocabulary_ = dict(zip(names, count()))
+        vars(self).pop("vocabulary_", None)
+        self._terms, self._n_terms = terms.text(), len(terms.rows)
         # Without a stemmer, nearly every term is its own stem, and is left out here.
         apart = np.flatnonzero(terms.is_changed() | (self.stemmer is not None))
         self._stems = dict(zip(terms.take(apart).stems(), apart.tolist()))
         self._phrases = phrases
         columns = np.unique(self._find_columns(list(map(stem_of_run, phrases))))
-        self.phrases_ = [names[column] for column in columns if column >= 0]
+        self.phrases_ = terms.take(columns[columns >= 0]).spellings()
 
     def _find_columns(self, stems: list[str]) -> np.ndarray:
         columns: Iterable[int] = repeat(-1)
-        if self.stemmer is None:
+        if self.stemmer is None and stems:
             columns = map(self.vocabulary_.get, stems, columns)
         if self._stems:
             columns = map(self._stems.get, stems, columns)
         return np.fromiter(columns, np.int32, len(stems))
 
     def _in_columns(self, counts: Counts, columns: np.ndarray) -> sp.csr_matrix:
-        matrix = counts.in_columns(columns, len(self.vocabulary_), self.n_jobs)
+        matrix = counts.in_columns(columns, self._n_terms)
         if self.binary:
             matrix.data[:] = 1
         return matrix
@@ -338,22 +363,31 @@ class WordCounter(TransformerMixin, Estimator, auto_wrap_output_keys=None):
 
     def _word_rules(self) -> Rules:
         """Give the rules of the fit, or before any fit those of the arguments."""
-        if hasattr(self, "vocabulary_"):
+        if self.__sklearn_is_fitted__():
             return self._rules_from(self._lists, self._alphabet)
         alphabet = alphabet_of(self.stop_words, self.stemmer)
         return self._rules_from(word_lists(self.stop_words), alphabet)
 
     def _rules_from(self, lists: Lists, alphabet: str) -> Rules:
-        pauses = isinstance(self.phrases, Collection) or bool(self.phrases)
-        return make_rules(
-            lists, alphabet, self.token_pattern, self.min_length, self.stemmer, pauses
-        )
+        ngrams = bool(self.ngram_range[1] > 1)
+        phrases = isinstance(self.phrases, Collection) or bool(self.phrases)
+        settings = self.token_pattern, self.min_length, self.stemmer, ngrams, phrases
+        return make_rules(lists, alphabet, *settings)
 
     def _first_analyzer(self) -> FirstAnalyzer:
         stop_words = list(self._lists["stop"])
         return FirstAnalyzer(
             self.token_pattern, stop_words, self.min_length, self.ngram_range
         )
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "_rules_version")
+
+    def __getstate__(self) -> dict[str, Any]:
+        state = super().__getstate__()
+        if "_terms" in state:
+            state.pop("vocabulary_", None)
+        return state
 
     def _migrate(self, state: dict[str, Any], pickle_format: int) -> None:
         state.update(phrases=False, n_jobs=None)
@@ -362,7 +396,30 @@ class WordCounter(TransformerMixin, Estimator, auto_wrap_output_keys=None):
             state.update(_rules_version=1, _lists=lists, _alphabet="mixed")
             state.update(_phrases=[], phrases_=[])
 
-    def _check_words(self, totals: Totals) -> None:
+    def _check_language(self, totals: Totals) -> None:
+        names = named_languages(self.stop_words)
+        for name in set(names).intersection(UNCHECKED):
+            warn(
+                f"The stop words for {name} are few, and could not be checked against "
+                "real text. Read get_stop_words(), and pass your own as stop_words."
+            )
+        language = names == ["english"] and language_of_words(sample_words(totals))
+        if not language:
+            return
+        if language == UNKNOWN_LANGUAGE:
+            remedy = "Pass its name or a list of words as stop_words, or None."
+        else:
+            remedy = (
+                f"Pass stop_words={language!r}, or 'english+{language}' for a mixture."
+            )
+        if self.stemmer in ("english", "porter"):
+            remedy += " Change the stemmer too."
+        warn(
+            f"Much of this text seems to be in {language}, but the WordCounter's stop "
+            f"words are English. {remedy}"
+        )
+
+    def _check_pattern(self, totals: Totals) -> None:
         if self.token_pattern is None:
             return
         if not len(totals.stems):
@@ -370,11 +427,10 @@ class WordCounter(TransformerMixin, Estimator, auto_wrap_output_keys=None):
                 f"The vocabulary is empty: token_pattern={self.token_pattern!r} finds "
                 "no word to keep. It is matched against lower-cased text."
             )
-        if clause := next(filter(_find_clause, totals.terms.numbers), None):
-            warnings.warn(
+        if clause := next(filter(_find_clause, totals.terms.spellings()), None):
+            warn(
                 f"token_pattern takes {clause[:30]!r} for one word. For text without "
-                "spaces, leave token_pattern as None, or segment the text first.",
-                stacklevel=4,
+                "spaces, leave token_pattern as None, or segment the text first."
             )
 
     def _check_parameters(self) -> None:
