@@ -2,7 +2,7 @@
 From a pile of texts to a page to send on
 =========================================
 
-Find themes without being told how many there are, explain them, and put them on one
+Find themes without being told how many there are, name them, and put them on one
 page. The texts are the descriptions of SciPy's functions. Their subpackages take no
 part in the fit, and appear on the page only to check the themes against.
 """
@@ -12,7 +12,7 @@ from sklearn.decomposition import TruncatedSVD
 from sklearn.feature_extraction.text import TfidfTransformer
 from sklearn.pipeline import make_pipeline
 
-from sktextsem import DeepFeatureClusterer, TCREExplainer, WordCounter
+from sktextsem import ThemeModel, WordCounter
 from sktextsem.datasets import load_docstrings
 from sktextsem.plotting import DocumentMap
 
@@ -25,12 +25,12 @@ corpus = load_docstrings()
 encoder = make_pipeline(
     WordCounter(min_df=3), TfidfTransformer(), TruncatedSVD(50, random_state=0)
 )
-clusterer = DeepFeatureClusterer("auto", encoder=encoder, random_state=0)
-themes = TCREExplainer(clusterer=clusterer, random_state=0).fit(corpus.data)
+themes = ThemeModel(encoder=encoder, random_state=0).fit(corpus.data)
 
 # %%
-# The page is live: click a theme, draw around some points, or search for ``filter``.
-# ``page.save("themes.html")`` writes it as one file that needs no network.
+# The page is live: click a theme, draw around some points, search for ``filter``,
+# or filter by subpackage. ``page.save("themes.html")`` writes it as one file that
+# needs no network.
 
 page = DocumentMap.from_estimator(
     themes,

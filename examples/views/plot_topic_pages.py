@@ -29,15 +29,15 @@ about = {
 # The topics
 # ----------
 # Click a topic, then move the slider to the left to favour the words that only this
-# topic uses. Point at a word to see which topics share it.
+# topic uses. Click a word to list the topics that share it.
 
 TopicBrowser.from_estimator(model, papers.data, title="NIPS 2015 topics", **about)
 
 # %%
 # The papers
 # ----------
-# Draw around some points in one map to find them in the other two and in the table,
-# or search for ``bandit`` or ``oral``.
+# Press "PCA, MDS, t-SNE" for the study's three maps. Draw around some points in one to
+# find them in the other two and among the texts, or search for ``bandit`` or ``oral``.
 
 DocumentMap.from_estimator(
     model, papers.data, title="NIPS 2015 papers", random_state=0, **about

@@ -1,4 +1,4 @@
-"""Figures and interactive pages. Drawing needs the ``plot`` extra."""
+"""Figures and interactive pages. The figures need the ``plot`` extra."""
 
 from sktextsem.plotting._class_accuracy import ClassAccuracyDisplay
 from sktextsem.plotting._components import ComponentScoresDisplay, SpectrumDisplay

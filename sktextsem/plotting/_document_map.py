@@ -3,40 +3,43 @@
 from collections.abc import Iterator
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
-from sktextsem._core.extras import require
 from sktextsem._core.parameters import check_flag, check_integer, draw_seed
+from sktextsem._core.warnings import warn
 from sktextsem.inspection._documents import summary_of
+from sktextsem.plotting import _store
 from sktextsem.plotting._embedding import (
-    METHODS,
+    Projection,
     check_options,
     drawable,
-    project,
-    sample,
+    stratified_order,
 )
-from sktextsem.plotting._page import Page, count, document_cells, theme_entries
-from sktextsem.plotting._style import shorten, strings_of
+from sktextsem.plotting._layout import MAX_LAID_OUT, describe_layouts, lay_out
+from sktextsem.plotting._old_pages import migrate_document_map
+from sktextsem.plotting._page import Page, count
+from sktextsem.plotting._page_themes import describe_themes
 from sktextsem.themes._reading import read_themes
 from sktextsem.themes._record import Themes
 
-_EXAMPLE_LENGTH = 300
-
 
 class DocumentMap(Page):
-    """A page with the summary of themes, three linked maps, a search and a table.
+    """A page with the themes, a map, a search, filters and the texts.
 
-    The maps are PCA, MDS and t-SNE. A lasso or box in one selects in all, and the
-    table lists the selection. Make one with :meth:`from_estimator`. It shows in a
-    notebook, and :meth:`save` writes one file to send on. It needs the ``plot`` extra.
+    The search, the counts and the CSV cover every document, up to 250,000. The map is
+    t-SNE's; one click puts PCA and MDS beside it, and a selection in one shows in all.
+    Make a page with :meth:`from_estimator`. It shows in a notebook, and :meth:`save`
+    writes one file to send on. It needs no extra.
 
     Attributes
     ----------
     summary_ : DataFrame
         What :func:`~sktextsem.inspection.summarize` gives, over all documents.
     coordinates_ : DataFrame
-        A row for each document that is drawn, indexed by its position in X:
-        ``theme``, ``pca_x``, ``pca_y``, ``mds_x``, ``mds_y``, ``tsne_x``, ``tsne_y``.
+        A row for each document that is drawn when the page opens, indexed by its
+        position in X: ``theme``, ``pca_x``, ``pca_y``, ``mds_x``, ``mds_y``,
+        ``tsne_x``, ``tsne_y``.
     trustworthiness_ : dict
         For "pca", "mds" and "tsne", how far a document's ten nearest neighbours on the
         map are its true ones: 1 at best, and about 0.5 by chance.
@@ -89,19 +92,22 @@ class DocumentMap(Page):
         Parameters
         ----------
         model : estimator
-            A fitted topic model, clusterer or :class:`~sktextsem.TCREExplainer`, or a
-            Pipeline or search that holds one.
+            A fitted :class:`~sktextsem.ThemeModel`, topic model, clusterer, classifier
+            or :class:`~sktextsem.TCREExplainer`, or a Pipeline or search that holds
+            one.
         X : iterable of str, or matrix
             The documents, as `model` takes them.
         titles : array-like of shape (n_documents,), default=None
-            Shown on hover, in the table and as the themes' examples.
+            Shown above each text, and as the themes' examples.
         metadata : DataFrame, dict of columns or one column, default=None
-            Further values for each document, by position, to show and to search.
+            Further values for each document, by position, to show, search, filter
+            and sort by. A column of dates or years gives each theme's course over time.
         names : list or dict, default=None
-            The themes' names: in order, or by id. By default their first words.
+            The themes' names: in order, or by id. By default the model's own, or else
+            a phrase from each theme's texts.
         show_text : bool, default=True
             If False, no document's text enters the file. Titles, metadata and the
-            themes' words still do.
+            themes' names and words still do.
         title : str, default="Document map"
             The page's heading.
         n_words : int, default=10
@@ -109,9 +115,9 @@ class DocumentMap(Page):
         feature_names : array-like of str, default=None
             The vocabulary, if `model` does not hold it.
         max_documents : int, default=2500
-            Past this many, the maps, search and table hold a sample stratified by
-            theme, and the page says so. Memory grows with its square, and more than
-            10,000 are refused.
+            The most points that a map draws at a time. Past this many it opens with a
+            sample stratified by theme, and draws others as the reader selects or
+            zooms. At most 2,500 are laid out, and the rest are placed among them.
         perplexity : float or "auto", default="auto"
             For t-SNE; it is lowered to less than the number of distinct documents.
             "auto" keeps the most trustworthy of 10, 30 and 60.
@@ -125,7 +131,6 @@ class DocumentMap(Page):
         DocumentMap
             The page.
         """
-        require("bokeh", "plot", "DocumentMap")
         check_flag("show_text", show_text)
         check_integer("n_words", n_words)
         check_options(max_documents, perplexity)
@@ -135,68 +140,71 @@ class DocumentMap(Page):
             X,
             n_words=n_words,
             feature_names=feature_names,
+            names=names,
             needs_vocabulary=False,
         )
         if isinstance(titles, Iterator):
             titles = list(titles)
-        placed = drawable(themes)
-        rows = placed[sample(themes.theme_positions[placed], max_documents, seed)]
-        entries = theme_entries(themes, names)
-        documents = document_cells(themes, rows, titles, metadata, show_text)
-        maps = project(
-            themes.features[rows],
-            themes.metric,
-            list(METHODS),
-            perplexity,
-            seed,
-            verbose,
+        placed, blank = _rows_to_hold(themes, min(max_documents, MAX_LAID_OUT), seed)
+        rows = np.concatenate([placed, blank])
+        documents = _store.store_documents(themes, rows, titles, metadata, show_text)
+        n_drawn = min(int(max_documents), len(placed))
+        maps = lay_out(
+            themes.features, placed, n_drawn, themes.metric, perplexity, seed, verbose
         )
 
         page = cls()
         page.summary_ = summary_of(themes, titles=titles)
-        page.coordinates_ = pd.DataFrame(
-            {"theme": themes.labels[rows]}, index=pd.Index(rows, name="document")
-        )
-        for method, projection in maps.items():
-            page.coordinates_[[f"{method}_x", f"{method}_y"]] = projection.points
+        page.coordinates_ = _coordinates(themes, placed[:n_drawn], maps)
         page.trustworthiness_ = {name: maps[name].trustworthiness for name in maps}
         page.perplexity_ = maps["tsne"].perplexity
-        has_examples = titles is not None or (
-            show_text and themes.documents is not None
-        )
-        page._title = str(title)
-        page._content = {
-            "subtitle": _subtitle(themes),
-            "themes": _with_summary(entries, page.summary_, has_examples),
+        page._title, page._subtitle = str(title), _subtitle(themes)
+        page._content = describe_themes(themes, show_text, "Theme") | {
             "documents": documents,
-            "sampledFrom": len(placed) if len(rows) < len(placed) else None,
+            "layouts": describe_layouts(maps),
+            "maxDrawn": n_drawn,
             "metric": themes.metric,
-            "trustworthiness": page.trustworthiness_,
-            "perplexity": page.perplexity_,
         }
         return page
 
-    def _parts(self) -> dict[str, str]:
-        from sktextsem.plotting._map_plots import render_plots
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(migrate_document_map(state))
 
-        content = self._content
-        return render_plots(self.coordinates_, content["documents"], content["themes"])
+
+def _rows_to_hold(
+    themes: Themes, n_laid_out: int, seed: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """Give the documents with a place, in the order of drawing, and the blank ones."""
+    codes, limit = _store.theme_codes(themes), _store.MAX_DOCUMENTS
+    held = np.arange(themes.n_documents)
+    if len(held) > limit:
+        warn(
+            f"A page holds {limit:,} documents, so this one has a sample of the "
+            f"{len(held):,}, for its search, counts and CSV too. To keep all, make a "
+            "page of each part of the corpus."
+        )
+        held = stratified_order(codes, limit, seed)[:limit]
+    placed = np.intersect1d(held, drawable(themes))
+    order = stratified_order(codes[placed], n_laid_out, seed)
+    return placed[order], np.setdiff1d(held, placed)
+
+
+def _coordinates(
+    themes: Themes, rows: np.ndarray, maps: dict[str, Projection]
+) -> pd.DataFrame:
+    table = pd.DataFrame(
+        {"theme": themes.labels[rows]}, pd.Index(rows, name="document")
+    )
+    for method, projection in maps.items():
+        table[[f"{method}_x", f"{method}_y"]] = projection.points[: len(rows)]
+    return table.sort_index()
 
 
 def _subtitle(themes: Themes) -> str:
     text = (
         f"{count(themes.n_documents, 'document')} in {count(len(themes.ids), 'theme')}"
     )
+    if themes.parents is not None:
+        text += f", under {count(len(themes.parents.ids), 'parent')}"
     n_without = int((themes.theme_positions < 0).sum())
     return f"{text}; {n_without:,} blank or without a theme" if n_without else text
-
-
-def _with_summary(
-    entries: list[dict[str, Any]], summary: pd.DataFrame, has_examples: bool
-) -> list[dict[str, Any]]:
-    for entry, (_, row) in zip(entries, summary.iterrows()):
-        entry |= {"size": int(row["size"]), "share": float(row["share"])}
-        if has_examples and row["examples"]:
-            (example,) = strings_of("titles", row["examples"][:1], 1)
-            entry["example"] = shorten(example, _EXAMPLE_LENGTH)
-    return entries

@@ -6,8 +6,9 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 import scipy.sparse as sp
-from sklearn.manifold import TSNE, smacof, trustworthiness
+from sklearn.manifold import TSNE, smacof
 from sklearn.metrics import pairwise_distances
+from sklearn.neighbors import NearestNeighbors
 from sklearn.preprocessing import normalize
 from sklearn.utils.extmath import randomized_svd, safe_sparse_dot
 
@@ -23,6 +24,8 @@ N_NEIGHBORS = 10
 MAX_DOCUMENTS = 10_000
 _MIN_PER_THEME = 10
 _BYTES_PER_PAIR = 52
+
+Features = np.ndarray | sp.csr_matrix
 
 
 class Projection(NamedTuple):
@@ -53,13 +56,26 @@ def sample(labels: np.ndarray, max_documents: int, seed: int) -> np.ndarray:
     remedy = "Lower max_documents: memory grows with its square."
     check_limit(size, MAX_DOCUMENTS, "documents", "A projection", remedy)
     check_fits(_BYTES_PER_PAIR * size**2, f"Projecting {size:,} documents", remedy)
+    return np.sort(stratified_order(labels, size, seed)[:size])
+
+
+def stratified_order(labels: np.ndarray, size: int, seed: int) -> np.ndarray:
+    """Order positions so that any first `size` or more are a stratified sample."""
     order = np.random.default_rng(seed).permutation(len(labels))
     groups = pd.Series(order).groupby(pd.factorize(labels[order])[0])
     turn = groups.cumcount().to_numpy()
     priority = (turn + 0.5) / groups.transform("size").to_numpy()
     reserved = min(_MIN_PER_THEME, max(size // (2 * groups.ngroups), 1))
     priority[turn < reserved] -= 1
-    return np.sort(order[np.argsort(priority, kind="stable")[:size]])
+    return order[np.argsort(priority, kind="stable")]
+
+
+def comparable(features: Features, metric: str) -> Features:
+    """Give rows in double precision, without their lengths if `metric` ignores them."""
+    features = features.astype(np.float64)
+    if metric == "euclidean":
+        return features
+    return normalize(features, "l2" if metric == "cosine" else "l1")
 
 
 def distances_of(features: Any, metric: str) -> np.ndarray:
@@ -83,17 +99,15 @@ def project(
     Equal rows are projected once. They then share a point, and their ties do not
     count against a projection.
     """
-    features = features.astype(np.float64)
-    if metric != "euclidean":  # the others ignore a row's length, so PCA must too
-        features = normalize(features, "l2" if metric == "cosine" else "l1")
-    copy_of, first = _distinct_rows(features)
+    features = comparable(features, metric)
+    copy_of, first = distinct_rows(features)
     features = features[first]
     start = principal_plane(safe_sparse_dot(features, features.T, dense_output=True))
     if len(first) < 4 or not start.any():  # a plane holds these as they are
         return dict.fromkeys(methods, Projection(start[copy_of], 1.0))
 
     distances = distances_of(features, metric)
-    n_neighbors = min(N_NEIGHBORS, (len(first) - 1) // 2)
+    ranks = _ranks(distances)
     if perplexity == "auto":
         candidates = np.unique(np.minimum(PERPLEXITIES, (len(first) - 1) / 3)).tolist()
     else:
@@ -107,13 +121,39 @@ def project(
     with progress("Projecting", len(runs), verbose) as bar:
         for method, candidate in runs:
             points = _layout(method, distances, start, candidate, seed)
-            quality = trustworthiness(
-                distances, points, n_neighbors=n_neighbors, metric="precomputed"
-            )
+            quality = _trustworthiness(ranks, points)
             if method not in best or quality > best[method].trustworthiness:
-                best[method] = Projection(points[copy_of], float(quality), candidate)
+                best[method] = Projection(points[copy_of], quality, candidate)
             bar.update()
     return best
+
+
+def trustworthiness_of(
+    features: Features, metric: str, maps: dict[str, np.ndarray]
+) -> dict[str, float]:
+    """Judge some maps of the same rows, as `project` judges its own."""
+    features = comparable(features, metric)
+    first = distinct_rows(features)[1]
+    if len(first) < 4:
+        return dict.fromkeys(maps, 1.0)
+    ranks = _ranks(distances_of(features[first], metric))
+    return {name: _trustworthiness(ranks, maps[name][first]) for name in maps}
+
+
+def _ranks(distances: np.ndarray) -> np.ndarray:
+    """Give each row's rank, from 1, among the neighbours of each other row."""
+    order = np.argsort(distances - np.eye(len(distances)), axis=1)
+    ranks = np.empty(order.shape, np.int32)
+    np.put_along_axis(ranks, order, np.arange(len(order), dtype=np.int32), axis=1)
+    return ranks
+
+
+def _trustworthiness(ranks: np.ndarray, points: np.ndarray) -> float:
+    """As scikit-learn's, which would sort all distances again for each map."""
+    n, k = len(points), min(N_NEIGHBORS, (len(points) - 1) // 2)
+    near = NearestNeighbors(n_neighbors=k).fit(points).kneighbors(return_distance=False)
+    excess = np.maximum(np.take_along_axis(ranks, near, axis=1) - k, 0).sum(dtype=float)
+    return float(1 - 2 * excess / (n * k * (2 * n - 3 * k - 1)))
 
 
 def principal_plane(gram: np.ndarray) -> np.ndarray:
@@ -149,7 +189,7 @@ def _layout(
     return np.asarray(tsne.fit_transform(distances / distances.max()), dtype=np.float64)
 
 
-def _distinct_rows(X: Any) -> tuple[np.ndarray, np.ndarray]:
+def distinct_rows(X: Any) -> tuple[np.ndarray, np.ndarray]:
     """Number the distinct rows; give each row's number and each number's first row."""
     X = X.astype(np.float32)  # rounding makes no row distinct
     if sp.issparse(X):

@@ -27,26 +27,32 @@ class Topics(NamedTuple):
         return np.asarray(self.counts.sum(axis=1)).ravel()
 
 
-def read_topics(model: Any, X: Any, n_words: int, feature_names: Any) -> Topics:
+def read_topics(
+    model: Any, X: Any, n_words: int, feature_names: Any, names: Any = None
+) -> Topics:
     """Read a topic model, or take each of an explainer's themes for a topic."""
-    themes = read_themes(model, X, n_words=n_words, feature_names=feature_names)
+    themes = read_themes(
+        model, X, n_words=n_words, feature_names=feature_names, names=names
+    )
     adapter = adapter_of(model)
-    if (vectorizer := adapter.vectorizer()) is not None:
+    if adapter.vectorizer() is not None:
         counts = sp.csr_matrix(adapter.word_counts(themes.documents))
         members = themes.theme_positions[:, None] == np.arange(len(themes.ids))
         counts = sp.diags(members.any(axis=1).astype(float)) @ counts
         weights, doc_topic = (counts.T @ members).T, members.astype(float)
-        vocabulary = vectorizer.get_feature_names_out()
+        vocabulary = word_weights(adapter).vocabulary
     elif themes.memberships is not None:
-        _, weights, vocabulary, _ = word_weights(adapter, feature_names)
+        table = word_weights(adapter, feature_names)
+        weights, vocabulary = table.weights, table.vocabulary
         counts, doc_topic = themes.counts, themes.memberships
     else:
         raise ValueError(
             f"{type(adapter.model).__name__} has no distributions of words. Pass a "
-            "topic model, or a TCREExplainer that was fitted on documents."
+            "topic model, a ThemeModel, or a TCREExplainer fitted on documents."
         )
     if not counts.sum():
         raise ValueError("No document in X has a word that the model knows.")
+    assert vocabulary is not None
     return Topics(themes, vocabulary, normalize_rows(weights), doc_topic, counts)
 
 

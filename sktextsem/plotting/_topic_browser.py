@@ -8,7 +8,10 @@ from sktextsem._core.limits import check_limit
 from sktextsem._core.parameters import check_flag, check_integer, check_number
 from sktextsem.inspection._documents import top_documents_of
 from sktextsem.plotting._ldavis import read_topics
-from sktextsem.plotting._page import Page, count, document_cells, theme_entries
+from sktextsem.plotting._old_pages import migrate_topic_browser
+from sktextsem.plotting._page import Page, count
+from sktextsem.plotting._page_themes import describe_themes
+from sktextsem.plotting._store import store_documents
 from sktextsem.plotting._topic_circles import place_circles
 from sktextsem.plotting._topic_terms import describe_terms
 from sktextsem.themes._default_names import N_NAMING_WORDS
@@ -20,8 +23,8 @@ class TopicBrowser(Page):
     """A page with a map of topics, their words by relevance, and their top documents.
 
     It shows what LDAvis does (Sievert and Shirley, 2014), under the model's own topic
-    numbers. Make one with :meth:`from_estimator`. It shows in a notebook, and
-    :meth:`save` writes one file to send on. It needs no extra.
+    numbers, and finds the topics of any word. Make one with :meth:`from_estimator`. It
+    shows in a notebook, and :meth:`save` writes one file to send on. It needs no extra.
 
     Attributes
     ----------
@@ -67,7 +70,8 @@ class TopicBrowser(Page):
         ----------
         model : estimator
             A fitted topic model, or a Pipeline or search that holds one. Of a
-            :class:`~sktextsem.TCREExplainer`, each theme's documents make a topic.
+            :class:`~sktextsem.ThemeModel` or a :class:`~sktextsem.TCREExplainer`, each
+            theme's documents make a topic.
         X : iterable of str, or matrix
             The documents, as `model` takes them.
         titles : array-like of shape (n_documents,), default=None
@@ -75,10 +79,11 @@ class TopicBrowser(Page):
         metadata : DataFrame, dict of columns or one column, default=None
             Further values for each document, by position, shown likewise.
         names : list or dict, default=None
-            The topics' names: in order, or by id. By default their first words.
+            The topics' names: in order, or by id. By default the model's own, or else
+            a phrase from each topic's texts, no two alike.
         show_text : bool, default=True
             If False, no document's text enters the file. Titles, metadata and the
-            topics' words still do.
+            words on the bars still do; the search then knows no other words.
         title : str, default="Topic browser"
             The page's heading.
         n_words : int, default=30
@@ -99,12 +104,12 @@ class TopicBrowser(Page):
         check_integer("n_words", n_words)
         check_integer("n_documents", n_documents, 0)
         check_number("relevance_weight", relevance_weight, high=1)
-        topics = read_topics(model, X, N_NAMING_WORDS, feature_names)
+        topics = read_topics(model, X, N_NAMING_WORDS, feature_names, names)
         themes, n_topics = topics.themes, len(topics.topic_word)
         check_limit(n_topics, MAX_TOPICS, "topics", "TopicBrowser", "Use top_words.")
-        entries = theme_entries(themes, names)[:-1]
+        entries = describe_themes(themes, show_text, "Topic")["themes"][:n_topics]
         rows = top_documents_of(themes, n_documents)["document"].to_numpy()
-        documents = document_cells(themes, rows, titles, metadata, show_text)
+        documents = store_documents(themes, rows, titles, metadata, show_text)
         tokens = topics.doc_lengths @ topics.doc_topic
         shares = tokens / tokens.sum()
 
@@ -116,18 +121,21 @@ class TopicBrowser(Page):
         ).assign(share=shares)
         circles = page.topics_.round(5).to_dict("records")
         page._title = str(title)
+        page._subtitle = (
+            f"{count(n_topics, 'topic')} in {count(themes.n_documents, 'document')}, "
+            f"over {count(len(topics.vocabulary), 'word')}"
+        )
         page._content = {
-            "subtitle": (
-                f"{count(n_topics, 'topic')} in "
-                f"{count(themes.n_documents, 'document')}, over "
-                f"{count(len(topics.vocabulary), 'word')}"
-            ),
             "themes": [entry | circle for entry, circle in zip(entries, circles)],
             "documents": documents,
             "terms": describe_terms(
-                topics.topic_word, tokens, topics.vocabulary, n_words
+                topics.topic_word, tokens, topics.vocabulary, n_words, show_text
             ),
+            "hasEveryWord": bool(show_text),
             "nWords": int(n_words),
             "relevanceWeight": float(relevance_weight),
         }
         return page
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(migrate_topic_browser(state))

@@ -8,16 +8,21 @@ from scipy.special import rel_entr
 from sktextsem._core.weights import top_columns
 
 _SLIDER = np.linspace(0, 1, 101)
-_SMALLEST_SHARE = 0.002
+_SMALLEST_SHARE = 0.005
 
 
 def describe_terms(
-    topic_word: np.ndarray, topic_tokens: np.ndarray, vocabulary: Any, n_words: int
+    topic_word: np.ndarray,
+    topic_tokens: np.ndarray,
+    vocabulary: np.ndarray,
+    n_words: int,
+    has_every_word: bool,
 ) -> dict[str, Any]:
     """Give the terms, the most salient ones, and each topic's candidates.
 
     As in LDAvis, a term's corpus count is the one that the model expects, so that a
-    topic's bar is never longer than the corpus's.
+    topic's bar is never longer than the corpus's. Unless `has_every_word`, the terms
+    are only those that a bar can show.
     """
     expected = topic_word * topic_tokens[:, None]
     totals = expected.sum(axis=0)
@@ -31,16 +36,12 @@ def describe_terms(
 
     candidates = [_candidates(row, marginal, n_words) for row in topic_word]
     used = np.unique(np.concatenate([salient, *candidates]))
+    if has_every_word:
+        used = np.arange(len(vocabulary))
     return {
         "words": [str(word) for word in vocabulary[used]],
         "totals": _rounded(totals[used]),
-        "spreads": [
-            [
-                [int(topic), round(float(shares[topic]), 3)]
-                for topic in np.flatnonzero(shares >= _SMALLEST_SHARE)
-            ]
-            for shares in topic_given_word.T[used]
-        ],
+        "spreads": [_spread(shares) for shares in topic_given_word.T[used]],
         "salient": np.searchsorted(used, salient).tolist(),
         "topics": [
             {
@@ -52,6 +53,13 @@ def describe_terms(
             for row, counts, words in zip(topic_word, expected, candidates)
         ],
     }
+
+
+def _spread(shares: np.ndarray) -> list[tuple[int, float]]:
+    """List a term's topics with their shares of it: the largest, and all of note."""
+    least = min(_SMALLEST_SHARE, shares.max())
+    topics = np.flatnonzero((shares >= least) & (shares > 0))
+    return list(zip(topics.tolist(), shares[topics].astype(float).round(3).tolist()))
 
 
 def _candidates(topic: np.ndarray, marginal: np.ndarray, n_words: int) -> np.ndarray:

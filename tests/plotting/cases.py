@@ -1,9 +1,15 @@
 """Models with known answers, and the words that break pages."""
 
+from functools import cache
+
 import numpy as np
+import pandas as pd
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.pipeline import make_pipeline
+
+from sktextsem._core.base import Estimator
+from sktextsem.plotting import DocumentMap
 
 HOSTILE = ["</script>", "a&b", "<img src=x>", "$x$", "naïve", "猫"]
 # These mean something to matplotlib's legends and mathtext, to HTML and to templates.
@@ -45,3 +51,73 @@ def planted(words=None, n_topics=3, n_documents=90, length=12, seed=0):
     truth = np.arange(n_documents) % n_topics
     texts = ["|".join(rng.choice(words, length, p=topics[k])) for k in truth]
     return model_over(words, topics), texts, truth
+
+
+SUBJECTS = [
+    f"{a}{b}" for a in ("ka", "lo", "mu", "ne", "po", "ri") for b in "bcdfghjklm"
+]
+NAMES = [f"Questions about {subject} and what came of them" for subject in SUBJECTS]
+FILLERS = [
+    *("refund", "refunded", "pin", "pins", "shipping", "topping", "top up", "top-up"),
+    *("can't", "card", "late", "please", "account", "transfer", "Pin", "app", "money"),
+]
+
+
+class FirstWords(Estimator):
+    """Clusters under parents: a row's cluster is the subject that it counts."""
+
+    __theme_family__ = "nested clusters"
+
+    def fit(self, X, y=None):
+        self.labels_ = self.predict(X)
+        self.parents_ = np.arange(len(SUBJECTS)) % 7
+        return self
+
+    def predict(self, X):
+        counts = X[:, : len(SUBJECTS)].toarray()
+        return np.where(counts.any(axis=1), counts.argmax(axis=1), -1)
+
+
+@cache
+def tickets(n_documents=3100):
+    """Give a model of 60 themes under 7 parents, and a table of texts with metadata."""
+    rng = np.random.default_rng(0)
+    weights = 1 / rng.permutation(np.arange(3.0, len(SUBJECTS) + 3))
+    themes = rng.choice(len(SUBJECTS), n_documents, p=weights / weights.sum())
+    themes[rng.random(n_documents) < 0.04] = -1
+    texts = [
+        " ".join([*[SUBJECTS[theme]] * 3 * (theme >= 0), *rng.choice(FILLERS, 4)])
+        for theme in themes.tolist()
+    ]
+    table = pd.DataFrame(
+        {
+            "text": texts,
+            "theme": themes,
+            "queue": rng.choice(["mail", "chat", "phone", None], n_documents),
+            "stars": rng.integers(-2, 12, n_documents),
+            "year": rng.choice([2011, 2012, 2015, 2020], n_documents),
+            "opened": pd.Timestamp("2024-01-01")
+            + pd.to_timedelta(rng.integers(0, 500 * 24, n_documents), "h"),
+            "ticket": [f"T{row}x" for row in range(n_documents)],
+        }
+    )
+    table.loc[[5, 6], ["text", "theme"]] = [["", -1], [" ", -1]]
+    table.loc[7, "opened"] = pd.NaT
+    words = sorted({word for filler in FILLERS for word in filler.lower().split()})
+    counter = CountVectorizer(vocabulary=[*SUBJECTS, *words], token_pattern=r"\S+")
+    return make_pipeline(counter, FirstWords()).fit(table["text"]), table
+
+
+@cache
+def tickets_page():
+    """Give the page of `tickets`, which draws an eighth of them."""
+    model, table = tickets()
+    return DocumentMap.from_estimator(
+        model,
+        table["text"],
+        metadata=table.iloc[:, 2:],
+        names=NAMES,
+        max_documents=400,
+        perplexity=10,
+        random_state=0,
+    )

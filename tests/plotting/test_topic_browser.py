@@ -1,14 +1,29 @@
 import json
-import re
 
 import numpy as np
 import pytest
 from scipy.spatial.distance import pdist, squareform
+from sklearn.decomposition import TruncatedSVD
+from sklearn.feature_extraction.text import HashingVectorizer
+from sklearn.pipeline import make_pipeline
 
+from sktextsem import ThemeModel
 from sktextsem.inspection import top_documents
 from sktextsem.plotting import TopicBrowser, to_ldavis
 
 from .cases import AWKWARD, HOSTILE, FixedTopics, model_over, planted
+from .pages import (
+    content_of,
+    focused,
+    overflowing,
+    picture_of,
+    pixels_of,
+    printed,
+    swipe,
+    tab_to,
+    texts_of,
+    unpacked,
+)
 
 DEGENERATE = {
     "ten identical": np.tile([0.5, 0.3, 0.2], (10, 1)),
@@ -18,13 +33,8 @@ DEGENERATE = {
 }
 
 
-def content_of(view):
-    (text,) = re.findall(r'<script id="content"[^>]*>(.*?)</script>', view.to_html())
-    return json.loads(text, parse_constant=pytest.fail)
-
-
 def words_on(page):
-    return page.locator(".term .word").all_text_contents()
+    return texts_of(page, ".term .word")
 
 
 @pytest.mark.filterwarnings("error")
@@ -55,9 +65,36 @@ def test_similar_topics_are_near_and_area_follows_tokens():
 def test_text_can_be_left_out():
     model, texts, _ = planted()
     texts = [f"{text}|confidential" for text in texts]
-    assert "confidential" in TopicBrowser.from_estimator(model, texts).to_html()
+    assert "confidential" in unpacked(TopicBrowser.from_estimator(model, texts))
     view = TopicBrowser.from_estimator(model, texts, show_text=False)
-    assert "confidential" not in view.to_html()
+    assert "confidential" not in view.to_html() + unpacked(view)
+
+
+def test_without_text_the_vocabulary_stays_out_too():
+    model = model_over(["tea", "bus", "mildred"], [[9, 1, 0.1], [1, 9, 0.1]])
+    for show_text in (True, False):
+        view = TopicBrowser.from_estimator(
+            model, ["tea|mildred", "bus"], n_words=1, show_text=show_text
+        )
+        assert ("mildred" in content_of(view)["terms"]["words"]) == show_text
+
+
+def test_topics_that_lead_with_the_same_words_get_names_of_their_own():
+    words = ["deep", "learning", "model", "image", "speech", "graph"]
+    topics = [[9, 8, 7, 6, 0, 0], [9, 8, 7, 0, 6, 0], [8, 9, 7, 0, 0, 6]]
+    view = TopicBrowser.from_estimator(model_over(words, topics), ["deep|image"])
+    names = [topic["name"] for topic in content_of(view)["themes"]]
+    assert len({frozenset(name.split(", ")) for name in names}) == 3
+
+
+def test_a_theme_models_later_words_are_in_the_vocabulary():
+    texts = ["green tea", "black tea", "night bus", "school bus"]
+    encoder = make_pipeline(HashingVectorizer(n_features=32), TruncatedSVD(3))
+    model = ThemeModel.from_labels(texts, list("aabb"), encoder=encoder, min_size=2)
+    model.partial_fit(["green tea kettle"])
+    view = TopicBrowser.from_estimator(model, [*texts, "green tea kettle"])
+    assert "kettle" in content_of(view)["terms"]["words"]
+    assert [topic["name"] for topic in content_of(view)["themes"]] == ["a", "b"]
 
 
 def test_bad_arguments_are_named():
@@ -85,7 +122,7 @@ def test_the_slider_ranks_terms_as_pyldavis_does(open_page):
     page = open_page(TopicBrowser.from_estimator(model, counts, feature_names=words))
 
     for topic in range(4):
-        page.select_option("#topic", str(topic))
+        page.click(f"#topic-list [data-key='{topic}']")
         theirs = prepared.topic_info.query(f"Category == 'Topic{topic}'")
         theirs, orders = theirs.set_index("Term"), []
         for weight in (0, 0.23, 0.6, 1):
@@ -101,34 +138,127 @@ def test_the_slider_ranks_terms_as_pyldavis_does(open_page):
         assert numbers == f"{first['Freq']:,.0f} of {first['Total']:,.0f}"
 
 
+@pytest.fixture(scope="module")
+def many():
+    """Give a page of 200 topics; topic 7 has most of the word "rare"."""
+    rng = np.random.default_rng(0)
+    words = [*(f"w{i:03}" for i in range(600)), "rare", "café au lait"]
+    topics = np.hstack([np.kron(np.eye(200), [9, 5, 3]), np.zeros((200, 2))])
+    topics[:, :600] += 0.3 * (rng.random((200, 600)) < 0.08)
+    topics[[7, 30, 90], 600], topics[5, 601] = [0.2, 0.02, 0.01], 0.01
+    texts = [
+        "|".join([words[3 * k]] * rng.integers(2, 9) + ["x " * 150 + str(copy)])
+        for k in range(200)
+        for copy in range(12)
+    ]
+    model = model_over(words, topics)
+    return TopicBrowser.from_estimator(model, texts), model, texts
+
+
+def circles_of(page, view):
+    centres, radii = view.topics_[["x", "y"]].values, view.topics_[["radius"]].values
+    bounds = [(centres - radii).min(axis=0), (centres + radii).max(axis=0)]
+    return pixels_of(page, "#map canvas", centres, bounds)
+
+
 def test_topics_keep_their_numbers_and_show_their_documents(open_page):
     model, texts, _ = planted()
     texts += texts[2::3]  # the last topic is the largest, which LDAvis would call 1
     titles = [f"title {row}" for row in range(len(texts))]
     view = TopicBrowser.from_estimator(model, texts, titles=titles, names={2: "Mine"})
     page = open_page(view)
-    page.locator("#map g").nth(2).click()
-    assert page.text_content("#heading").startswith("Topic 2: Mine")
+    assert texts_of(page, "#topic-list .id")[0] == "2"
+    page.mouse.click(*circles_of(page, view)[2])
+    assert page.text_content("#heading") == "2 Mine"
     expected = top_documents(model, texts, 10, titles=titles).query("theme == 2")
-    assert page.locator("td .title").all_text_contents() == expected["title"].tolist()
-    page.click("#next")
-    assert page.input_value("#topic") == "" and page.is_disabled("#relevance")
+    assert texts_of(page, "#entries .title") == expected["title"].tolist()
+    page.click("#previous")
+    assert page.is_hidden("#relevance") and "topic" not in page.url.split("#")[1]
 
 
-def test_pointing_at_a_term_shows_its_spread(open_page):
-    model = model_over(
-        ["tea", "bus", "ink"], [[0.75, 0.25, 0], [0.25, 0.75, 0], [0, 0, 1]]
+def test_any_word_leads_to_its_topics_and_stays_while_they_open(open_page, many):
+    view, model, texts = many
+    page = open_page(view)
+    page.keyboard.press("/")
+    page.keyboard.type("cafe")
+    assert texts_of(page, "#found button") == ["café au lait"]
+    page.fill("#search", "RAR")
+    page.keyboard.press("Enter")
+
+    data = to_ldavis(model, texts)
+    tokens = np.array(data["doc_lengths"]) @ np.array(data["doc_topic_dists"])
+    counts = (tokens * np.array(data["topic_term_dists"])[:, 600])[[7, 30, 90]]
+    assert texts_of(page, "#topic-list .id") == ["7", "30", "90"]
+    shares = [float(text[:-1]) for text in texts_of(page, "#topic-list .number")]
+    np.testing.assert_allclose(shares, 100 * counts / counts.sum(), atol=0.6)
+    names = [content_of(view)["themes"][topic]["name"] for topic in (7, 30, 90)]
+    assert texts_of(page, "#topic-list .name") == names
+    page.locator("#topic-list button").nth(1).click()
+    assert page.text_content("#heading .id") == "30"
+
+    # The word's disc of topic 7 covers the circles around it.
+    circles = circles_of(page, view)
+    for topic in np.argsort(np.hypot(*(circles - circles[7]).T))[1:4]:
+        page.mouse.click(*circles[topic])
+        assert page.text_content("#heading .id") == str(topic)
+    page.reload()
+    assert page.text_content("#heading .id") == str(topic)
+    assert page.text_content("#chips bdi") == "rare"
+
+
+def test_a_word_can_be_cleared_after_its_bar_has_gone(open_page):
+    model = model_over(["tea", "cup", "bus"], [[6, 1, 0], [5, 0, 4]])
+    view = TopicBrowser.from_estimator(model, ["tea|cup", "bus"], n_words=1)
+    page = open_page(view, "topic=0&relevance=0")
+    plain = picture_of(page, "#map canvas")
+    page.locator(".term").hover()
+    assert picture_of(page, "#map canvas") != plain
+    page.locator(".term").click()
+    page.mouse.move(0, 0)
+    tab_to(page, "relevance", "Shift+Tab")
+    page.keyboard.press("End")
+    assert words_on(page) == ["tea"] and page.text_content("#chips bdi") == "cup"
+    page.keyboard.press("Escape")
+    assert picture_of(page, "#map canvas") == plain
+    assert page.url.split("#")[1] == "topic=0&relevance=1"
+
+
+def test_keys_step_through_topics_whose_texts_start_at_the_top(open_page, many):
+    page = open_page(many[0])
+    order = (
+        many[0].topics_["share"].round(5).sort_values(ascending=False, kind="stable")
     )
-    page = open_page(TopicBrowser.from_estimator(model, ["tea|bus", "ink|ink"]))
-    assert words_on(page)[0] == "ink"  # the word that best tells its topic
-    page.locator(".term", has_text="tea").hover()
-    radii = page.eval_on_selector_all(
-        ".disc", "all => all.map(c => +c.getAttribute('r'))"
-    )
-    np.testing.assert_allclose(
-        np.square(radii) / np.square(radii).sum(), [0.75, 0.25, 0]
-    )
-    assert "75%" in page.text_content("#spread")
+    tab_to(page, str(order.index[0]))
+    page.keyboard.press("Enter")
+    assert focused(page) == page.text_content("#heading .id") == str(order.index[0])
+    page.locator("#entries .more").last.click()
+    assert page.locator("#entries").evaluate("list => list.scrollTop") > 0
+    page.press("#next", "Enter")
+    assert page.text_content("#heading .id") == str(order.index[1])
+    assert page.locator("#entries").evaluate("list => list.scrollTop") == 0
+
+
+def test_on_a_phone_every_topic_is_listed_and_the_map_zooms(open_page, many):
+    page = open_page(many[0], is_phone=True)
+    assert len(set(texts_of(page, "#topic-list .name"))) == 200
+    assert not overflowing(page)
+    x, y = circles_of(page, many[0])[7]
+    whole = picture_of(page, "#map canvas")
+    page.touchscreen.tap(x, y)
+    assert page.text_content("#heading .id") == "7"
+    assert 0 < page.locator("#heading").bounding_box()["y"] < 200
+    page.tap("[aria-label='Zoom in']")
+    assert picture_of(page, "#map canvas") != whole
+    page.tap("[data-jump=map]")
+    before = page.evaluate("scrollY")
+    swipe(page, [(200, y) for y in range(400, 250, -30)])
+    assert page.evaluate("scrollY") > before + 50
+
+
+def test_paper_has_the_map_and_every_topic(open_page, many):
+    text, colour = printed(open_page(many[0]))
+    assert colour > 0.005
+    assert all(topic["name"] in text for topic in content_of(many[0])["themes"])
 
 
 def test_hostile_words_appear_as_typed_in_a_narrow_window(open_page):
@@ -141,14 +271,14 @@ def test_hostile_words_appear_as_typed_in_a_narrow_window(open_page):
         metadata=dict.fromkeys(HOSTILE, words),
         title=" ".join(words),
     )
-    page = open_page(view, width=360)
+    page = open_page(view, is_phone=True)
     assert page.title() == page.text_content("h1") == " ".join(words)
     assert sorted(words_on(page)) == sorted(words)
-    for selector in ("td .title", "td .text", "td .name"):
-        assert page.locator(selector).all_text_contents() == words
-    assert page.locator("th").all_text_contents()[-6:] == HOSTILE
+    for selector in (".entry .title", ".entry .text", ".entry .name"):
+        assert sorted(texts_of(page, selector)) == sorted(words)
+    assert texts_of(page, ".fact bdi:first-child")[:6] == HOSTILE
     assert page.locator("img").count() == 0
-    assert page.evaluate("document.documentElement.scrollWidth") == 360
+    assert not overflowing(page)
 
 
 def test_degenerate_topics_open_in_a_notebook(open_page):
@@ -160,6 +290,7 @@ def test_degenerate_topics_open_in_a_notebook(open_page):
     ]
     page = open_page("<!DOCTYPE html>" + "".join(frames))
     for frame, topics in zip(page.main_frame.child_frames, DEGENERATE.values()):
-        frame.select_option("#topic", str(len(topics) - 1))
-        assert frame.locator("#map g").count() == len(topics)
+        frame.locator("#topic-list button").last.click()
+        assert frame.locator("#topic-list button").count() == len(topics)
+        assert frame.is_visible("#relevance")
         assert "NaN" not in frame.inner_html("main")

@@ -1,0 +1,98 @@
+"""A column of a page: its distinct cells in order, and what kind of thing they are.
+
+The kind is read from the cells as they are shown, so that dates and numbers are the
+same whether or not the table that held them knew their type.
+"""
+
+import re
+from collections.abc import Sequence
+from decimal import Decimal
+from typing import NamedTuple
+
+import numpy as np
+
+_NUMBER = re.compile(r"[+-]?((0|[1-9]\d*)(\.\d*)?(e[+-]?\d{1,3})?|inf)", re.ASCII)
+# ISO 8601 from a month to a moment, or a period of days. A zone is left out, so that
+# a document falls on the day that its cell shows.
+_TIME = re.compile(
+    r"(\d{4}-\d\d(?:-\d\d(?:[T ]\d\d:\d\d(?::\d\d)?)?)?)"
+    r"(?:\.\d+)?(?:Z|[+-]\d\d:?\d\d|/\d{4}-\d\d-\d\d)?",
+    re.ASCII,
+)
+_QUARTER = re.compile(r"(\d{4})Q([1-4])", re.ASCII)
+_YEARS = range(1600, 2101)
+# What a list of check boxes can hold.
+_MAX_CATEGORIES = 300
+_MAX_CATEGORY_LENGTH = 100
+_FEW_CATEGORIES = 20
+
+
+class Column(NamedTuple):
+    """A title, text or metadata of each document.
+
+    `levels` has the distinct cells in their order, with the empty one last, and
+    `codes` each document's place in it. `kind` is "text", "category", "number", "year"
+    or "date". The last three have `values`: a number for each level, which for dates
+    is milliseconds since 1970, and for the empty cell None.
+    """
+
+    role: str
+    name: str
+    kind: str
+    levels: list[str]
+    codes: np.ndarray
+    values: list[float | None] | None
+
+
+def make_column(
+    role: str, name: str, cells: list[str], order: Sequence[str] = ()
+) -> Column:
+    """Describe cells. `order` lists the categories, if they have an order."""
+    distinct = dict.fromkeys(cells)
+    levels, kind, values = [cell for cell in distinct if cell], "text", None
+    if role != "metadata" or not levels:
+        levels.sort(key=str.casefold)
+    elif (times := _times(levels)) is not None:
+        kind, (values, levels) = "date", map(list, zip(*sorted(zip(times, levels))))
+    elif all(map(_NUMBER.fullmatch, levels)):
+        levels.sort(key=Decimal)  # floats would tie long ids
+        values = np.nan_to_num([float(level) for level in levels]).tolist()
+        is_year = all(value % 1 == 0 and int(value) in _YEARS for value in values)
+        kind = "year" if is_year else "number"
+    else:
+        places = {category: place for place, category in enumerate(order)}
+        levels.sort(key=lambda level: (places.get(level, 0), _natural(level)))
+        kind = "category" if _are_categories(levels, len(cells)) else "text"
+    if "" in distinct:
+        levels, values = [*levels, ""], values and [*values, None]
+    code_of = {level: code for code, level in enumerate(levels)}
+    codes = np.array([code_of[cell] for cell in cells], dtype=np.int32)
+    return Column(role, name, kind, levels, codes, values)
+
+
+def _times(levels: list[str]) -> list[float] | None:
+    moments = []
+    for level in levels:
+        if quarter := _QUARTER.fullmatch(level):
+            moments.append(f"{quarter[1]}-{3 * int(quarter[2]) - 2:02}")
+        elif moment := _TIME.fullmatch(level):
+            moments.append(moment[1])
+        else:
+            return None
+    try:
+        return np.array(moments, dtype="datetime64[ms]").astype(np.int64).tolist()
+    except ValueError:  # a season such as 2019-20, or a part's number
+        return None
+
+
+def _natural(level: str) -> list[str]:
+    """Give a key under which "week 9" comes before "week 10"."""
+    parts = re.split(r"([0-9]+)", level.casefold())
+    parts[1::2] = [digits.zfill(20) for digits in parts[1::2]]
+    return parts
+
+
+def _are_categories(levels: list[str], n_cells: int) -> bool:
+    """Tell labels, which recur, from free text and ids."""
+    most = min(max(n_cells // 2, _FEW_CATEGORIES), _MAX_CATEGORIES)
+    return len(levels) <= most and max(map(len, levels)) <= _MAX_CATEGORY_LENGTH

@@ -1,0 +1,102 @@
+// A map on a canvas, with its tools. The page gives a function that paints it.
+
+import { button, element } from "./dom.js";
+import { listen, ZOOM_STEP } from "./gestures.js";
+import { Viewport } from "./viewport.js";
+
+/** Clear a canvas to a view's size, and give a context that draws in the view's pixels. */
+function contextFor(canvas, { width, height }, density) {
+  canvas.width = Math.round(width * density);
+  canvas.height = Math.round(height * density);
+  const context = canvas.getContext("2d");
+  context.scale(density, density);
+  return context;
+}
+
+export function strokeOutline(context, pixels) {
+  context.save();
+  context.beginPath();
+  for (const pixel of pixels) context.lineTo(...pixel);
+  context.closePath();
+  context.setLineDash([5, 4]);
+  Object.assign(context, { lineWidth: 1.5, strokeStyle: "#0b5fa5", fillStyle: "#0b5fa50d" });
+  context.fill();
+  context.stroke();
+  context.restore();
+}
+
+/** Paint a whole map once, sharp enough for paper. */
+export function stillMap(bounds, width, height, paint) {
+  const [canvas, view] = [element("canvas", {}), new Viewport(bounds, width, height)];
+  paint(contextFor(canvas, view, 2.5), view);
+  return canvas;
+}
+
+export class CanvasMap {
+  tool = null;
+  outline = null;
+  isStale = false;
+
+  /**
+   * `handlers` has `paint(context, view)`, `onTap(pixel, event)`, `onHover(pixel, event)` and,
+   * if the reader can draw around things, `onOutline(pixels)`.
+   */
+  constructor(label, bounds, handlers) {
+    Object.assign(this, handlers);
+    this.view = new Viewport(bounds);
+    this.canvas = element("canvas", { tabindex: 0, role: "application", "aria-label": label });
+    this.node = element("div", { class: "map" }, this.canvas, this.makeTools());
+    listen(this);
+    new ResizeObserver(() => this.draw()).observe(this.node);
+  }
+
+  makeTools() {
+    const tool = (name, label, hint) => {
+      const onclick = () => this.pressTool(this.tool === name ? null : name);
+      return button(name, { class: name, title: hint, "aria-pressed": false, onclick }, label);
+    };
+    const zoom = (label, hint, action) => {
+      const onclick = () => {
+        action();
+        this.redraw();
+      };
+      return button(hint, { title: hint, "aria-label": hint, onclick }, label);
+    };
+    return element(
+      "div",
+      { class: "tools" },
+      this.onOutline && tool("draw", "Draw", "Drag to draw around points"),
+      tool("move", "Move", "Drag to move the map"),
+      zoom("+", "Zoom in", () => this.view.zoomBy(ZOOM_STEP)),
+      zoom("−", "Zoom out", () => this.view.zoomBy(1 / ZOOM_STEP)),
+      zoom("Reset", "Reset the zoom", () => this.view.reset()),
+    );
+  }
+
+  pressTool(name) {
+    this.tool = name;
+    this.node.dataset.tool = name ?? "";
+    for (const tool of this.node.querySelectorAll("[aria-pressed]")) {
+      tool.setAttribute("aria-pressed", tool.dataset.key === name);
+    }
+  }
+
+  /** Draw before the next frame, however often this is called until then. */
+  redraw() {
+    if (!this.isStale) requestAnimationFrame(() => this.isStale && this.draw());
+    this.isStale = true;
+  }
+
+  draw() {
+    this.isStale = false;
+    const { clientWidth: width, clientHeight: height } = this.canvas;
+    if (!width || !height) return;
+    const context = contextFor(
+      this.canvas,
+      Object.assign(this.view, { width, height }),
+      devicePixelRatio,
+    );
+    this.paint(context, this.view);
+    if (this.outline) strokeOutline(context, this.outline);
+  }
+}

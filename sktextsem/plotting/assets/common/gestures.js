@@ -1,0 +1,101 @@
+// What a mouse, a finger and the keys do on a map.
+
+const DRAG_PIXELS = 6;
+const STEP_PIXELS = 60;
+export const ZOOM_STEP = 1.6;
+
+const corners = ([x0, y0], [x1, y1]) => [
+  [x0, y0],
+  [x1, y0],
+  [x1, y1],
+  [x0, y1],
+];
+const apart = (a, b) => Math.hypot(a[0] - b[0], a[1] - b[1]);
+
+function pixelOf(event, canvas) {
+  const { left, top } = canvas.getBoundingClientRect();
+  return [event.clientX - left, event.clientY - top];
+}
+
+/** A finger scrolls the page, unless the reader has pressed a tool. */
+function toolFor(event, map) {
+  if (map.tool || event.pointerType !== "mouse") return map.tool;
+  return map.onOutline ? "draw" : "move";
+}
+
+function listenToPointer(map) {
+  const { canvas, view } = map;
+  let drag = null;
+  let wasDragged = false;
+
+  canvas.onpointerdown = (event) => {
+    if (event.button || !event.isPrimary) return;
+    const tool = toolFor(event, map);
+    wasDragged = false;
+    drag = tool && { tool, path: [pixelOf(event, canvas)], isBox: event.shiftKey };
+    if (drag) canvas.setPointerCapture(event.pointerId);
+  };
+  canvas.onpointermove = (event) => {
+    const pixel = pixelOf(event, canvas);
+    if (!drag && event.pointerType === "mouse") map.onHover(pixel, event);
+    if (!drag || !event.isPrimary || apart(pixel, drag.path.at(-1)) < DRAG_PIXELS) return;
+    const [last] = drag.path.slice(-1);
+    wasDragged = true;
+    drag.path.push(pixel);
+    if (drag.tool === "move") view.moveBy(pixel[0] - last[0], pixel[1] - last[1]);
+    else map.outline = drag.isBox ? corners(drag.path[0], pixel) : drag.path;
+    map.onHover(null);
+    map.redraw();
+  };
+  canvas.onpointerup = canvas.onpointercancel = (event) => {
+    const { outline } = map;
+    drag = map.outline = null;
+    if (!outline) return;
+    if (event.type === "pointerup" && outline.length > 2) map.onOutline(outline);
+    map.redraw();
+  };
+  canvas.onpointerleave = () => map.onHover(null);
+  canvas.onclick = (event) => wasDragged || map.onTap(pixelOf(event, canvas), event);
+}
+
+function listenToWheel(map) {
+  const zoom = (event) => {
+    // Without the key the wheel scrolls the page. A pinch on a touchpad sets it.
+    if (!event.ctrlKey && !event.metaKey) return;
+    event.preventDefault();
+    const turn = Math.sign(event.deltaY) * Math.min(Math.abs(event.deltaY), 40);
+    map.view.zoomBy(Math.exp(-turn / 120), pixelOf(event, map.canvas));
+    map.redraw();
+  };
+  map.canvas.addEventListener("wheel", zoom, { passive: false });
+}
+
+function listenToKeys(map) {
+  const { view } = map;
+  const actions = {
+    ArrowLeft: () => view.moveBy(STEP_PIXELS, 0),
+    ArrowRight: () => view.moveBy(-STEP_PIXELS, 0),
+    ArrowUp: () => view.moveBy(0, STEP_PIXELS),
+    ArrowDown: () => view.moveBy(0, -STEP_PIXELS),
+    "+": () => view.zoomBy(ZOOM_STEP),
+    "=": () => view.zoomBy(ZOOM_STEP),
+    "-": () => view.zoomBy(1 / ZOOM_STEP),
+    0: () => view.reset(),
+    Enter: () =>
+      map.onOutline
+        ? map.onOutline(corners([0, 0], [view.width, view.height]))
+        : map.onTap([view.width / 2, view.height / 2], {}),
+  };
+  map.canvas.onkeydown = (event) => {
+    if (event.ctrlKey || event.metaKey || event.altKey || !actions[event.key]) return;
+    event.preventDefault();
+    actions[event.key]();
+    map.redraw();
+  };
+}
+
+export function listen(map) {
+  listenToPointer(map);
+  listenToWheel(map);
+  listenToKeys(map);
+}

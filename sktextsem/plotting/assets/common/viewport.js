@@ -1,0 +1,58 @@
+// Which part of a map is in view, and the way between its coordinates and pixels.
+
+const MARGIN = 20;
+const MAX_ZOOM = 200;
+
+const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
+
+export class Viewport {
+  /** `bounds` is the [left, bottom, right, top] of all that the map holds. */
+  constructor(bounds, width = 0, height = 0) {
+    Object.assign(this, { bounds, width, height });
+    this.reset();
+  }
+
+  reset() {
+    const [left, bottom, right, top] = this.bounds;
+    Object.assign(this, { zoom: 1, x: (left + right) / 2, y: (bottom + top) / 2 });
+  }
+
+  /** Pixels to a unit of the map. */
+  get scale() {
+    const [left, bottom, right, top] = this.bounds;
+    const across = (this.width - 2 * MARGIN) / (right - left || 1);
+    const down = (this.height - 2 * MARGIN) / (top - bottom || 1);
+    return this.zoom * Math.max(Math.min(across, down), 1e-6);
+  }
+
+  toPixels(x, y) {
+    const { scale } = this;
+    return [this.width / 2 + (x - this.x) * scale, this.height / 2 - (y - this.y) * scale];
+  }
+
+  fromPixels(x, y) {
+    const { scale } = this;
+    return [this.x + (x - this.width / 2) / scale, this.y - (y - this.height / 2) / scale];
+  }
+
+  /** The [left, bottom, right, top] of what is in view. */
+  get window() {
+    return [...this.fromPixels(0, this.height), ...this.fromPixels(this.width, 0)];
+  }
+
+  moveBy(across, down) {
+    const [left, bottom, right, top] = this.bounds;
+    const { scale } = this;
+    this.x = clamp(this.x - across / scale, left, right);
+    this.y = clamp(this.y + down / scale, bottom, top);
+  }
+
+  /** Zoom, and keep what lies under a pixel there. */
+  zoomBy(factor, [x, y] = [this.width / 2, this.height / 2]) {
+    const held = this.fromPixels(x, y);
+    this.zoom = clamp(this.zoom * factor, 1, MAX_ZOOM);
+    const [movedX, movedY] = this.toPixels(...held);
+    if (this.zoom === 1) this.reset();
+    else this.moveBy(x - movedX, y - movedY);
+  }
+}

@@ -1,0 +1,84 @@
+// A filter for each column of metadata, by its kind.
+
+import { allChosen, choose, chosen } from "../common/address.js";
+import { byId, element, isolated, setValue } from "../common/dom.js";
+import { whole } from "../common/format.js";
+import { jumpTo } from "../common/shell.js";
+import { metadata, tally } from "../common/store.js";
+import { levelName } from "./conditions.js";
+import { selection } from "./selection.js";
+
+const LONG_LIST = 12;
+
+/** Make a field that holds one choice of the address. */
+function field(name, attributes) {
+  const oninput = ({ target }) => choose({ [name]: target.value });
+  const node = element("input", { class: "control", name, oninput, ...attributes });
+  return { node, update: () => setValue(node, chosen(name)) };
+}
+
+function wordsFilter({ name }) {
+  const label = `Words in ${name}`;
+  return [field(`has.${name}`, { type: "search", placeholder: "Words", "aria-label": label })];
+}
+
+function rangeFilter({ name, kind, values }) {
+  const ends = [values.find((value) => value !== null), values.findLast((value) => value !== null)];
+  return ["from", "to"].map((side, i) => {
+    const day = kind === "date" && new Date(ends[i]).toISOString().slice(0, 10);
+    const input = day
+      ? { type: "date", title: `The ${i ? "last" : "first"} is ${day}` }
+      : { type: "number", step: kind === "year" ? 1 : "any", placeholder: ends[i] };
+    const { node, update } = field(`${side}.${name}`, input);
+    return { node: element("label", { class: "end" }, element("span", {}, side), node), update };
+  });
+}
+
+function categoryFilter(column) {
+  const name = `is.${column.name}`;
+  const onchange = () => choose({ [name]: column.levels.filter((_, i) => boxes[i].checked) });
+  const boxes = column.levels.map(() => element("input", { type: "checkbox", onchange }));
+  const sizes = column.levels.map(() => element("span", { class: "number note" }));
+  const lines = column.levels.map((level, i) =>
+    element("label", { class: "level" }, boxes[i], isolated(levelName(level)), sizes[i]),
+  );
+  const update = (selected) => {
+    const rows = selected.rowsUnder((condition) => condition.column !== column);
+    const counts = tally(rows, column.codes, column.levels.length);
+    const wanted = new Set(allChosen(name));
+    column.levels.forEach((level, i) => {
+      boxes[i].checked = wanted.has(level);
+      lines[i].hidden = !counts[i] && !wanted.has(level) && boxes[i] !== document.activeElement;
+      sizes[i].textContent = whole(counts[i]);
+    });
+  };
+  return [{ node: element("div", { class: "levels" }, lines), update }];
+}
+
+const panel = byId("filters");
+const toggle = byId("show-filters");
+const parts = metadata.flatMap((column) => {
+  const own = ({ category: categoryFilter, text: wordsFilter }[column.kind] ?? rangeFilter)(column);
+  const legend = element("legend", {}, isolated(column.name));
+  const isLong = column.kind === "category" && column.levels.length > LONG_LIST;
+  panel.append(
+    element("fieldset", { class: isLong ? "long" : null }, legend, ...own.map(({ node }) => node)),
+  );
+  return own;
+});
+
+export function showFilters(selected) {
+  if (!panel.hidden) for (const { update } of parts) update(selected);
+}
+
+function setOpen(isOpen) {
+  panel.hidden = !isOpen;
+  toggle.setAttribute("aria-expanded", isOpen);
+  showFilters(selection());
+  if (isOpen) jumpTo("filters");
+  else toggle.focus();
+}
+
+toggle.hidden = !metadata.length;
+toggle.onclick = () => setOpen(panel.hidden);
+panel.addEventListener("keydown", ({ key }) => key === "Escape" && setOpen(false));

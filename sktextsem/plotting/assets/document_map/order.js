@@ -1,0 +1,53 @@
+// The order of the texts.
+
+import { chosen } from "../common/address.js";
+import { columns, documents, nRows } from "../common/store.js";
+import { rowsOf } from "./selection.js";
+
+const DIRECTIONS = {
+  number: ["lowest first", "highest first"],
+  year: ["oldest first", "newest first"],
+  date: ["oldest first", "newest first"],
+};
+
+/** Sort rows by a whole number, and keep ties in their order. */
+function sortedBy(rows, keyOf) {
+  // One number holds both, so that the engine sorts without calling back.
+  const keys = new Float64Array(nRows);
+  for (let i = 0; i < nRows; i++) keys[i] = keyOf(rows[i]) * nRows + i;
+  keys.sort();
+  return rows.map((_, i) => rows[keys[i] % nRows]);
+}
+
+function columnOrders({ name, kind, levels, codes }) {
+  const [up, down] = DIRECTIONS[kind] ?? ["ascending", "descending"];
+  // Empty cells come last both ways.
+  const reversed = (row) => (levels[codes[row]] ? levels.length - codes[row] : levels.length + 1);
+  return [
+    { key: `up.${name}`, label: `${name}, ${up}`, keyOf: (row) => codes[row] },
+    { key: `down.${name}`, label: `${name}, ${down}`, keyOf: reversed },
+  ];
+}
+
+const [most, least] = documents.isShare
+  ? ["Largest share", "Smallest share"]
+  : ["Most typical", "Least typical"];
+
+export const ORDERS = [
+  { key: "", label: `${most} first`, keyOf: (row) => documents.rank[row] },
+  { key: "least", label: `${least} first`, keyOf: (row) => nRows - documents.rank[row] },
+  { key: "row", label: "As in the data", keyOf: () => 0 },
+  { key: "theme", label: "By theme", keyOf: (row) => documents.theme[row] },
+  ...columns.flatMap(columnOrders),
+];
+
+const everyRow = new Int32Array(nRows).map((_, row) => row);
+const asInData = sortedBy(everyRow, (row) => documents.position[row]);
+
+export const chosenOrder = () => ORDERS.find(({ key }) => key === chosen("sort")) ?? ORDERS[0];
+
+export function sortedRows({ mask }) {
+  const order = chosenOrder();
+  order.rows ??= sortedBy(asInData, order.keyOf);
+  return rowsOf(mask, order.rows);
+}

@@ -1,0 +1,49 @@
+// What is printed: the conditions, the map, every theme that is selected, and the texts.
+
+import { element, isolated, note } from "../common/dom.js";
+import { entry } from "../common/entry.js";
+import { count, whole } from "../common/format.js";
+import { themeCards } from "./cards.js";
+import { chosenOrder, sortedRows } from "./order.js";
+import { timeColumns } from "./periods.js";
+import { termsOf } from "./search.js";
+import { selection } from "./selection.js";
+import { captionOf, chosenView, mapNote, scatters, timeNote } from "./views.js";
+
+// A selection up to this size is printed whole. Of a larger one, a taste is enough.
+const MAX_PRINTED = 500;
+const N_OF_MANY = 50;
+
+function maps() {
+  const isComparing = chosenView() === "compare";
+  const figure = (scatter, width, height) =>
+    element("figure", {}, captionOf(scatter.layout), scatter.still(width, height));
+  return [
+    isComparing
+      ? element("div", { class: "thirds" }, ...scatters.map((one) => figure(one, 330, 330)))
+      : figure(scatters.at(-1), 720, 560),
+    note(mapNote(isComparing)),
+  ];
+}
+
+export function report() {
+  const selected = selection();
+  const rows = sortedRows(selected);
+  const printed = [...rows.slice(0, rows.length > MAX_PRINTED ? N_OF_MANY : rows.length)];
+  const withCourse = timeColumns.length > 0;
+  const extent =
+    printed.length < rows.length
+      ? `The first ${printed.length} of ${whole(rows.length)}; the CSV has them all.`
+      : `All ${count(rows.length, "document")}.`;
+  return [
+    element("h2", {}, selected.status),
+    ...selected.conditions.map(({ label }) => element("p", {}, isolated(label))),
+    ...maps(),
+    element("h2", {}, "Themes"),
+    withCourse && note(timeNote()),
+    ...themeCards(selected.rows, selected, { withWords: true, withCourse }),
+    element("h2", {}, "Texts"),
+    note(`${extent} ${chosenOrder().label}.`),
+    element("ol", {}, ...printed.map((row) => entry(row, { termsOf }))),
+  ];
+}

@@ -1,0 +1,39 @@
+// Which documents a search finds.
+
+import { chosen } from "../common/address.js";
+import { fold } from "../common/fold.js";
+import { parseQuery } from "../common/query.js";
+import { columns, nRows } from "../common/store.js";
+
+const folded = new Map(columns.map((column) => [column, column.levels.map(fold)]));
+
+/** Set `mask` to 1 at the rows whose cell is one of the levels that `isWanted` marks. */
+export function markRows(mask, { codes }, isWanted) {
+  for (let row = 0; row < nRows; row++) mask[row] |= isWanted[codes[row]];
+  return mask;
+}
+
+/** Mark the rows that satisfy every term, each in any of the columns. */
+export function searchMask(terms, searched) {
+  const mask = new Uint8Array(nRows).fill(1);
+  for (const { pattern, isExcluded } of terms) {
+    const found = new Uint8Array(nRows);
+    for (const column of searched) {
+      const levels = folded.get(column);
+      const isFound = new Uint8Array(levels.length);
+      for (let i = 0; i < levels.length; i++) isFound[i] = pattern.test(levels[i]);
+      markRows(found, column, isFound);
+    }
+    const unwanted = Number(isExcluded);
+    for (let row = 0; row < nRows; row++) mask[row] &= found[row] ^ unwanted;
+  }
+  return mask;
+}
+
+export const scope = () => columns.find(({ name }) => name === chosen("in"));
+
+/** Give the terms that the reader seeks in a column, by the search or by its filter. */
+export function termsOf(column) {
+  const query = (scope() ?? column) === column ? chosen("q") : "";
+  return [query, chosen(`has.${column.name}`)].flatMap(parseQuery);
+}

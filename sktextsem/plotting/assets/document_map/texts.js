@@ -1,0 +1,85 @@
+// The selected documents, a page at a time, under the one that was picked on a map.
+
+import { choose, chosen } from "../common/address.js";
+import { button, byId, element, option, refill, setValue } from "../common/dom.js";
+import { entry } from "../common/entry.js";
+import { whole } from "../common/format.js";
+import { themeTag } from "../common/markers.js";
+import { documents, themes } from "../common/store.js";
+import { wordsOf } from "./cards.js";
+import { coursesOf } from "./course.js";
+import { download } from "./csv.js";
+import { chosenGroups, pickGroup } from "./groups.js";
+import { chosenOrder, ORDERS, sortedRows } from "./order.js";
+import { timeColumns } from "./periods.js";
+import { termsOf } from "./search.js";
+
+const FIRST_PAGE = 30;
+const NEXT_PAGE = 100;
+
+const list = byId("entries");
+let listed = { selected: null, order: null, rows: [] };
+let shownPick = -1;
+
+export const pickedRow = () =>
+  chosen("doc") ? documents.position.indexOf(Number(chosen("doc"))) : -1;
+
+function showMore(n) {
+  const start = list.childElementCount;
+  const rows = [...listed.rows.slice(start, start + n)];
+  list.append(...rows.map((row) => entry(row, { termsOf, onTheme: pickGroup })));
+  const nLeft = listed.rows.length - list.childElementCount;
+  byId("more").hidden = !nLeft;
+  byId("more").textContent = `Show more (${whole(nLeft)} left)`;
+  return list.children[start];
+}
+
+/** Describe the selection: its theme's words if it has one theme, and its course. */
+function showAbout(selected) {
+  const [group, ...others] = chosenGroups();
+  const theme = group?.level === "theme" && !others.length ? group : null;
+  const hasCourse = timeColumns.length > 0 && !selected.isAll && selected.rows.length > 0;
+  refill(
+    byId("about"),
+    theme && [element("h3", {}, themeTag(theme)), wordsOf(theme)],
+    hasCourse && coursesOf(selected.rows, selected)(theme ?? { members: themes }),
+    !selected.rows.length && element("p", {}, "No document matches."),
+  );
+}
+
+function showPicked() {
+  const row = pickedRow();
+  if (row === shownPick) return;
+  shownPick = row;
+  const close = button("close", { class: "link", onclick: () => choose({ doc: "" }) }, "Close");
+  refill(
+    byId("picked"),
+    row >= 0 && [
+      element("div", { class: "bar note" }, element("b", { class: "grow" }, "On the map"), close),
+      element("ol", {}, entry(row, { termsOf, isOpen: true, onTheme: pickGroup })),
+    ],
+  );
+  if (row >= 0) byId("text-scroll").scrollTop = 0;
+}
+
+export function showTexts(selected) {
+  const order = chosenOrder();
+  showAbout(selected);
+  showPicked();
+  if (listed.selected === selected && listed.order === order) return;
+  listed = { selected, order, rows: sortedRows(selected) };
+  setValue(byId("sort"), order.key);
+  byId("download").disabled = !listed.rows.length;
+  refill(list);
+  showMore(FIRST_PAGE);
+  byId("text-scroll").scrollTop = 0;
+}
+
+byId("sort").append(...ORDERS.map(({ key, label }) => option(key, label)));
+byId("sort").onchange = ({ target }) => choose({ sort: target.value });
+byId("download").onclick = () => download(listed.rows);
+byId("more").onclick = () => {
+  // The button moves far down or goes, so the keys go on from the first new text.
+  showMore(NEXT_PAGE).querySelector("button").focus({ preventScroll: true });
+};
+addEventListener("keydown", ({ key }) => key === "Escape" && chosen("doc") && choose({ doc: "" }));

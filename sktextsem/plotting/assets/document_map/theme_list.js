@@ -1,0 +1,132 @@
+// Parents and their themes, by their number of documents under the search and the filters.
+
+import { button, byId, element, isolated, refill } from "../common/dom.js";
+import { fold } from "../common/fold.js";
+import { count, percent, whole } from "../common/format.js";
+import { themeTag } from "../common/markers.js";
+import { matches, parseQuery } from "../common/query.js";
+import { phone } from "../common/shell.js";
+import { themes } from "../common/store.js";
+import { bySize, isChosen, parents, pickGroup, sizesIn, toggleGroup, topGroups } from "./groups.js";
+import { selection } from "./selection.js";
+
+const ROW_PIXELS = 21;
+const MIN_THEMES = 10;
+
+const list = byId("theme-list");
+const searchable = themes.map(({ name, id, words }) => fold([name, id, ...words].join("\n")));
+const sizeInAll = sizesIn(selection().rowsUnder(() => false));
+const opened = new Set();
+let showsAll = false;
+let listedUnder = "";
+
+/** Choose each parent's largest theme, then the largest others that leave all parents in view. */
+function leadingThemes(present, sizeOf) {
+  if (showsAll || !(parents.length || phone.matches)) return new Set(present);
+  const ranked = bySize(present, sizeOf);
+  const firsts = parents.flatMap((_, i) => ranked.find(({ parent }) => parent === i) ?? []);
+  const leading = new Set([...firsts, ...present.filter(({ isRest }) => isRest)]);
+  const nLines = phone.matches ? 0 : Math.floor(list.clientHeight / ROW_PIXELS);
+  for (const [place, theme] of ranked.entries()) {
+    if (place < MIN_THEMES || firsts.length + leading.size < nLines) leading.add(theme);
+  }
+  return new Set([...leading, ...present.filter(isChosen)]);
+}
+
+function groupRow(group, { sizeOf, largest, isNarrowed, total }, ...after) {
+  const size = sizeOf(group);
+  const key = `${group.level} ${group.key}`;
+  const box = element("input", {
+    type: "checkbox",
+    tabindex: -1,
+    "data-key": `add ${key}`,
+    "aria-label": `Add ${group.name}`,
+    checked: isChosen(group) ? "" : null,
+    onchange: () => toggleGroup(group),
+  });
+  const row = button(
+    key,
+    {
+      class: "row",
+      style: `--size: ${Math.min((100 * size) / largest[group.level], 100)}%`,
+      title: [`${percent(size / (total || 1))} of ${whole(total)}`, group.words?.join(", ")]
+        .filter(Boolean)
+        .join("\n"),
+      "aria-pressed": isChosen(group),
+      onclick: (event) => pickGroup(group, event),
+    },
+    group.level === "theme" ? themeTag(group) : element("b", {}, isolated(group.name)),
+    element(
+      "span",
+      { class: "number" },
+      element("span", { class: "size" }, whole(size)),
+      isNarrowed && element("span", { class: "note" }, ` of ${whole(sizeInAll(group))}`),
+    ),
+  );
+  return element("div", { class: `line ${group.level}-line` }, box, row, ...after);
+}
+
+function parentItem(parent, present, leading, scale) {
+  const members = bySize(
+    parent.members.filter((theme) => present.has(theme)),
+    scale.sizeOf,
+  );
+  if (!members.length) return null;
+  const nMinor = members.filter((theme) => !leading.has(theme)).length;
+  const isOpen = opened.has(parent);
+  const toggle = button(
+    `open ${parent.key}`,
+    {
+      class: "link note opener",
+      "aria-expanded": isOpen,
+      "aria-label": `${count(nMinor, "more theme")} of ${parent.name}`,
+      title: isOpen ? "Show fewer themes" : `Show ${count(nMinor, "more theme")}`,
+      onclick: () => {
+        if (!opened.delete(parent)) opened.add(parent);
+        showThemes(selection());
+      },
+    },
+    isOpen ? "less" : `+${nMinor}`,
+  );
+  const shown = members.filter((theme) => isOpen || leading.has(theme));
+  const items = shown.map((theme) => element("li", {}, groupRow(theme, scale)));
+  return element("li", {}, groupRow(parent, scale, nMinor && toggle), element("ul", {}, items));
+}
+
+export function showThemes(selected) {
+  const { candidates } = selected;
+  const narrowing = selected.conditions.filter(({ kind }) => kind !== "theme");
+  const sizeOf = sizesIn(candidates);
+  const terms = parseQuery(byId("find-theme").value);
+  const present = themes.filter(
+    (theme) =>
+      matches(terms, searchable[theme.index]) &&
+      (sizeOf(theme) || isChosen(theme) || !(narrowing.length || theme.isRest)),
+  );
+  const leading = terms.length ? new Set(present) : leadingThemes(present, sizeOf);
+  const most = (groups) => Math.max(1, ...groups.filter(({ isRest }) => !isRest).map(sizeOf));
+  const largest = { theme: most(themes), parent: most(parents) };
+  const scale = { sizeOf, largest, isNarrowed: narrowing.length > 0, total: candidates.length };
+  const isPresent = new Set(present);
+  const items = topGroups(sizeOf).map((group) =>
+    group.level === "parent"
+      ? parentItem(group, isPresent, leading, scale)
+      : leading.has(group) && element("li", {}, groupRow(group, scale)),
+  );
+  refill(list, present.length ? items : element("li", { class: "empty" }, "No theme matches."));
+
+  byId("expand").hidden = !showsAll && leading.size === present.length;
+  byId("expand").textContent = showsAll ? "Fewer" : "Show all";
+  const under = [byId("find-theme").value, ...narrowing.map(({ key }) => key)].join();
+  if (under !== listedUnder) list.scrollTop = 0;
+  listedUnder = under;
+}
+
+list.classList.toggle("nested", parents.length > 0);
+byId("find-theme").oninput = () => showThemes(selection());
+byId("expand").onclick = () => {
+  showsAll = !showsAll;
+  opened.clear();
+  showThemes(selection());
+};
+new ResizeObserver(() => phone.matches || showThemes(selection())).observe(byId("themes"));

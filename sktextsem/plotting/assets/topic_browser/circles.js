@@ -1,0 +1,119 @@
+// The map of topics. A word resizes the discs; what a click hits stays where it was.
+
+import { CanvasMap, stillMap } from "../common/canvas.js";
+import { byId, note } from "../common/dom.js";
+import { percent } from "../common/format.js";
+import { labelAt, paintLabels, placeLabels } from "../common/labels.js";
+import { themeTag } from "../common/markers.js";
+import { jumpTo, phone } from "../common/shell.js";
+import { themes } from "../common/store.js";
+import { showTooltip } from "../common/tooltip.js";
+import { bySize, chooseTopic, chosenTerm, chosenTopic, spreadOf } from "./choice.js";
+
+const [largest] = bySize;
+// At the scale of the tokens, a word that one topic has to itself would cover the map.
+const WORD_RADIUS = Math.min(largest.radius / Math.sqrt(largest.share), 0.1);
+const BOUNDS = [
+  Math.min(...themes.map(({ x, radius }) => x - radius)),
+  Math.min(...themes.map(({ y, radius }) => y - radius)),
+  Math.max(...themes.map(({ x, radius }) => x + radius)),
+  Math.max(...themes.map(({ y, radius }) => y + radius)),
+];
+
+const FEW_TOPICS = 30;
+
+let pointedTerm = null;
+let labels = [];
+
+const shownTerm = () => pointedTerm ?? chosenTerm();
+
+function discs() {
+  if (shownTerm() === null) return bySize.map((topic) => ({ topic, radius: topic.radius }));
+  return spreadOf(shownTerm()).map(({ topic, share }) => ({
+    topic,
+    radius: WORD_RADIUS * Math.sqrt(share),
+  }));
+}
+
+function namesOf(context, view, shown, current) {
+  const topics = new Set([current, ...shown.map(({ topic }) => topic)].filter(Boolean));
+  const labels = [...topics].map((topic) => {
+    const [x, y] = view.toPixels(topic.x, topic.y);
+    const reaches = topics.size <= FEW_TOPICS ? [6] : [];
+    const isBold = topic === current;
+    return { topic, text: topic.name, x, y, size: isBold ? 12 : 11, isBold, reaches };
+  });
+  return placeLabels(context, view, labels, topics.size <= FEW_TOPICS ? 3 : 20);
+}
+
+function paint(context, view) {
+  const circle = ({ x, y }, radius, style) => {
+    context.beginPath();
+    context.arc(...view.toPixels(x, y), Math.max(radius * view.scale, 1.5), 0, 2 * Math.PI);
+    Object.assign(context, { fillStyle: "transparent", lineWidth: 1 }, style);
+    context.fill();
+    context.stroke();
+  };
+  const [shown, current] = [discs(), chosenTopic()];
+  const placed = namesOf(context, view, shown, current);
+  const named = new Set(placed.map(({ topic }) => topic));
+  for (const topic of themes) circle(topic, topic.radius, { strokeStyle: "#c3c9d2" });
+  // The circles that have no name are paler, so that a name can be told from its neighbours'.
+  for (const { topic, radius } of shown) {
+    const [fill, line] = named.has(topic) ? ["99", "ff"] : ["2e", "66"];
+    circle(topic, radius, { fillStyle: topic.color + fill, strokeStyle: topic.color + line });
+  }
+  if (current) circle(current, current.radius, { strokeStyle: "#141a23", lineWidth: 3 });
+  paintLabels(context, placed);
+  return placed;
+}
+
+/** Give the topic whose own circle holds a pixel, else whose name or disc does, else the nearest. */
+function topicAt(pixel) {
+  const { view } = map;
+  const gap = (topic, radius) => {
+    const [x, y] = view.toPixels(topic.x, topic.y);
+    return Math.hypot(x - pixel[0], y - pixel[1]) - radius * view.scale;
+  };
+  const nearest = themes.reduce((a, b) => (gap(b, b.radius) < gap(a, a.radius) ? b : a));
+  if (gap(nearest, nearest.radius) <= 1.5) return nearest;
+  const covering =
+    labelAt(labels, pixel) ?? discs().findLast(({ topic, radius }) => gap(topic, radius) <= 0);
+  return covering?.topic ?? (gap(nearest, nearest.radius) < 12 ? nearest : null);
+}
+
+const map = new CanvasMap(
+  "Map of the topics. The arrow keys move it, plus and minus zoom, and Enter opens the topic " +
+    "in its middle. The list of topics has them all.",
+  BOUNDS,
+  {
+    paint(context, view) {
+      labels = paint(context, view);
+    },
+    onTap(pixel) {
+      const topic = topicAt(pixel);
+      if (!topic) return;
+      chooseTopic(topic);
+      if (phone.matches) jumpTo("words");
+    },
+    onHover(pixel, event) {
+      const topic = pixel && topicAt(pixel);
+      map.canvas.style.cursor = topic ? "pointer" : "";
+      showTooltip(topic && [themeTag(topic), note(`${percent(topic.share)} of tokens`)], event);
+    },
+  },
+);
+byId("map").prepend(map.node);
+
+export const mapNote = () =>
+  `Area is a topic's share of ${shownTerm() === null ? "the tokens" : "this word"}. ` +
+  "Near topics use similar words.";
+
+export const stillCircles = (width, height) => stillMap(BOUNDS, width, height, paint);
+
+/** Draw the map, for a word that is pointed at if there is one. */
+export function showCircles(term = null) {
+  pointedTerm = term;
+  byId("map-note").textContent = `${mapNote()} Zoom in for more names.`;
+  map.redraw();
+}

@@ -1,0 +1,61 @@
+// The topics by size, or those of the chosen word by their shares of it.
+
+import { button, byId, element, refill } from "../common/dom.js";
+import { percent } from "../common/format.js";
+import { themeTag } from "../common/markers.js";
+import { chip, jumpTo, phone } from "../common/shell.js";
+import { chooseTerm, chooseTopic, chosenTerm, chosenTopic, listedTopics, terms } from "./choice.js";
+
+const list = byId("topic-list");
+let listedTerm = null;
+
+function pick(topic) {
+  chooseTopic(topic === chosenTopic() ? null : topic);
+  if (phone.matches && chosenTopic()) jumpTo("words");
+}
+
+export function topicItems() {
+  const listed = listedTopics();
+  const current = chosenTopic();
+  const items = listed.map(({ topic, share }) => {
+    const attributes = {
+      class: "row",
+      style: `--size: ${(100 * share) / listed[0].share}%`,
+      "aria-pressed": topic === current,
+      onclick: () => pick(topic),
+    };
+    const size = element("span", { class: "number" }, percent(share));
+    return element("li", {}, button(topic.id, attributes, themeTag(topic), size));
+  });
+  const rest = 1 - listed.reduce((sum, { share }) => sum + share, 0);
+  const remark = listed.length
+    ? rest >= 0.01 && `Other topics have ${percent(rest)} of it.`
+    : "No topic has this word in these documents.";
+  return [...items, remark && element("li", { class: "empty note" }, remark)];
+}
+
+function revealChosen() {
+  const row = list.querySelector('[aria-pressed="true"]');
+  if (!row) return;
+  const lowest = row.offsetTop + row.offsetHeight - list.clientHeight;
+  list.scrollTop = Math.min(Math.max(list.scrollTop, lowest), row.offsetTop);
+}
+
+export function showTopics() {
+  const term = chosenTerm();
+  byId("list-heading").textContent = term === null ? "Topics" : "Topics of";
+  refill(byId("chips"), term !== null && chip(terms.words[term], () => chooseTerm(null)));
+  refill(list, topicItems());
+  if (term === listedTerm) revealChosen();
+  else list.scrollTop = 0;
+  listedTerm = term;
+}
+
+/** Step through the listed topics, in a ring that includes the overview. */
+function step(by) {
+  const ring = [null, ...listedTopics().map(({ topic }) => topic)];
+  chooseTopic(ring.at((Math.max(ring.indexOf(chosenTopic()), 0) + by) % ring.length));
+}
+
+byId("previous").onclick = () => step(-1);
+byId("next").onclick = () => step(1);

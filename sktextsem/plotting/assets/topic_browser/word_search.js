@@ -1,0 +1,54 @@
+// A search of the vocabulary.
+
+import { content } from "../common/content.js";
+import { button, byId, element, isolated, refill } from "../common/dom.js";
+import { fold } from "../common/fold.js";
+import { whole } from "../common/format.js";
+import { matches, parseQuery } from "../common/query.js";
+import { jumpTo } from "../common/shell.js";
+import { chooseTerm, terms } from "./choice.js";
+
+const N_OFFERED = 8;
+
+const search = byId("search");
+const folded = terms.words.map(fold);
+const byFrequency = [...folded.keys()].sort((a, b) => terms.totals[b] - terms.totals[a]);
+
+/** List the words that match: the very word first, then the most frequent. */
+function found() {
+  const query = parseQuery(search.value);
+  const typed = search.value.trim();
+  const exact = [terms.words.indexOf(typed), folded.indexOf(fold(typed))].filter((i) => i >= 0);
+  const others = query.length ? byFrequency.filter((term) => matches(query, folded[term])) : [];
+  return [...new Set([...exact, ...others])];
+}
+
+function showFound() {
+  const words = found();
+  const offer = (term) =>
+    button(term, { class: "control", onclick: () => take(term) }, isolated(terms.words[term]));
+  const remark = (text) => element("span", { class: "note" }, text);
+  const absent = content.hasEveryWord
+    ? "The model has no such word."
+    : "No topic leads with such a word. Others are left out, as the texts are.";
+  refill(
+    byId("found"),
+    words.slice(0, N_OFFERED).map(offer),
+    words.length > N_OFFERED && remark(`and ${whole(words.length - N_OFFERED)} more`),
+    search.value.trim() && !words.length && remark(absent),
+  );
+}
+
+function take(term) {
+  search.value = "";
+  showFound();
+  chooseTerm(term);
+  jumpTo("topics");
+}
+
+export function listenToSearch() {
+  search.oninput = showFound;
+  search.addEventListener("keydown", ({ key, isComposing }) => {
+    if (key === "Enter" && !isComposing && found().length) take(found()[0]);
+  });
+}
