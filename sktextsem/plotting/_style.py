@@ -1,6 +1,7 @@
 """The colour, marker and name of a theme, which are the same in every picture."""
 
 from collections.abc import Iterable, Mapping
+from numbers import Real
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,7 +17,7 @@ COLORS = (
     *("#644359", "#00e9e9", "#7aa643", "#a6000b", "#859bff", "#590b59"),
 )
 GREY = "#b4b4b4"
-# Bokeh's name and matplotlib's. Seven is coprime with twenty, so 140 pairs differ.
+# A page's name and matplotlib's. Seven is coprime with twenty, so 140 pairs differ.
 MARKERS = {
     "circle": "o",
     "square": "s",
@@ -37,17 +38,18 @@ class Style(NamedTuple):
 def styles_of(labels: Iterable[Any]) -> dict[Any, Style]:
     """Give each distinct label its style, in sorted order, and -1 a grey one.
 
-    Ids from 0 choose their own style, so it does not depend on which are present.
+    A whole number chooses its own style, so that it does not depend on which others
+    are present. Other labels, such as strings, take theirs in order.
     """
     distinct = pd.factorize(pd.Series(list(labels)), sort=True)[1].tolist()
     themes = [label for label in distinct if label != -1]
-    are_ids = all(isinstance(label, int) and 0 <= label < 140 for label in themes)
     markers = list(MARKERS)
-    styles = {
-        label: Style(COLORS[slot % len(COLORS)], markers[slot % len(markers)])
-        for label, slot in zip(themes, themes if are_ids else range(len(themes)))
-    }
-    return {label: styles.get(label, Style(GREY, "circle")) for label in distinct}
+    styles = {-1: Style(GREY, "circle")}
+    for place, label in enumerate(themes):
+        is_whole = isinstance(label, Real) and label % 1 == 0
+        slot = int(label) if is_whole else place
+        styles[label] = Style(COLORS[slot % len(COLORS)], markers[slot % len(markers)])
+    return {label: styles[label] for label in distinct}
 
 
 def caption(label: Any, names: Mapping[Any, str], with_id: bool = True) -> str:

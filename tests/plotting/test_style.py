@@ -58,6 +58,16 @@ def test_a_theme_keeps_its_style_whichever_others_are_present():
     assert styles_of(["b", -1, "a"])["a"] == every[0]
 
 
+@pytest.mark.parametrize(
+    "others", [[], [140], [10**12, 2], [-2], [0.5], [np.int64(500)]]
+)
+def test_a_colour_depends_on_its_id_alone(others):
+    alone = {id_: styles_of([id_])[id_] for id_ in (3, 7, 141, 9999)}
+    together = styles_of([*alone, *others])
+    assert {id_: together[id_] for id_ in alone} == alone
+    assert len(set(alone.values())) == 4
+
+
 def test_names_come_in_order_or_by_id():
     assert check_names(["a", "b"], [-1, 3, 7]) == {3: "a", 7: "b"}
     assert check_names({7: "b"}, [3, 7]) == {7: "b"}
