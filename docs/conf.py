@@ -2,6 +2,9 @@
 
 import re
 
+from docutils import nodes
+from latex2mathml.converter import convert
+
 import sktextsem
 
 project = "sktextsem"
@@ -49,6 +52,7 @@ html_theme = "pydata_sphinx_theme"
 html_title = project
 html_static_path = ["_static"]
 html_css_files = ["site.css"]
+html_math_renderer = "mathml"
 html_show_sourcelink = False
 html_sidebars = {page: [] for page in ("benchmarks", "contributing")}
 html_theme_options = {
@@ -75,6 +79,19 @@ def _escape_shapes(app, what, name, member, options, lines):
     ]
 
 
+def _write_formula(translator, node):
+    """Write MathML, which browsers set themselves. MathJax would need a network."""
+    if isinstance(node, nodes.math):
+        translator.body.append(convert(node.astext()))
+    else:
+        for formula in node.astext().split("\n\n"):
+            markup = convert(formula, display="block")
+            translator.body.append(f'<div class="math">{markup}</div>')
+    raise nodes.SkipNode
+
+
 def setup(app):
+    writer = (_write_formula, None)
+    app.add_html_math_renderer("mathml", writer, writer)
     app.connect("autodoc-process-docstring", _escape_shapes, priority=400)
     app.connect("autodoc-skip-member", _skip_plumbing)
