@@ -34,7 +34,12 @@ from sktextsem.inspection._tcre_weights import (
     held_out_folds,
     logistic_weights,
 )
-from sktextsem.themes._contrast import likeliest_classes, strongest_words
+from sktextsem.text import WordCounter
+from sktextsem.themes._contrast import (
+    default_counter,
+    likeliest_classes,
+    strongest_words,
+)
 from sktextsem.themes._distinctive import distinctive_scores
 
 MAX_CLASSES = 2_000
@@ -67,8 +72,8 @@ class TCREExplainer(Estimator):
         If given, `fit` clusters X with a clone of it, and ignores `y`.
     vectorizer : transformer or None, default=None
         Turns documents into counts, and names its columns. None is
-        :class:`WordCounter` without English stop words and rare words, and with
-        phrases if the words are distinctive ones.
+        :class:`WordCounter` without stop words and rare words, and with phrases
+        if the words are distinctive ones.
     C : float, default=1.0
         The inverse of the regressions' L2 penalty. Lower gives commoner words more
         of the weight.
@@ -349,7 +354,9 @@ class TCREExplainer(Estimator):
         self.__dict__.pop("n_features_in_", None)
         self.__dict__.pop("feature_names_in_", None)
         if self.vectorizer is None:
-            self.vectorizer_, counts = _count_common_words(documents)
+            is_distinctive = self._lists_distinctive_words()
+            counter = default_counter(documents) if is_distinctive else WordCounter()
+            self.vectorizer_, counts = _count_common_words(counter, documents)
         else:
             self.vectorizer_ = fresh(self.vectorizer, self.random_state)
             counts = self.vectorizer_.fit_transform(documents)
@@ -454,21 +461,17 @@ class TCREExplainer(Estimator):
         return tags
 
 
-def _count_common_words(documents: list[str]) -> tuple[Any, Any]:
+def _count_common_words(counter: WordCounter, documents: list[str]) -> tuple[Any, Any]:
     """Count the words that are not rare, unless too few documents have any."""
-    from sktextsem.text import WordCounter
-
     min_df = int(np.clip(len(documents) // 1_000, 2, 5))
     try:
-        counter = WordCounter(min_df=min_df)
-        counts = counter.fit_transform(documents)
+        counts = counter.set_params(min_df=min_df).fit_transform(documents)
         n_present = sum(not is_blank(document) for document in documents)
         if 2 * np.count_nonzero(np.diff(counts.indptr)) > n_present:
             return counter, counts
     except ValueError:  # no word is common; any other cause comes up again below
         pass
-    counter = WordCounter()
-    return counter, counter.fit_transform(documents)
+    return counter, counter.set_params(min_df=1).fit_transform(documents)
 
 
 def _check_counts(estimator: Any, X: Any, *, reset: bool) -> sp.csr_matrix:

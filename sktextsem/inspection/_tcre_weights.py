@@ -1,6 +1,5 @@
 """The word model behind `TCREExplainer`: its weights, and its held-out fidelity."""
 
-import warnings
 from collections.abc import Callable
 from typing import Any
 
@@ -9,6 +8,7 @@ import scipy.sparse as sp
 from sklearn.exceptions import ConvergenceWarning
 
 from sktextsem._core.threads import Map
+from sktextsem._core.warnings import warn
 from sktextsem.inspection._logistic import Presence, fit_logistic
 from sktextsem.themes._contrast import likeliest_classes
 
@@ -63,11 +63,10 @@ def logistic_weights(
         n_groups = -(-n_classes // n_lanes)
         n_unconverged = sum(run(fit, np.array_split(np.arange(n_classes), n_groups)))
     if n_unconverged:
-        warnings.warn(
+        warn(
             f"{n_unconverged} of the {n_classes} regressions did not converge "
             f"in max_iter={max_iter} steps. Raise max_iter or tol, or lower C.",
             ConvergenceWarning,
-            stacklevel=4,
         )
     return coef, intercept
 

@@ -48,11 +48,12 @@ _ENGLISH = {
         most less much many few several other same own one two three four five six
         seven eight nine ten hundred thousand million billion use used using want wants
         wanted need needs needed know tell try tried trying like think wondering able
-        possible way propose proposed""",
+        possible certain specific particular various different way propose proposed""",
     INSIDE | NEEDS_LEFT: """of a an the my your his her its our their some any each
         every another all be been being""",
     _PARTICLE: "up out off down back through away twice",
-    _LEADING: "get gets getting got make makes making give gives gave new",
+    _LEADING: """get gets getting got make makes making give gives gave ask asks asked
+        new""",
     _LEADING | ASKS: "how_long how_many how_much how_old how_often",
     _NEGATION: """not no never without cannot can't won't don't doesn't didn't cant
         wont dont doesnt didnt""",

@@ -7,7 +7,8 @@ import numpy as np
 
 from sktextsem.themes._candidates import (
     BROAD,
-    SPECIFIC,
+    BY_WORDS,
+    FOR_ENCODER,
     Candidate,
     Encode,
     both,
@@ -55,12 +56,13 @@ def name_themes(
     codes = {theme: sample.codes[theme] for theme in lists if theme in sample.codes}
     weights = sample.weigh_stems(np.arange(len(sample.rows)))
     n_listed = _n_listed(_SHORTLIST, len(codes), encode)
+    style = BY_WORDS if encode is None else FOR_ENCODER
     favoured = stems_in(phrases, ["\n".join((words or {}).get(t, ())) for t in codes])
     for (theme, code), stems in zip(codes.items(), favoured):
         row = weights[code].toarray()[0]
         if stems:
             row[~np.isin(sample.stem_keys, np.fromiter(stems, np.uint64))] *= _UNLISTED
-        lists[theme] = shortlist(sample, np.array([code]), row, SPECIFIC, n_listed)
+        lists[theme] = shortlist(sample, np.array([code]), row, style, n_listed)
 
     if encode is not None and features is not None:
         vectors = encode_candidates(lists.values(), encode)
@@ -94,6 +96,25 @@ def name_parents(
     parents = np.array([parent_of.get(theme, -1) for theme in sample.codes])
     children = {parent: np.flatnonzero(parents == parent) for parent in lists}
     children = {parent: codes for parent, codes in children.items() if len(codes)}
+    # A parent of one theme is that theme.
+    theme_ids = np.array(list(sample.codes))
+    only = {
+        p: int(theme_ids[codes[0]]) for p, codes in children.items() if len(codes) == 1
+    }
+    names: dict[int, str] = {}
+    if only:
+        of_only = name_themes(
+            phrases,
+            labels,
+            only.values(),
+            features=features,
+            encode=encode,
+            taken=taken,
+        )
+        names = {parent: of_only[theme] for parent, theme in only.items()}
+    for parent in only:
+        del children[parent], lists[parent]
+
     # Against strangers only, so that what siblings share keeps its weight.
     weights = sample.weigh_stems(parents)
     n_listed = _n_listed(_PARENT_SHORTLIST, len(children), encode)
@@ -110,7 +131,8 @@ def name_parents(
             cosines = None if centres is None else cosines_of(listed, vectors, centres)
             lists[parent] = covering_names(sample, codes, weights, listed, cosines)
     sizes = {parent: sample.sizes[codes].sum() for parent, codes in children.items()}
-    return _assign(phrases, lists, sizes, taken)
+    names |= _assign(phrases, lists, sizes, [*taken, *names.values()])
+    return dict(sorted(names.items()))
 
 
 def _n_listed(most: int, n_themes: int, encode: Encode | None) -> int:

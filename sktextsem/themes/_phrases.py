@@ -25,6 +25,7 @@ class Phrases(TypedDict):
     words: list[str]  # as they are spelled
     stems: np.ndarray  # for each word a hash of its stem
     means: np.ndarray  # for each word: false if it is a function word
+    halves: np.ndarray  # for each word: its length in half words
     tokens: np.ndarray  # for each phrase a row of places in `words`, padded with -1
     keys: np.ndarray  # for each phrase a hash that ignores case
     wholeness: np.ndarray  # for each phrase: 1 if it stands alone, 0 for a fragment
@@ -74,6 +75,7 @@ def read_phrases(
         words=words,
         stems=np.concatenate([earlier["stems"], tokens.words.stems[new_words]]),
         means=np.concatenate([earlier["means"], tokens.words.means[new_words]]),
+        halves=np.concatenate([earlier["halves"], tokens.words.halves[new_words]]),
         tokens=_stack([earlier["tokens"], places[new_tokens]]),
         keys=keys[is_kept],
         wholeness=np.concatenate(wholeness, dtype=np.float32)[is_kept],
@@ -104,6 +106,7 @@ def _no_phrases() -> Phrases:
         words=[],
         stems=nothing,
         means=np.zeros(0, bool),
+        halves=np.zeros(0, np.int8),
         tokens=np.zeros((0, 1), np.int32),
         keys=nothing,
         wholeness=np.zeros(0, np.float32),

@@ -51,6 +51,7 @@ def find_runs(tokens: Tokens, known: np.ndarray) -> Iterator[Runs]:
     is_tied = np.array([word[0] == "-" != word for word in tokens.words.spellings])
     is_tied = is_tied[tokens.ids] & (tokens.roles > 0)
     originals, n_copies = _originals(tokens)
+    is_lower = np.array([word.islower() for word in tokens.words.spellings])
     is_waiting = n_copies > 1
     spans = list(_find_spans(tokens, is_tied))
     while spans:
@@ -74,7 +75,9 @@ def find_runs(tokens: Tokens, known: np.ndarray) -> Iterator[Runs]:
         ids = tokens.ids[usual[:, None] + np.arange(n)]
         # A phrase keeps capitals that its words mostly lack only if writers agree.
         is_in_doubt = (n_votes < 2) | (3 * n_votes <= 2 * np.bincount(phrases))
-        ids[is_in_doubt] = tokens.words.usual[ids[is_in_doubt]]
+        ids = np.where(
+            is_in_doubt[:, None] | is_lower[ids], tokens.words.usual[ids], ids
+        )
         yield Runs(
             distinct[is_kept], ids, wholeness, texts[used], phrases.astype(np.int32)
         )
@@ -91,6 +94,9 @@ def _find_spans(tokens: Tokens, is_tied: np.ndarray) -> Iterator[_Spans]:
     yield _Spans(1, starts, words.keys[ids[starts]], spelling_keys[ids[starts]])
 
     starts = starts[((roles[starts] & OPENS) > 0) & ~is_tied[starts]]
+    # "won't my card work" is the middle of a question.
+    is_article = (roles[starts + 1] & (NEEDS_LEFT | MEANS)) == NEEDS_LEFT
+    starts = starts[~(is_article & ((roles[starts] & NEGATES) > 0))]
     keys, spellings = np.zeros((2, len(starts)), np.uint64)
     length, content = np.zeros((2, len(starts)), np.int8)
     for n in range(1, 2 * MAX_WORDS + 1):

@@ -136,9 +136,19 @@ def _fold(spelling: str) -> str:
 
 
 def _usual_cases(spellings: list[str], uses: list[int]) -> np.ndarray:
-    ranked = sorted(zip(uses, spellings, count()))  # of equals, lower case comes last
-    usual = {spelling.lower(): i for _, spelling, i in ranked}
-    return np.array([usual[spelling.lower()] for spelling in spellings], np.int32)
+    """Give the commonest spelling with capitals where most have any, else the plain."""
+    forms: dict[str, list[tuple[int, str, int]]] = defaultdict(list)
+    for i, spelling in enumerate(spellings):
+        forms[spelling.lower()].append((uses[i], spelling, i))
+    usual = np.arange(len(spellings), dtype=np.int32)
+    for lower, found in forms.items():
+        if len(found) > 1:
+            plain = [form for form in found if form[1] == lower]
+            capital = [form for form in found if form[1] != lower]
+            # Titles and shouting give capitals to any word, so a bare majority is none.
+            is_plain = plain and 3 * plain[0][0] >= 2 * sum(form[0] for form in capital)
+            usual[[form[2] for form in found]] = max(plain if is_plain else capital)[2]
+    return usual
 
 
 def _is_sayable(word: str) -> bool:
@@ -179,6 +189,10 @@ def _lower_sentence_starts(ids: np.ndarray, id_of: dict[str, int]) -> None:
     """Take the capital off a sentence's first word, unless it has it elsewhere."""
     ends = [id_of[sign] for sign in '\n.!?:"“' if sign in id_of]
     is_first = np.roll(np.isin(ids, ends), 1)
+    # A capital on the next word too makes a title, or a name.
+    is_first &= ~np.roll(
+        np.array([s[1:].islower() and s[0].isupper() for s in id_of])[ids], -1
+    )
     elsewhere = np.bincount(ids[~is_first], minlength=2 * len(id_of))
     usual = np.arange(len(id_of), dtype=np.int32)
     for spelling, i in list(id_of.items()):

@@ -1,3 +1,7 @@
+import subprocess
+import sys
+import tracemalloc
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -6,12 +10,18 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.optimize import minimize
 from sklearn.cluster import DBSCAN, KMeans
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
+from sklearn.feature_extraction.text import (
+    CountVectorizer,
+    HashingVectorizer,
+    TfidfVectorizer,
+)
+from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import adjusted_rand_score
 from sklearn.pipeline import make_pipeline
 
 from sktextsem import TCREExplainer
 from sktextsem.datasets import fetch_ag_news
+from sktextsem.inspection import summarize, top_words
 
 THEMES = [
     ["tea", "kettle", "cup", "milk", "sugar", "leaf"],
@@ -40,6 +50,77 @@ def test_weights_minimise_the_penalised_logistic_loss(n_classes):
         assert model.intercept_[label] == pytest.approx(best[-1], abs=1e-4)
 
 
+def test_many_rare_labels_get_the_weights_of_separate_regressions():
+    rng = np.random.default_rng(0)
+    y = np.arange(400) % 40
+    counts = rng.poisson(0.05 + np.eye(40, 60)[y])
+    model = TCREExplainer(ranking="weight", C=30, tol=1e-8, n_jobs=2).fit(counts, y)
+    for label in [0, 19, 20, 39]:
+        peer = LogisticRegression(C=30, tol=1e-10, solver="newton-cholesky")
+        weights = peer.fit(counts > 0, y == label).coef_[0]
+        assert_allclose(model.coef_[label], weights, atol=1e-3)
+        assert model.indication_words_[label][:3] == [
+            f"x{column}" for column in np.argsort(-weights)[:3]
+        ]
+
+
+TICKETS = ["The printer jams", "Printers jam, always", "It jams. The printer, I mean"]
+TICKETS += ["My parcel arrived", "It arrived, the parcel", "Arrived: one parcel"]
+TICKETS += ["It never arrived", "Parcel? Never arrived", "My parcel never arrived"]
+
+
+def test_default_words_have_one_form_and_keep_their_negation():
+    y = np.arange(18) % 9 // 3
+    model = TCREExplainer().fit(TICKETS * 2, y)
+    words = model.indication_words_
+    assert words[0] == ["jams", "printer", "mean"]
+    assert (words[1][0], words[2][0]) == ("arrived", "never arrived")
+    assert top_words(model)[0].dropna().tolist() == words[0]
+    study = TCREExplainer(ranking="weight").fit(TICKETS * 2, y).indication_words_
+    assert {"jam", "jams"} <= set(study[0])
+
+
+def test_german_gets_words_of_the_subject_and_a_warning():
+    texts = [
+        "Sie hat sich mit ihr einmal auf die Wahl und die Regierung gefreut",
+        "Die Regierung will sich einmal nicht mit ihr auf eine Wahl einlassen",
+        "Das Spiel ist aus, und der Trainer ist nicht da",
+        "Der Trainer hat das Spiel auch nicht gesehen",
+    ]
+    with pytest.warns(UserWarning, match="German.*stop_words") as caught:
+        model = TCREExplainer().fit(texts, [0, 0, 1, 1])
+    assert len(caught) == 1
+    assert model.indication_words_ == {
+        0: ["regierung", "wahl"],
+        1: ["spiel", "trainer"],
+    }
+    clusters = make_pipeline(
+        HashingVectorizer(n_features=64), KMeans(2, random_state=0)
+    )
+    with pytest.warns(UserWarning, match="stop_words"):
+        table = summarize(clusters.fit(texts), texts)
+    assert not any("sich" in words for words in table["words"])
+
+
+def test_predict_never_holds_all_the_scores():
+    model = TCREExplainer(method="frequency").fit(sp.eye(500), np.arange(500))
+    y = np.arange(40_000) % 500
+    rows = sp.eye(500, format="csr")[y]
+    tracemalloc.start()
+    labels = model.predict(rows)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert_array_equal(labels, y)
+    assert peak < 8 * 500 * len(y) / 4
+
+
+def test_importing_it_loads_no_sampler():
+    code = "from sktextsem import TCREExplainer; import sys; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", code], text=True)
+    assert "sktextsem.topics" not in loaded
+    assert "_lanes" not in loaded
+
+
 def test_leaves_out_shared_stop_and_rare_words():
     model = TCREExplainer(random_state=0).fit([*TEXTS, "tea zeppelin"], [*Y, 0])
     assert {"the", "zeppelin"}.isdisjoint(model.feature_names_)
@@ -60,7 +141,7 @@ def test_no_indication_word_is_shared_on_ag_news_and_freqs_are(obtain):
     texts, y = obtain(fetch_ag_news, return_X_y=True)
 
     def n_shared(method):
-        model = TCREExplainer(method=method, random_state=0).fit(texts, y)
+        model = TCREExplainer(method=method, ranking="weight").fit(texts, y)
         words = [word for row in model.indication_words_.values() for word in row]
         return len(words) - len(set(words))
 
@@ -83,7 +164,7 @@ def test_two_labels_keep_their_own_words(labels):
 def test_a_small_vocabulary_gives_short_lists_in_a_stable_order(method):
     texts = ["tea cup milk", "bus fare depot"]
     expected = {0: ["cup", "milk", "tea"], 1: ["bus", "depot", "fare"]}
-    model = TCREExplainer(50, method=method)
+    model = TCREExplainer(50, method=method, ranking="weight")
     assert model.fit(texts, [0, 1]).indication_words_ == expected
     assert model.fit(texts[::-1] * 3, [1, 0] * 3).indication_words_ == expected
 
