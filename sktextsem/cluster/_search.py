@@ -43,9 +43,7 @@ def search(
 ) -> Solution:
     """Refine several starts, and keep the best. `graph` is that of the sample.
 
-    The tightest of the starts from k-means meets those from the graph, and the one
-    that keeps most neighbours together wins. Tightness cannot decide that: among
-    many small clusters, it favours those that follow the noise.
+    The tightest of the starts from k-means meets those from the graph.
     """
     rng, solutions = np.random.default_rng(seed), []
     for turn in range(n_init):
@@ -59,21 +57,34 @@ def search(
     tightest = min(solutions, key=lambda solution: solution.mixture.log_det)
     if graph is None:
         return tightest
-    solutions = [tightest]
-    for labels in _merged_communities(graph, sample.weights, n_clusters):
-        start = _from_labels(sample, labels, n_clusters, settings)
-        if n_clusters > _FEW_CLUSTERS:
-            solutions.append(Solution(start, n_iter=1, converged=True, is_final=True))
-        else:
-            solutions.append(improve(sample, start, settings))
-    return _best(solutions, sample, graph)
+    starts = [
+        _from_labels(sample, labels, n_clusters, settings)
+        for labels in _merged_communities(graph, sample.weights, n_clusters)
+    ]
+    if n_clusters > _FEW_CLUSTERS:
+        solutions = [Solution(start, 1, True, is_final=True) for start in starts]
+    else:
+        solutions = [improve(sample, start, settings) for start in starts]
+    return _best([*solutions, tightest], sample, graph)
 
 
 def _best(solutions: list[Solution], sample: Sample, graph: Graph) -> Solution:
-    """Choose by modularity, or by plain distances where the graph has no say."""
+    """Keep the first solution, unless another is plainly better.
+
+    That one keeps more neighbours together and, among few clusters, is tighter too.
+    Neither will do alone: modularity favours what was made from the graph, and
+    tightness favours clusters that follow the noise, the more so the more there are.
+    """
     places, weights = graph.neighbors.places, sample.weights.astype(float)
-    labellings = [nearest(sample, found.mixture) for found in solutions]
-    best = np.argmax([modularity(places, labels, weights) for labels in labellings])
+    mixtures = [found.mixture for found in solutions]
+    labellings = [nearest(sample, mixture) for mixture in mixtures]
+    scores = [modularity(places, labels, weights) for labels in labellings]
+    best, are_many = 0, len(mixtures[0].centers) > _FEW_CLUSTERS
+    for other, mixture in enumerate(mixtures):
+        is_tighter = mixture.log_det < mixtures[best].log_det
+        if scores[other] > scores[best] and (is_tighter or are_many):
+            best = other
+    # Between clusters that no link joins the graph has no say, and distances decide.
     is_clean = [graph.share_cut(labels) < APART for labels in labellings]
     if not is_clean[best]:
         return solutions[best]
