@@ -15,6 +15,7 @@ from sklearn.decomposition import TruncatedSVD
 from sklearn.pipeline import make_pipeline
 
 import sktextsem
+from tests.plugin import is_missing_download
 
 # Tiny random networks in the official formats, written by tests/encoders/tiny.py.
 NETWORKS = Path(__file__).parent / "stored" / "networks"
@@ -100,6 +101,8 @@ def _why_no_model():
     try:
         sktextsem.PretrainedEncoder().fit(["tea"])
     except OSError as error:
+        if not is_missing_download(error):
+            raise
         return str(error)
     return ""
 
@@ -110,12 +113,16 @@ _INFERSENT = {
     "weights": NETWORKS / "infersent.pkl",
     "word_vectors": NETWORKS / "glove.txt",
 }
+_STATIC = {"teacher": NETWORKS / "static"}
 _LDA = {"n_components": 3, "max_iter": 40}
 _AUTOENCODER = {"hidden_layer_sizes": (4,), "tol": 1}
 _THEMES = sktextsem.DeepFeatureClusterer(3, encoder=_LSA, clusterer="kmeans")
 
 CASES = [
     Case("WordCounter", "documents", {"stemmer": "english"}),
+    Case(
+        "WordCounter", "documents", {"phrases": True, "ngram_range": (1, 2)}, "phrases"
+    ),
     Case("RobustPCA", "matrix", {"n_components": 2}),
     Case("RobustPCA", "counts", {"n_components": 2, "row_norm": "sum"}, "sum"),
     Case("NearestMean", "matrix"),
@@ -128,7 +135,7 @@ CASES = [
     Case("PretrainedEncoder", "documents", needs=EMBED),
     Case("ElmoEncoder", "documents", _ELMO, needs=("torch", "h5py")),
     Case("InferSentEncoder", "documents", _INFERSENT, needs=("torch",)),
-    Case("DistilledEncoder", "documents", {"teacher": _LSA}),
+    Case("DistilledEncoder", "documents", _STATIC, needs=("tokenizers",)),
     Case("LayerNormalizer", "features"),
     Case("DenoisingAutoencoder", "features", _AUTOENCODER, needs=("torch",)),
     Case("MahalanobisKMeans", "features", {"n_clusters": 3, "n_init": 2}),

@@ -48,6 +48,8 @@ LOCAL_FITS = {
     "GSDMM",
     "DenoisingAutoencoder",
     "ExemplarClustering",
+    "GraphClustering",
+    "ThemeModel",
     "TCREExplainer",
 }
 

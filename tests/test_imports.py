@@ -19,7 +19,7 @@ ALLOWED = {
     "topics": set(),
     "encoders": set(),
     "datasets": set(),
-    "themes": {"text", "cluster"},
+    "themes": {"text", "encoders", "cluster"},
     "metrics": {"topics", "themes"},
     "cluster": {"encoders"},
     "inspection": {"text", "metrics", "themes"},

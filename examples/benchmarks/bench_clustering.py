@@ -1,64 +1,26 @@
-"""Scores of clusterings on the corpora of Guan et al. and two more, over seeds.
+"""DeepFeatureClusterer's other settings, over seeds. bench_themes.py has its defaults.
 
-`defaults` sets the default clusterer beside k-means on the same features, `stronger`
-runs it on e5-small-v2, plain and centred, and `auto` chooses the number of clusters.
-`umap`, which needs umap-learn, is k-means after UMAP as BERTopic sets it. Labels only
-score. Seconds are processor time, summed over threads.
+`auto` chooses the number of clusters, and `stronger` runs on e5-small-v2, plain and
+centred. Labels only score. Seconds are processor time, summed over threads.
 
 The first run encodes each corpus, which is most of its time; see --memory.
 """
 
 import argparse
-import tempfile
 import time
-from functools import cache, partial
-from pathlib import Path
+from functools import partial
 
 import pandas as pd
+from _corpora import CORPORA, add_memory_option, load
 from _measure import print_table
-from sklearn.cluster import KMeans
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import Normalizer, StandardScaler, normalize
+from sklearn.preprocessing import Normalizer, StandardScaler
 
 from sktextsem import (
     DeepFeatureClusterer,
     MahalanobisKMeans,
-    PretrainedEncoder,
-    datasets,
 )
 from sktextsem.metrics import clustering_scores
-
-CORPORA = {
-    "ag_news": datasets.fetch_ag_news,
-    "dbpedia": datasets.fetch_dbpedia,
-    "yahoo": datasets.fetch_yahoo_answers,
-    "r2": partial(datasets.fetch_reuters, n_classes=2),
-    "r5": partial(datasets.fetch_reuters, n_classes=5),
-    # These two played no part in settling the defaults.
-    "bbc": datasets.fetch_bbc,
-    "docstrings": datasets.load_docstrings,
-}
-STRONGER = {"model": "intfloat/e5-small-v2", "prefix": "query: "}
-
-
-def add_memory_option(parser):
-    default = str(Path(tempfile.gettempdir()) / "sktextsem-features")
-    parser.add_argument("--memory", default=default, help="folder that keeps features")
-
-
-@cache
-def load(corpus, memory, stronger=False):
-    """Give a corpus's texts, their features, their classes and how many those are."""
-    texts, y = CORPORA[corpus](return_X_y=True)
-    encoder = PretrainedEncoder(memory=memory, **(STRONGER if stronger else {}))
-    return texts, encoder.fit_transform(texts), y, len(set(y))
-
-
-def umap_reducer(seed=None):
-    from umap import UMAP
-
-    options = {"n_neighbors": 15, "n_components": 5, "min_dist": 0.0}
-    return UMAP(metric="cosine", random_state=seed, **options)
 
 
 def costed(function):
@@ -83,9 +45,6 @@ def mean_over_seeds(model, X, y, n_seeds):
 
 def methods(part, X, n_classes):
     """Give each method's name, its estimator and its input."""
-    if part == "umap":
-        embedded = umap_reducer(0).fit_transform(normalize(X))
-        return [("UMAP, k-means", KMeans(n_classes, n_init=10), embedded)]
     if part == "stronger":
         centred = DeepFeatureClusterer(
             reducer=make_pipeline(StandardScaler(with_std=False), Normalizer()),
@@ -93,16 +52,14 @@ def methods(part, X, n_classes):
         )
         defaults = DeepFeatureClusterer(n_classes)
         return [("e5", defaults, X), ("e5, centred", centred, X)]
-    ours = ("mahalanobis", DeepFeatureClusterer(n_classes), X)
-    if part == "auto":
-        return [ours, ("auto", DeepFeatureClusterer("auto"), X)]
-    return [ours, ("k-means", DeepFeatureClusterer(n_classes, clusterer="kmeans"), X)]
+    given = ("given", DeepFeatureClusterer(n_classes), X)
+    return [given, ("auto", DeepFeatureClusterer("auto"), X)]
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parts = ["defaults", "stronger", "auto", "umap"]
-    parser.add_argument("part", nargs="?", choices=parts, default="defaults")
+    parts = ["auto", "stronger"]
+    parser.add_argument("part", nargs="?", choices=parts, default="auto")
     parser.add_argument("--corpora", nargs="+", choices=CORPORA, default=[*CORPORA])
     parser.add_argument("--seeds", type=int, default=3)
     add_memory_option(parser)

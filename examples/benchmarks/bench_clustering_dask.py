@@ -3,8 +3,9 @@
 import argparse
 
 import dask.array as da
+from _corpora import add_memory_option, load
 from _measure import print_table
-from bench_clustering import add_memory_option, load, mean_over_seeds
+from bench_clustering import mean_over_seeds
 from distributed import Client, LocalCluster
 
 from sktextsem import DeepFeatureClusterer

@@ -39,3 +39,10 @@ def cluster_labels(clusterer: Any, X: Any) -> Any:
     if hasattr(clusterer, "fit_predict"):
         return clusterer.fit_predict(X)
     return clusterer.fit(X).predict(X)
+
+
+def fit_transformed(transformer: Any, X: Any) -> Any:
+    """Fit a transformer and give X after it. A frozen one has no ``fit_transform``."""
+    if hasattr(transformer, "fit_transform"):
+        return transformer.fit_transform(X)
+    return transformer.fit(X).transform(X)

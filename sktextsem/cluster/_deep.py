@@ -36,7 +36,6 @@ from sktextsem.cluster._stages import (
     FLOATS,
     apply_stage,
     check_encoder,
-    check_lengths,
     encode,
     fit_stage,
     make_encoder,
@@ -45,6 +44,7 @@ from sktextsem.cluster._stages import (
     select,
     without_blanks,
 )
+from sktextsem.encoders._base import check_lengths
 
 
 def _clusterer_has(*methods: str) -> Callable[[Any], bool]:

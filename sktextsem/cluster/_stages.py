@@ -9,7 +9,7 @@ from sklearn.preprocessing import normalize
 
 from sktextsem._core.documents import is_blank
 from sktextsem._core.matrices import check_matrix
-from sktextsem._core.parts import check_part, fresh
+from sktextsem._core.parts import check_part, fit_transformed, fresh
 from sktextsem.encoders import LayerNormalizer, PretrainedEncoder
 
 FLOATS = [np.float64, np.float32]
@@ -35,17 +35,11 @@ def make_encoder(
     return default if encoder is None else default.set_params(model=encoder)
 
 
-def check_lengths(encoder: Any, documents: list[str]) -> None:
-    """Refuse too long a text now, while it still has the caller's position."""
-    if hasattr(encoder, "_max_characters"):
-        encoder._count(documents)
-
-
 def fit_stage(X: Any, transformer: Any) -> Any:
     """Fit a transformer, if there is one, and give X after it."""
     if transformer is None:
         return X
-    return _checked(transformer.fit_transform(X))
+    return _checked(fit_transformed(transformer, X))
 
 
 def apply_stage(X: Any, transformer: Any) -> Any:

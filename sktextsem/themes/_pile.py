@@ -11,6 +11,7 @@ from sklearn.preprocessing import normalize
 from sktextsem._core.documents import is_blank
 from sktextsem._core.known_rows import digest_rows
 from sktextsem._core.matrices import check_dense, check_matrix
+from sktextsem._core.parts import fit_transformed
 from sktextsem._core.warnings import held_warnings, warn
 
 
@@ -90,7 +91,7 @@ def learn_words(
 ) -> tuple[sp.csr_matrix, np.ndarray]:
     """Fit a vectorizer, and give the counts and their terms. There may be none."""
     try:
-        counts = as_counts(vectorizer.fit_transform(texts))
+        counts = as_counts(fit_transformed(vectorizer, texts))
     except ValueError as error:
         if isinstance(error, TypeError):  # a bad argument, and not a want of words
             raise

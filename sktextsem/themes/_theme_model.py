@@ -13,13 +13,14 @@ from sktextsem._core.base import Estimator
 from sktextsem._core.documents import check_documents
 from sktextsem._core.parameters import ParameterError, draw_seed
 from sktextsem._core.partitions import partitionwise
-from sktextsem._core.parts import check_part, fresh
+from sktextsem._core.parts import check_part, fit_transformed, fresh
 from sktextsem._core.progress import progress
 from sktextsem._core.threads import count_threads, thread_map
 from sktextsem._core.warnings import held_warnings
 from sktextsem.cluster._discovery import Request, assign
 from sktextsem.cluster._neighbors import N_NEIGHBORS, Neighbors
-from sktextsem.cluster._stages import check_encoder, check_lengths, make_encoder
+from sktextsem.cluster._stages import check_encoder, make_encoder
+from sktextsem.encoders._base import check_lengths
 from sktextsem.text import WordCounter
 from sktextsem.themes import _editing
 from sktextsem.themes._given_labels import read_labels
@@ -393,7 +394,7 @@ class ThemeModel(ClusterMixin, Estimator):
             self.encoder, self.n_jobs, self.random_state, self.verbose
         )
         check_lengths(self.encoder_, documents)
-        features = unit_features(self.encoder_.fit_transform(batch.texts))
+        features = unit_features(fit_transformed(self.encoder_, batch.texts))
         batch, features = batch.with_features(features, 0)
         request.check_enough(len(batch.texts))
         default = WordCounter(phrases=True, n_jobs=self.n_jobs)

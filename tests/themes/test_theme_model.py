@@ -7,6 +7,7 @@ import pytest
 from numpy.testing import assert_array_equal
 from pandas.testing import assert_frame_equal
 from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.frozen import FrozenEstimator
 from sklearn.metrics import adjusted_mutual_info_score, adjusted_rand_score
 
 from sktextsem import ThemeModel
@@ -187,6 +188,14 @@ def test_defaults_on_real_messages(obtain):
     model = ThemeModel().fit([texts[row] for row in rows])
     assert adjusted_mutual_info_score(y[rows], model.labels_) > 0.75
     assert model.predict(["Wolves hunt in packs"]).tolist() == [-1]
+
+
+def test_parts_that_are_fitted_already():
+    encoder, words = Summing(), TfidfVectorizer().fit(TEXTS)
+    encoder.fitted_ = True
+    parts = {"encoder": FrozenEstimator(encoder), "vectorizer": FrozenEstimator(words)}
+    model = theme_model(**parts).fit(TEXTS).partial_fit(messages([8])[0])
+    assert_array_equal(model.labels_, [*Y, *[6] * 20])
 
 
 def test_given_numbers():
