@@ -47,7 +47,9 @@ clusterers = {
     ),
 }
 models = {
-    name: TCREExplainer(clusterer=clusterer, random_state=0).fit(texts)
+    name: TCREExplainer(ranking="weight", clusterer=clusterer, random_state=0).fit(
+        texts
+    )
     for name, clusterer in clusterers.items()
 }
 pd.DataFrame(

@@ -1,34 +1,28 @@
 """The default counting of words, and the reading of a linear model's word weights."""
 
-import re
-from collections import Counter
 from typing import Any
 
 import numpy as np
 import scipy.sparse as sp
 
+from sktextsem._core.languages import UNKNOWN_LANGUAGE, other_language
 from sktextsem._core.warnings import warn
 from sktextsem.text import WordCounter
-from sktextsem.themes._grammar import guess_languages
 
 _SCORES_PER_BLOCK = 2**20
-# So many characters of so many texts show their languages.
-_N_GLANCED, _GLANCE = 500, 500
 
 
 def default_counter(documents: list[str]) -> WordCounter:
-    """Give a counter of phrases, with the stop words of the texts' languages."""
-    some = documents[:: len(documents) // _N_GLANCED + 1]
-    words = re.findall(r"[\w']+", " ".join(text[:_GLANCE] for text in some).lower())
-    languages = guess_languages(Counter(words))
-    stop_words = "+".join(languages)
-    if languages != ["english"]:
-        warn(
-            f"The texts seem to be in {' and '.join(map(str.title, languages))}, so "
-            "words "
-            f"were counted with stop_words={stop_words!r}. To choose, give a "
-            "TCREExplainer or ThemeModel vectorizer=WordCounter(stop_words=...)."
-        )
+    """Give a counter of phrases, with the stop words of the texts' language."""
+    language = other_language(documents)
+    if language is None or language == UNKNOWN_LANGUAGE:  # then the counter warns
+        return WordCounter(phrases=True)
+    stop_words = f"english+{language}"
+    warn(
+        f"Much of this text seems to be in {language}, so its words were counted with "
+        f"stop_words={stop_words!r}. To choose for yourself, fit a TCREExplainer with "
+        "vectorizer=WordCounter(stop_words=..., phrases=True)."
+    )
     return WordCounter(stop_words=stop_words, phrases=True)
 
 

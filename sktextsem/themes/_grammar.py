@@ -4,7 +4,8 @@ import unicodedata
 from collections.abc import Collection, Mapping
 from functools import cache
 
-from sktextsem.text._stop_words import list_stop_words
+from sktextsem._core.languages import UNKNOWN_LANGUAGE, language_of_words
+from sktextsem.text._stop_words import word_lists
 
 # A token's role is a set of these flags. Punctuation, numbers and "I" have none.
 INSIDE = 1  # may stand within a name
@@ -66,36 +67,8 @@ _CHINESE = {
     INSIDE: "的 了 是 和 与 與 把 被 们 們 个 個",
     _NEGATION: "不 没 沒 未",
 }
-# The stop words of these languages may stand inside a name. Their negations, which a
-# name must not drop, come before a word, or after it where they follow the bar.
-_NEGATIONS = {
-    "arabic": "لا لم لن ليس",
-    "bulgarian": "не без",
-    "catalan": "no mai sense",
-    "czech": "ne není bez",
-    "danish": "ingen uden | ikke aldrig",
-    "dutch": "geen zonder | niet nooit",
-    "finnish": "ei en ilman",
-    "french": "ne sans aucun aucune | pas jamais",
-    "german": "kein keine keinen ohne | nicht nie",
-    "greek": "δεν μην χωρίς",
-    "hindi": "| नहीं",
-    "hungarian": "nem nincs",
-    "indonesian": "tidak belum tanpa",
-    "italian": "non mai senza",
-    "norwegian": "ingen uten | ikke aldri",
-    "polish": "nie bez",
-    "portuguese": "não nunca sem",
-    "romanian": "nu fără",
-    "russian": "не нет без",
-    "spanish": "no nunca sin",
-    "swedish": "ingen utan | inte aldrig",
-    "turkish": "| değil yok",
-    "ukrainian": "не немає без",
-    "vietnamese": "không chưa",
-}
-# Stop words are some 40% of a language's text, so this is a tenth of the texts.
-_SHARE_OF_A_LANGUAGE = 0.04
+# English function words are some 40% of English, and under 5% of other languages.
+_SHARE_OF_ENGLISH = 0.1
 _UNSPACED = "CJK IDEOGRAPHIC HIRAGANA KATAKANA THAI LAO KHMER MYANMAR"
 _LONGEST_WORD = 30
 
@@ -108,18 +81,13 @@ def script_of(character: str) -> str:
 
 
 def guess_languages(counts: Mapping[str, int]) -> list[str]:
-    """List the languages whose function words account for a real share of the words."""
-    least = _SHARE_OF_A_LANGUAGE * sum(counts.values())
-    left = {word for word in counts if len(word) > 1}
-    languages: list[str] = []
-    while True:
-        found = {name: left & _roles(name).keys() for name in ["english", *_NEGATIONS]}
-        uses = {name: sum(map(counts.__getitem__, found[name])) for name in found}
-        best = max(uses, key=uses.__getitem__)
-        if uses[best] < least or len(found[best]) < 3:
-            return languages or ["english"]
-        languages.append(best)
-        left -= found[best]
+    """List the languages of some texts, from the counts of their lower-case words."""
+    other = language_of_words(counts)
+    if other is None or other == UNKNOWN_LANGUAGE:
+        return ["english"]
+    english = sum(counts.get(word, 0) for word in _roles("english") if len(word) > 1)
+    is_mixed = english >= _SHARE_OF_ENGLISH * sum(counts.values())
+    return ["english", other] if is_mixed else [other]
 
 
 def roles_of(words: Collection[str], languages: list[str]) -> list[int]:
@@ -134,9 +102,13 @@ def roles_of(words: Collection[str], languages: list[str]) -> list[int]:
 def _roles(language: str) -> dict[str, int]:
     if language == "english":
         return _by_word(_ENGLISH)
-    before, _, after = _NEGATIONS[language].partition("|")
-    negations = {_NEGATION: before, _NEGATION | CLOSES | NEEDS_LEFT: after}
-    return dict.fromkeys(list_stop_words(language), INSIDE) | _by_word(negations)
+    lists = word_lists(language)
+    # Scripts without spaces are cut into characters, which no word of a list is.
+    roles = {word: INSIDE for word in lists["stop"] if not script_of(word[0])}
+    for word in lists["negations"]:
+        may_follow = word in lists.get("closes", ())
+        roles[word] = _NEGATION | CLOSES | NEEDS_LEFT if may_follow else _NEGATION
+    return roles
 
 
 def _by_word(lists: dict[int, str]) -> dict[str, int]:

@@ -87,7 +87,7 @@ def test_german_gets_words_of_the_subject_and_a_warning():
         "Das Spiel ist aus, und der Trainer ist nicht da",
         "Der Trainer hat das Spiel auch nicht gesehen",
     ]
-    with pytest.warns(UserWarning, match="German.*stop_words") as caught:
+    with pytest.warns(UserWarning, match="german.*stop_words") as caught:
         model = TCREExplainer().fit(texts, [0, 0, 1, 1])
     assert len(caught) == 1
     assert model.indication_words_ == {
