@@ -97,8 +97,10 @@ PLAIN_LETTERS = _Translation(
     lambda character, kind, plain: plain if kind in _SHAPE_OF_KIND else character
 )
 
-# The kind of each code point, for the kernel. It is filled in as they come.
+# The kind of each code point, for the kernel, which relies on ASCII being there. The
+# others are filled in as they come.
 KINDS = np.zeros(sys.maxunicode + 1, np.uint8)
+KINDS[:128] = [_describe(chr(code))[0] for code in range(128)]
 
 
 def learn_kinds(codes: np.ndarray) -> None:

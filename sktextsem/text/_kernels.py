@@ -230,7 +230,8 @@ def number_pieces(pieces, case, homes, numbers, slots, known, n, pool, offsets):
         n_left += is_left
     for left in range(n_left):
         slot, i = homes[left] >> HALF, homes[left] & LOW
-        key, start, size = keys[i], spans[i, 0], spans[i, 1] - spans[i, 0]
+        key, start = keys[i], np.int64(spans[i, 0])
+        size = np.int64(spans[i, 1]) - start
         bit = 0 if key & RAW else case
         while True:
             number, j = slots[np.uint64(slot)], 0

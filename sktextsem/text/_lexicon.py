@@ -1,8 +1,9 @@
 """Reading documents into numbered words, a block at a time."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
-from itertools import count, islice
+from itertools import chain, count, islice
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -43,8 +44,10 @@ from sktextsem.text._tokens import ROW_MARK, Tokenizer, split_words
 if TYPE_CHECKING:
     from sktextsem.text._word_counter import WordCounter
 
-# Characters in a block: its arrays then stay in the processor's cache.
-_BLOCK = 2**18
+# Characters in a block.
+_BLOCK = 2**19
+# Where a long document can be cut, and give the same words and markers.
+_find_seam = re.compile(r"(?<=[^\W_]) (?=[^\W_])|。").search
 
 
 class Lexicon:
@@ -73,6 +76,9 @@ class Lexicon:
     ) -> None:
         """Give `take` the words of each block in turn, with ROW after each document."""
         tokenize = self.rules.tokenize
+        # Checking short texts one by one would take a tenth of the time.
+        if not (isinstance(documents, list) and set(map(type, documents)) == {str}):
+            documents = iter_documents(documents)
         if not isinstance(tokenize, Tokenizer):
             for block in _blocks(documents):
                 words = [word for text in block for word in (*tokenize(text), ROW_MARK)]
@@ -81,17 +87,26 @@ class Lexicon:
         if tokenize.cuts_text:
             documents = map(tokenize.cut, documents)
 
-        def finish(ready: list[Pieces]) -> None:
-            for pieces in ready:
-                take(self._words_of(pieces))
+        words: list[np.ndarray] = []
+
+        def finish(ready: list[tuple[Pieces, bool]]) -> None:
+            for pieces, goes_on in ready:
+                words.append(self._words_of(pieces))
+                if goes_on:
+                    words[-1] = words[-1][:-1].copy()
+                else:
+                    take(np.concatenate(words))
+                    words.clear()
+
+        def cut(texts: list[str], goes_on: bool) -> tuple[Pieces, bool]:
+            return _cut(texts, all_raw=self.rules.alphabet == "turkish"), goes_on
 
         # One thread numbers and counts, in order, while others cut the next blocks.
-        cut = partial(_cut, all_raw=self.rules.alphabet == "turkish")
-        blocks, n_threads = _blocks(documents), count_threads(n_jobs)
-        ready: list[Pieces] = []
+        blocks = chain.from_iterable(map(_slices, _blocks(documents)))
+        ready: list[tuple[Pieces, bool]] = []
         with thread_map(n_jobs) as run:
-            while group := list(islice(blocks, n_threads)):
-                tasks = [partial(finish, ready), *(partial(cut, b) for b in group)]
+            while group := list(islice(blocks, count_threads(n_jobs))):
+                tasks = [partial(finish, ready), *(partial(cut, *b) for b in group)]
                 ready = run(lambda task: task(), tasks)[1:]
         finish(ready)
 
@@ -100,7 +115,7 @@ class Lexicon:
     ) -> list[np.ndarray]:
         """List the words of each block."""
         blocks: list[np.ndarray] = []
-        self.read(documents, lambda words: blocks.append(words.copy()), n_jobs)
+        self.read(documents, blocks.append, n_jobs)
         return blocks
 
     def words(self, start: int = 0) -> list[str]:
@@ -226,11 +241,24 @@ def _blocks(documents: Iterable[str]) -> Iterator[list[str]]:
         yield block
 
 
+def _slices(block: list[str]) -> Iterator[tuple[list[str], bool]]:
+    """Cut a block that is too long. Tell whether each slice's last text goes on."""
+    if sum(map(len, block)) < 2 * _BLOCK:
+        yield block, False
+        return
+    for text in block:
+        start = 0
+        while seam := _find_seam(text, start + _BLOCK):
+            yield [text[start : seam.end()]], True
+            start = seam.end()
+        yield [text[start:]], False
+
+
 def _cut(block: list[str], all_raw: bool) -> Pieces:
     codes = encode(closed(block))
     ends = np.cumsum(np.fromiter(map(len, block), np.int64, len(block)) + 1) - 1
     # A character gives at most a piece and a marker.
-    spans = np.empty((2 * len(codes), 2), np.int64)
+    spans = np.empty((2 * len(codes), 2), np.uint32)
     keys = np.empty(2 * len(codes), np.int64)
     eights, raw = np.zeros(len(codes) // 8 + 2, "<u8"), all_raw * (INEXACT | RAW)
     narrow(codes, eights.view(np.uint8))
@@ -256,7 +284,7 @@ class Words(NamedTuple):
 def read_words(documents: Iterable[str], counter: "WordCounter") -> Words:
     """Read documents as a counter does, but keep every word. It may be unfitted."""
     lexicon = Lexicon(counter._word_rules())
-    blocks = lexicon.read_all(iter_documents(documents))
+    blocks = lexicon.read_all(documents)
     roles = lexicon.roles[: lexicon.table.n]
     tokens = np.concatenate([np.empty(0, np.int32), *blocks])
     return Words(tokens, lexicon.words(), lexicon.stems(), roles, lexicon.rules)

@@ -128,7 +128,9 @@ class PieceTable(_Table):
     def number_text(self, text: str) -> np.ndarray:
         """Give the number of each word in a text, where a NUL closes each."""
         n = text.count("\0")
-        pieces = Pieces(encode(text), np.empty((n, 2), np.int64), np.empty(n, np.int64))
+        pieces = Pieces(
+            encode(text), np.empty((n, 2), np.uint32), np.empty(n, np.int64)
+        )
         cut_words(*pieces)
         return self.number(pieces, lower=False)
 
@@ -149,12 +151,18 @@ class PieceTable(_Table):
 
     def alphabetical(self, numbers: np.ndarray) -> np.ndarray:
         """Sort the numbers of distinct words."""
-        words, merged = np.empty((2, len(numbers), 2), np.int64)
+        words = np.empty((len(numbers), 2), np.int64)
         words[:, 1] = numbers
         find_prefixes(self.pool, self.offsets, words)
-        for level in range(len(numbers).bit_length()):
-            merge_runs(self.pool, self.offsets, words, 2**level, merged)
-            words, merged = merged, words
+        words = words.take(np.argsort(words[:, 0]), axis=0)
+        # Only words that share their prefix need to be compared in full.
+        is_same = words[1:, 0] == words[:-1, 0]
+        at = np.flatnonzero(np.append(is_same, False) | np.append(False, is_same))
+        tied, merged = words[at], np.empty((len(at), 2), np.int64)
+        for level in range(len(at).bit_length()):
+            merge_runs(self.pool, self.offsets, tied, 2**level, merged)
+            tied, merged = merged, tied
+        words[at] = tied
         return words[:, 1]
 
 

@@ -57,7 +57,7 @@ def _token_pattern(ending: str) -> re.Pattern[str]:
     return re.compile(
         rf"""(
             \0
-            | (?={_W}{{1,6}}[.&#+'])(?:
+            | (?={_W}(?:[.&#+']|{_W}[.&']|{_W}{{2,5}}[&']))(?:
                 (?:ph|{_ALPHA})(?:\.{_ALPHA}(?!{_W}))+\.?  # u.s.
                 | {_ALPHA}{{1,3}}&{_ALPHA}{{1,2}}(?!{_ALPHA})  # at&t
                 | {_ALPHA}(?:\#(?!{_ALPHA})|\+(?!{_W}|\+))  # c#, a+
@@ -93,7 +93,10 @@ def split_words(text: str, alphabet: str) -> list[str]:
         text = _BROKEN_WORD.sub(_mend, text)
     text = lower(text, alphabet)
     if _may_hold_link(text):
-        text = _LINK.sub("! ", text)
+        text = "\0".join(
+            _LINK.sub("! ", part) if _may_hold_link(part) else part
+            for part in text.split("\0")
+        )
     tokens = (_TURKISH_TOKEN if alphabet == "turkish" else _TOKEN).findall(text)
     return [
         token + "." if "." in token and _INITIALS.fullmatch(token) else token

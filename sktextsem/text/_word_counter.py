@@ -309,7 +309,7 @@ class WordCounter(TransformerMixin, Estimator, auto_wrap_output_keys=None):
         if not self._learns_phrases():
             phrases = self._given_phrases(rules)
             return phrases, _count(X, rules, phrases, self.ngram_range, self.n_jobs)
-        corpus = Corpus(iter_documents(X), rules, self.n_jobs, is_part=False)
+        corpus = Corpus(X, rules, self.n_jobs, is_part=False)
         phrases = learn_phrases(corpus.count_neighbours, self.min_count, self.min_df)
         counter = TermCounter(
             corpus.lexicon, kept_runs(tuple(phrases)), self.ngram_range
@@ -475,7 +475,7 @@ def _count(
     n_jobs: int | None = None,
 ) -> Counts:
     counter = TermCounter(Lexicon(rules), kept_runs(tuple(phrases)), ngram_range)
-    counter.lexicon.read(iter_documents(X), counter.add, n_jobs)
+    counter.lexicon.read(X, counter.add, n_jobs)
     return counter.finish()
 
 
@@ -486,4 +486,4 @@ def _totals_of_part(
 
 
 def _neighbours_of_part(rules: Rules, phrases: list[Run], part: Any) -> Neighbours:
-    return Corpus(iter_documents(part), rules, is_part=True).count_neighbours(phrases)
+    return Corpus(part, rules, is_part=True).count_neighbours(phrases)

@@ -1,0 +1,142 @@
+"""WordCounter beside CountVectorizer, and its phrases beside gensim's.
+
+The Russian and Chinese corpora are DBpedia's abstracts in disguise: each Latin letter
+becomes a Cyrillic one, and each word becomes two Han characters, with no spaces. They
+keep the frequencies of real text, and need no download.
+"""
+
+import argparse
+import re
+import string
+import zlib
+from functools import partial
+
+import numpy as np
+from _measure import print_table, timed
+from sklearn.feature_extraction.text import CountVectorizer
+
+from sktextsem import WordCounter
+from sktextsem.datasets import fetch_bbc, fetch_dbpedia, fetch_nips
+
+CYRILLIC = "абцдефгхийклмнопщрстувшжыз"
+WANTED = [
+    "reinforcement learning",
+    "monte carlo",
+    "support vector machine",
+    "state of the art",
+    "paper propose",
+]
+
+
+def in_cyrillic(texts):
+    table = str.maketrans(string.ascii_letters, CYRILLIC + CYRILLIC.upper())
+    return [text.translate(table) for text in texts]
+
+
+def in_han(texts):
+    def characters(word):
+        code = zlib.crc32(word[0].lower().encode())
+        return chr(0x4E00 + code % 3000) + chr(0x4E00 + code // 3000 % 3000)
+
+    table = str.maketrans({" ": "", ".": "。", ",": "，"})
+    return [re.sub(r"\w+", characters, text).translate(table) for text in texts]
+
+
+def compare(name, texts, ours, theirs, repeats):
+    def with_vocabulary():
+        return ours.fit_transform(texts), ours.vocabulary_
+
+    peer, _ = timed(partial(theirs.fit_transform, texts), repeats)
+    seconds, counts = timed(partial(ours.fit_transform, texts), 3 * repeats)
+    return {
+        "text": name,
+        "terms": counts.shape[1],
+        "CountVectorizer": peer,
+        "WordCounter": seconds,
+        "ratio": peer / seconds,
+        "with vocabulary_": peer / timed(with_vocabulary, repeats)[0],
+    }
+
+
+def counting(corpora, repeats):
+    rows = []
+    for name, texts in corpora.items():
+        for terms, ngram_range in [("words", (1, 1)), ("pairs", (1, 2))]:
+            settings = {"stop_words": "english", "ngram_range": ngram_range}
+            both = WordCounter(**settings), CountVectorizer(**settings)
+            rows.append(compare(f"{name}, {terms}", texts, *both, repeats))
+    texts = corpora["DBpedia"]
+    both = WordCounter(stop_words="russian"), CountVectorizer()
+    rows.append(compare("Russian, words", in_cyrillic(texts), *both, repeats))
+    pairs = CountVectorizer(analyzer="char", ngram_range=(2, 2))
+    both = WordCounter(stop_words="chinese"), pairs
+    rows.append(compare("Chinese, characters", in_han(texts), *both, repeats))
+    print_table("Seconds for fit_transform, on one thread", rows)
+
+
+def threads(texts, repeats):
+    rows = []
+    for n_jobs in (1, 2):
+        count = partial(WordCounter(n_jobs=n_jobs).fit_transform, texts)
+        rows.append({"n_jobs": n_jobs, "seconds": timed(count, repeats)[0]})
+    print_table(f"{len(texts):,} texts", rows)
+
+
+def gensim_phrases(texts):
+    """Cut, learn twice, apply and count, which is the work that ours does."""
+    from gensim.corpora import Dictionary
+    from gensim.models.phrases import ENGLISH_CONNECTOR_WORDS, Phrases
+    from gensim.utils import simple_preprocess
+
+    words = [simple_preprocess(text) for text in texts]
+    for _ in range(2):
+        model = Phrases(words, connector_words=ENGLISH_CONNECTOR_WORDS, delimiter=" ")
+        words = list(model.freeze()[words])
+    dictionary = Dictionary()
+    for document in words:
+        dictionary.doc2bow(document, allow_update=True)
+    found = {dictionary[i]: n for i, n in dictionary.cfs.items() if n >= 5}
+    return {term: n for term, n in found.items() if " " in term}
+
+
+def our_phrases(texts):
+    counter = WordCounter(phrases=True, min_count=5)
+    totals = np.asarray(counter.fit_transform(texts).sum(axis=0)).ravel()
+    return {phrase: totals[counter.vocabulary_[phrase]] for phrase in counter.phrases_}
+
+
+def phrases(texts, repeats):
+    import gensim  # noqa: F401  (so that importing it is not timed)
+
+    stop_words = WordCounter().get_stop_words()
+    rows, lists = [], []
+    for find, n in [(our_phrases, repeats + 1), (gensim_phrases, 1)]:
+        seconds, found = timed(partial(find, texts), n)
+        lists.append(sorted(found, key=found.get, reverse=True))
+        edges = [{phrase.split()[0], phrase.split()[-1]} for phrase in found]
+        rows.append(
+            {
+                "method": find.__name__,
+                "seconds": seconds,
+                "phrases": len(found),
+                "stop word at an end": sum(bool(e & stop_words) for e in edges),
+                **{phrase: found.get(phrase, 0) for phrase in WANTED},
+            }
+        )
+    print_table("Phrases of the NIPS abstracts", rows)
+    print("In both:", len(set(lists[0]) & set(lists[1])))
+    for row, found in zip(rows, lists):
+        print(f"Commonest of {row['method']}:", ", ".join(found[:12]))
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--repeats", type=int, default=2)
+    parser.add_argument("--texts", type=int, help="take only this many of each corpus")
+    options = parser.parse_args()
+    fetchers = {"BBC": fetch_bbc, "DBpedia": fetch_dbpedia, "NIPS": fetch_nips}
+    corpora = {name: fetch().data[: options.texts] for name, fetch in fetchers.items()}
+    abstracts = corpora.pop("NIPS")
+    counting(corpora, options.repeats)
+    threads(10 * corpora["DBpedia"], options.repeats)
+    phrases(abstracts, options.repeats)

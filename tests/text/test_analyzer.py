@@ -1,0 +1,100 @@
+"""The kernels against the analyzer, which is plain Python."""
+
+import pickle
+from collections import Counter
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from sktextsem import WordCounter
+from sktextsem.text import _lexicon, _tables
+from sktextsem.text._lexicon import read_words
+
+pytestmark = pytest.mark.filterwarnings("ignore:Much of this text")
+
+# Whatever any rule looks for, so that the rules meet each other.
+PARTS = [
+    *"aIbcsl1.,'-_+#&@/:!?\n\n    \0\t\x01\xad\u200d\u200c\u0301\u0307·’\ud800\ufeff",
+    *'中文的がはเก้ำΣςßşİ비א"׳ـَ。…ﬁ½',
+    *["not", "the", "of", "tea", "cup", "up", "don't", "e-mail", "ss", "Seventeen"],
+    *["www.", "http://", "net", ".com", "\r\n", "-\n", "abcdefgh"],
+]
+TEXTS = st.lists(
+    st.lists(st.sampled_from(PARTS) | st.characters(), max_size=14).map("".join)
+    | st.lists(st.sampled_from(PARTS), max_size=20).map("".join),
+    max_size=8,
+)
+SETTINGS = st.fixed_dictionaries(
+    {
+        "stop_words": st.sampled_from(
+            [None, "english", "turkish", "english+chinese+japanese", ["e-mail", "a b"]]
+        ),
+        "min_length": st.integers(1, 3),
+        "ngram_range": st.sampled_from([(1, 1), (1, 2), (2, 3)]),
+        "phrases": st.sampled_from([False, True, ["a b", "tea cup", "中文中"]]),
+        "token_pattern": st.sampled_from([None, None, None, r"\w+", r"\S+"]),
+    }
+)
+
+
+def assert_agree(counter, texts):
+    counts = counter.fit_transform(texts)
+    names, analyze = counter.get_feature_names_out(), counter.build_analyzer()
+    assert names.tolist() == sorted(set(names))
+    assert (counts != counter.transform(texts)).nnz == 0
+    for text, start, stop in zip(texts, counts.indptr, counts.indptr[1:]):
+        columns = counts.indices[start:stop]
+        assert (np.diff(columns) > 0).all()
+        row = dict(zip(names[columns], counts.data[start:stop]))
+        assert row == Counter(analyze(text)), ascii(text)
+
+
+@settings(max_examples=100)
+@given(TEXTS, SETTINGS)
+def test_the_kernels_count_what_the_analyzer_lists(texts, arguments):
+    assert_agree(WordCounter(**arguments), [*texts, "kettle lid handle"])
+
+
+@pytest.fixture(scope="module")
+def jumble():
+    rng = np.random.RandomState(0)
+    picks = (rng.randint(len(PARTS), size=rng.randint(30)) for _ in range(400))
+    return ["".join(PARTS[i] for i in pick) for pick in picks]
+
+
+@pytest.mark.parametrize("ngram_range", [(1, 1), (1, 3)])
+def test_they_agree_on_a_jumble_of_signs(jumble, ngram_range):
+    assert_agree(WordCounter(min_length=1, ngram_range=ngram_range), jumble)
+
+
+@pytest.mark.parametrize("n_jobs", [1, 3])
+def test_blocks_and_threads_change_nothing(jumble, n_jobs, monkeypatch):
+    texts = [*jumble[:100], " word ".join(jumble[100:150]), "", "发票。" * 200]
+    whole = WordCounter(ngram_range=(1, 2), phrases=True)
+    expected = whole.fit_transform(texts)
+    monkeypatch.setattr(_lexicon, "_BLOCK", 100)
+    monkeypatch.setattr(_tables, "_STEP", 16)
+    counter = WordCounter(ngram_range=(1, 2), phrases=True, n_jobs=n_jobs)
+    assert (counter.fit_transform(iter(texts)) != expected).nnz == 0
+    assert counter.vocabulary_ == whole.vocabulary_
+
+
+def test_more_columns_than_one_pass_of_the_sort_takes():
+    words = [f"sameprefix{i}" for i in np.random.RandomState(0).permutation(2100)]
+    assert_agree(WordCounter(), [" ".join(words), " ".join(words[::-7] * 2)])
+
+
+def test_a_fitted_analyzer_can_be_pickled():
+    counter = WordCounter(stop_words="japanese", phrases=["tea cup"]).fit(["tea cup"])
+    assert pickle.loads(pickle.dumps(counter.build_analyzer()))("Tea cup") == [
+        "tea cup"
+    ]
+
+
+def test_words_can_be_read_as_they_are_written():
+    words = read_words(["The world's end. Don't", "机器学习"], WordCounter())
+    first, second, _ = np.split(words.tokens, np.flatnonzero(words.tokens == 0) + 1)
+    assert words.join(first) == "the world's end don't"
+    assert words.join(second) == "机器学习"
