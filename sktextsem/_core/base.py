@@ -7,13 +7,12 @@ from sklearn.base import BaseEstimator
 
 import sktextsem
 from sktextsem._core.atomic import atomic
-from sktextsem._core.partitions import PartitionsFirst
 
 _FORMAT_KEY = "_sktextsem_format"
 _FITTING_METHODS = ("fit", "partial_fit", "fit_transform", "fit_predict")
 
 
-class Estimator(BaseEstimator, metaclass=PartitionsFirst):
+class Estimator(BaseEstimator):
     """A scikit-learn estimator whose fits are whole or absent, with a plain pickle.
 
     Every fitting method is made `atomic`, so it must rebind attributes and never

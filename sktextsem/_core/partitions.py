@@ -1,7 +1,6 @@
 """Input that Dask holds in partitions. Dask itself is imported only for such input."""
 
 import copy
-from abc import ABCMeta
 from collections.abc import Callable, Iterable, Sized
 from functools import wraps
 from pkgutil import resolve_name
@@ -129,7 +128,6 @@ def partitionwise(method: Method) -> Method:
             map_blocks(partitions_of(X), _answer, empty, *call), X, empty
         )
 
-    vars(dispatch)["_is_partitionwise"] = True
     return cast(Method, dispatch)
 
 
@@ -144,21 +142,6 @@ def maps_partitions(transformer: Transformer) -> Transformer:
     methods.transform = partitionwise(methods.transform)
     methods.fit_transform = _fit_then_map(methods.fit_transform)
     return transformer
-
-
-class PartitionsFirst(ABCMeta):
-    """Makes a transformer look for partitions before ``set_output`` sees its result.
-
-    scikit-learn wraps `transform` and `fit_transform` as a class is made, around any
-    decorator, and that wrapper would gather a lazy result to put it in a frame.
-    """
-
-    def __init__(cls, *args: Any, **kwargs: Any) -> None:
-        super().__init__(*args, **kwargs)
-        transformer: Any = cls
-        if hasattr(vars(cls).get("transform"), "_is_partitionwise"):
-            transformer.transform = partitionwise(transformer.transform)
-            transformer.fit_transform = _fit_then_map(transformer.fit_transform)
 
 
 def _fit_then_map(fit_transform: Callable[..., Any]) -> Callable[..., Any]:
