@@ -92,9 +92,13 @@ def test_no_folder_needs_to_be_writable(run_capped, tmp_path):
         assert sktextsem.__path__ == [{str(package)!r}]
         for name in dir(sktextsem):
             getattr(sktextsem, name)
-        counts = sktextsem.WordCounter().fit_transform(["tea cup", "tea cup", "bus"])
-        print(sktextsem.GSDMM(1).fit(counts).labels_)
+        # Every kernel is declared by now. One of the smallest shows that they compile.
+        from numba.core import event
+        from sktextsem.metrics import jensen_shannon_distances
+        with event.install_recorder("numba:compile") as compiled:
+            print(jensen_shannon_distances([[1, 3]], [[2, 6]]).round(6))
+        assert compiled.buffer
     """
     home = dict.fromkeys(["HOME", "XDG_CACHE_HOME"], str(tmp_path / "home"))
-    assert run_capped(code, NUMBA_CACHE_DIR="", **home).strip() == "[0 0 0]"
+    assert run_capped(code, NUMBA_CACHE_DIR="", **home).strip() == "[[0.]]"
     assert set(tmp_path.rglob("*")) == files

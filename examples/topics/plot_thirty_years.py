@@ -36,10 +36,8 @@ uses[uses.index.str.contains(" ")].nlargest(8)
 # %%
 # How many topics
 # ---------------
-# Short chains on a third of the papers are enough to compare sizes.
-train, held_out = train_test_split(
-    counts, train_size=1000, test_size=300, random_state=0
-)
+# Short chains are enough to compare sizes.
+train, held_out = train_test_split(counts, test_size=0.1, random_state=0)
 scores = {}
 for n_topics in 10, 20, 40:
     lda = CollapsedGibbsLDA(n_topics, max_iter=300, burn_in=250, random_state=0)
@@ -54,8 +52,9 @@ scores
 # %%
 # Seeds
 # -----
-# We take the size whose words go together best. Three subjects that we want to follow
-# get seed words, and so are topics 0, 1 and 2 on every run. The others form freely.
+# Perplexity favours more topics than a reader wants, so we take the size whose words go
+# together best. Three subjects that we want to follow get seed words, and so are topics
+# 0, 1 and 2 on every run. The others form freely.
 n_topics = scores["coherence"].idxmax()
 seeds = {
     "Neural networks": ["neural networks", "layers", "backpropagation"],
@@ -63,9 +62,7 @@ seeds = {
     "Speech": ["speech", "speaker", "speech recognition"],
 }
 prior = seed_prior(counter, counts, seeds, n_components=n_topics)
-lda = CollapsedGibbsLDA(
-    n_topics, topic_word_prior=prior, max_iter=400, burn_in=300, random_state=0
-)
+lda = CollapsedGibbsLDA(n_topics, topic_word_prior=prior, max_iter=800, random_state=0)
 lda.fit(counts)
 
 words = top_words(lda, 6, feature_names=terms)
