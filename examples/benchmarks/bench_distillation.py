@@ -16,8 +16,7 @@ from sklearn.metrics import adjusted_mutual_info_score, normalized_mutual_info_s
 from sklearn.model_selection import train_test_split
 from sklearn.preprocessing import normalize
 
-import sktextsem
-from sktextsem import DistilledEncoder, PretrainedEncoder
+from sktextsem import DistilledEncoder, PretrainedEncoder, ThemeModel
 
 
 def taught(corpus, memory):
@@ -38,7 +37,7 @@ def kmeans_nmi(features, y, n_seeds):
 
 
 def theme_ami(encoder, texts, y):
-    model = sktextsem.ThemeModel(
+    model = ThemeModel(
         len(set(y)), encoder=FrozenEstimator(encoder), allow_noise=False, random_state=0
     )
     return 100 * adjusted_mutual_info_score(y, model.fit_predict(texts))
@@ -46,6 +45,7 @@ def theme_ami(encoder, texts, y):
 
 def quality(corpus, options):
     student, texts, y = taught(corpus, options.memory)
+    texts, y = texts[: options.unseen], y[: options.unseen]
     row = {
         "corpus": corpus,
         "taught": student.n_samples_,
@@ -85,6 +85,7 @@ def main():
     parser.add_argument("--only", choices=["quality", "speed"])
     parser.add_argument("--corpora", nargs="+", choices=CORPORA)
     parser.add_argument("--seeds", type=int, default=10, help="runs of k-means")
+    parser.add_argument("--unseen", type=int, default=3000, help="the most to cluster")
     parser.add_argument("--no-themes", action="store_true", help="skip ThemeModel")
     parser.add_argument("--texts", type=int, default=1000, help="to time")
     parser.add_argument("--threads", nargs="+", type=int, default=[1, 2])

@@ -10,7 +10,6 @@ from typing import Any, TypeVar
 import numpy as np
 from tqdm import tqdm
 
-from sktextsem._core.documents import is_blank
 from sktextsem._core.parameters import ParameterError
 from sktextsem._core.partitions import is_partitioned, maps_partitions
 from sktextsem._core.warnings import warn
@@ -114,7 +113,7 @@ class TextEncoder(DocumentEncoder):
         # Before the cache, which so keeps a text under the form that was read.
         if not self._reads_plain_text:
             return document
-        return "" if is_blank(document) else plain(document)
+        return plain(super()._as_read(document))
 
     def _encode(
         self, documents: Iterator[str], n_expected: int, bar: Any

@@ -9,7 +9,7 @@ from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
 from sktextsem._core.base import Estimator
-from sktextsem._core.documents import check_any, iter_documents
+from sktextsem._core.documents import check_any, is_blank, iter_documents
 from sktextsem._core.limits import check_fits, check_limit
 from sktextsem._core.progress import progress
 from sktextsem._core.warnings import warn
@@ -44,7 +44,7 @@ class DocumentEncoder(
 
     def _as_read(self, document: str) -> str:
         """Give the form of a document that reaches `_encode`."""
-        return document
+        return "" if is_blank(document) else document
 
     def transform(self, X: Any) -> np.ndarray:
         """Encode documents, a block at a time.

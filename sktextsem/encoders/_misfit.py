@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sktextsem._core.languages import UNKNOWN_LANGUAGE, other_language
+
 MULTILINGUAL_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 
 _N_GLIMPSED, _CHARACTERS_GLIMPSED = 400, 500
@@ -58,4 +60,10 @@ def describe_misfit(texts: Sequence[str], vocabulary: Vocabulary) -> str:
                 f"model, and {mostly_unknown:.0%} of the texts are mostly unknown, so "
                 f"unrelated texts get like features. {remedy}."
             )
+    if texts and vocabulary.is_english and (language := other_language(texts)):
+        name = language if language == UNKNOWN_LANGUAGE else language.title()
+        return (
+            f"Some or all of the texts are in {name}, and the model knows only "
+            f"English, so it groups them by language and not by subject. {remedy}."
+        )
     return ""

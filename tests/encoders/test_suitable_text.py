@@ -1,5 +1,6 @@
 """Typeset text, and text that a model does not know."""
 
+import json
 import pickle
 import unicodedata
 import warnings
@@ -14,6 +15,8 @@ from sklearn.metrics.pairwise import cosine_similarity
 from sktextsem import PretrainedEncoder
 from sktextsem.encoders._characters import plain
 from sktextsem.encoders._misfit import MULTILINGUAL_MODEL, Glimpse, describe_misfit
+from sktextsem.encoders._subwords import fast_tokenizer
+from tests.encoders.tiny import word_tokenizer
 from tests.encoders.toy import ToyEncoder
 
 RELEASED = Path(__file__).parents[1] / "stored" / "0.1.0" / "PretrainedEncoder.pkl"
@@ -76,6 +79,29 @@ def test_unknown_tokens_give_one_warning_also_from_the_cache(texts, minilm, tmp_
             PretrainedEncoder(memory=tmp_path).fit_transform(container(texts))
         assert len(caught) == 1
         assert MULTILINGUAL_MODEL in str(caught[0].message)
+
+
+@pytest.mark.parametrize("n_english", [0, 12])
+def test_another_language_gives_one_warning(n_english, minilm):
+    german = [
+        "Ich habe meine Karte verloren und kann nicht mehr zahlen",
+        "Die Überweisung ist noch nicht auf dem Konto",
+        "Warum wird eine Gebühr für das Abheben berechnet?",
+    ]
+    with pytest.warns(UserWarning, match=f"in German.*{MULTILINGUAL_MODEL}") as caught:
+        minilm.transform(german + ENGLISH[:n_english])
+    assert len(caught) == 1
+
+
+@pytest.mark.parametrize(
+    ("words", "is_english"),
+    [("", True), ("nicht werden", False), ("porque aussi это", False)],
+)
+def test_an_english_model_is_told_by_its_vocabulary(words, is_english):
+    pytest.importorskip("tokenizers")
+    known = f"a because which people should through {words}".split()
+    tokenizer = fast_tokenizer(json.loads(word_tokenizer(known).to_str()))
+    assert tokenizer.vocabulary(lower=False).is_english == is_english
 
 
 def test_english_with_a_stray_sign_gives_no_warning(minilm):
