@@ -8,7 +8,7 @@ import sktextsem
 EXTRAS = [
     *("onnxruntime", "tokenizers", "huggingface_hub"),
     *("torch", "transformers", "h5py"),
-    *("matplotlib", "bokeh"),
+    "matplotlib",
     *("dask", "distributed"),
 ]
 
@@ -54,8 +54,7 @@ def test_a_missing_extra_is_named(run_capped):
         model = NMF(3).fit(COUNTS)
         with pytest.raises(ImportError, match="'plot' extra"):
             TopWordsDisplay.from_estimator(model, feature_names=WORDS)
-        with pytest.raises(ImportError, match="'plot' extra"):
-            DocumentMap.from_estimator(model, COUNTS, feature_names=WORDS)
+        DocumentMap.from_estimator(model, COUNTS, feature_names=WORDS).to_html()
     """
     run_capped(code)
 
