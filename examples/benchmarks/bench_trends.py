@@ -14,14 +14,14 @@ import statsmodels.api as sm
 from _measure import print_table
 from scipy.optimize import linear_sum_assignment
 from scipy.stats import t as student
-from sklearn.base import BaseEstimator
+from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.metrics.pairwise import cosine_similarity
 
 from sktextsem import CollapsedGibbsLDA, WordCounter
 from sktextsem.datasets import fetch_nips
 from sktextsem.inspection import topic_effects, topic_prevalence
 
-N_TOPICS, N_SAMPLES = 40, 50
+N_TOPICS, N_SAMPLES, N_DOCUMENTS = 40, 50, 1000
 
 
 class Given(BaseEstimator):
@@ -35,11 +35,11 @@ class Given(BaseEstimator):
         return X
 
 
-class Largest(BaseEstimator):
-    """A classifier that gives each row to its largest column."""
+class Largest(ClusterMixin, BaseEstimator):
+    """A clusterer that gives each row to its largest column."""
 
     def fit(self, X):
-        self.classes_ = np.arange(X.shape[1])
+        self.labels_ = np.arange(X.shape[1])
         return self
 
     def predict(self, X):
@@ -70,10 +70,10 @@ def robust(shares, x):
     return np.transpose([fit.conf_int()[1] for fit in fits])
 
 
-def slopes(model, X, shares, x, size, rng):
+def slopes(model, X, shares, x, rng):
     truth, results = np.polyfit(x, shares, 1)[0], []
     for _ in range(N_SAMPLES):
-        rows = rng.integers(len(x), size=size)
+        rows = rng.integers(len(x), size=N_DOCUMENTS)
         shuffled = rng.permutation(x[rows])
         real, null = (topic_effects(model, X[rows], c) for c in (x[rows], shuffled))
         results.append(
@@ -112,20 +112,18 @@ def main():
     fits = [CollapsedGibbsLDA(N_TOPICS, random_state=s).fit(counts) for s in (1, 2)]
     X, years = fits[0].transform(counts), papers.years.astype(float)
     print_table("A group's mean share", [means(X, n, rng) for n in (5, 20, 100, 400)])
+    print_table("Another seed", [across_seeds(*fits, counts, years)])
     themes = {
         "topics": (Given().fit(X), X),
         "clusters": (Largest().fit(X), np.eye(N_TOPICS)[X.argmax(axis=1)]),
     }
     covariates = {"year": years, "is 1988": (years == 1988).astype(float)}
     rows = [
-        {"themes": kind, "term": term, "documents": size}
-        | slopes(model, X, shares, x, size, rng)
+        {"themes": kind, "term": term} | slopes(model, X, shares, x, rng)
         for kind, (model, shares) in themes.items()
         for term, x in covariates.items()
-        for size in (500, 3000)
     ]
     print_table("Effects, and false findings when the term is shuffled", rows)
-    print_table("Another seed", [across_seeds(*fits, counts, years)])
 
 
 if __name__ == "__main__":
