@@ -1,7 +1,7 @@
 """OvAMarginSVM beside LinearSVC, and NearestMean beside NearestCentroid.
 
-All have their default settings, but for the loss and the number of threads. Times
-include the checks of the input, and exclude compilation.
+The SVMs run with their defaults, and then both with each loss. Times include the checks
+of the input, and exclude compilation.
 """
 
 import argparse
@@ -17,7 +17,7 @@ from sklearn.neighbors import NearestCentroid
 from sklearn.svm import LinearSVC
 
 from sktextsem import NearestMean, OvAMarginSVM
-from sktextsem.datasets import fetch_bbc, fetch_dbpedia
+from sktextsem.datasets import fetch_banking77, fetch_bbc, fetch_dbpedia
 
 
 def objectives(model: Any, X: Any, y: np.ndarray) -> np.ndarray:
@@ -29,15 +29,18 @@ def objectives(model: Any, X: Any, y: np.ndarray) -> np.ndarray:
 
 
 def compare_svms(X: Any, y: np.ndarray, loss: str, repeats: int) -> dict[str, Any]:
-    peer = LinearSVC(loss=loss, random_state=0)
+    is_given = loss != "defaults"
+    peer = LinearSVC(random_state=0, **{"loss": loss} if is_given else {})
+    settings = {"loss": loss, "decision": "score"} if is_given else {}
     peer_time, _ = timed(partial(peer.fit, X, y), repeats)
     row = {"LinearSVC s": peer_time, "converged": peer.n_iter_ < peer.max_iter}
     for n_jobs in 1, 2:
-        model = OvAMarginSVM(loss=loss, n_jobs=n_jobs, random_state=0).fit(X, y)
+        model = OvAMarginSVM(n_jobs=n_jobs, random_state=0, **settings).fit(X, y)
         seconds, _ = timed(partial(model.fit, X, y), repeats)
         row |= {f"n_jobs={n_jobs} s": seconds, f"ratio {n_jobs}": peer_time / seconds}
     excess = objectives(model, X, y) / objectives(peer, X, y) - 1
-    return row | {"worst class's objective / peer's - 1": excess.max()}
+    worst = excess.max() if is_given else np.nan
+    return row | {"loss_": model.loss_, "worst objective / peer's - 1": worst}
 
 
 def compare_means(X: Any, y: np.ndarray, repeats: int) -> list[dict[str, Any]]:
@@ -66,14 +69,19 @@ def main() -> None:
     options = parser.parse_args()
     warnings.simplefilter("ignore")  # the table says whether the peer converged
     corpora = {}
-    for name, fetch in ("DBpedia", fetch_dbpedia), ("BBC", fetch_bbc):
+    fetchers = {
+        "Banking77": fetch_banking77,
+        "DBpedia": fetch_dbpedia,
+        "BBC": fetch_bbc,
+    }
+    for name, fetch in fetchers.items():
         texts, y = fetch(return_X_y=True)
         corpora[name] = TfidfVectorizer().fit_transform(texts), y
     if options.only != "mean":
         rows = [
             {"corpus": name, "loss": loss} | compare_svms(*data, loss, options.repeats)
             for name, data in corpora.items()
-            for loss in ("hinge", "squared_hinge")
+            for loss in ("defaults", "hinge", "squared_hinge")
         ]
         print_table("Fitting an SVM to tf-idf", rows)
     if options.only != "svm":

@@ -138,7 +138,7 @@ for ax, (name, model) in zip(axes, models.items()):
 
 corners = [[-2, -2], [-2, 2], [2, -2], [2, 2]]
 points, classes = make_blobs(240, centers=corners, cluster_std=0.9, random_state=0)
-svm = OvAMarginSVM().fit(points, classes)
+svm = OvAMarginSVM(decision="distance").fit(points, classes)
 
 figure, (left, right) = plt.subplots(1, 2, figsize=(10, 4.2), layout="constrained")
 signs = OneAgainstAllDisplay.from_estimator(svm, points, classes, ax=left)

@@ -46,7 +46,9 @@ classifiers = {
     "kNN": KNeighborsClassifier(),
     "Logistic": make_pipeline(StandardScaler(), LogisticRegression()),
     "Network": make_pipeline(StandardScaler(), network),
-    "SVM": make_pipeline(StandardScaler(), OvAMarginSVM(loss="squared_hinge")),
+    "SVM": make_pipeline(
+        StandardScaler(), OvAMarginSVM(loss="squared_hinge", decision="distance")
+    ),
 }
 
 

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from sktextsem._core.jit import REASSOCIATE, kernel
+from sktextsem._core.random import random_bits, shuffle
 from sktextsem.classification._problem import (
     Problem,
     Solution,
@@ -22,7 +23,7 @@ from sktextsem.classification._problem import (
 )
 
 # Stored values that one call of a kernel may visit.
-_STRIDE = 2**25
+STRIDE = 2**25
 # The intercept acts as a feature with this share of a typical row's curvature. More
 # shortens every step; less slows the intercept.
 _INTERCEPT_SHARE = 0.03
@@ -32,7 +33,10 @@ _FIRST_GOAL = 1e-2
 _SLOW = 0.6
 # A row is restless if its slope is this many times the typical one.
 _RESTLESS = 4.0
-_MODULUS = 2**31 - 1
+# The rows that stay may never reach the goal alone. After so many passes, all return.
+_LONGEST_ROUND = 32
+# A multiplier of this share of its cost is at its cost, in single precision.
+AT_COST = 1 - 1e-6
 
 
 class Design(NamedTuple):
@@ -45,6 +49,14 @@ class Design(NamedTuple):
     indices: np.ndarray | None
     data: np.ndarray
     squared_norms: np.ndarray
+
+
+class Start(NamedTuple):
+    """Multipliers and an intercept to go on from, and the passes that they took."""
+
+    multipliers: np.ndarray
+    intercept: float
+    passes: float
 
 
 class _State(NamedTuple):
@@ -62,7 +74,7 @@ class _State(NamedTuple):
     intercept: np.ndarray
     imbalance: np.ndarray
     squared_norm: np.ndarray
-    random: np.ndarray
+    random: np.ndarray  # the key, and the number of shuffles so far
 
 
 def descend(
@@ -72,6 +84,7 @@ def descend(
     tol: float,
     max_passes: float,
     seed: int,
+    start: Start | None,
 ) -> Iterator[tuple[float, Solution]]:
     """Improve `coef`, from zeros. Yield the passes so far, and the solution.
 
@@ -84,35 +97,65 @@ def descend(
         np.zeros(n_samples),
         np.arange(n_samples),
         np.arange(n_samples),
-        np.array([constant_model(problem)[0]]),
+        np.array([start.intercept if start else constant_model(problem)[0]]),
         np.zeros(1),
         np.zeros(1),
-        np.array([seed % (_MODULUS - 1) + 1]),
+        np.array([seed, 0], np.int64),
     )
-    curvature = design.squared_norms.mean() + problem.squared / (
-        2 * problem.costs.mean()
-    )
-    pull = _INTERCEPT_SHARE * (curvature or 1.0) * problem.fit_intercept
-    stride = max(_STRIDE * n_samples // (len(design.data) + 16 * n_samples), 1)
+    pull = intercept_pull(design, problem)
+    stride = max(STRIDE * n_samples // (len(design.data) + 16 * n_samples), 1)
+    stride = min(stride, _LONGEST_ROUND * n_samples)
     scores, balanced = np.empty(n_samples), np.empty(n_samples)
     n_active, visits, goal = n_samples, 0, max(tol, _FIRST_GOAL)
+    if start:
+        n_active = _resume(design, problem, state, start.multipliers)
+        visits, goal = int(start.passes * n_samples), tol
     while visits < max_passes * n_samples:
-        budget = min(stride, max_passes * n_samples - visits)
-        visits += _passes(design, problem, state, n_active, pull, goal, float(budget))
+        budget = float(min(stride, max_passes * n_samples - visits))
+        visits += _passes(design, problem, state, n_active, pull, goal, budget)
         _fill_scores(*design[:3], coef, scores)
         balance(problem, state.multipliers, balanced)
         intercept = state.intercept[0]
         loss, gap = loss_and_slackness(problem, scores, intercept, balanced)
         # The triangle inequality bounds how far balancing has moved the dual's w.
-        moved = ((state.multipliers - balanced) * np.sqrt(design.squared_norms)).sum()
+        moved = _weighted_distance(state.multipliers, balanced, design.squared_norms)
         objective = 0.5 * squared_norm(coef) + loss
         gap += 0.5 * moved**2
         yield (
             visits / n_samples,
-            Solution(coef, intercept, state.multipliers, objective, gap),
+            Solution(coef, intercept, state.multipliers, scores, objective, gap),
         )
         n_active = _activate(problem, state, scores)
         goal = min(tol, goal / 2)
+
+
+def intercept_pull(design: Design, problem: Problem) -> float:
+    """Give how far the intercept moves with a unit step of a multiplier."""
+    ridge = problem.squared / (2 * problem.costs.mean())
+    curvature = float(design.squared_norms.mean() + ridge)
+    return _INTERCEPT_SHARE * (curvature or 1.0) * problem.fit_intercept
+
+
+@kernel
+def _resume(design: Any, problem: Any, state: Any, multipliers: np.ndarray) -> int:
+    """Take rough multipliers into a state of zeros. One near its cost goes onto it.
+
+    Lists the rows that have one at the start of `active`, and counts them.
+    """
+    indptr, indices, data, _ = design
+    n_active = 0
+    for i in range(len(multipliers)):
+        if multipliers[i] > 0:
+            is_held = (
+                not problem.squared and multipliers[i] >= AT_COST * problem.costs[i]
+            )
+            state.multipliers[i] = problem.costs[i] if is_held else multipliers[i]
+            step = problem.signs[i] * state.multipliers[i]
+            _add(indices, data, indptr[i], indptr[i + 1], step, state.coef)
+            state.imbalance[0] += step
+            state.active[n_active] = i
+            n_active += 1
+    return n_active
 
 
 @kernel
@@ -176,7 +219,8 @@ def _sweep(
     """
     indptr, indices, data, squared_norms = design
     coef, multipliers = state.coef, state.multipliers
-    _shuffle(rows, n_rows, state.random)
+    state.random[1] += 1
+    shuffle(rows[:n_rows], random_bits(state.random[0], state.random[1]))
     n_kept, n_moved, gap, unrest = 0, 0, 0.0, 0.0
     for position in range(n_rows):
         i = rows[position]
@@ -221,17 +265,6 @@ def _activate(problem: Any, state: Any, scores: np.ndarray) -> int:
 
 
 @kernel
-def _shuffle(items: np.ndarray, count: int, random: np.ndarray) -> None:
-    """Permute the first `count` items, and advance Lehmer's generator in `random`."""
-    value = random[0]
-    for i in range(1, count):
-        value = value * 48271 % _MODULUS
-        j = value * (i + 1) >> 31
-        items[i], items[j] = items[j], items[i]
-    random[0] = value
-
-
-@kernel
 def _fill_scores(
     indptr: np.ndarray,
     indices: Any,
@@ -245,11 +278,33 @@ def _fill_scores(
 
 
 @kernel(fastmath=REASSOCIATE)
+def _weighted_distance(a: np.ndarray, b: np.ndarray, squares: np.ndarray) -> float:
+    total = 0.0
+    for i in range(len(a)):
+        total += (a[i] - b[i]) * np.sqrt(squares[i])
+    return total
+
+
+@kernel
 def _dot(indices: Any, data: np.ndarray, start: int, stop: int, coef: Any) -> float:
-    """Multiply one row by `coef`."""
+    """Multiply one row by `coef`.
+
+    A sparse row is summed in order. Vectors would gather its weights, which on some
+    processors takes several times as long.
+    """
+    if indices is None:
+        return _dense_dot(data, start, stop, coef)
     total = 0.0
     for k in range(start, stop):
-        total += data[k] * (coef[k - start] if indices is None else coef[indices[k]])
+        total += data[k] * coef[indices[k]]
+    return total
+
+
+@kernel(fastmath=REASSOCIATE)
+def _dense_dot(data: np.ndarray, start: int, stop: int, coef: np.ndarray) -> float:
+    total = 0.0
+    for k in range(start, stop):
+        total += data[k] * coef[k - start]
     return total
 
 

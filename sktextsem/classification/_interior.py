@@ -112,7 +112,7 @@ def _assess(X: Any, problem: Problem, point: _Point, scores: np.ndarray) -> Solu
     multipliers[multipliers < point.slack[0] * multipliers.max()] = 0.0
     objective = 0.5 * point.coef @ point.coef + loss
     gap += 0.5 * apart @ apart
-    return Solution(point.coef, point.intercept, multipliers, objective, gap)
+    return Solution(point.coef, point.intercept, multipliers, scores, objective, gap)
 
 
 class _Newton:

@@ -1,4 +1,4 @@
-"""Checks of class labels and sample weights, and the way from scores to labels."""
+"""Checks of class labels and sample weights."""
 
 from typing import Any
 
@@ -7,7 +7,6 @@ import pandas as pd
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_array, check_consistent_length, column_or_1d
 
-from sktextsem._core.limits import check_fits
 from sktextsem._core.partitions import check_local
 
 
@@ -25,7 +24,7 @@ def check_targets(estimator: Any, X: Any, y: Any) -> tuple[np.ndarray, np.ndarra
             f"The label at position {missing[0, 0]} is missing (None or NaN). Drop the "
             "rows that have no label."
         )
-    y = column_or_1d(y, warn=True)
+    y = column_or_1d(exact_labels(y), warn=True)
     check_consistent_length(X, y)
     codes, classes = pd.factorize(y)
     if classes.dtype == object:
@@ -36,6 +35,23 @@ def check_targets(estimator: Any, X: Any, y: Any) -> tuple[np.ndarray, np.ndarra
         check_classification_targets(y)
     order = np.argsort(classes)
     return classes[order], np.argsort(order)[codes]
+
+
+def exact_labels(y: Any) -> np.ndarray:
+    """Give labels as an array, and integers as integers.
+
+    scikit-learn makes floats of pandas' nullable integers, and NumPy of a list that
+    goes past int64. Floats cannot tell large ids apart.
+    """
+    labels = np.asarray(y)
+    if labels.dtype.kind in "fO":
+        cells = np.array(y, object) if isinstance(y, list | tuple) else labels
+        kind = pd.api.types.infer_dtype(cells.ravel(), skipna=False)
+        if kind in ("integer", "boolean", "floating"):
+            return (
+                pd.Series(cells.ravel()).infer_objects().to_numpy().reshape(cells.shape)
+            )
+    return labels
 
 
 def check_weights(sample_weight: Any, n_samples: int) -> np.ndarray:
@@ -75,19 +91,3 @@ def drop_weightless(
             f"there is only one class with any weight: {classes.tolist()[0]!r}."
         )
     return X, classes, codes, weights
-
-
-def check_scores_fit(n_samples: int, n_classes: int) -> None:
-    """Refuse a table of scores that is too large."""
-    check_fits(
-        8 * n_samples * n_classes,
-        f"Scoring {n_samples:,} rows for {n_classes:,} classes",
-        "Pass the rows in batches.",
-    )
-
-
-def best_classes(scores: np.ndarray, classes: np.ndarray) -> np.ndarray:
-    """Give each row's class of highest score, the first of those that tie."""
-    if scores.ndim == 1:
-        return classes[(scores > 0).astype(np.intp)]
-    return classes[scores.argmax(axis=1)]

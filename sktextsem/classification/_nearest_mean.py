@@ -5,29 +5,26 @@ from typing import Any
 import numpy as np
 import scipy.sparse as sp
 from scipy.spatial.distance import cdist
-from sklearn.base import ClassifierMixin
-from sklearn.utils import Tags, gen_batches
+from sklearn.utils import gen_batches
 from sklearn.utils.extmath import row_norms
-from sklearn.utils.validation import check_is_fitted
 
-from sktextsem._core.base import Estimator
 from sktextsem._core.limits import check_fits
 from sktextsem._core.parameters import check_option
 from sktextsem._core.partitions import partitionwise
+from sktextsem.classification._classifier import ScoringClassifier
 from sktextsem.classification._features import check_features
 from sktextsem.classification._labels import (
-    best_classes,
-    check_scores_fit,
     check_targets,
     check_weights,
     drop_weightless,
+    exact_labels,
 )
 
 # Multiplications in one batch of dense distances: a tenth of a second.
 _BATCH = 2**27
 
 
-class NearestMean(ClassifierMixin, Estimator):
+class NearestMean(ScoringClassifier):
     """Give each row the class whose mean is nearest.
 
     It has nothing to tune, learns in one pass, and can learn from a stream. Sparse
@@ -67,8 +64,6 @@ class NearestMean(ClassifierMixin, Estimator):
     >>> print(NearestMean(metric="cosine").fit(X, y).predict([[1, 0]]))
     ['a']
     """
-
-    __theme_family__ = "classes"
 
     def __init__(self, *, metric: str = "euclidean") -> None:
         self.metric = metric
@@ -159,30 +154,14 @@ class NearestMean(ClassifierMixin, Estimator):
             is all zeros. For two classes, the second's score less the first's. A
             class that `partial_fit` has not yet seen scores minus infinity.
         """
-        check_is_fitted(self)
+        return self._checked_scores(X)
+
+    def _scores(self, X: Any) -> np.ndarray:
         self._check_metric()
-        X = check_features(self, X, reset=False)
-        check_scores_fit(X.shape[0], len(self.classes_))
         score = _cosines if self.metric == "cosine" else _negated_distances
         scores = score(X, self.centroids_)
         scores[:, self.class_count_ == 0] = -np.inf
         return scores[:, 1] - scores[:, 0] if len(self.classes_) == 2 else scores
-
-    @partitionwise
-    def predict(self, X: Any) -> np.ndarray:
-        """Give each row the class of the nearest mean.
-
-        Parameters
-        ----------
-        X : array-like or sparse matrix of shape (n_samples, n_features)
-            The features.
-
-        Returns
-        -------
-        ndarray of shape (n_samples,)
-            The labels. A tie goes to the first in `classes_`.
-        """
-        return best_classes(self.decision_function(X), self.classes_)
 
     def _check_metric(self) -> None:
         check_option("metric", self.metric, ["euclidean", "cosine"])
@@ -194,7 +173,7 @@ class NearestMean(ClassifierMixin, Estimator):
                     "classes must be passed on the first call to partial_fit."
                 )
             return self.classes_
-        classes = np.unique(list(classes))
+        classes = np.unique(exact_labels(list(classes)))
         if len(classes) < 2:
             raise ValueError(f"classes must hold at least two labels; got {classes}.")
         if not (is_first or np.array_equal(classes, self.classes_)):
@@ -203,14 +182,6 @@ class NearestMean(ClassifierMixin, Estimator):
                 f"partial_fit: {self.classes_}."
             )
         return classes
-
-    def __sklearn_is_fitted__(self) -> bool:
-        return hasattr(self, "centroids_")
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.sparse = True
-        return tags
 
 
 def _positions(labels: np.ndarray, classes: np.ndarray) -> np.ndarray:

@@ -1,21 +1,26 @@
 """The loop that trains a machine for each class: solvers, stopping and threads."""
 
 import math
+from collections.abc import Callable, Sequence
 from functools import cached_property
+from itertools import chain
 from threading import Event
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import scipy.sparse as sp
+from sklearn.utils import gen_batches
 from sklearn.utils.extmath import row_norms
 
 from sktextsem._core.jit import frozen
 from sktextsem._core.matrices import rows_of
 from sktextsem._core.progress import progress
-from sktextsem._core.threads import thread_map
-from sktextsem.classification._descent import Design, descend
+from sktextsem._core.threads import count_threads, thread_map
+from sktextsem.classification._descent import AT_COST, Design, Start, descend
+from sktextsem.classification._head_start import GROUP, HeadStart
 from sktextsem.classification._interior import MAX_ORDER, Basis, follow_path
 from sktextsem.classification._problem import (
+    Machine,
     Problem,
     Solution,
     central_intercept,
@@ -31,17 +36,13 @@ _DEGENERATE_GAP = 1e-6
 _DEGENERATE_TOL = 1e-4
 # Up to this order, or this many multiplications a step, descent is not worth a try.
 _SMALL_ORDER, _SMALL_STEP = 16, 2**21
+# Classes that need more passes than this have a few slow rows, best left to `descend`.
+_MOST_JOINT_PASSES = 64
+# After this many passes, few multipliers still reach or leave their cost.
+_TRIAL_PASSES = 3
 
 
-class Machine(NamedTuple):
-    """What is kept of one class's solution, beside its w."""
-
-    intercept: float
-    margin: float
-    n_support: int
-    n_iter: int
-    converged: bool
-    vanished: bool
+Observer = Callable[[Machine, Solution], None]
 
 
 class Trainer:
@@ -50,14 +51,14 @@ class Trainer:
     def __init__(
         self,
         X: Any,
+        codes: np.ndarray,
         costs: np.ndarray,
         *,
-        squared: bool,
         fit_intercept: bool,
         tol: float,
         max_iter: int,
     ) -> None:
-        self.costs, self.squared, self.fit_intercept = costs, squared, fit_intercept
+        self.codes, self.costs, self.fit_intercept = codes, costs, fit_intercept
         self.tol, self.max_iter = tol, max_iter
         if sp.issparse(X) and 3 * X.nnz > X.shape[0] * X.shape[1]:
             X = X.toarray()
@@ -67,9 +68,13 @@ class Trainer:
             self.shift = costs @ X / costs.sum()
             X = np.subtract(X, self.shift, order="C")
         self.X, self.design = X, _design_of(X)
-        variance = np.average(self.design.squared_norms, weights=costs)
+        self.squared_norms = self.design.squared_norms
         if fit_intercept and sp.issparse(X):  # as if shifted, like its dense form
-            variance -= squared_norm(costs @ X / costs.sum())
+            mean = costs @ X / costs.sum()
+            self.squared_norms = (
+                self.squared_norms - 2 * (X @ mean) + squared_norm(mean)
+            )
+        variance = np.average(self.squared_norms, weights=costs)
         spread = math.sqrt(variance) if variance > 0 else 1.0
         # The loss asks for about 1 / spread, and the costs allow their sum * spread.
         self.floor = _FLOOR * min(1 / spread, costs.sum() * spread)
@@ -77,26 +82,80 @@ class Trainer:
         self.cancelled = Event()
 
     def train(
-        self, codes: np.ndarray, targets: range, seed: int, n_jobs: Any, verbose: Any
+        self,
+        targets: range,
+        squared: bool,
+        seed: int,
+        observe: Observer | None,
+        n_jobs: int | None,
+        verbose: bool,
     ) -> tuple[np.ndarray, list[Machine]]:
-        """Train each class in `targets` against the rest. Give each w, and the rest."""
-        coef = np.zeros((len(targets), self.X.shape[1]))
+        """Train each class in `targets` against the rest. Give each w, and the rest.
+
+        `observe` is shown every machine in turn, with what is too large to keep.
+        """
+        coef, machines = np.zeros((len(targets), self.X.shape[1])), []
+        groups = [targets[rows] for rows in gen_batches(len(targets), GROUP)]
         with (
             progress("Training", len(targets), verbose, unit="class") as bar,
             thread_map(n_jobs) as run,
         ):
 
-            def train_one(row: int) -> Machine:
-                signs = np.where(codes == targets[row], 1.0, -1.0)
-                problem = Problem(signs, self.costs, self.squared, self.fit_intercept)
-                solution, n_iter = self._solve(problem, coef[row], seed + row)
+            def start_group(group: range) -> Sequence[Start | None]:
+                passes = min(int(self.descent_passes / 2), _MOST_JOINT_PASSES)
+                if not passes or len(group) < self._head_start.visit_cost:
+                    return [None] * len(group)
+                return self._start(group, squared, self.tol, passes, seed + group[0])
+
+            def train_one(task: tuple[int, Start | None]) -> tuple[Machine, Solution]:
+                target, start = task
+                w, problem = coef[target - targets[0]], self._problem(target, squared)
+                solution, n_iter = self._solve(problem, w, seed + target, start)
                 bar.update()
-                return self._finish(problem, solution, n_iter, coef[row])
+                return self._finish(problem, solution, n_iter, w)
 
             try:
-                return coef, run(train_one, range(len(targets)))
+                for wave in gen_batches(len(groups), count_threads(n_jobs)):
+                    starts = chain(*run(start_group, groups[wave]))
+                    tasks = zip(chain(*groups[wave]), starts)
+                    for machine, solution in run(train_one, tasks):
+                        machines.append(machine)
+                        if observe:
+                            observe(machine, solution)
             finally:  # on Ctrl-C, the pool waits for the classes that have begun
                 self.cancelled.set()
+        return coef, machines
+
+    def share_given_up(self) -> float:
+        """Tell what share of a class's own rows the hinge leaves inside the margin.
+
+        It is the mean over some classes, after a few passes in a fixed order.
+        """
+        n_classes = self.codes.max() + 1
+        targets = np.linspace(0, n_classes - 1, min(n_classes, GROUP)).astype(int)
+        starts = self._start(targets.tolist(), False, 0.0, _TRIAL_PASSES, 0)
+        shares = []
+        for target, start in zip(targets, starts):
+            own = self.codes == target
+            is_held = start.multipliers[own] >= AT_COST * self.costs[own]
+            shares.append(np.average(is_held, weights=self.costs[own]))
+        return float(np.mean(shares))
+
+    def _problem(self, target: int, squared: bool) -> Problem:
+        signs = np.where(self.codes == target, 1.0, -1.0)
+        return Problem(signs, self.costs, squared, self.fit_intercept)
+
+    def _start(
+        self, targets: Sequence[int], squared: bool, tol: float, passes: int, seed: int
+    ) -> list[Start]:
+        problem = self._problem(targets[0], squared)
+        return self._head_start.run(
+            self.codes, targets, problem, tol, passes, seed, self._check_cancelled
+        )
+
+    @cached_property
+    def _head_start(self) -> HeadStart:
+        return HeadStart(self.design, self.X.shape[1])
 
     def _descent_passes(self) -> float:
         """Give descent as long as the interior-point method would take, if it can."""
@@ -117,11 +176,11 @@ class Trainer:
         return Basis(self.X)
 
     def _solve(
-        self, problem: Problem, coef: np.ndarray, seed: int
+        self, problem: Problem, coef: np.ndarray, seed: int, start: Start | None
     ) -> tuple[Solution, int]:
         passes = 0.0
         for passes, solution in descend(
-            self.design, problem, coef, self.tol, self.descent_passes, seed
+            self.design, problem, coef, self.tol, self.descent_passes, seed, start
         ):
             self._check_cancelled()
             if solution.meets(self.tol) or passes >= self.max_iter:
@@ -132,8 +191,8 @@ class Trainer:
             if solution.meets(0.0) or passes + steps >= self.max_iter:
                 break
         solution = solution._replace(coef=self._basis.to_features(solution.coef))
-        if self.fit_intercept and not self.squared:
-            intercept = central_intercept(problem, self.X @ solution.coef)
+        if self.fit_intercept and not problem.squared:
+            intercept = central_intercept(problem, solution.scores)
             solution = solution._replace(intercept=intercept)
         return solution, min(max(math.ceil(passes + steps), 1), self.max_iter)
 
@@ -143,7 +202,7 @@ class Trainer:
 
     def _finish(
         self, problem: Problem, solution: Solution, n_iter: int, coef: np.ndarray
-    ) -> Machine:
+    ) -> tuple[Machine, Solution]:
         """Write w into `coef`, as exact zeros if it vanishes, and undo the shift."""
         norm = math.sqrt(squared_norm(solution.coef))
         constant, objective = constant_model(problem)
@@ -154,7 +213,7 @@ class Trainer:
         tol = max(self.tol, _DEGENERATE_TOL) if is_stalled else self.tol
         coef[:] = 0.0 if vanished else solution.coef
         intercept = constant if vanished else solution.intercept
-        return Machine(
+        machine = Machine(
             intercept if self.shift is None else intercept - self.shift @ coef,
             1 / (self.floor if vanished else max(norm, self.floor)),
             int(np.count_nonzero(solution.multipliers)),
@@ -162,6 +221,10 @@ class Trainer:
             vanished or solution.meets(tol),
             vanished,
         )
+        if vanished:
+            scores = np.zeros_like(solution.scores)
+            solution = solution._replace(intercept=constant, scores=scores)
+        return machine, solution
 
 
 def _design_of(X: Any) -> Design:

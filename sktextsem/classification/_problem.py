@@ -24,11 +24,12 @@ class Problem(NamedTuple):
 
 
 class Solution(NamedTuple):
-    """A model, its multipliers, and a bound on its objective's excess over the best."""
+    """A model, its multipliers, ``X @ coef``, and a bound on its objective's excess."""
 
     coef: np.ndarray
     intercept: float
     multipliers: np.ndarray
+    scores: np.ndarray
     objective: float
     gap: float
 
@@ -41,6 +42,17 @@ class Solution(NamedTuple):
         return self.gap <= max(
             tol * 0.5 * squared_norm(self.coef), ROUNDING * self.objective
         )
+
+
+class Machine(NamedTuple):
+    """What is kept of one class's solution, beside its w."""
+
+    intercept: float
+    margin: float
+    n_support: int
+    n_iter: int
+    converged: bool
+    vanished: bool
 
 
 @kernel(fastmath=REASSOCIATE)
@@ -85,10 +97,8 @@ def row_gap(shortfall: float, multiplier: float, cost: float, squared: bool) -> 
 @kernel
 def balance(problem: Any, multipliers: np.ndarray, balanced: np.ndarray) -> None:
     """Fill `balanced` with feasible multipliers, by scaling down the heavier side."""
-    positive = negative = 0.0
-    for i in range(len(multipliers)):
-        positive += multipliers[i] * (problem.signs[i] > 0)
-        negative += multipliers[i] * (problem.signs[i] < 0)
+    positive = _side(problem.signs, multipliers, 1.0)
+    negative = _side(problem.signs, multipliers, -1.0)
     positive_scale = negative_scale = 1.0
     if problem.fit_intercept and positive > negative:
         positive_scale = negative / positive
@@ -99,10 +109,18 @@ def balance(problem: Any, multipliers: np.ndarray, balanced: np.ndarray) -> None
         balanced[i] = multipliers[i] * scale
 
 
+@kernel(fastmath=REASSOCIATE)
+def _side(signs: np.ndarray, values: np.ndarray, sign: float) -> float:
+    """Sum the values of the rows that have this sign."""
+    total = 0.0
+    for i in range(len(signs)):
+        total += values[i] if signs[i] == sign else 0.0
+    return total
+
+
 def constant_model(problem: Problem) -> tuple[float, float]:
     """Give the best intercept for w = 0, and its objective."""
-    positive = (problem.costs * (problem.signs > 0)).sum()
-    negative = (problem.costs * (problem.signs < 0)).sum()
+    positive, negative = (_side(problem.signs, problem.costs, s) for s in (1.0, -1.0))
     total = positive + negative
     if not problem.fit_intercept:
         return 0.0, total

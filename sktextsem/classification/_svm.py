@@ -1,17 +1,12 @@
-"""One linear support vector machine for each class, compared by distance."""
+"""One linear support vector machine for each class."""
 
-import warnings
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
 import scipy.sparse as sp
-from sklearn.base import ClassifierMixin
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.utils import Tags
-from sklearn.utils.validation import check_is_fitted
 
-from sktextsem._core.base import Estimator
 from sktextsem._core.limits import check_fits
 from sktextsem._core.parameters import (
     ParameterError,
@@ -23,23 +18,30 @@ from sktextsem._core.parameters import (
 )
 from sktextsem._core.partitions import partitionwise
 from sktextsem._core.threads import count_threads
+from sktextsem._core.warnings import warn
+from sktextsem.classification._classifier import ScoringClassifier
+from sktextsem.classification._decision import Contest
 from sktextsem.classification._features import check_features
 from sktextsem.classification._labels import (
-    best_classes,
-    check_scores_fit,
     check_targets,
     check_weights,
     drop_weightless,
 )
-from sktextsem.classification._one_against_all import Machine, Trainer
+from sktextsem.classification._problem import Machine
+
+# Under the hinge no row pulls harder than C, so a machine gives up the rows of a class
+# that the rest outweigh. Up to this many classes, or this share of a class's rows, that
+# cost under a point of accuracy on the labelled corpora.
+_FEW_CLASSES, _MOST_GIVEN_UP = 5, 0.25
 
 
-class OvAMarginSVM(ClassifierMixin, Estimator):
-    """Classify by signed distance, with a linear SVM for each class against the rest.
+class OvAMarginSVM(ScoringClassifier):
+    """Classify with a linear SVM for each class against the rest.
 
     Each machine minimises ``||w||^2 / 2 + C * sum(weight * loss(y * (w.x + b)))``,
     where y is 1 for its class and -1 for the others. The intercept b is not
-    penalised. A row goes to the class inside whose boundary it lies deepest.
+    penalised. A row goes to the class inside whose boundary it lies deepest, or to
+    that of the highest score. See :doc:`/guide/classification`.
 
     Parameters
     ----------
@@ -47,7 +49,13 @@ class OvAMarginSVM(ClassifierMixin, Estimator):
         The cost of a margin's violation. Smaller values give wider margins. It suits
         features of about unit size: tf-idf, unit vectors, standardised scores.
     loss : {"hinge", "squared_hinge"}, default="hinge"
-        ``max(0, 1 - margin)``, or its square.
+        ``max(0, 1 - margin)``, or its square. ``decision="auto"`` may square the hinge.
+    decision : {"auto", "distance", "score"}, default="auto"
+        How machines are compared: by the signed distance ``(w.x + b) / ||w||``, or by
+        the score ``w.x + b``. ``"auto"`` keeps the distance unless the training data
+        show it to be worse. Among more than five classes the hinge can give up on
+        small ones, which neither rule repairs; ``"auto"`` then takes the scores of
+        the squared hinge. Either other value trains `loss` as it is given.
     fit_intercept : bool, default=True
         Whether to fit b. Without it, every boundary passes through the origin.
     class_weight : dict, "balanced" or None, default=None
@@ -78,6 +86,10 @@ class OvAMarginSVM(ClassifierMixin, Estimator):
         Each machine's b.
     margin_ : ndarray of shape (n_machines,)
         ``1 / ||w||``: the distance from the boundary to either edge of the margin.
+    decision_ : {"distance", "score"}
+        How the machines are compared.
+    loss_ : {"hinge", "squared_hinge"}
+        The loss that they were trained with.
     n_support_ : ndarray of shape (n_machines,)
         The number of support vectors of each machine, on both sides together.
     n_iter_ : int
@@ -90,7 +102,7 @@ class OvAMarginSVM(ClassifierMixin, Estimator):
     See Also
     --------
     NearestMean : Nothing to tune, and it can find a class that others surround.
-    sklearn.svm.LinearSVC : Penalises the intercept, and compares unscaled scores.
+    sklearn.svm.LinearSVC : Penalises the intercept, and always compares scores.
 
     Notes
     -----
@@ -118,13 +130,12 @@ class OvAMarginSVM(ClassifierMixin, Estimator):
     array([2.])
     """
 
-    __theme_family__ = "classes"
-
     def __init__(
         self,
         C: float = 1.0,
         *,
         loss: str = "hinge",
+        decision: str = "auto",
         fit_intercept: bool = True,
         class_weight: Any = None,
         tol: float = 1e-6,
@@ -135,6 +146,7 @@ class OvAMarginSVM(ClassifierMixin, Estimator):
     ) -> None:
         self.C = C
         self.loss = loss
+        self.decision = decision
         self.fit_intercept = fit_intercept
         self.class_weight = class_weight
         self.tol = tol
@@ -159,6 +171,9 @@ class OvAMarginSVM(ClassifierMixin, Estimator):
         -------
         self
         """
+        # Here, as its lanes rest on numba's internals, and a stored model must not.
+        from sktextsem.classification._one_against_all import Trainer
+
         self._check_parameters()
         X = check_features(self, X, reset=True)
         classes, codes = check_targets(self, X, y)
@@ -173,14 +188,24 @@ class OvAMarginSVM(ClassifierMixin, Estimator):
         )
         trainer = Trainer(
             X,
+            codes,
             float(self.C) * weights,
-            squared=self.loss == "squared_hinge",
             fit_intercept=bool(self.fit_intercept),
             tol=float(self.tol),
             max_iter=int(self.max_iter),
         )
-        seed = draw_seed(self.random_state)
-        coef, machines = trainer.train(codes, targets, seed, self.n_jobs, self.verbose)
+        loss, decision = self._choose_model(len(classes), trainer.share_given_up)
+        contest = Contest(X, codes, weights, trainer.squared_norms)
+        coef, machines = trainer.train(
+            targets,
+            loss == "squared_hinge",
+            draw_seed(self.random_state),
+            contest.add if decision == "auto" else None,
+            self.n_jobs,
+            self.verbose,
+        )
+        self.loss_ = loss
+        self.decision_ = contest.winner() if decision == "auto" else decision
         self.classes_, self.coef_ = classes, coef
         self.intercept_ = np.array([machine.intercept for machine in machines], float)
         self.margin_ = np.array([machine.margin for machine in machines])
@@ -191,7 +216,7 @@ class OvAMarginSVM(ClassifierMixin, Estimator):
 
     @partitionwise
     def decision_function(self, X: Any) -> np.ndarray:
-        """Give each row's signed distance from each class's boundary.
+        """Give each row's signed distance, or score, from each class's machine.
 
         Parameters
         ----------
@@ -201,12 +226,13 @@ class OvAMarginSVM(ClassifierMixin, Estimator):
         Returns
         -------
         ndarray of shape (n_samples, n_classes), or (n_samples,) for two classes
-            ``(w.x + b) / ||w||``, in X's units, positive on the class's side. For two
+            As `decision_` says, the distance ``(w.x + b) / ||w||``, in X's units, or
+            the score ``w.x + b``. It is positive on the class's side. For two
             classes, that is the second's side.
         """
-        check_is_fitted(self)
-        X = check_features(self, X, reset=False)
-        check_scores_fit(X.shape[0], len(self.coef_))
+        return self._checked_scores(X)
+
+    def _scores(self, X: Any) -> np.ndarray:
         if sp.issparse(X) and X.nnz < X.shape[1]:
             # A product with all of coef_ would first copy it, to transpose it.
             columns, indices = np.unique(X.indices, return_inverse=True)
@@ -215,28 +241,32 @@ class OvAMarginSVM(ClassifierMixin, Estimator):
         else:
             scores = X @ self.coef_.T
         scores += self.intercept_
-        scores *= self.margin_
+        if self.decision_ == "distance":
+            scores *= self.margin_
         return scores.ravel() if len(self.classes_) == 2 else scores
 
-    @partitionwise
-    def predict(self, X: Any) -> np.ndarray:
-        """Give each row the class of largest signed distance.
+    def _choose_model(
+        self, n_classes: int, share_given_up: Callable[[], float]
+    ) -> tuple[str, str]:
+        """Give the loss to train with, and the decision, which may still be "auto"."""
+        if self.decision != "auto":
+            return self.loss, self.decision
+        if n_classes == 2:  # one machine, whose sign is the answer by either rule
+            return self.loss, "distance"
+        is_at_risk = self.loss == "hinge" and n_classes > _FEW_CLASSES
+        if is_at_risk and share_given_up() > _MOST_GIVEN_UP:
+            return "squared_hinge", "score"
+        return self.loss, "auto"
 
-        Parameters
-        ----------
-        X : array-like or sparse matrix of shape (n_samples, n_features)
-            The features.
-
-        Returns
-        -------
-        ndarray of shape (n_samples,)
-            The labels. A tie goes to the first in `classes_`.
-        """
-        return best_classes(self.decision_function(X), self.classes_)
+    def _migrate(self, state: dict[str, Any], pickle_format: int) -> None:
+        state["decision"] = "distance"
+        if "coef_" in state:
+            state.update(decision_="distance", loss_=state["loss"])
 
     def _check_parameters(self) -> None:
         check_number("C", self.C, positive=True)
         check_option("loss", self.loss, ["hinge", "squared_hinge"])
+        check_option("decision", self.decision, ["auto", "distance", "score"])
         check_flag("fit_intercept", self.fit_intercept)
         check_number("tol", self.tol)
         check_integer("max_iter", self.max_iter)
@@ -269,26 +299,16 @@ class OvAMarginSVM(ClassifierMixin, Estimator):
     def _warn(self, machines: dict[Any, Machine]) -> None:
         short = [label for label, machine in machines.items() if not machine.converged]
         if short:
-            warnings.warn(
+            warn(
                 f"OvAMarginSVM did not converge for the classes {short} in "
                 f"{self.n_iter_:,} passes. Scale the features (for counts, with "
                 "TfidfTransformer), lower C, or raise max_iter or tol.",
                 ConvergenceWarning,
-                stacklevel=3,
             )
         flat = [label for label, machine in machines.items() if machine.vanished]
         if flat:
-            warnings.warn(
+            warn(
                 f"The best w vanishes for the classes {flat}: no hyperplane helps to "
                 "tell them from the rest, so their scores are constant. Add features, "
-                "or try loss='squared_hinge' or NearestMean.",
-                stacklevel=3,
+                "or try loss='squared_hinge' or NearestMean."
             )
-
-    def __sklearn_is_fitted__(self) -> bool:
-        return hasattr(self, "coef_")
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.sparse = True
-        return tags

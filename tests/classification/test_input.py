@@ -1,5 +1,7 @@
 """What both classifiers do with their labels, weights and features."""
 
+import tracemalloc
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -26,6 +28,12 @@ both = pytest.mark.parametrize("classifier", [NearestMean, OvAMarginSVM])
         pd.Series(LABELS, dtype="string"),
         pd.Categorical(LABELS, categories=list("zcba")),
         pd.Series([7, 7, -1, -1, 3, 3], dtype="Int64"),
+        pd.Series([10**17 + k for k in (1, 1, 2, 2, 3, 3)], dtype="Int64"),
+        pd.Series([2**63 + k for k in (1, 1, 2, 2, 3, 3)], dtype="UInt64"),
+        pd.Categorical(pd.array([10**17 + k for k in (1, 1, 2, 2, 3, 3)], "Int64")),
+        pd.Series([10**17 + k for k in (1, 1, 2, 2, 3, 3)], dtype=object),
+        [2**63 + 1, 2**63 + 1, 2**63 + 2, 2**63 + 2, 0, 0],
+        pd.Series([True, True, False, False, False, False], dtype="boolean"),
         [2.0, 2.0, 0.0, 0.0, 1.0, 1.0],
         [True, True, False, False, False, False],
     ],
@@ -34,6 +42,18 @@ def test_labels_come_back_as_given(classifier, y):
     model = classifier().fit(X, y)
     assert model.classes_.tolist() == sorted(set(y))
     assert model.predict(X).tolist() == list(y)
+    assert model.score(X, y) == 1
+
+
+@both
+@pytest.mark.filterwarnings("ignore:A column-vector y")
+def test_large_ids_stay_apart_in_a_frame_a_score_and_a_stream(classifier):
+    y = pd.Series([10**17 + k for k in (1, 1, 2, 2, 2, 2)], dtype="Int64")
+    model = classifier().fit(X, y.to_frame())
+    assert model.classes_.dtype == np.int64
+    assert model.score(X, y[::-1]) == pytest.approx(1 / 3)
+    streamed = NearestMean().partial_fit(X, y, y.unique())
+    assert_array_equal(streamed.classes_, model.classes_)
 
 
 @both
@@ -102,6 +122,20 @@ def test_repeated_and_unsorted_cells_are_summed(classifier):
     assert_allclose(scores, classifier().fit(clean, y).decision_function(clean), 1e-5)
 
 
+@both
+@pytest.mark.filterwarnings("ignore:The number of unique classes")
+def test_predict_never_holds_all_the_scores(classifier):
+    corners = np.column_stack([np.cos(range(50)), np.sin(range(50))])
+    model = classifier().fit(100 * corners, range(50))
+    rows, expected = np.tile(100 * corners, (8000, 1)), model.predict(100 * corners)
+    tracemalloc.start()
+    labels = model.predict(rows)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert_array_equal(labels, np.tile(expected, 8000))
+    assert peak < 0.6 * 8 * len(rows) * 50
+
+
 def test_memory_follows_the_non_zeros_and_the_model(run_capped):
     run_capped(
         """
@@ -117,7 +151,7 @@ def test_memory_follows_the_non_zeros_and_the_model(run_capped):
                 classifier.fit(sp.csr_matrix(cells, shape=(n, 2**30)), y)
         model = NearestMean().fit(np.arange(n)[:, None], np.arange(n) // 3)
         with pytest.raises(MemoryError, match="in batches"):
-            model.predict(np.zeros((10**6, 1)))
+            model.decision_function(np.zeros((n, 1)))
         """,
         gigabytes=2,
     )

@@ -50,10 +50,10 @@ def assert_matches_libsvm(model, X, y, weights=None):
         assert objective(w, b, X, signs, costs) == pytest.approx(best, rel=1e-3)
 
 
-def words(n_samples=150, n_features=400):
+def words(n_samples=150, n_features=400, n_classes=3):
     rng = np.random.default_rng(0)
-    y = np.arange(n_samples) % 3
-    rates = rng.gamma(0.3, 0.2, (3, n_features)) + 0.03
+    y = np.arange(n_samples) % n_classes
+    rates = rng.gamma(0.3, 0.2, (n_classes, n_features)) + 0.03
     return TfidfTransformer().fit_transform(rng.poisson(rates[y])), y
 
 
@@ -183,7 +183,7 @@ def test_the_middle_of_three_classes_has_no_w(copies, scale, loss):
     scores = []
     for tol in 1e-2, 1e-5, 1e-12:
         with pytest.warns(UserWarning, match=r"vanishes for the classes \[1\]"):
-            model = OvAMarginSVM(loss=loss, tol=tol).fit(X, y)
+            model = OvAMarginSVM(loss=loss, decision="distance", tol=tol).fit(X, y)
         assert model.coef_[1] == 0
         scores.append(model.decision_function(X))
     assert np.isfinite(scores).all()
@@ -218,8 +218,34 @@ def test_stopping_short_warns(solver):
 
 
 def test_threads_do_not_change_the_result(solver):
-    one, two = (OvAMarginSVM(n_jobs=n, random_state=0).fit(*words()) for n in (1, 2))
+    X, y = words(72, 40, n_classes=18)
+    one, two = (OvAMarginSVM(n_jobs=n, random_state=0).fit(X, y) for n in (1, 2))
     assert_array_equal(one.coef_, two.coef_)
+
+
+@pytest.mark.parametrize("solver", ["descent"], indirect=True)
+@pytest.mark.parametrize(("dense", "scale"), [(False, 1), (True, 1), (False, 1e60)])
+def test_classes_that_share_their_first_passes_reach_libsvms_objective(
+    dense, scale, solver
+):
+    X, y = words(200, 300, n_classes=20)
+    X, weights = X.toarray() if dense else X, np.linspace(0.5, 2, len(y))
+    model = OvAMarginSVM(scale**-2, decision="score", random_state=0)
+    model.fit(X * scale, y, weights).set_params(C=1).coef_ *= scale
+    assert_matches_libsvm(model, X, y, weights)
+
+
+@each_loss
+def test_the_shared_passes_alone_come_near_the_solution(loss):
+    X, y = words(400, 300, n_classes=14)
+    trainer = _one_against_all.Trainer(
+        X, y, np.ones(400), fit_intercept=False, tol=1e-6, max_iter=100
+    )
+    starts = trainer._start(range(14), loss == "squared_hinge", 1e-6, 64, 0)
+    peer = LinearSVC(loss=loss, fit_intercept=False, tol=1e-8).fit(X, y)
+    for k, start in enumerate(starts):
+        w = X.T @ (np.where(y == k, 1, -1) * start.multipliers)
+        assert np.linalg.norm(w - peer.coef_[k]) < 0.1 * np.linalg.norm(w)
 
 
 def test_bbc_tfidf_converges_quickly_despite_its_repeats(obtain):
