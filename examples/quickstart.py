@@ -7,7 +7,6 @@ downloaded. To use your own, pass any list of strings and a list of labels.
 from sklearn.metrics import classification_report
 from sklearn.model_selection import GridSearchCV, StratifiedKFold, train_test_split
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
 
 from sktextsem import CollapsedGibbsLDA, OvAMarginSVM, RobustPCA, WordCounter
 from sktextsem.datasets import load_docstrings
@@ -23,12 +22,11 @@ print("The first run also compiles, which takes some seconds.", flush=True)
 
 search = GridSearchCV(
     make_pipeline(
-        WordCounter(stemmer="english", min_count=3),
-        RobustPCA(rank_penalty=6.0, row_norm="l2"),
-        StandardScaler(),
-        OvAMarginSVM(loss="squared_hinge"),
+        WordCounter(min_df=2),
+        RobustPCA(weighting="log", row_norm="l2"),
+        OvAMarginSVM(),
     ),
-    {"robustpca__n_components": [4, 16, 64]},
+    {"robustpca__n_components": [4, 16, 100]},
     cv=StratifiedKFold(3, shuffle=True, random_state=0),
 ).fit(train, train_labels)
 

@@ -1,7 +1,8 @@
 """RobustPCA beside one dense SVD and beside dense ADMM, and its memory at scale.
 
-The BBC fit has the study's penalties. Both sides may use every core for BLAS. ADMM
-runs until its objective is as low as ours, with an SVD in each step.
+BBC is fitted with the study's penalties, and by the recipe for text, with automatic
+ones. Both sides may use every core for BLAS. ADMM has the study's penalties, and runs
+until its objective is as low as ours, with an SVD in each step.
 """
 
 import argparse
@@ -49,9 +50,12 @@ def speed(admm_steps):
     tall = X.T.toarray().astype(float, order="C")  # LAPACK's quicker side
     model = RobustPCA(rank_penalty=RANK_PENALTY, sparse_penalty=SPARSE_PENALTY).fit(X)
     ours = timed(lambda: model.fit(X), 5)[0]
+    recipe = RobustPCA(4, weighting="log", row_norm="l2").fit(X)
+    automatic = timed(lambda: recipe.fit(X), 5)[0]
     svd = timed(lambda: np.linalg.svd(tall, full_matrices=False), 2)[0]
     rows = [
         ("RobustPCA", ours, model.n_iter_, model.objective_),
+        ("RobustPCA, the recipe", automatic, recipe.n_iter_, np.nan),
         ("one dense SVD", svd, 1, np.nan),
     ]
     if admm_steps:
@@ -81,6 +85,7 @@ def topic_counts(size, per_row, n_topics=30):
 
 def large(rank_penalty):
     warnings.simplefilter("error")
+    warnings.filterwarnings("ignore", "The low-rank part")
     X = topic_counts(100_000, 100)
     start = time.perf_counter()
     model = RobustPCA(rank_penalty=rank_penalty, max_rank=50, n_jobs=-1).fit(X)
@@ -99,6 +104,7 @@ def main():
     parser.add_argument("--only", choices=["speed", "memory"])
     parser.add_argument("--admm-steps", type=int, default=200, help="0 leaves it out")
     options = parser.parse_args()
+    warnings.filterwarnings("ignore", "The low-rank part")
     if options.only != "memory":
         speed(options.admm_steps)
     if options.only != "speed":

@@ -1,6 +1,6 @@
 """The RobustPCA estimator."""
 
-import warnings
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -22,16 +22,25 @@ from sktextsem._core.parameters import (
     check_option,
     draw_seed,
 )
-from sktextsem._core.partitions import partitionwise
-from sktextsem._core.threads import count_threads, thread_map
-from sktextsem.decomposition._cells import factor_of, on_support, without_outliers
-from sktextsem.decomposition._new_rows import place_rows
+from sktextsem._core.partitions import maps_partitions, partitionwise
+from sktextsem._core.threads import count_threads
+from sktextsem._core.warnings import warn
+from sktextsem.decomposition._columns import narrowed, spread, used_columns, widened
+from sktextsem.decomposition._heaps import ordinary_rows
+from sktextsem.decomposition._low_rank import LowRank
+from sktextsem.decomposition._projection import (
+    column_weights,
+    leading_directions,
+    scaled,
+    width_for,
+)
 from sktextsem.decomposition._split import Split, split_matrix
 
 # A row of L this much smaller than its row of X - S is within the solver's error.
 _NO_MASS = 1e-4
 
 
+@maps_partitions
 class RobustPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
     """Principal components of a matrix, without its outlying cells.
 
@@ -39,27 +48,35 @@ class RobustPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
 
         0.5 * ||X - L - S||_F^2 + rank_penalty * ||L||_* + sparse_penalty * ||S||_1
 
-    and then takes the centred PCA of L. A sparse X is never made dense. See
-    :doc:`/guide/robust_pca`.
+    and then takes the centred PCA of L, or of ``X - S`` where more is asked for than L
+    holds. A sparse X is never made dense. For word counts, use
+    ``RobustPCA(100, weighting="log", row_norm="l2")``. See :doc:`/guide/robust_pca`.
 
     Parameters
     ----------
     n_components : int or None, default=None
-        The number of components. None keeps the rank of the scaled, centred L, at
-        least 1. Components beyond that rank are zero, with a warning.
+        The number of components. Under an automatic `rank_penalty`, as many are real
+        as the data has; under a given one, as many as L has. The rest are zero, with
+        a warning. None keeps as many as L has, at least 1, and warns if they are too
+        few to describe the rows.
     rank_penalty : float or "auto", default="auto"
         What each singular value is shrunk by, in X's units: larger gives a lower
-        rank. ``"auto"`` takes the largest that the noise alone would have.
+        rank. ``"auto"`` takes the largest that the noise alone would have, and
+        leaves heaps of copies and giant rows out of the fit.
     sparse_penalty : float or "auto", default="auto"
         How far from L a cell may lie before it is an outlier, in X's units.
         ``"auto"`` takes three robust standard deviations of the noise.
     row_norm : {"sum", "l2"} or None, default=None
-        Scale L's rows before the PCA: ``"sum"`` turns counts into frequencies.
+        Scale the rows before the PCA: ``"sum"`` turns counts into frequencies.
+    weighting : "log" or None, default=None
+        ``"log"`` takes the PCA of ``log(1 + X - S)``, with common words weighted down
+        and unit rows. The split, its penalties and `outliers` stay in X's units.
     max_rank : int or None, default=None
         The highest rank of L, which bounds time and memory.
     memory : str, path, joblib.Memory or None, default=None
         A folder that keeps the split of each X. It does not depend on
-        `n_components` or `row_norm`, so a search over them solves each fold once.
+        `n_components`, `row_norm` or `weighting`, so a search over them solves each
+        fold once.
     tol : float, default=1e-4
         Stop when a step's error is this share of the norm of ``X - L - S``.
     max_iter : int, default=1000
@@ -75,13 +92,13 @@ class RobustPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
     Attributes
     ----------
     components_ : ndarray of shape (n_components, n_features)
-        The principal axes of the scaled L.
+        The principal axes of the scaled rows.
     singular_values_ : ndarray of shape (n_components,)
-        The singular values of the scaled, centred L.
+        The singular values of the scaled, centred rows.
     explained_variance_ratio_ : ndarray of shape (n_components,)
-        Each component's share of the variance of the scaled L.
+        Each component's share of the variance of the scaled low-rank rows.
     mean_ : ndarray of shape (n_features,)
-        The mean row of the scaled L.
+        The mean of the scaled low-rank rows.
     rank_ : int
         The rank of L.
     rank_penalty_ : float
@@ -89,7 +106,7 @@ class RobustPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
     sparse_penalty_ : float
         The sparse penalty that was used.
     objective_ : float
-        The objective at the solution.
+        The objective at the solution, over the rows that were fitted.
     n_iter_ : int
         The number of steps.
     sparse_ : sparse matrix of shape (n_samples, n_features)
@@ -126,6 +143,7 @@ class RobustPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
         rank_penalty: float | str = "auto",
         sparse_penalty: float | str = "auto",
         row_norm: str | None = None,
+        weighting: str | None = None,
         max_rank: int | None = None,
         memory: Any = None,
         tol: float = 1e-4,
@@ -138,6 +156,7 @@ class RobustPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
         self.rank_penalty = rank_penalty
         self.sparse_penalty = sparse_penalty
         self.row_norm = row_norm
+        self.weighting = weighting
         self.max_rank = max_rank
         self.memory = memory
         self.tol = tol
@@ -163,24 +182,21 @@ class RobustPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
         """
         self._check_parameters()
         X = sp.csr_matrix(check_matrix(self, X, reset=True))
-        check_fits(
-            8 * (self.n_components or 1) * sum(X.shape),
-            f"RobustPCA of {X.shape[1]:,} columns and {self.n_components} components",
-            "Ask for fewer components.",
-        )
-        split = self._split(X)
-        self.low_rank_factors_ = split.left, split.basis.T
-        self.sparse_ = split.outliers
-        self.rank_ = len(split.spectrum)
-        self.rank_penalty_ = split.rank_penalty
-        self.sparse_penalty_ = split.sparse_penalty
-        self.objective_ = split.objective
-        self.n_iter_ = split.n_iter
-        self._spectrum = split.spectrum
-        self._fit_axes(self._scale(split.left, row_norms(X - split.outliers)))
+        self._check_room(X, self.n_components or 1, rank=0)
+        self._columns = used_columns(X) if X.nnz else np.arange(1)
+        narrow = narrowed(X, self._columns)
+        seed = 0 if self.random_state is None else draw_seed(self.random_state)
+        is_fitted_on = np.ones(X.shape[0], bool)
+        if self.rank_penalty == "auto":
+            is_fitted_on = ordinary_rows(narrow)
+        fitted_on = narrow if is_fitted_on.all() else narrow[is_fitted_on]
+        split = self._split(fitted_on, seed)
+        rank = len(split.spectrum)
+        self._check_room(X, self.n_components or max(rank, 1), rank)
+        self._store(split, narrow, is_fitted_on)
+        self._fit_components(split, fitted_on, seed)
         return self
 
-    @partitionwise
     def transform(self, X: Any) -> np.ndarray:
         """Split each row as the training rows were, and score its low-rank part.
 
@@ -194,8 +210,19 @@ class RobustPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
         scores : ndarray of shape (n_samples, n_components)
             The score on each component.
         """
-        _, coordinates, norms = self._place(X)
-        return (self._scale(coordinates, norms) - self._centre) @ self._axes.T
+        X, columns, low_rank = self._narrow(X)
+        rows, norms = low_rank.place(X, self.n_jobs)
+        basis = low_rank.basis
+        if self._projection is not None:
+            cleaned = low_rank.clean(X, rows, self.n_jobs)
+            if len(columns) > len(self._columns):
+                cleaned = cleaned[:, np.searchsorted(columns, self._columns)]
+            cleaned, basis = (
+                scaled(cleaned, self._weights, self.row_norm),
+                self._projection,
+            )
+            rows, norms = cleaned @ basis, row_norms(cleaned)
+        return (self._scale(rows, norms, basis) - self._centre) @ self._axes.T
 
     @partitionwise
     def outliers(self, X: Any) -> sp.csr_matrix:
@@ -211,16 +238,12 @@ class RobustPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
         outliers : sparse matrix of shape (n_samples, n_features)
             Positive where a cell is too large, and negative where it is too small.
         """
-        X, coordinates, _ = self._place(X)
-        roots, threshold = np.sqrt(self._spectrum), self.sparse_penalty_
-        left = coordinates / roots
-        right = factor_of(self.low_rank_factors_[1].T * roots)
-        with thread_map(self.n_jobs) as run:
-            values = on_support(X, left, right, threshold, run)
-            return X - without_outliers(X, values, left, right, threshold, run)
+        X, columns, low_rank = self._narrow(X)
+        cleaned = low_rank.clean(X, low_rank.place(X, self.n_jobs)[0], self.n_jobs)
+        return widened(X - cleaned, columns, self.n_features_in_)
 
     def inverse_transform(self, X: Any) -> np.ndarray:
-        """Rebuild low-rank rows from scores, scaled as `row_norm` says.
+        """Rebuild low-rank rows from scores, scaled by `weighting` and `row_norm`.
 
         Parameters
         ----------
@@ -246,88 +269,145 @@ class RobustPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
         )
         return scores @ self.components_ + self.mean_
 
-    def _split(self, X: sp.csr_matrix) -> Split:
+    def _check_room(self, X: sp.csr_matrix, n_components: int, rank: int) -> None:
+        """Refuse a model that cannot be held, with the copies that a fit makes."""
+        n_vectors = rank + n_components + 1
+        n_used = min(X.shape[1], X.nnz)
+        check_fits(
+            8 * n_vectors * (X.shape[1] + 2 * (X.shape[0] + n_used)) + 100 * X.nnz,
+            f"RobustPCA of a {X.shape[0]:,} by {X.shape[1]:,} matrix, for "
+            f"{n_components:,} components,",
+            "Ask for fewer components, set max_rank, or use fewer columns.",
+        )
+
+    def _cached(self, function: Callable[..., Any]) -> Callable[..., Any]:
         memory = str(self.memory) if isinstance(self.memory, Path) else self.memory
-        solve = check_memory(memory).cache(_solve, ignore=["n_jobs", "verbose"])
+        return check_memory(memory).cache(function, ignore=["threads"])
+
+    def _split(self, X: sp.csr_matrix, seed: int) -> Split:
         penalties = self.rank_penalty, self.sparse_penalty
         settings = (
             *(None if penalty == "auto" else float(penalty) for penalty in penalties),
             self.max_rank,
             self.tol,
             self.max_iter,
-            0 if self.random_state is None else draw_seed(self.random_state),
+            seed,
         )
-        parts = X.data, X.indices, X.indptr
-        split = Split(
-            *solve(parts, X.shape, settings, __version__, self.n_jobs, self.verbose)
-        )
+        threads = self.n_jobs, self.verbose
+        split = Split(*self._cached(_solve)(_key_of(X), settings, __version__, threads))
         if not split.converged:
-            warnings.warn(
+            warn(
                 f"RobustPCA did not converge in max_iter={self.max_iter} steps. "
                 "Raise max_iter or tol.",
                 ConvergenceWarning,
-                stacklevel=3,
             )
         elif X.nnz and not len(split.spectrum):
-            warnings.warn(
+            warn(
                 "RobustPCA found no low-rank part in X, so all scores are zero. Set "
-                f"rank_penalty below {split.rank_penalty:.4g}.",
-                stacklevel=3,
+                f"rank_penalty below {split.rank_penalty:.4g}."
             )
         return split
 
-    def _fit_axes(self, rows: np.ndarray) -> None:
-        """Take the PCA of L from its rows in the orthonormal basis."""
-        basis = self.low_rank_factors_[1]
+    def _store(self, split: Split, X: sp.csr_matrix, is_fitted_on: np.ndarray) -> None:
+        """Keep the split. Rows of X that took no part in it are split as new ones."""
+        left, outliers = split.left, split.outliers
+        if not is_fitted_on.all():
+            rest, low_rank = X[~is_fitted_on], split.low_rank
+            placed = low_rank.place(rest, self.n_jobs)[0]
+            excess = rest - low_rank.clean(rest, placed, self.n_jobs)
+            order = np.argsort(np.argsort(~is_fitted_on, kind="stable"))
+            left = np.vstack([left, placed])[order]
+            outliers = sp.vstack([outliers, excess], format="csr")[order]
+        right = spread(split.basis, self._columns, self.n_features_in_).T
+        self.low_rank_factors_ = left, right
+        self.sparse_ = widened(outliers, self._columns, self.n_features_in_)
+        self.rank_ = len(split.spectrum)
+        self.rank_penalty_ = split.rank_penalty
+        self.sparse_penalty_ = split.sparse_penalty
+        self.objective_ = split.objective
+        self.n_iter_ = split.n_iter
+        self._spectrum = split.spectrum
+
+    def _fit_components(self, split: Split, X: sp.csr_matrix, seed: int) -> None:
+        """Take the PCA of L, or of the cleaned rows if L cannot serve."""
+        cleaned = split.low_rank.clean(X, split.left, self.n_jobs)
+        if self.n_components is None and self.rank_:
+            _warn_if_too_little(cleaned, split)
+        self._weights = column_weights(cleaned) if self.weighting else None
+        self._projection = None
+        wanted, rows, basis = self.n_components, split.left, split.basis
+        if self.weighting or self._lacks_components(split):
+            wanted = wanted or max(self.rank_, 1)
+            cleaned = scaled(cleaned, self._weights, self.row_norm)
+            self._projection = basis = self._cached(_project)(
+                _key_of(cleaned), (width_for(wanted), seed), __version__, self.n_jobs
+            )
+            rows = cleaned @ basis
+        self._fit_axes(self._scale(rows, row_norms(cleaned), basis), basis, wanted)
+
+    def _lacks_components(self, split: Split) -> bool:
+        """Tell if the automatic penalty removes, or halves, a component that is wanted.
+
+        Centring may cost one more. Data without noise has nothing beyond L.
+        """
+        if self.rank_penalty != "auto" or not self.n_components or split.is_exact:
+            return False
+        if self.rank_ <= self.n_components:
+            return True
+        return bool(split.spectrum[self.n_components - 1] < split.rank_penalty)
+
+    def _fit_axes(
+        self, rows: np.ndarray, basis: np.ndarray, wanted: int | None
+    ) -> None:
+        """Take the PCA of rows that are given in an orthonormal basis."""
         self._centre = rows.mean(axis=0)
         triangle = np.linalg.qr(rows - self._centre, mode="r")
         _, values, axes = np.linalg.svd(triangle, full_matrices=False)
         rounding = 1e-12 * np.sqrt(rows.size) * np.abs(rows).max(initial=0)
         rank = int(np.count_nonzero(values > rounding))
-        wanted = self.n_components or max(rank, 1)
+        wanted = wanted or max(rank, 1)
         if self.n_components and wanted > rank:
-            warnings.warn(
-                f"n_components={wanted}, but the centred low-rank part has rank "
-                f"{rank}. The surplus components are zero. For more, lower "
-                "rank_penalty.",
-                stacklevel=3,
+            is_given = self.rank_penalty != "auto" and not self.weighting
+            warn(
+                f"n_components={wanted}, but the centred "
+                f"{'low-rank part' if is_given else 'data'} has rank {rank}. The "
+                "surplus components are zero."
+                + " For more, lower rank_penalty, or leave it at 'auto'."
+                * is_given
             )
         kept = min(wanted, rank)
         self._axes = np.pad(axes[:kept], [(0, wanted - kept), (0, 0)])
-        components = self._axes @ basis
+        components = self._axes @ basis.T
         signs = np.sign(components[range(wanted), np.abs(components).argmax(axis=1)])
         self._axes *= signs[:, None]
-        self.components_ = components * signs[:, None]
-        self.mean_ = self._centre @ basis
+        self.components_ = np.zeros((wanted, self.n_features_in_))
+        self.components_[:, self._columns] = components * signs[:, None]
+        self.mean_ = spread(basis @ self._centre, self._columns, self.n_features_in_)
         self.singular_values_ = np.pad(values[:kept], (0, wanted - kept))
         total = np.hypot.reduce(values[:rank]) if rank else 1.0
         self.explained_variance_ratio_ = (self.singular_values_ / total) ** 2
 
-    def _place(self, X: Any) -> tuple[sp.csr_matrix, np.ndarray, np.ndarray]:
-        """Give X as CSR, its rows of L in the basis, and the row norms of X - S."""
+    def _narrow(self, X: Any) -> tuple[sp.csr_matrix, np.ndarray, LowRank]:
+        """Give X in the columns that it or the model uses, those columns, and L."""
         check_is_fitted(self)
         X = sp.csr_matrix(check_matrix(self, X, reset=False))
-        basis = self.low_rank_factors_[1].T
+        columns, basis = self._columns, self.low_rank_factors_[1].T
+        if len(columns) < X.shape[1]:
+            columns = np.union1d(columns, used_columns(X))
+            basis = basis[columns]
         penalties = self.rank_penalty_, self.sparse_penalty_
-        with thread_map(self.n_jobs) as run:
-            coordinates, norms = place_rows(X, basis, self._spectrum, *penalties, run)
-        if n_unsolved := np.isnan(norms).sum():
-            warnings.warn(
-                f"The split of {n_unsolved} rows did not converge. Fit with a larger "
-                "sparse_penalty.",
-                ConvergenceWarning,
-                stacklevel=3,
-            )
-        return X, coordinates, norms
+        return narrowed(X, columns), columns, LowRank(basis, self._spectrum, *penalties)
 
-    def _scale(self, rows: np.ndarray, cleaned_norms: np.ndarray) -> np.ndarray:
+    def _scale(
+        self, rows: np.ndarray, cleaned_norms: np.ndarray, basis: np.ndarray
+    ) -> np.ndarray:
         if self.row_norm is None:
             return rows
         mass = norms = np.linalg.norm(rows, axis=1)
         if self.row_norm == "sum":
             # No row of counts sums to less than its norm. A row of L can, as it has
             # negative cells, and dividing by that sum would blow it up.
-            mass = np.maximum(rows @ self.low_rank_factors_[1].sum(axis=1), norms)
+            mass = np.maximum(rows @ basis.sum(axis=0), norms)
         is_empty = (norms <= _NO_MASS * cleaned_norms) | (norms == 0)
         return rows / np.where(is_empty, np.inf, mass)[:, None]
 
@@ -336,10 +416,17 @@ class RobustPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
         for name in ("rank_penalty", "sparse_penalty"):
             check_number(name, getattr(self, name), positive=True, also=["auto"])
         check_option("row_norm", self.row_norm, ["sum", "l2", None])
+        check_option("weighting", self.weighting, ["log", None])
         check_integer("max_rank", self.max_rank, also=[None])
         check_number("tol", self.tol)
         check_integer("max_iter", self.max_iter)
         count_threads(self.n_jobs)
+
+    def _migrate(self, state: dict[str, Any], pickle_format: int) -> None:
+        state["weighting"] = None
+        if "components_" in state:
+            columns = np.arange(state["n_features_in_"])
+            state.update(_columns=columns, _projection=None, _weights=None)
 
     @property
     def _n_features_out(self) -> int:
@@ -351,17 +438,32 @@ class RobustPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
         return tags
 
 
-def _solve(
-    parts: tuple[np.ndarray, ...],
-    shape: tuple[int, int],
-    settings: tuple[Any, ...],
-    version: str,
-    n_jobs: int | None,
-    verbose: bool,
-) -> tuple[Any, ...]:
-    """Split a matrix, with plain values in and out for the cache.
+def _warn_if_too_little(cleaned: sp.csr_matrix, split: Split) -> None:
+    """Warn if L leaves more of a typical row than it explains."""
+    squares = row_norms(cleaned, squared=True)
+    explained = (split.left * (2 * (cleaned @ split.basis) - split.left)).sum(axis=1)
+    share = np.median(explained[squares > 0] / squares[squares > 0])
+    if share < 0.5:
+        warn(
+            f"The low-rank part, of rank {len(split.spectrum)}, is too little to "
+            f"describe the rows: it explains {share:.0%} of a typical one. Set "
+            "n_components; for word counts, try RobustPCA(100, weighting='log', "
+            "row_norm='l2')."
+        )
 
-    The version is part of its key only, so that an upgrade solves afresh.
-    """
-    arguments: Any = (sp.csr_matrix(parts, shape), *settings, n_jobs, verbose)
-    return tuple(split_matrix(*arguments))
+
+# The cache takes plain values in and out. The version is only a part of its key, so
+# that an upgrade solves afresh.
+
+
+def _key_of(X: sp.csr_matrix) -> tuple[Any, ...]:
+    return (X.data, X.indices, X.indptr), X.shape
+
+
+def _solve(matrix: Any, settings: Any, version: str, threads: Any) -> tuple[Any, ...]:
+    return tuple(split_matrix(sp.csr_matrix(*matrix), *settings, *threads))
+
+
+def _project(matrix: Any, settings: Any, version: str, threads: Any) -> np.ndarray:
+    width, seed = settings
+    return leading_directions(sp.csr_matrix(*matrix), width, seed, threads)

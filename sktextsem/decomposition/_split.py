@@ -8,7 +8,9 @@ import scipy.sparse as sp
 from sktextsem._core.progress import progress
 from sktextsem._core.threads import Map, thread_map
 from sktextsem.decomposition._cells import factor_of, on_support, without_outliers
-from sktextsem.decomposition._penalties import Penalties
+from sktextsem.decomposition._columns import narrowed, used_columns
+from sktextsem.decomposition._low_rank import LowRank
+from sktextsem.decomposition._penalties import Penalties, typical_cells
 from sktextsem.decomposition._subspace import (
     Shrunk,
     Subspace,
@@ -21,7 +23,10 @@ _FEWEST_STEPS = 5
 
 
 class Split(NamedTuple):
-    """``L = left @ basis.T``, with L's singular values and an orthonormal basis."""
+    """``L = left @ basis.T``, with L's singular values and an orthonormal basis.
+
+    `is_exact` says that X has no noise: it is L and S alone.
+    """
 
     left: np.ndarray
     spectrum: np.ndarray
@@ -32,6 +37,13 @@ class Split(NamedTuple):
     objective: float
     n_iter: int
     converged: bool
+    is_exact: bool
+
+    @property
+    def low_rank(self) -> LowRank:
+        return LowRank(
+            self.basis, self.spectrum, self.rank_penalty, self.sparse_penalty
+        )
 
 
 def split_matrix(
@@ -49,17 +61,19 @@ def split_matrix(
     if not X.nnz:
         left, basis = np.zeros((X.shape[0], 0)), np.zeros((X.shape[1], 0))
         penalties = rank_penalty or 1.0, sparse_penalty or 1.0
-        return Split(left, np.zeros(0), basis, X.copy(), *penalties, 0.0, 0, True)
+        return Split(left, np.zeros(0), basis, X.copy(), *penalties, 0.0, 0, True, True)
     # L and S are zero in empty rows and columns. The rest is solved lying on its
     # long side, in units that keep squares far from overflow.
-    rows, columns = (np.flatnonzero(X.getnnz(axis=axis)) for axis in (1, 0))
-    unit = float(np.median(np.abs(X.data)))
-    core = _compact(X, rows, columns, unit)
+    rows, columns = np.flatnonzero(np.diff(X.indptr)), used_columns(X)
+    core = narrowed(X[rows], columns)
     is_tall = len(rows) > len(columns)
     if is_tall:
         core = core.T.tocsr()
+    typical = typical_cells(core)
+    unit = float(np.median(np.abs(core.data[typical])))
+    core.data = core.data / unit
     given = (None if p is None else p / unit for p in (rank_penalty, sparse_penalty))
-    schedule = Penalties(core, *given)
+    schedule = Penalties(core, typical, *given)
     with thread_map(n_jobs) as run:
         subspace = Subspace(
             core.shape[0], max_rank or core.shape[0], np.random.default_rng(seed), run
@@ -92,16 +106,8 @@ def split_matrix(
         float(objective) * unit * unit,
         n_iter,
         converged,
+        schedule.is_exact,
     )
-
-
-def _compact(
-    X: sp.csr_matrix, rows: np.ndarray, columns: np.ndarray, unit: float
-) -> sp.csr_matrix:
-    new_column = np.zeros(X.shape[1], np.int32)
-    new_column[columns] = np.arange(len(columns))
-    parts = X.data / unit, new_column[X.indices], np.append(X.indptr[rows], X.nnz)
-    return sp.csr_matrix(parts, shape=(len(rows), len(columns)))
 
 
 def _alternate(

@@ -192,6 +192,7 @@ def test_frequencies_lose_one_dimension_and_surplus_components_are_zero():
     model = RobustPCA(row_norm="sum").fit(X)
     rank = model.rank_ - 1
     assert len(model.components_) == rank
+    model.set_params(rank_penalty=model.rank_penalty_)
     with pytest.warns(UserWarning, match=f"has rank {rank}"):
         scores = model.set_params(n_components=rank + 2).fit_transform(X)
     assert scores[:, :rank].all()
