@@ -15,7 +15,7 @@ from sktextsem._core import lanes
 from sktextsem._core.jit import frozen, kernel
 from sktextsem._core.random import random_bits, shuffle
 from sktextsem.classification._descent import STRIDE, Design, Start, intercept_pull
-from sktextsem.classification._problem import Problem
+from sktextsem.classification._problem import Problem, constant_model
 
 GROUP = 2 * lanes.WIDTH
 # A pass that leaves this share of the gap is held up by a few rows, or by rounding.
@@ -87,7 +87,7 @@ class HeadStart:
         or when so few multipliers move that a class at a time is quicker.
         """
         n_samples = len(codes)
-        group = self._new_group(codes, targets, problem.fit_intercept)
+        group = self._new_group(codes, targets, problem)
         intercepts, imbalances, norms, gaps, n_moved = group.totals.reshape(-1, GROUP)
         costs = frozen(np.clip(problem.costs * self.unit, *_COSTS), np.float32)
         pull = min(intercept_pull(self.exact, problem) / self.unit, _COSTS[1])
@@ -125,13 +125,18 @@ class HeadStart:
         ]
 
     def _new_group(
-        self, codes: np.ndarray, targets: Sequence[int], fit_intercept: bool
+        self, codes: np.ndarray, targets: Sequence[int], problem: Problem
     ) -> _Group:
-        """Start from w = 0. A spare lane has no rows of its own, so it never moves."""
+        """Start from the best constant models. A spare lane has no rows to move it."""
         lane_of = np.full(codes.max() + 1, GROUP)
         lane_of[targets] = np.arange(len(targets))
         totals = np.zeros(5 * GROUP, np.float32)
-        totals[0 if fit_intercept else len(targets) : GROUP] = -1
+        totals[_INTERCEPT : _INTERCEPT + GROUP] = -1
+        costs = np.bincount(codes, problem.costs)
+        for lane, own in enumerate(costs[targets]):
+            sides = np.array([own, costs.sum() - own])
+            whole = problem._replace(signs=np.array([1.0, -1.0]), costs=sides)
+            totals[_INTERCEPT + lane] = constant_model(whole)[0]
         return _Group(
             lanes.aligned_zeros(self.n_columns, GROUP, np.float32).ravel(),
             lanes.aligned_zeros(len(codes), GROUP, np.float32).ravel(),
