@@ -75,10 +75,11 @@ def propagate(
             chosen = availability[diagonal] + responsibility[diagonal] > 0
             n_same = n_same + 1 if np.array_equal(chosen, before) else 1
             n_iter += 1
-            has_settled = min(n_same, n_iter - 1) >= _STABLE_ITERATIONS and chosen.any()
+            is_stable = min(n_same, n_iter - 1) >= _STABLE_ITERATIONS
+            has_settled = is_stable and bool(chosen.any())
             bar.update()
     exemplars = _centred(similarities, np.flatnonzero(chosen))
-    return Propagation(exemplars, n_iter, bool(has_settled))
+    return Propagation(exemplars, n_iter, has_settled)
 
 
 def _centred(similarities: np.ndarray, exemplars: np.ndarray) -> np.ndarray:

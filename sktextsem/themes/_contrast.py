@@ -20,8 +20,8 @@ def default_counter(documents: list[str]) -> WordCounter:
     stop_words = f"english+{language}"
     warn(
         f"Much of this text seems to be in {language}, so its words were counted with "
-        f"stop_words={stop_words!r}. To choose for yourself, fit a TCREExplainer with "
-        "vectorizer=WordCounter(stop_words=..., phrases=True)."
+        f"stop_words={stop_words!r}. To choose for yourself, give ThemeModel or "
+        "TCREExplainer vectorizer=WordCounter(stop_words=..., phrases=True)."
     )
     return WordCounter(stop_words=stop_words, phrases=True)
 

@@ -21,8 +21,8 @@ from sktextsem.cluster._discovery import Request, assign
 from sktextsem.cluster._neighbors import N_NEIGHBORS, Neighbors
 from sktextsem.cluster._stages import check_encoder, make_encoder
 from sktextsem.encoders._base import check_lengths
-from sktextsem.text import WordCounter
 from sktextsem.themes import _editing
+from sktextsem.themes._contrast import default_counter
 from sktextsem.themes._given_labels import read_labels
 from sktextsem.themes._growing import adopt_themes, find_themes, take_in
 from sktextsem.themes._namer import Namer, Texts, with_names
@@ -63,8 +63,8 @@ class ThemeModel(ClusterMixin, Estimator):
         or any transformer of texts into dense features. None is the default, English
         :class:`PretrainedEncoder`. For a large pile, take :class:`DistilledEncoder`.
     vectorizer : transformer or None, default=None
-        What counts the words. None is :class:`WordCounter` with phrases and English
-        stop words.
+        What counts the words. None is :class:`WordCounter` with phrases, and the stop
+        words of the texts' language.
     min_size : int, default=5
         The fewest texts of a theme, under ``n_themes="auto"`` and in `partial_fit`.
     allow_noise : bool, default=True
@@ -397,10 +397,11 @@ class ThemeModel(ClusterMixin, Estimator):
         features = unit_features(fit_transformed(self.encoder_, batch.texts))
         batch, features = batch.with_features(features, 0)
         request.check_enough(len(batch.texts))
-        default = WordCounter(phrases=True, n_jobs=self.n_jobs)
-        self.vectorizer_ = fresh(
-            default if self.vectorizer is None else self.vectorizer, self.random_state
-        )
+        if self.vectorizer is None:
+            counter = default_counter(batch.texts)
+            self.vectorizer_ = counter.set_params(n_jobs=self.n_jobs)
+        else:
+            self.vectorizer_ = fresh(self.vectorizer, self.random_state)
         return new_pile(batch, features, self.vectorizer_), batch.texts
 
     def _read(self, X: Iterable[str]) -> tuple[Batch, np.ndarray]:
