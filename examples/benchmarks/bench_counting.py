@@ -65,13 +65,17 @@ def counting(corpora, repeats):
             settings = {"stop_words": "english", "ngram_range": ngram_range}
             both = WordCounter(**settings), CountVectorizer(**settings)
             rows.append(compare(f"{name}, {terms}", texts, *both, repeats))
-    texts = corpora["DBpedia"]
+    print_table("Seconds for fit_transform, on one thread", rows)
+
+
+def other_scripts(texts, repeats):
+    rows = []
     both = WordCounter(stop_words="russian"), CountVectorizer()
     rows.append(compare("Russian, words", in_cyrillic(texts), *both, repeats))
     pairs = CountVectorizer(analyzer="char", ngram_range=(2, 2))
     both = WordCounter(stop_words="chinese"), pairs
     rows.append(compare("Chinese, characters", in_han(texts), *both, repeats))
-    print_table("Seconds for fit_transform, on one thread", rows)
+    print_table(f"The same for {len(texts):,} texts in other scripts", rows)
 
 
 def threads(texts, repeats):
@@ -126,17 +130,18 @@ def phrases(texts, repeats):
     print_table("Phrases of the NIPS abstracts", rows)
     print("In both:", len(set(lists[0]) & set(lists[1])))
     for row, found in zip(rows, lists):
-        print(f"Commonest of {row['method']}:", ", ".join(found[:12]))
+        print(f"Commonest of {row['method']}:", ", ".join(found[:12]), flush=True)
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--repeats", type=int, default=2)
+    parser.add_argument("--repeats", type=int, default=1)
     parser.add_argument("--texts", type=int, help="take only this many of each corpus")
     options = parser.parse_args()
     fetchers = {"BBC": fetch_bbc, "DBpedia": fetch_dbpedia, "NIPS": fetch_nips}
     corpora = {name: fetch().data[: options.texts] for name, fetch in fetchers.items()}
     abstracts = corpora.pop("NIPS")
     counting(corpora, options.repeats)
-    threads(10 * corpora["DBpedia"], options.repeats)
     phrases(abstracts, options.repeats)
+    other_scripts(corpora["DBpedia"][::2], options.repeats)
+    threads(10 * corpora["DBpedia"], options.repeats)

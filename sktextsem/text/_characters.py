@@ -168,7 +168,7 @@ _VARIANTS = {
     **{chr(zero + i): str(i) for zero in (0x660, 0x6F0, 0x966) for i in range(10)},
 }
 _VARIANT = re.compile(f"[{''.join(_VARIANTS)}]")
-has_variants = _VARIANT.search
+find_variants = _VARIANT.finditer
 
 
 def without_variants(word: str) -> str:

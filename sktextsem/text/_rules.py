@@ -17,7 +17,7 @@ from sktextsem._core.parameters import ParameterError
 from sktextsem.text._characters import (
     find_syllable,
     find_unspaced,
-    has_variants,
+    find_variants,
     without_variants,
 )
 from sktextsem.text._kernels import CLOSES, COUNTED, LINKS, NEGATION, OPENS
@@ -166,8 +166,11 @@ def _can_be_stemmed(word: str) -> bool:
 
 
 def _with_variants(words: list[str]) -> list[int]:
-    is_ascii = np.fromiter(map(str.isascii, words), bool, len(words))
-    return [i for i in np.flatnonzero(~is_ascii).tolist() if has_variants(words[i])]
+    text = "".join(words)
+    if text.isascii() or not (found := [at.start() for at in find_variants(text)]):
+        return []
+    ends = np.cumsum(np.fromiter(map(len, words), np.intp, len(words)))
+    return np.unique(np.searchsorted(ends, found, "right")).tolist()
 
 
 def stem_of_run(run: Run) -> str:
