@@ -19,6 +19,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sktextsem import CollapsedGibbsLDA, WordCounter
 from sktextsem.datasets import (
     fetch_bbc_vectorized,
+    fetch_nips,
     fetch_nips2015,
     fetch_smart_stop_words,
 )
@@ -42,19 +43,25 @@ def processor_time():
 
 
 def load(name):
-    """Give the counts of "bbc", or of "nips" by the LDA study's recipe."""
+    """Give the counts of "bbc", "abstracts", or "nips" by the LDA study's recipe."""
+    if name == "abstracts":
+        return sp.csr_matrix(WordCounter(min_count=5).fit_transform(fetch_nips().data))
     if name == "bbc":
         return sp.csr_matrix(fetch_bbc_vectorized().data)
     counter = WordCounter(
-        stop_words=fetch_smart_stop_words(), min_length=4, min_count=5
+        stop_words=fetch_smart_stop_words(),
+        min_length=4,
+        min_count=5,
+        token_pattern=r"[^\W_]+",
     )
     return sp.csr_matrix(counter.fit_transform(fetch_nips2015().data))
 
 
-def hold_out(X, seed=0):
-    """Set a fifth of the documents aside, and keep the words that the rest has."""
+def hold_out(X, seed=0, n_held=None):
+    """Set documents aside, by default a fifth. Keep the words that the rest has."""
     order = np.random.default_rng(seed).permutation(X.shape[0])
-    test, train = X[order[: len(order) // 5]], X[order[len(order) // 5 :]]
+    n_held = n_held or len(order) // 5
+    test, train = X[order[:n_held]], X[order[n_held:]]
     words = np.unique(train.indices)
     return train[:, words], test[:, words]
 

@@ -34,7 +34,12 @@ from sktextsem.plotting import (
 
 nips = fetch_nips2015()
 model = make_pipeline(
-    WordCounter(stop_words=fetch_smart_stop_words(), min_length=4, min_count=5),
+    WordCounter(
+        stop_words=fetch_smart_stop_words(),
+        min_length=4,
+        min_count=5,
+        token_pattern=r"[^\W_]+",
+    ),
     CollapsedGibbsLDA(
         8, doc_topic_prior=0.02, topic_word_prior=0.02, max_iter=5000, random_state=0
     ),

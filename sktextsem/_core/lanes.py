@@ -18,6 +18,11 @@ from numba.extending import lower_builtin, models, register_model, type_callable
 from numba.np.arrayobj import populate_array
 
 WIDTH = 8
+# The 16-bit integers that `bits_equal` compares at once.
+SPAN = 32
+
+# Lanes, as they are with the JIT off.
+Lanes = np.ndarray
 
 _FLOATS = ir.VectorType(ir.FloatType(), WIDTH)
 _INT = ir.IntType(32)
@@ -41,8 +46,9 @@ def _compiles_to(result: Any, emit: Callable[..., Any]) -> Callable[[Any], Any]:
     """Have kernels replace calls of a function by the code that `emit` writes."""
 
     def check(a: Any, b: Any = None, c: Any = None, d: Any = None) -> Any:
-        if isinstance(a, types.Array) and a.layout != "C":
-            raise TypingError(f"Lanes need a C-contiguous array; got {a}.")
+        for kind in a, b:
+            if isinstance(kind, types.Array) and kind.layout != "C":
+                raise TypingError(f"Lanes need a C-contiguous array; got {kind}.")
         return result
 
     def register(function: Any) -> Any:
@@ -145,6 +151,26 @@ def load_columns(array: Any, index: Any, stride: Any) -> Any:
     return tuple(array[index + k :: stride][:WIDTH].copy() for k in range(WIDTH))
 
 
+def _emit_gather(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    # Single loads, as the processors' own gathers are slower on many.
+    (table, indices, index), kinds = values, signature.args
+    index, lanes = context.cast(builder, index, kinds[2], types.intp), _FLOATS(None)
+    of_index = types.none(kinds[1], types.intp)
+    of_table = types.none(kinds[0], kinds[1].dtype)
+    for lane in range(WIDTH):
+        at = builder.add(index, index.type(lane))
+        place = builder.load(_address(context, builder, of_index, (indices, at), 1))
+        value = builder.load(_address(context, builder, of_table, (table, place), 1))
+        lanes = builder.insert_element(lanes, value, _INT(lane))
+    return lanes
+
+
+@_compiles_to(_LANES, _emit_gather)
+def gather(table: np.ndarray, indices: np.ndarray, index: int) -> Lanes:
+    """Read float32 from the places that `indices` has from `index` on."""
+    return table[indices[index : index + WIDTH]]
+
+
 def _emit_cell(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     if not isinstance(signature.args[0], types.Array):
         return values[0]
@@ -192,6 +218,30 @@ def bits_at_most(a: Any, b: Any) -> int:
     return int(np.packbits(a <= b, bitorder="little")[0])
 
 
+def _emit_bits_equal(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    # In halves, as one instruction of 512 bits slows some processors' clocks.
+    half, word = SPAN // 2, ir.IntType(64)
+    vector = ir.VectorType(ir.IntType(16), half)
+    address = _address(context, builder, signature, values, SPAN)
+    address = builder.bitcast(address, vector.as_pointer())
+    value = context.cast(builder, values[2], signature.args[2], types.uint16)
+    first = builder.insert_element(vector(None), value, _INT(0))
+    wanted, bits = _shuffle(builder, first, first, [0] * half), word(0)
+    for i in range(2):
+        loaded = builder.load(builder.gep(address, [_INT(i)]), align=2)
+        equal = builder.icmp_unsigned("==", loaded, wanted)
+        equal = builder.zext(builder.bitcast(equal, ir.IntType(half)), word)
+        bits = builder.or_(bits, builder.shl(equal, word(half * i)))
+    return bits
+
+
+@_compiles_to(types.int64, _emit_bits_equal)
+def bits_equal(array: np.ndarray, index: int, value: int) -> int:
+    """Set a bit for each of `SPAN` 16-bit integers from `index` on that is `value`."""
+    equal = array[index : index + SPAN] == value
+    return int.from_bytes(np.packbits(equal, bitorder="little").tobytes(), "little")
+
+
 def _emit_lowest_bit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     return builder.cttz(values[0], cgutils.true_bit)
 
@@ -214,6 +264,39 @@ def _emit_smallest(context: Any, builder: Any, signature: Any, values: Any) -> A
 def smallest(lanes: Any) -> Any:
     """Give the least of the lanes."""
     return lanes.min()
+
+
+def _emit_total(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    sums = values[0]
+    for half in 4, 2, 1:
+        low, high = ([*range(at, at + half)] for at in (0, half))
+        sums = builder.fadd(*(_shuffle(builder, sums, sums, o) for o in (low, high)))
+    return builder.extract_element(sums, _INT(0))
+
+
+@_compiles_to(types.float32, _emit_total)
+def total(lanes: Lanes) -> float:
+    """Add up the lanes."""
+    return lanes.reshape(2, 2, 2).sum(axis=0).sum(axis=0).sum()
+
+
+# For each step of a running sum, the lane that each lane adds; the last is of zeros.
+_STEPS = [8, 0, 1, 2, 8, 4, 5, 6], [8, 8, 0, 1, 8, 8, 4, 5], [8, 8, 8, 8, 3, 3, 3, 3]
+
+
+def _emit_accumulate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    sums = values[0]
+    for order in _STEPS:
+        sums = builder.fadd(sums, _shuffle(builder, sums, _FLOATS(None), order))
+    return sums
+
+
+@_compiles_to(_LANES, _emit_accumulate)
+def accumulate(lanes: Lanes) -> Lanes:
+    """Give each lane the sum of itself and those before it."""
+    for order in _STEPS:
+        lanes = lanes + np.append(lanes, np.float32(0))[order]
+    return lanes
 
 
 def _emit_prefetch(context: Any, builder: Any, signature: Any, values: Any) -> Any:

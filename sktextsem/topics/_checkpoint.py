@@ -2,30 +2,39 @@
 
 It is a ZIP archive of ``header.json``, which has the format's version and what the
 fit was, and of NumPy arrays. Nothing in it is pickled. The state is a topic for each
-token in the order of `_tokens.arrange`, so a change to that order is a new format.
+token in its chain's order, so a change to that order is a new format. Format 1 has
+the sums in full, and the sparse kernel's tokens block by block.
 """
 
 import errno
 import json
 import os
 import zipfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from sktextsem._core.warnings import warn
 
-FORMAT = 1
+FORMAT = 2
 
 
 class Checkpoint:
-    """One fit's file. `settings` says which fit, so that no other can use it."""
+    """One fit's file.
 
-    def __init__(self, path: Any, every: int, settings: dict[str, Any]) -> None:
-        self.path, self.every, self.settings = Path(path), every, settings
+    ``describe(format)`` says which fit, so that no other can use it.
+    """
+
+    def __init__(
+        self,
+        path: str | os.PathLike[str],
+        every: int,
+        describe: Callable[[int], dict[str, object]],
+    ) -> None:
+        self.path, self.every, self._describe = Path(path), every, cache(describe)
         self._draft = self.path.with_name(self.path.name + ".part")
         # A file that cannot be written should not come to light after hours.
         try:
@@ -48,7 +57,7 @@ class Checkpoint:
 
     def _replace(self, arrays: Iterable[np.ndarray]) -> None:
         """Replace the file in one step, so that a kill leaves the old or the new."""
-        header = {"format": FORMAT, "settings": self.settings}
+        header = {"format": FORMAT, "settings": self._describe(FORMAT)}
         try:
             with open(self._draft, "wb") as file:
                 with zipfile.ZipFile(file, "w") as archive:
@@ -66,24 +75,26 @@ class Checkpoint:
         reason = error.strerror or error
         return f"The checkpoint {self.path} cannot be written: {reason}."
 
-    def read(self) -> Iterator[np.ndarray]:
-        """Give the arrays one at a time, in the order in which they were written."""
+    def read(self) -> tuple[Iterator[np.ndarray], int]:
+        """Give the arrays, one at a time and in order, and the file's format."""
         with self._open() as archive:
             header = json.loads(archive.read("header.json"))
-            is_later = header["format"] > FORMAT
-            settings = {} if is_later else header["settings"]
+            file_format = int(header["format"])
+            saved = {} if file_format > FORMAT else dict(header["settings"])
             n_arrays = len(archive.namelist()) - 1
-        if is_later:
+        if file_format > FORMAT:
             raise self._refusal("was written by a later sktextsem")
-        others = [k for k, value in self.settings.items() if settings.get(k) != value]
+        settings = self._describe(file_format)
+        others = [name for name, value in settings.items() if saved.get(name) != value]
         if others:
             # The data is hashed as the sampler lays it out, which settings change too.
             named = [name for name in others if name != "data"] or others
             raise self._refusal(f"is of a fit with other {', '.join(named)}")
-        for i in range(n_arrays):
-            with self._open() as archive, archive.open(f"{i}.npy") as member:
-                array = np.lib.format.read_array(member, allow_pickle=False)
-            yield array
+        return map(self._read_array, range(n_arrays)), file_format
+
+    def _read_array(self, i: int) -> np.ndarray:
+        with self._open() as archive, archive.open(f"{i}.npy") as member:
+            return np.lib.format.read_array(member, allow_pickle=False)
 
     @contextmanager
     def _open(self) -> Iterator[zipfile.ZipFile]:

@@ -9,22 +9,24 @@ depends on the blocks and the seed, not on the workers or on a task's being run 
 import copy
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from operator import attrgetter
+from operator import attrgetter, methodcaller
 from typing import Any
 
 import numpy as np
 import scipy.sparse as sp
+from sklearn.base import BaseEstimator
 
 from sktextsem._core.digests import digest
 from sktextsem._core.matrices import check_counts
-from sktextsem._core.partitions import compute_blocks, map_blocks, partitions_of
+from sktextsem._core.partitions import compute_blocks, partitions_of
 from sktextsem._core.random import random_bits
 from sktextsem._core.warnings import Held, held_warnings, warn
 from sktextsem._core.workers import Workers
-from sktextsem.topics._chain import Chain, WordTable
+from sktextsem.topics._chain import LocalSource
 from sktextsem.topics._counts import check_token_limit
-from sktextsem.topics._fold_in import completion_sums, per_token
-from sktextsem.topics._priors import Priors, Tally, merge
+from sktextsem.topics._local_chain import LocalChain
+from sktextsem.topics._priors import Priors, Tally, WordPrior, merge
+from sktextsem.topics._sums import Sums
 from sktextsem.topics._tokens import Vocabulary, expand
 
 
@@ -36,7 +38,7 @@ def gather(X: Any) -> sp.csr_matrix:
 
 @contextmanager
 def distribute(
-    client: Any, estimator: Any, X: Any, reset: bool
+    client: Any, estimator: BaseEstimator, X: Any, reset: bool
 ) -> Iterator["DistributedChain"]:
     """Read X on the workers, and free them afterwards."""
     chain = DistributedChain(client)
@@ -48,7 +50,7 @@ def distribute(
 
 
 class DistributedChain:
-    """Does what a `Chain` does, with a `Chain` for each row block on the workers."""
+    """A `Source` and its `Chain`, with a chain on the workers for each row block."""
 
     # Nothing is kept here for each document.
     n_documents = 0
@@ -59,7 +61,7 @@ class DistributedChain:
         self.tallies: list[Any] = []
         self.table: Any = None
 
-    def read(self, estimator: Any, X: Any, reset: bool) -> None:
+    def read(self, estimator: BaseEstimator, X: Any, reset: bool) -> None:
         """Turn X's blocks into tokens, count the words, and give each block a home."""
         self.blocks = self.workers.read(X, _read, type(estimator)())
         self.frequencies: Any = 0
@@ -80,64 +82,63 @@ class DistributedChain:
         self.n_parts = len(self.blocks)
         self.workers.place(self.blocks, [size for size in sizes if size])
 
-    def arrange(self, vocabulary: Vocabulary, priors: Priors) -> None:
-        """Have each block laid out for sampling."""
-        self.word_prior = None
-        if np.ndim(priors.word):
-            self.word_prior = self.workers.send(priors.word)
-        shared = self._shared(priors)
-        self.blocks = self._each(_arrange, *vocabulary, *shared)
-        self.lengths = self._merge(self._each(_tally_lengths))
+    def count_parts(self, n_blocks: int | str) -> int:
+        """Leave the words uncut, as the row blocks are the parts."""
+        return 1
 
-    def digest(self) -> str:
+    def make_chain(
+        self, vocabulary: Vocabulary, n_topics: int, table: WordPrior | None
+    ) -> "DistributedChain":
+        """Have each block laid out for sampling."""
+        sent = table and self.workers.send(table)
+        self.blocks = self._each(_arrange, n_topics, sent, *vocabulary)
+        self.lengths = self._merge(self._each(_tally_lengths))
+        return self
+
+    def digest(self, file_format: int) -> str:
         """Hash every block's tokens."""
-        return digest(
-            np.array([*map(self.workers.result, self._each(Chain.digest))], "S")
+        digests = map(
+            self.workers.result, self._each(methodcaller("digest", file_format))
         )
+        return digest(np.array([*digests], "S"))
 
     def start(self, priors: Priors, key: int) -> None:
         """Give each token a first topic."""
-        self.blocks = self._each(_start, *self._shared(priors), key=key)
+        self.blocks = self._each(_start, *priors, key=key)
         self._add_changes()
 
     def advance(self, sweeps: range, priors: Priors, key: int, n_threads: int) -> None:
         """Make these sweeps, on the workers' own threads, and fetch the counts."""
-        shared = self._shared(priors)
         for sweep in sweeps:
-            self.blocks = self._each(_sweep, self.table, sweep, *shared, key=key)
+            self.blocks = self._each(_sweep, self.table, sweep, *priors, key=key)
             self._add_changes()
         self.tallies = self._each(_tally_documents)
-        table = self.workers.result(self.table)
-        self.word_counts, self.totals = WordTable(table), table.sum(axis=0)
+        self.counts = self.workers.result(self.table)
 
-    def tally_documents(self) -> Tally:
-        """Tally the counts of documents by topics."""
+    def word_counts(self) -> sp.csr_matrix:
+        """Give the counts of words by topics."""
+        return self.counts
+
+    def tally_documents(self, sums: Sums | None) -> Tally:
+        """Tally the counts of documents by topics, which stay on the workers."""
         return self._merge(self.tallies)
-
-    def add_documents_to(self, table: np.ndarray) -> None:
-        """Add nothing: the documents' counts stay on the workers."""
 
     def export(self) -> Iterator[np.ndarray]:
         """Fetch the blocks' topics, one block at a time."""
         return map(self.workers.result, self._each(attrgetter("topics")))
 
-    def restore(self, parts: Iterator[np.ndarray]) -> None:
+    def restore(self, parts: Iterator[np.ndarray], file_format: int) -> None:
         """Send exported topics back, one block at a time."""
         for i, home in enumerate(self.workers.homes):
             topics = self.workers.send(next(parts))
             self.blocks[i] = self.workers.submit(
-                _assign, self.blocks[i], topics, home=home
+                _assign, self.blocks[i], topics, file_format, home=home
             )
         self._add_changes()
 
     def release(self) -> None:
         """Free the workers, also of tasks that wait for one that is gone."""
         self.workers.release([*self.blocks, *self.tallies, self.table])
-
-    def _shared(self, priors: Priors) -> tuple[Any, Any, Any]:
-        """Give the priors as arguments, with a table of them sent only once."""
-        word = priors.word if self.word_prior is None else self.word_prior
-        return priors.document, word, priors.mass
 
     def _each(
         self, task: Callable[..., Any], *arguments: Any, key: int | None = None
@@ -169,92 +170,76 @@ class DistributedChain:
         return merged
 
 
-def score_partitions(estimator: Any, X: Any) -> float:
-    """Score a Dask array's documents by completion, where they are."""
-    sums = compute_blocks(map_blocks(partitions_of(X), _score, estimator))
-    return per_token(*np.sum(sums, axis=0))
-
-
 # What follows runs on the workers.
 
 
-def _score(block: Any, model: Any) -> tuple[float, float]:
-    if not block.shape[0]:
-        return 0.0, 0.0
-    counts = check_counts(model, block, reset=False)
-    return completion_sums(counts, model.topic_word_, model.doc_topic_prior_)
-
-
-def _read(block: Any, blank: Any) -> tuple[Chain, Held]:
+def _read(block: Any, blank: BaseEstimator) -> tuple[LocalSource, Held]:
     if getattr(block, "shape", [1])[0] == 0:
         block = sp.csr_matrix((1, block.shape[1]))
     with held_warnings() as held:
         counts = check_counts(copy.copy(blank), block, reset=True)
-    return Chain(expand(counts)), held
+    return LocalSource(expand(counts)), held
 
 
-def _describe(read: tuple[Chain, Any]) -> tuple[np.ndarray, Any]:
+def _describe(read: tuple[LocalSource, Held]) -> tuple[np.ndarray, Held]:
     return read[0].frequencies, read[1]
 
 
-def _arrange(read: tuple[Chain, Any], *fields: Any) -> Chain:
-    chain = copy.copy(read[0])
-    chain.arrange(Vocabulary(*fields[:3]), Priors(*fields[3:]))
+def _arrange(
+    read: tuple[LocalSource, Held],
+    n_topics: int,
+    table: WordPrior | None,
+    *vocabulary: np.ndarray,
+) -> LocalChain:
+    return copy.copy(read[0]).make_chain(Vocabulary(*vocabulary), n_topics, table)
+
+
+def _start(
+    chain: LocalChain, document: np.ndarray, word: float, mass: np.ndarray, key: int
+) -> LocalChain:
+    chain = copy.copy(chain)
+    chain.start(Priors(document, word, mass), key)
+    chain.leave_change(chain.word_counts())
     return chain
 
 
-def _start(chain: Any, document: Any, word: Any, mass: Any, key: int) -> Chain:
+def _assign(chain: LocalChain, topics: np.ndarray, file_format: int) -> LocalChain:
     chain = copy.copy(chain)
-    chain.start(Priors(document, word, mass), key)
-    return _leave_change(chain, None)
-
-
-def _assign(chain: Any, topics: np.ndarray) -> Chain:
-    chain = copy.copy(chain)
-    chain.assign(topics)
-    return _leave_change(chain, None)
+    chain.assign(topics, file_format)
+    chain.leave_change(chain.word_counts())
+    return chain
 
 
 def _sweep(
-    chain: Any,
-    table: np.ndarray,
+    chain: LocalChain,
+    table: sp.csr_matrix,
     sweep: int,
     document: np.ndarray,
-    word: Any,
+    word: float,
     mass: np.ndarray,
     key: int,
-) -> Chain:
+) -> LocalChain:
     chain = copy.copy(chain)
-    chain.topics, chain.doc_counts = chain.topics.copy(), chain.doc_counts.copy()
+    chain.detach()
     chain.set_word_counts(table)
     chain.advance(range(sweep, sweep + 1), Priors(document, word, mass), key)
-    return _leave_change(chain, table)
-
-
-def _leave_change(chain: Any, table: np.ndarray | None) -> Chain:
-    """Swap a chain's copy of the topic-word counts for how it differs from `table`."""
-    shape = len(chain.word_frequencies), len(chain.totals)
-    chain.change = np.zeros(shape, np.int32) if table is None else -table
-    chain.word_counts.add_to(chain.change)
-    del chain.word_counts
+    chain.leave_change(chain.word_counts() - table)
     return chain
 
 
-def _tally_lengths(chain: Chain) -> Tally:
-    return merge([chain.lengths])
+def _tally_lengths(chain: LocalChain) -> Tally:
+    return chain.lengths
 
 
-def _tally_documents(chain: Chain) -> Tally:
+def _tally_documents(chain: LocalChain) -> Tally:
     """Tally with each count listed once, so that the size is not the corpus's."""
-    return merge([chain.tally_documents()])
+    return merge([chain.tally_documents(None)])
 
 
-def _changes(*chains: Any) -> np.ndarray:
+def _changes(*chains: LocalChain) -> sp.csr_matrix:
     return _add(*(chain.change for chain in chains))
 
 
-def _add(first: np.ndarray, *others: np.ndarray) -> np.ndarray:
-    total = first.copy()
-    for table in others:
-        total += table
-    return total
+def _add(first: sp.csr_matrix, *others: sp.csr_matrix) -> sp.csr_matrix:
+    """Add tables, and sort the result, so that their order leaves no trace."""
+    return sum(others, first).sorted_indices()

@@ -1,7 +1,12 @@
 """New documents under fixed topics: their proportions, and how well they are foreseen.
 
-Both take validated counts and any topics, and treat each row by itself.
+Both take validated counts and any topics, and treat each row by itself. Rows go in
+batches, and only a batch's words are written out for every topic.
 """
+
+from collections.abc import Iterator
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 import scipy.sparse as sp
@@ -12,23 +17,38 @@ from sktextsem._core.jit import REASSOCIATE, frozen, kernel
 from sktextsem._core.limits import check_fits
 from sktextsem._core.matrices import rows_of
 from sktextsem._core.random import random_bits, uniform
-from sktextsem._core.threads import row_ranges, thread_map
+from sktextsem._core.threads import count_threads, row_ranges, thread_map
 from sktextsem._core.warnings import warn
 from sktextsem.topics._counts import (
     check_has_words,
     check_token_limit,
     drop_unused_columns,
 )
+from sktextsem.topics._estimates import PseudoCounts
 
 _TOLERANCE = 1e-5
 _MAX_PASSES = 5000
 # Non-zeros times topics for one call of a kernel.
 _STRIDE = 2**19
+# The calls that a batch has for each thread.
+_CALLS = 16
+
+# Topics by words: probabilities, or the pseudo-counts that give them.
+Topics = np.ndarray | PseudoCounts
+
+
+class _Batch(NamedTuple):
+    """Some rows, the columns that they use, and those words' probabilities by topic."""
+
+    rows: slice
+    X: sp.csr_matrix
+    word_topic: np.ndarray
+    proportions: np.ndarray
 
 
 def fold_in(
     X: sp.csr_matrix,
-    topic_word: ArrayLike,
+    topics: Topics,
     doc_topic_prior: ArrayLike,
     n_jobs: int | None = None,
 ) -> np.ndarray:
@@ -37,30 +57,74 @@ def fold_in(
     This is the zeroth-order collapsed variational update (Asuncion, Welling, Smyth
     and Teh, 2009): the Gibbs conditional, with expected counts for sampled ones.
     """
-    topic_word = np.asarray(topic_word)
-    n_topics = len(topic_word)
+    _check_size(X.shape[0], topics.shape[0], "documents", "Transform them in batches.")
+    proportions = np.empty((X.shape[0], topics.shape[0]))
+    for batch in _fold_in_batches(X, topics, doc_topic_prior, n_jobs):
+        proportions[batch.rows] = batch.proportions
+    return proportions
+
+
+def dominant_topics(
+    X: sp.csr_matrix,
+    topics: Topics,
+    doc_topic_prior: ArrayLike,
+    n_jobs: int | None = None,
+) -> np.ndarray:
+    """Give each row's largest topic by `fold_in`, or -1 for an empty row."""
+    batches = _fold_in_batches(X, topics, doc_topic_prior, n_jobs)
+    largest = np.concatenate([batch.proportions.argmax(axis=1) for batch in batches])
+    return np.where(np.diff(X.indptr) > 0, largest, -1)
+
+
+def _fold_in_batches(
+    X: sp.csr_matrix,
+    topics: Topics,
+    doc_topic_prior: ArrayLike,
+    n_jobs: int | None,
+    halves: bool = False,
+) -> Iterator[_Batch]:
+    """Fold in the rows. With `halves`, half of their tokens, and give the others."""
+    n_topics = topics.shape[0]
     prior = frozen(np.broadcast_to(doc_topic_prior, n_topics))
-    check_fits(
-        8 * n_topics * (X.shape[0] + int(np.diff(X.indptr).max())),
-        f"Finding {n_topics:,} topics' shares of {X.shape[0]:,} documents",
-        "Transform the documents in batches.",
-    )
-    columns, X = drop_unused_columns(X)
-    word_topic = frozen(topic_word.T[columns])
-    rows, proportions = rows_of(X), np.empty((X.shape[0], n_topics))
-
-    def fill(span: tuple[int, int]) -> int:
-        return _fold_in(*rows, *span, word_topic, prior, proportions)
-
+    longest = int(np.diff(X.indptr).max())
+    _check_size(longest, n_topics, "words of one document", "Cut it into parts.")
+    stride, n_unsettled = _STRIDE / (n_topics + 8), 0
     with thread_map(n_jobs) as run:
-        n_unsettled = sum(run(fill, row_ranges(rows.indptr, _STRIDE / (n_topics + 8))))
+        for start, stop in row_ranges(
+            X.indptr, stride * _CALLS * count_threads(n_jobs)
+        ):
+            part = X[start:stop]
+            seen = split_tokens(part) if halves else part
+            columns, both = drop_unused_columns(part)
+            seen = seen[:, columns] if halves else both
+            rows, word_topic = rows_of(seen), frozen(_probabilities(topics, columns))
+            proportions = np.empty((stop - start, n_topics))
+            fill = partial(_fold_in, *rows, word_topic, prior, proportions)
+            n_unsettled += sum(run(fill, row_ranges(rows.indptr, stride)))
+            yield _Batch(
+                slice(start, stop),
+                both - seen if halves else both,
+                word_topic,
+                proportions,
+            )
     if n_unsettled:
         warn(
             f"The topic proportions of {n_unsettled} document(s) were still moving "
             f"after {_MAX_PASSES} passes. Some topics may be nearly equal.",
             ConvergenceWarning,
         )
-    return proportions
+
+
+def _probabilities(topics: Topics, columns: np.ndarray) -> np.ndarray:
+    """Give some words' probabilities in every topic."""
+    if isinstance(topics, PseudoCounts):
+        return topics.of_words(columns) / topics.totals
+    return topics.T[columns]
+
+
+def _check_size(size: int, n_topics: int, unit: str, remedy: str) -> None:
+    job = f"Finding {n_topics:,} topics' shares of {size:,} {unit}"
+    check_fits(8 * n_topics * size, job, remedy)
 
 
 @kernel(fastmath=REASSOCIATE)
@@ -68,18 +132,17 @@ def _fold_in(
     indptr: np.ndarray,
     indices: np.ndarray,
     data: np.ndarray,
-    start: int,
-    stop: int,
     word_topic: np.ndarray,
     prior: np.ndarray,
     proportions: np.ndarray,
+    rows: tuple[int, int],
 ) -> int:
     """Fill some rows of `proportions`, and say how many did not settle.
 
     `shares` has a token's chance of each topic, for each word of the document, and
     `counts` their sum over its tokens. A word that no topic has is passed over.
     """
-    n_topics = len(prior)
+    (start, stop), n_topics = rows, len(prior)
     longest = 0
     for row in range(start, stop):
         longest = max(longest, indptr[row + 1] - indptr[row])
@@ -130,7 +193,7 @@ def _fold_in(
 
 def completion_log_likelihood(
     X: sp.csr_matrix,
-    topic_word: ArrayLike,
+    topics: Topics,
     doc_topic_prior: ArrayLike,
     n_jobs: int | None = None,
 ) -> float:
@@ -138,7 +201,7 @@ def completion_log_likelihood(
 
     Gives the mean log-probability of the tokens scored.
     """
-    return per_token(*completion_sums(X, topic_word, doc_topic_prior, n_jobs))
+    return per_token(*completion_sums(X, topics, doc_topic_prior, n_jobs))
 
 
 def per_token(log_likelihood: float, n_tokens: float) -> float:
@@ -149,23 +212,19 @@ def per_token(log_likelihood: float, n_tokens: float) -> float:
 
 def completion_sums(
     X: sp.csr_matrix,
-    topic_word: ArrayLike,
+    topics: Topics,
     doc_topic_prior: ArrayLike,
     n_jobs: int | None = None,
 ) -> tuple[float, float]:
     """Give the log-likelihood of the held-out halves, and their number of tokens."""
     check_token_limit(X.data.sum(), "Document completion")
-    topic_word = np.asarray(topic_word)
-    seen = split_tokens(X)
-    held = X - seen
-    proportions = fold_in(seen, topic_word, doc_topic_prior, n_jobs)
-    columns, held = drop_unused_columns(held)
-    rows, word_topic = rows_of(held), frozen(topic_word.T[columns])
-    log_likelihood = sum(
-        _score(*rows, *span, word_topic, proportions)
-        for span in row_ranges(rows.indptr, _STRIDE)
-    )
-    return log_likelihood, held.data.sum()
+    scores, n_tokens = np.empty(X.shape[0]), 0.0
+    for batch in _fold_in_batches(X, topics, doc_topic_prior, n_jobs, halves=True):
+        _score(
+            *rows_of(batch.X), batch.word_topic, batch.proportions, scores[batch.rows]
+        )
+        n_tokens += batch.X.data.sum()
+    return scores.sum(), n_tokens
 
 
 def split_tokens(X: sp.csr_matrix) -> sp.csr_matrix:
@@ -207,17 +266,16 @@ def _score(
     indptr: np.ndarray,
     indices: np.ndarray,
     data: np.ndarray,
-    start: int,
-    stop: int,
     word_topic: np.ndarray,
     proportions: np.ndarray,
-) -> float:
-    """Sum the log-probabilities of some rows' tokens."""
-    total = 0.0
-    for row in range(start, stop):
+    scores: np.ndarray,
+) -> None:
+    """Fill `scores` with the sum of the log-probabilities of each row's tokens."""
+    for row in range(len(scores)):
+        total = 0.0
         for entry in range(indptr[row], indptr[row + 1]):
             probability = 0.0
             for k in range(word_topic.shape[1]):
                 probability += proportions[row, k] * word_topic[indices[entry], k]
             total += data[entry] * np.log(probability)
-    return total
+        scores[row] = total

@@ -3,7 +3,7 @@
 import itertools
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
@@ -12,15 +12,18 @@ from sktextsem._core.progress import progress
 from sktextsem._core.random import random_bits
 from sktextsem._core.threads import count_threads
 from sktextsem._core.warnings import warn
+from sktextsem.topics._chain import Chain
 from sktextsem.topics._checkpoint import Checkpoint
 from sktextsem.topics._priors import (
     Priors,
+    WordPrior,
     assignment_log_likelihood,
     learn_document_prior,
     learn_word_prior,
     log_rising,
     tally,
 )
+from sktextsem.topics._sums import Sums
 
 # The gain in log-likelihood per token, after burn-in, that is worth a warning.
 _CLIMB = 0.05
@@ -38,7 +41,7 @@ class Plan(NamedTuple):
 
     @property
     def interval(self) -> int:
-        """The sweeps from one look at the state to the next."""
+        """The sweeps from one traced state to the next."""
         return min(max(self.n_sweeps // 20, 1), 10)
 
     @property
@@ -51,44 +54,51 @@ class Plan(NamedTuple):
 class Run:
     """All that a fit has gathered, beside the chain's state.
 
-    The sums are of counts, over the states looked at after burn-in.
+    The sums are of counts, over the states traced after burn-in. `n_words` is the size
+    of the whole vocabulary.
     """
 
     seed: int
     priors: Priors
-    word_sums: np.ndarray
-    doc_sums: np.ndarray
+    table: WordPrior | None
+    n_words: int
+    word_sums: Sums
+    doc_sums: Sums
     sweep: int = 0
     n_summed: int = 0
-    trace: list[Any] = field(default_factory=list)
+    trace: list[list[float]] = field(default_factory=list)
 
     def export(self) -> Iterator[np.ndarray]:
         """Give everything as arrays, in the order that `restore` takes."""
         yield np.array([self.seed, self.sweep, self.n_summed], np.int64)
         yield from map(np.asarray, (*self.priors, self.trace))
-        yield from (self.word_sums, self.doc_sums)
+        yield from self.word_sums.export()
+        yield from self.doc_sums.export()
 
-    def restore(self, arrays: Iterator[np.ndarray]) -> None:
+    def restore(self, arrays: Iterator[np.ndarray], file_format: int) -> None:
         """Return to an exported point."""
         self.seed, self.sweep, self.n_summed = next(arrays).tolist()
-        self.priors = Priors(next(arrays), next(arrays)[()], next(arrays))
+        document, word, mass = itertools.islice(arrays, 3)
+        # In place of a 0 the first format has the table.
+        self.priors = Priors(document, 0.0 if self.table else float(word), mass)
         self.trace = next(arrays).tolist()
-        self.word_sums, self.doc_sums = next(arrays), next(arrays)
+        self.word_sums.restore(arrays, file_format)
+        self.doc_sums.restore(arrays, file_format)
 
 
 def sample(
-    chain: Any,
+    chain: Chain,
     run: Run,
     plan: Plan,
     checkpoint: Checkpoint | None,
     n_jobs: int | None,
-    verbose: Any,
+    verbose: bool,
 ) -> None:
-    """Take `run` to the last sweep, with a `Chain` or a `DistributedChain`."""
+    """Take `run` to the last sweep."""
     if checkpoint and checkpoint.path.exists():
-        arrays = checkpoint.read()
-        run.restore(arrays)
-        chain.restore(arrays)
+        saved = checkpoint.read()
+        run.restore(*saved)
+        chain.restore(*saved)
     else:
         chain.start(run.priors, random_bits(run.seed, 0))
     key = random_bits(run.seed, 1)
@@ -108,7 +118,7 @@ def sample(
             bar.update(stop - run.sweep)
             run.sweep, is_last = stop, stop == plan.n_sweeps
             if is_last or stop % plan.interval == 0:
-                _look(chain, run, plan)
+                _observe(chain, run, plan)
                 bar.set_postfix(log_likelihood=f"{run.trace[-1][1]:.0f}", refresh=False)
             if checkpoint and (is_last or stop % save_every == 0):
                 checkpoint.write(itertools.chain(run.export(), chain.export()))
@@ -118,35 +128,32 @@ def _next_multiple(sweep: int, step: int) -> int:
     return (sweep // step + 1) * step
 
 
-def _look(chain: Any, run: Run, plan: Plan) -> None:
+def _observe(chain: Chain, run: Run, plan: Plan) -> None:
     """Learn the priors from the present state, trace it, and add it to the sums."""
     doc_prior, word_prior, mass = run.priors
-    totals = chain.totals[: len(doc_prior)]
-    n_words = len(chain.frequencies)
-    learns = run.sweep >= plan.learns_from
+    learns, is_summed = run.sweep >= plan.learns_from, run.sweep > plan.burn_in
 
-    doc_cells = chain.tally_documents()
+    doc_cells = chain.tally_documents(run.doc_sums if is_summed else None)
     if learns and plan.learns_document_prior:
         doc_prior = learn_document_prior(doc_cells, chain.lengths, doc_prior)
     of_assignments = assignment_log_likelihood(doc_cells, chain.lengths, doc_prior)
 
-    cells = chain.word_counts.cells
-    if np.ndim(word_prior):
-        used = np.nonzero(cells)
-        of_words = log_rising(cells[used].astype(np.int64), word_prior[used])
+    counts = chain.word_counts()
+    totals = np.ones(counts.shape[0], np.int32) @ counts
+    if run.table:
+        of_words = run.table.log_rising(counts)
     else:
-        word_cells = tally(cells.reshape(-1, 1), chain.n_tokens)
+        word_cells = tally(counts, by_column=False)
         if learns and plan.learns_word_prior:
-            word_prior = learn_word_prior(word_cells, totals, n_words, word_prior)
-            mass = np.full(len(totals), n_words * word_prior)
+            word_prior = learn_word_prior(word_cells, totals, run.n_words, word_prior)
+            mass = np.full(len(totals), run.n_words * word_prior)
         of_words = log_rising(word_cells.counts, word_prior, word_cells.times)
     of_words -= log_rising(totals, mass)
 
     run.priors = Priors(doc_prior, word_prior, mass)
     run.trace.append([run.sweep, of_assignments + of_words, of_words])
-    if run.sweep > plan.burn_in:
-        chain.word_counts.add_to(run.word_sums)
-        chain.add_documents_to(run.doc_sums)
+    if is_summed:
+        run.word_sums.add(counts)
         run.n_summed += 1
 
 

@@ -3,6 +3,7 @@
 import math
 import os
 from contextlib import AbstractContextManager, nullcontext
+from functools import cached_property, partial
 from numbers import Integral
 from typing import Any
 
@@ -23,19 +24,39 @@ from sktextsem._core.parameters import (
     check_number,
     draw_seed,
 )
-from sktextsem._core.partitions import is_partitioned, maps_partitions, partitionwise
+from sktextsem._core.partitions import (
+    compute_blocks,
+    is_partitioned,
+    map_blocks,
+    maps_partitions,
+    partitions_of,
+    partitionwise,
+)
 from sktextsem._core.threads import count_threads
 from sktextsem._core.weights import check_same_words
 from sktextsem._core.workers import current_client
-from sktextsem.topics._chain import MAX_BLOCKS, MAX_TOPICS, Chain, count_blocks
+from sktextsem.topics._chain import (
+    MAX_BLOCKS,
+    MAX_TOPICS,
+    SPARSE_FROM,
+    Chain,
+    LocalSource,
+    Source,
+)
 from sktextsem.topics._checkpoint import Checkpoint
 from sktextsem.topics._counts import check_has_words
 from sktextsem.topics._distributed import (
     distribute,
     gather,
-    score_partitions,
 )
-from sktextsem.topics._fold_in import completion_log_likelihood, fold_in
+from sktextsem.topics._estimates import PseudoCounts, proportions
+from sktextsem.topics._fold_in import (
+    Topics,
+    completion_sums,
+    dominant_topics,
+    fold_in,
+    per_token,
+)
 from sktextsem.topics._gibbs import Plan, Run, sample, warn_if_climbing
 from sktextsem.topics._priors import (
     DOC_PRIOR_START,
@@ -43,7 +64,11 @@ from sktextsem.topics._priors import (
     Priors,
     check_prior_range,
 )
+from sktextsem.topics._sums import Sums
 from sktextsem.topics._tokens import Vocabulary, deal_words, expand
+
+# Up to this many cells, a fit writes its estimates out in full at once.
+_FEW_CELLS = 2**20
 
 
 @maps_partitions
@@ -127,6 +152,10 @@ class CollapsedGibbsLDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estim
     -----
     A fit takes at most 2,147,483,647 tokens, and priors from 1e-10 to 1e10.
 
+    A large model keeps only the counts that are not zero. `components_`, `topic_word_`
+    and `doc_topic_` are then written out when they are first read, and kept. None of
+    the methods needs them.
+
     References
     ----------
     Griffiths and Steyvers (2004), "Finding scientific topics".
@@ -172,6 +201,25 @@ class CollapsedGibbsLDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estim
         self.random_state = random_state
         self.verbose = verbose
 
+    @cached_property
+    def components_(self) -> np.ndarray:
+        """Pseudo-counts, as topics by words."""
+        return PseudoCounts.unpack(self._compact("_pseudo_counts")).toarray()
+
+    @cached_property
+    def topic_word_(self) -> np.ndarray:
+        """Probabilities, as topics by words."""
+        counts = PseudoCounts.unpack(self._compact("_pseudo_counts"))
+        table = counts.toarray()
+        table /= counts.totals[:, None]
+        return table
+
+    @cached_property
+    def doc_topic_(self) -> np.ndarray | None:
+        """The training documents' proportions."""
+        sums, n_summed, prior = self._compact("_doc_sums")
+        return proportions(sums, n_summed, prior) if sums else None
+
     def fit(self, X: Any, y: Any = None) -> "CollapsedGibbsLDA":
         """Learn the topics of a corpus.
 
@@ -207,7 +255,7 @@ class CollapsedGibbsLDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estim
         -------
         self
         """
-        return self._fit(X, extends=hasattr(self, "components_"))
+        return self._fit(X, extends=self.__sklearn_is_fitted__())
 
     def transform(self, X: Any) -> np.ndarray:
         """Give each document's topic proportions.
@@ -223,7 +271,7 @@ class CollapsedGibbsLDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estim
             Rows that sum to one. An empty document gets the normalised prior.
         """
         X = self._check_new(X)
-        return fold_in(X, self.topic_word_, self.doc_topic_prior_, self.n_jobs)
+        return fold_in(X, self._topics(), self.doc_topic_prior_, self.n_jobs)
 
     @partitionwise
     def predict(self, X: Any) -> np.ndarray:
@@ -240,8 +288,7 @@ class CollapsedGibbsLDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estim
             The topic with the largest proportion, or -1 for an empty document.
         """
         X = self._check_new(X)
-        proportions = fold_in(X, self.topic_word_, self.doc_topic_prior_, self.n_jobs)
-        return np.where(np.diff(X.indptr) > 0, proportions.argmax(axis=1), -1)
+        return dominant_topics(X, self._topics(), self.doc_topic_prior_, self.n_jobs)
 
     def score(self, X: Any, y: Any = None) -> float:
         """Give the log-likelihood per token of held-out documents. Higher is better.
@@ -262,13 +309,11 @@ class CollapsedGibbsLDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estim
         float
             The mean natural logarithm of the scored tokens' probabilities.
         """
-        if is_partitioned(X):
-            check_is_fitted(self)
-            return score_partitions(self, X)
-        X = self._check_new(X)
-        return completion_log_likelihood(
-            X, self.topic_word_, self.doc_topic_prior_, self.n_jobs
-        )
+        check_is_fitted(self)
+        if not is_partitioned(X):
+            return per_token(*_score_sums(X, self, self.n_jobs))
+        sums = compute_blocks(map_blocks(partitions_of(X), _score_block, self))
+        return per_token(*np.sum(sums, axis=0))
 
     def perplexity(self, X: Any) -> float:
         """Give ``exp(-score(X))``. Lower is better.
@@ -289,71 +334,95 @@ class CollapsedGibbsLDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estim
         self, X: Any, *, resumes: bool = False, extends: bool = False
     ) -> "CollapsedGibbsLDA":
         plan = self._plan(extends)
-        with self._read(X, reset=not extends) as chain:
-            if extends and not chain.n_tokens:
+        with self._read(X, reset=not extends) as source:
+            if extends and not source.n_tokens:
                 return self
-            check_has_words(chain.n_tokens)
-            self._check_size(chain.frequencies, chain.n_documents)
-            doc_prior, word_prior = given = self._first_priors(extends)
-            vocabulary = deal_words(chain.frequencies, self._count_parts(chain))
-            priors = Priors.of(
-                doc_prior, word_prior, vocabulary.columns, self.n_features_in_
+            check_has_words(source.n_tokens)
+            self._check_size(source)
+            vocabulary = deal_words(
+                source.frequencies, source.count_parts(self.n_blocks)
             )
-            chain.arrange(vocabulary, priors)
-            run = Run(
-                draw_seed(self.random_state),
-                priors,
-                np.zeros((len(vocabulary.columns), self.n_components)),
-                np.zeros((chain.n_documents, self.n_components)),
-            )
+            doc_prior, given = self._first_priors(extends)
+            run = self._begin(doc_prior, given, vocabulary, source.n_documents)
+            chain = source.make_chain(vocabulary, len(doc_prior), run.table)
             checkpoint = None
             if resumes and self.checkpoint is not None:
-                settings = self._settings(chain, vocabulary, given, plan)
                 checkpoint = Checkpoint(
-                    self.checkpoint, self.checkpoint_every, settings
+                    self.checkpoint,
+                    self.checkpoint_every,
+                    partial(self._settings, chain, vocabulary, doc_prior, given, plan),
                 )
             sample(chain, run, plan, checkpoint, self.n_jobs, self.verbose)
-
-        if plan.learns_word_prior:
-            word_prior = float(run.priors.word)
-        if not extends:
-            self.doc_topic_prior_ = run.priors.document
-            self.topic_word_prior_ = word_prior
         self.n_blocks_, self.n_iter_ = chain.n_parts, plan.n_sweeps
         self.burn_in_ = plan.burn_in
-        self._store_estimates(run, vocabulary, word_prior)
-        warn_if_climbing(run, plan, chain.n_tokens)
+        del chain, checkpoint  # to make room for the estimates
+
+        if plan.learns_word_prior:
+            given = PseudoCounts.of_prior(float(run.priors.word), *given.shape)
+        if not extends:
+            self.doc_topic_prior_, self.topic_word_prior_ = (
+                run.priors.document,
+                given.prior,
+            )
+        self._store_estimates(run, vocabulary, given)
+        warn_if_climbing(run, plan, source.n_tokens)
         return self
 
-    def _read(self, X: Any, reset: bool) -> AbstractContextManager[Any]:
+    def _read(self, X: Any, reset: bool) -> AbstractContextManager[Source]:
         if is_partitioned(X):
             if client := current_client():
                 return distribute(client, self, X, reset)
             X = gather(X)
-        return nullcontext(Chain(expand(check_counts(self, X, reset=reset))))
+        return nullcontext(LocalSource(expand(check_counts(self, X, reset=reset))))
 
-    def _count_parts(self, chain: Any) -> int:
-        if not isinstance(chain, Chain):  # the row blocks are the parts
-            return 1
-        is_auto = isinstance(self.n_blocks, str)
-        return count_blocks(chain.n_tokens) if is_auto else int(self.n_blocks)
+    def _begin(
+        self,
+        doc_prior: np.ndarray,
+        given: PseudoCounts,
+        vocabulary: Vocabulary,
+        n_documents: int,
+    ) -> Run:
+        n_topics, n_words = given.shape
+        is_one_number = np.ndim(given.prior) == 0 and not given.counts.nnz
+        return Run(
+            draw_seed(self.random_state),
+            Priors(
+                doc_prior, float(given.prior) if is_one_number else 0.0, given.totals
+            ),
+            None if is_one_number else given.as_prior(vocabulary.columns),
+            n_words,
+            Sums(len(vocabulary.columns), n_topics),
+            Sums(n_documents, n_topics),
+        )
 
     def _store_estimates(
-        self, run: Run, vocabulary: Vocabulary, word_prior: Any
+        self, run: Run, vocabulary: Vocabulary, given: PseudoCounts
     ) -> None:
-        components = np.full((self.n_components, self.n_features_in_), word_prior)
-        run.word_sums /= run.n_summed
-        components[:, vocabulary.columns] += run.word_sums.T
-        self.components_ = components
-        self.topic_word_ = components / components.sum(axis=1, keepdims=True)
-        doc_topic = run.doc_sums
-        doc_topic /= run.n_summed
-        doc_topic += self.doc_topic_prior_
-        doc_topic /= doc_topic.sum(axis=1, keepdims=True)
-        self.doc_topic_ = doc_topic if len(doc_topic) else None
+        counts = given.plus(run.word_sums.blocks, run.n_summed, vocabulary.numbers)
+        self._pseudo_counts = counts.pack()
+        self._doc_sums = run.doc_sums.blocks, run.n_summed, run.priors.document
+        for compact, n_rows, names in (
+            ("_pseudo_counts", run.n_words, ["components_", "topic_word_"]),
+            ("_doc_sums", run.doc_sums.n_rows, ["doc_topic_"]),
+        ):
+            for name in names:
+                vars(self).pop(name, None)
+            if n_rows * len(counts.totals) <= _FEW_CELLS:
+                vars(self).update({name: getattr(self, name) for name in names})
+                delattr(self, compact)
         self.trace_ = pd.DataFrame(
             run.trace, columns=["sweep", "log_likelihood", "word_log_likelihood"]
         ).astype({"sweep": np.int64})
+
+    def _compact(self, name: str) -> tuple:
+        check_is_fitted(self)  # its error is an AttributeError
+        return getattr(self, name)
+
+    def _topics(self) -> Topics:
+        """Give `topic_word_` if it is written out, as it may have been edited."""
+        if "topic_word_" in vars(self):
+            return np.asarray(self.topic_word_)
+        return PseudoCounts.unpack(self._pseudo_counts)
 
     def _plan(self, extends: bool) -> Plan:
         """Check all that needs no data, and say what the sampler is to do."""
@@ -371,10 +440,10 @@ class CollapsedGibbsLDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estim
             raise ParameterError(
                 f"checkpoint must be a path or None; got {self.checkpoint!r}."
             )
-        if extends and self.n_components != len(self.components_):
+        if extends and self.n_components != self._n_features_out:
             raise ValueError(
                 f"n_components is {self.n_components}, but partial_fit began with "
-                f"{len(self.components_)}. Call fit to start afresh."
+                f"{self._n_features_out}. Call fit to start afresh."
             )
         burn_in = self.max_iter // 2 if self.burn_in is None else self.burn_in
         if burn_in >= self.max_iter:
@@ -389,24 +458,32 @@ class CollapsedGibbsLDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estim
             isinstance(self.topic_word_prior, str) and not extends,
         )
 
-    def _check_size(self, frequencies: np.ndarray, n_documents: int) -> None:
-        n_words = len(frequencies)
-        # Two results for every word; counts and their sums for the words that occur.
-        per_topic = (
-            16 * n_words + 24 * int(np.count_nonzero(frequencies)) + 12 * n_documents
-        )
+    def _check_size(self, source: Source) -> None:
+        n_topics, n_words = int(self.n_components), len(source.frequencies)
+        # The cells that are not zero in one state. Their sums have at least as many.
+        by_word = np.minimum(source.frequencies, n_topics).sum()
+        by_document = min(source.n_tokens, source.n_documents * n_topics)
+        size = 24 * int(by_word) + 12 * by_document
+        if n_topics < SPARSE_FROM:
+            n_rows = source.n_documents + int(np.count_nonzero(source.frequencies))
+            size += 4 * (n_topics + 7) * n_rows
         check_fits(
-            per_topic * (int(self.n_components) + 7),
-            f"Fitting {self.n_components:,} topics to {n_documents:,} documents of "
+            # Without room for `components_`, the topics could not be read.
+            size + 8 * n_topics * n_words,
+            f"Fitting {n_topics:,} topics to {source.n_documents:,} documents of "
             f"{n_words:,} words",
             "Use fewer topics, a smaller vocabulary, or partial_fit on batches.",
         )
 
-    def _first_priors(self, extends: bool) -> tuple[np.ndarray, Any]:
+    def _first_priors(self, extends: bool) -> tuple[np.ndarray, PseudoCounts]:
         """Give the priors on proportions and on words that the chain starts with."""
+        shape = n_topics, n_words = int(self.n_components), self.n_features_in_
+        if extends and "components_" in vars(self):
+            return self.doc_topic_prior_, PseudoCounts.of_prior(
+                self.components_, *shape
+            )
         if extends:
-            return self.doc_topic_prior_, self.components_
-        n_topics, n_words = int(self.n_components), self.n_features_in_
+            return self.doc_topic_prior_, PseudoCounts.unpack(self._pseudo_counts)
         doc_prior = _check_prior(
             "doc_topic_prior", self.doc_topic_prior, DOC_PRIOR_START, [(n_topics,)]
         )
@@ -418,41 +495,62 @@ class CollapsedGibbsLDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estim
             WORD_PRIOR_START,
             [(n_words,), (n_topics, n_words)],
         )
-        return np.full(n_topics, doc_prior), word_prior
+        return np.full(n_topics, doc_prior), PseudoCounts.of_prior(word_prior, *shape)
 
     def _settings(
-        self, chain: Any, vocabulary: Vocabulary, priors: tuple[Any, Any], plan: Plan
-    ) -> dict[str, Any]:
+        self,
+        chain: Chain,
+        vocabulary: Vocabulary,
+        doc_prior: np.ndarray,
+        given: PseudoCounts,
+        plan: Plan,
+        file_format: int,
+    ) -> dict[str, object]:
         """Describe all that decides a fit's result, to match it with a checkpoint."""
-        doc_prior, word_prior = priors
         # Without an integer seed any chain will do, so the saved one goes on.
         is_seeded = isinstance(self.random_state, Integral)
         return {
-            "data": [digest(vocabulary.columns), self.n_features_in_, chain.digest()],
+            "data": [
+                digest(vocabulary.columns),
+                self.n_features_in_,
+                chain.digest(file_format),
+            ],
             "n_components": int(self.n_components),
             "doc_topic_prior": [plan.learns_document_prior, digest(doc_prior)],
-            "topic_word_prior": [plan.learns_word_prior, digest(word_prior)],
+            "topic_word_prior": [plan.learns_word_prior, digest(given.prior)],
             "max_iter": plan.n_sweeps,
             "burn_in": plan.burn_in,
             "n_blocks": chain.n_parts,
             "random_state": int(self.random_state) if is_seeded else None,
         }
 
-    def _check_new(self, X: Any) -> Any:
+    def _check_new(self, X: Any) -> sp.csr_matrix:
         check_is_fitted(self)
         return check_counts(self, X, reset=False)
 
     @property
     def _n_features_out(self) -> int:
-        return len(self.components_)
+        return len(self.doc_topic_prior_)
 
     def __sklearn_is_fitted__(self) -> bool:
-        return hasattr(self, "components_")
+        return hasattr(self, "doc_topic_prior_")
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = tags.input_tags.positive_only = True
         return tags
+
+
+def _score_sums(
+    X: Any, model: CollapsedGibbsLDA, n_jobs: int | None
+) -> tuple[float, float]:
+    return completion_sums(
+        model._check_new(X), model._topics(), model.doc_topic_prior_, n_jobs
+    )
+
+
+def _score_block(block: Any, model: CollapsedGibbsLDA) -> tuple[float, float]:
+    return _score_sums(block, model, None) if block.shape[0] else (0.0, 0.0)
 
 
 def _check_prior(

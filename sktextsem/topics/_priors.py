@@ -4,13 +4,16 @@ Both depend on a count table only through how often each count occurs in it.
 """
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
+import scipy.sparse as sp
 from scipy.special import digamma, gammaln
 
-from sktextsem._core.jit import kernel
+from sktextsem._core.jit import frozen, kernel
 from sktextsem._core.parameters import ParameterError
+from sktextsem._core.threads import row_ranges
 
 # Between these, no weight leaves the range of float32.
 _SMALLEST, _LARGEST = 1e-10, 1e10
@@ -20,28 +23,43 @@ DOC_PRIOR_START, WORD_PRIOR_START = 0.1, 0.01
 _LEARNED_RANGE = 1e-5, 1e4
 _STEPS = 5
 _BINS = 64
+# Cells whose likelihood is worked out at a time.
+_STRIDE = 2**20
 
 
 class Priors(NamedTuple):
-    """The priors of a chain.
+    """The priors of a chain, as far as they can be learned.
 
-    `word` is one number, or a table of the words that occur by topics. `mass` is its
-    sum for each topic over the whole vocabulary.
+    `word` is the prior of every word in every topic, and 0 under a `WordPrior`. `mass`
+    is the sum of either for each topic, over the whole vocabulary.
     """
 
     document: np.ndarray
-    word: Any
+    word: float
     mass: np.ndarray
 
-    @classmethod
-    def of(
-        cls, document: np.ndarray, word: Any, columns: np.ndarray, n_words: int
-    ) -> "Priors":
-        """Narrow a prior of topics by words to the columns that occur."""
-        if np.ndim(word) == 0:
-            return cls(document, word, np.full(len(document), n_words * word))
-        table = np.broadcast_to(word, (len(document), n_words))
-        return cls(document, np.ascontiguousarray(table.T[columns]), table.sum(axis=1))
+
+@dataclass(frozen=True)
+class WordPrior:
+    """A prior of words by topics: each word's least value, and the excess over it."""
+
+    floors: np.ndarray
+    excess: sp.csr_matrix
+
+    def toarray(self) -> np.ndarray:
+        """Write the table out."""
+        return self.excess.toarray() + self.floors[:, None]
+
+    def log_rising(self, counts: sp.csr_matrix) -> float:
+        """Sum `log_rising` over a table of counts."""
+        whole = 0.0
+        for start, stop in row_ranges(counts.indptr, _STRIDE):
+            cells = counts[start:stop].tocoo()
+            if cells.nnz:
+                words = cells.row + start
+                prior = self.floors[words] + np.ravel(self.excess[words, cells.col])
+                whole += log_rising(cells.data, prior)
+        return whole
 
 
 def check_prior_range(name: str, prior: Any) -> None:
@@ -63,33 +81,34 @@ class Tally(NamedTuple):
     times: np.ndarray
 
 
-def tally(table: np.ndarray, n_tokens: int) -> Tally:
-    """Tally a table of counts whose cells add up to at most `n_tokens`."""
+def tally(table: sp.csr_matrix, by_column: bool = True) -> Tally:
+    """Tally a table of counts. Unless `by_column`, all are taken for column 0's."""
     bins = np.zeros((table.shape[1], _BINS), np.int64)
-    large = np.empty((2, min(table.size, n_tokens // _BINS)), np.int64)
-    n_large = _bin(table, bins, large)
-    bins[:, 0] = 0
+    large = np.empty((2, np.count_nonzero(table.data >= _BINS)), np.int64)
+    _bin(frozen(table.indices, np.int32), frozen(table.data, np.int32), bins, large)
+    if not by_column:
+        bins, large[0] = bins.sum(axis=0, keepdims=True), 0
     columns, counts = np.nonzero(bins)
     return Tally(
-        np.concatenate([columns, large[0, :n_large]]),
-        np.concatenate([counts, large[1, :n_large]]),
-        np.concatenate([bins[columns, counts], np.ones(n_large, np.int64)]),
+        np.concatenate([columns, large[0]]),
+        np.concatenate([counts, large[1]]),
+        np.concatenate([bins[columns, counts], np.ones_like(large[0])]),
     )
 
 
 @kernel
-def _bin(table: np.ndarray, bins: np.ndarray, large: np.ndarray) -> int:
-    """Bin each column's small counts, list the large ones, and say how many are."""
+def _bin(
+    columns: np.ndarray, counts: np.ndarray, bins: np.ndarray, large: np.ndarray
+) -> None:
+    """Bin each column's small counts, and list the large ones."""
     n_large = 0
-    for row in range(table.shape[0]):
-        for column in range(table.shape[1]):
-            count = np.uint32(table[row, column])
-            if count < _BINS:
-                bins[column, count] += 1
-            else:
-                large[0, n_large], large[1, n_large] = column, count
-                n_large += 1
-    return n_large
+    for cell in range(len(counts)):
+        column, count = np.uint32(columns[cell]), np.uint32(counts[cell])
+        if count < _BINS:
+            bins[column, count] += 1
+        else:
+            large[0, n_large], large[1, n_large] = column, count
+            n_large += 1
 
 
 def merge(tallies: Sequence[Tally]) -> Tally:

@@ -3,14 +3,16 @@
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from threading import Barrier, BrokenBarrierError
-from typing import Any
+from typing import TypeVar
 
 from sktextsem._core.threads import thread_map
 
+Item = TypeVar("Item")
+
 
 def run_rounds(
-    rounds: Callable[[], Iterable[Sequence[Any]]],
-    task: Callable[[Any], None],
+    rounds: Callable[[], Iterable[Sequence[Item]]],
+    task: Callable[[Item], None],
     end_round: Callable[[], None],
     n_threads: int,
 ) -> None:

@@ -3,163 +3,302 @@
 With ``scale[k] = (doc_counts[k] + doc_prior[k]) / (totals[k] + prior_mass[k])``, a
 topic's weight is ``scale[k] * word_counts[k] + scale[k] * word_prior``. The first
 term is zero for most topics, and the second is small and has a sum that is cheap to
-keep (Yao, Mimno and McCallum, 2009).
+keep (Yao, Mimno and McCallum, 2009). A word's topics are weighed eight at a time. A
+document's counts exist only while it is visited, and only its own topics are touched.
+
+Where the prior differs by topic, its large values stand in the word's list like
+counts. The small ones are proposed as if all were their largest, the word's ceiling,
+and accepted by their true size. A draw that is refused, or that rounding sends to a
+topic of no weight, is made again, so every token gets exactly its full conditional.
+
+Indices are cast to unsigned where numba would otherwise test them for a minus sign.
 """
+
+from typing import NamedTuple
 
 import numpy as np
 
 from sktextsem._core import lanes
-from sktextsem._core.jit import REASSOCIATE, kernel
-from sktextsem._core.random import uniform
+from sktextsem._core.jit import kernel
+from sktextsem._core.lanes import SPAN, WIDTH, fill, load, store
+from sktextsem._core.matrices import Rows
+from sktextsem._core.random import random_bits, uniform
 
-_RUN = 32
-_ONE = np.int8(1)
+# The scales are searched in runs of this length, to which they are padded.
+RUN = 8 * WIDTH
+
+_FRACTION = 2**24 - 1
+_AHEAD = 4
+# The columns of a table with a row for each topic.
+_COUNT, _PRIOR, _INVERSE, _MASS = range(4)
 
 
-@kernel
+class Lists(NamedTuple):
+    """Each word's topics, in no order, with their counts.
+
+    A word's row of `spans` has its start, in whole lanes, and its size. Past the size
+    counts are zero. `extras` has what the prior adds to a count; such entries come
+    first, and stay when their count is zero. With no such entry anywhere, `extras` is
+    one list of zeros for all words.
+    """
+
+    spans: np.ndarray
+    topics: np.ndarray
+    counts: np.ndarray
+    extras: np.ndarray
+
+
+class Span(NamedTuple):
+    """The tokens from `start` to `stop` whose words are from `low` to `high`."""
+
+    start: int
+    stop: int
+    low: int
+    high: int
+
+
+@kernel(fastmath={"contract"})
 def sample_sparse(
-    documents: np.ndarray,
+    starts: np.ndarray,
     words: np.ndarray,
     topics: np.ndarray,
-    doc_counts: np.ndarray,
-    spans: np.ndarray,
-    entries: np.ndarray,
+    document: int,
+    span: Span,
+    lists: Lists,
     totals: np.ndarray,
     doc_prior: np.ndarray,
-    word_prior: float,
     prior_mass: np.ndarray,
-    n_topics: int,
+    bounds: np.ndarray,
+    excess: Rows,
     key: int,
 ) -> None:
-    """Draw a new topic for each token, and keep the three count tables in step.
+    """Draw a new topic for each token of a span, and keep lists and totals in step.
 
-    A word's row of `spans` has the start and stop of its rows of `entries`, each a
-    topic and its count, which is never zero. Tokens come document by document.
+    The span begins in `document`, and a document's tokens are sorted by word. A word's
+    row of `bounds` has the floor and the ceiling of its prior, and that of `excess`
+    what the prior has above the floor. A topic of infinite mass is only ever left.
     """
-    scales = np.empty(n_topics, np.float32)
-    running = np.empty(n_topics, np.float32)
-    n_tokens = len(topics)
-    document = np.uint32(0)
-    scale_sum = 0.0
-    for token in range(n_tokens):
-        if token == 0 or documents[token] != document:
-            document = documents[token]
-            for k in range(n_topics):
-                scales[k] = (np.float32(doc_counts[document, k]) + doc_prior[k]) / (
-                    np.float32(totals[k]) + prior_mass[k]
-                )
-            scale_sum = _sum(scales, 0, n_topics)
-        # Rows of both tables have two cells, and a cache line has sixteen.
-        lanes.prefetch(spans, 2 * words[np.uint64(min(token + 8, n_tokens - 1))])
-        ahead = spans[words[np.uint64(min(token + 4, n_tokens - 1))], 0]
-        lanes.prefetch(entries, 2 * ahead)
-        lanes.prefetch(entries, 2 * ahead + 16)
+    spans, listed, counts, extras = lists
+    has_extras = len(extras) == len(counts)
+    size_of_runs = (len(totals) + RUN - 1) // RUN * RUN
+    by_topic = np.empty((len(totals), 4))
+    scales, running = (
+        np.empty(size_of_runs, np.float32),
+        np.empty(size_of_runs, np.float32),
+    )
+    blank_sum = _blank(totals, doc_prior, prior_mass, by_topic, scales)
+    n_draws = 0
+    # A draw that passes the last lane finds a place past any list.
+    places = np.empty(WIDTH + 1, np.int32)
+    places[WIDTH] = size_of_runs
 
-        word, old = words[token], np.uint32(topics[token])
-        own_scale = (np.float32(doc_counts[document, old] - _ONE) + doc_prior[old]) / (
-            np.float32(totals[old] - 1) + prior_mass[old]
-        )
-        # Staying is weighed by itself and comes first, as it changes nothing.
-        scale, scales[old] = scales[old], 0
-
-        start, stop = spans[word, 0], spans[word, 1]
-        size = np.int64(stop) - np.int64(start)
-        weight = np.float32(0)
-        held = 0
-        for j in range(size):
-            entry = np.uint64(start + j)
-            k = entries[entry, 0]
-            held = j if k == old else held
-            weight += scales[k] * np.float32(np.int32(entries[entry, 1]))
-            running[j] = weight
-        old_entry = np.uint64(start + held)
-        others = scale_sum - np.float64(scale)
-        staying = own_scale * (
-            np.float32(np.int32(entries[old_entry, 1] - 1)) + word_prior
-        )
-        fraction = np.float32(uniform(key, token))
-        target = fraction * weight + (
-            fraction * (word_prior * np.float32(others) + staying) - staying
-        )
-        if target < 0:
-            scales[old] = scale
+    while starts[document] < span.stop:
+        first, last = starts[document], starts[document + 1]
+        document += 1
+        token = max(_bisect(words, first, last, span.low), span.start)
+        stop = min(_bisect(words, first, last, span.high), span.stop)
+        if token >= stop:
             continue
+        scale_sum = blank_sum
+        for i in range(first, last):
+            k = topics[np.uint64(i)]
+            count, inverse = by_topic[k, _COUNT] + 1, by_topic[k, _INVERSE]
+            scales[k] = (count + by_topic[k, _PRIOR]) * inverse
+            by_topic[k, _COUNT] = count
+            scale_sum += inverse
 
-        j = 0
-        if target < weight:
-            while running[np.uint64(j)] <= target:
-                j += 1
-            new = entries[np.uint64(start + j), 0]
-        else:
-            new = np.uint32(_find(scales, (target - weight) / word_prior))
-            while j < size and entries[np.uint64(start + j), 0] != new:
-                j += 1
-            if j == size:
-                entries[stop, 0], entries[stop, 1] = new, 0
-                stop += 1
-        entries[old_entry, 1] -= 1
-        entries[np.uint64(start + j), 1] += 1
-        if entries[old_entry, 1] == 0:
-            stop -= 1
-            entries[old_entry, 0] = entries[stop, 0]
-            entries[old_entry, 1] = entries[stop, 1]
-            entries[stop, 1] = 0
-        spans[word, 1] = stop
-        doc_counts[document, old] -= _ONE
-        totals[old] -= 1
-        scales[old] = own_scale
-        scale_sum = others + own_scale
+        while token < stop:
+            # The bits give two fractions.
+            n_draws += 1
+            bits = random_bits(key, n_draws)
+            fraction = (bits & _FRACTION) * 2.0**-24
+            coming = words[np.uint64(min(token + _AHEAD, len(words) - 1))]
+            ahead = WIDTH * np.int64(spans[coming, 0])
+            lanes.prefetch(listed, ahead)
+            lanes.prefetch(listed, ahead + SPAN)
+            lanes.prefetch(counts, ahead)
+            lanes.prefetch(counts, ahead + 2 * WIDTH)
 
-        topics[token] = new
-        doc_counts[document, new] += _ONE
-        totals[new] += 1
-        scale = (np.float32(doc_counts[document, new]) + doc_prior[new]) / (
-            np.float32(totals[new]) + prior_mass[new]
-        )
-        scale_sum += np.float64(scale) - np.float64(scales[new])
-        scales[new] = scale
+            word, old = words[np.uint64(token)], np.int64(topics[np.uint64(token)])
+            start, size = WIDTH * np.int64(spans[word, 0]), np.int64(spans[word, 1])
+            extra = start if has_extras else 0
+            held = 0
+            matches = lanes.bits_equal(listed, start, old)
+            while not matches:
+                held += SPAN
+                matches = lanes.bits_equal(listed, start + held, old)
+            held += lanes.lowest_bit(matches)
 
+            # Each lane keeps a running sum of every eighth entry, but not the own.
+            scale, scales[old] = scales[old], 0
+            weights, end = fill(0), 0
+            while True:
+                by_word = load(counts, start + end) + load(extras, extra + end)
+                weights = weights + lanes.gather(scales, listed, start + end) * by_word
+                store(running, end, weights)
+                end += WIDTH
+                if end >= size:
+                    break
 
-@kernel(fastmath=REASSOCIATE)
-def _sum(values: np.ndarray, start: int, size: int) -> float:
-    total = 0.0
-    for k in range(size):
-        total += values[np.uint64(start + k)]
-    return total
+            # Staying comes first, as it changes nothing.
+            floor, ceiling = bounds[word, 0], bounds[word, 1]
+            own_extra, own_prior = extras[np.uint64(extra + held)], ceiling
+            if ceiling > floor and own_extra == 0:
+                own_prior = floor + _look_up(excess, word, old)
+            own_count = counts[np.uint64(start + held)] - 1
+            count, prior = by_topic[old, _COUNT], by_topic[old, _PRIOR]
+            inverse = by_topic[old, _INVERSE]
+            own_inverse = 1 / (totals[old] - 1 + by_topic[old, _MASS])
+            own_scale = (count - 1 + prior) * own_inverse
+            staying = own_scale * (own_prior + own_extra + own_count)
+            others = max(scale_sum - (count + prior) * inverse, 0.0)
+            in_list = np.float64(lanes.total(weights))
+            target = fraction * in_list + (
+                fraction * (ceiling * others + staying) - staying
+            )
+            if target < 0:
+                scales[old] = scale
+                token += 1
+                continue
+
+            second = np.float32(bits >> 32 & _FRACTION) * np.float32(2.0**-24)
+            if target < in_list:
+                # One fraction picks the lane, and the other a place in each lane.
+                goals, passed = weights * fill(second), fill(0)
+                for at in range(0, end - WIDTH, WIDTH):
+                    passed = lanes.if_at_most(
+                        load(running, at), goals, passed + fill(WIDTH), passed
+                    )
+                store(places, 0, passed)
+                lane = _pick_lane(weights, target)
+                place = np.int64(places[np.uint64(lane)]) + lane
+                new = (
+                    np.int64(listed[np.uint64(start + place)]) if place < size else old
+                )
+            else:
+                new = _find(scales, second * others, old)
+                if ceiling > floor:
+                    verdict = uniform(key, -n_draws) * ceiling
+                    if verdict >= floor + _look_up(excess, word, new):
+                        new = old
+                place, matches = 0, lanes.bits_equal(listed, start, new)
+                while not matches and place + SPAN < size:
+                    place += SPAN
+                    matches = lanes.bits_equal(listed, start + place, new)
+                place = min(place + lanes.lowest_bit(matches | 1 << SPAN), size)
+                if place == size:
+                    listed[np.uint64(start + size)] = new
+                    size += 1
+            if new == old:
+                scales[old] = scale
+                continue
+
+            # An entry that empties gives its place to the last one.
+            counts[np.uint64(start + place)] += 1
+            counts[np.uint64(start + held)] = own_count
+            is_empty = np.int64((own_count == 0) & (own_extra == 0))
+            size -= is_empty
+            source = np.uint64(start + (size if is_empty else held))
+            moved, counts[source] = counts[source], 0
+            listed[np.uint64(start + held)] = listed[source]
+            counts[np.uint64(start + held)] = moved
+            spans[word, 1] = size
+
+            totals[old] -= 1
+            by_topic[old, _COUNT], by_topic[old, _INVERSE] = count - 1, own_inverse
+            scales[old] = own_scale
+            blank_sum += prior * (own_inverse - inverse)
+
+            k = np.uint16(new)
+            topics[np.uint64(token)] = k
+            totals[k] += 1
+            count, prior = by_topic[k, _COUNT], by_topic[k, _PRIOR]
+            inverse, new_inverse = (
+                by_topic[k, _INVERSE],
+                1 / (totals[k] + by_topic[k, _MASS]),
+            )
+            new_scale = (count + 1 + prior) * new_inverse
+            by_topic[k, _COUNT], by_topic[k, _INVERSE] = count + 1, new_inverse
+            scales[k] = new_scale
+            scale_sum = others + own_scale + (new_scale - (count + prior) * inverse)
+            blank_sum += prior * (new_inverse - inverse)
+            token += 1
+
+        for i in range(first, last):
+            k = topics[np.uint64(i)]
+            by_topic[k, _COUNT] = 0
+            scales[k] = by_topic[k, _PRIOR] * by_topic[k, _INVERSE]
 
 
 @kernel
-def _find(weights: np.ndarray, target: float) -> int:
-    """Find where the running sum passes `target`, skipping whole runs at first."""
-    last = len(weights) - 1
-    k = 0
-    while k + _RUN <= last:
-        run = _sum(weights, k, _RUN)
-        if run > target:
-            break
-        target -= run
-        k += _RUN
-    while k < last and weights[k] <= target:
-        target -= weights[k]
-        k += 1
-    return k
+def _blank(
+    totals: np.ndarray,
+    doc_prior: np.ndarray,
+    prior_mass: np.ndarray,
+    by_topic: np.ndarray,
+    scales: np.ndarray,
+) -> float:
+    """Fill `by_topic` and `scales` for an empty document, and give the scales' sum."""
+    whole = 0.0
+    for k in range(len(scales)):
+        scales[k] = 0
+    for k in range(len(totals)):
+        inverse = 1 / (totals[k] + prior_mass[k])
+        by_topic[k, _COUNT], by_topic[k, _PRIOR] = 0, doc_prior[k]
+        by_topic[k, _INVERSE], by_topic[k, _MASS] = inverse, prior_mass[k]
+        scales[k] = doc_prior[k] * inverse
+        whole += doc_prior[k] * inverse
+    return whole
 
 
 @kernel
-def list_topics(table: np.ndarray, spans: np.ndarray, entries: np.ndarray) -> None:
-    """Fill `entries` from a table of words by topics, and set each span's stop."""
-    for word in range(len(table)):
-        stop = spans[word, 0]
-        for k in range(table.shape[1]):
-            if table[word, k]:
-                entries[stop, 0], entries[stop, 1] = k, table[word, k]
-                stop += 1
-        spans[word, 1] = stop
+def _bisect(values: np.ndarray, start: int, stop: int, value: int) -> int:
+    """Find the first of some sorted values that is at least `value`."""
+    size = stop - start
+    while size > 1:
+        half = size >> 1
+        start += half * np.int64(values[np.uint64(start + half - 1)] < value)
+        size -= half
+    return start + (np.int64(values[np.uint64(start)] < value) if size else 0)
 
 
 @kernel
-def add_entries(spans: np.ndarray, entries: np.ndarray, table: np.ndarray) -> None:
-    """Add the listed counts to a table of words by topics."""
-    for word in range(len(table)):
-        for entry in range(spans[word, 0], spans[word, 1]):
-            table[word, entries[entry, 0]] += entries[entry, 1]
+def _look_up(table: Rows, row: int, column: int) -> float:
+    stop = table.indptr[np.int64(row) + 1]
+    at = _bisect(table.indices, table.indptr[row], stop, column)
+    return table.data[at] if at < stop and table.indices[at] == column else 0.0
+
+
+@kernel(inline="always")
+def _pick_lane(weights: lanes.Lanes, target: float) -> int:
+    """Find the lane in which the running sum passes `target`, or else give `WIDTH`."""
+    return lanes.lowest_bit(
+        ~lanes.bits_at_most(lanes.accumulate(weights), fill(target))
+    )
+
+
+@kernel
+def _find(weights: np.ndarray, target: float, otherwise: int) -> int:
+    """Find the weight in which a running sum passes `target`.
+
+    The sum goes run by run, and inside a run lane by lane.
+    """
+    for at in range(0, len(weights), RUN):
+        sums = load(weights, at)
+        for row in range(WIDTH, RUN, WIDTH):
+            sums = sums + load(weights, at + row)
+        whole = lanes.total(sums)
+        if target < whole:
+            lane = _pick_lane(sums, target)
+            if lane == WIDTH:
+                break
+            before = lanes.if_at_most(
+                lanes.accumulate(sums), fill(target), sums, fill(0)
+            )
+            rest, k = target - lanes.total(before), at + lane
+            for row in range(0, RUN - WIDTH, WIDTH):
+                rest -= weights[np.uint64(at + lane + row)]
+                k += WIDTH * np.int64(rest >= 0)
+            return k if weights[np.uint64(k)] > 0 else otherwise
+        target -= whole
+    return otherwise

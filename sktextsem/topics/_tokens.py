@@ -13,9 +13,11 @@ from sktextsem._core.threads import row_ranges
 from sktextsem.topics._counts import check_token_limit
 
 BYTES_PER_TOKEN = 13
+# The tokens that the vector kernel draws at once.
+BATCH = 32
 
-# Tokens or non-zeros for one call of a kernel here, so that Ctrl-C is heard.
-_STRIDE = 2**22
+# Tokens or non-zeros for one call of a kernel, so that Ctrl-C is heard.
+STRIDE = 2**22
 
 
 class Corpus(NamedTuple):
@@ -27,9 +29,13 @@ class Corpus(NamedTuple):
 
 
 class Vocabulary(NamedTuple):
-    """The words that occur, numbered part by part and commonest first."""
+    """The words that occur, numbered part by part and commonest first.
+
+    `numbers` has each column's word, or -1.
+    """
 
     columns: np.ndarray
+    numbers: np.ndarray
     frequencies: np.ndarray
     part_starts: np.ndarray
 
@@ -63,7 +69,7 @@ def expand(X: sp.csr_matrix) -> Corpus:
         np.zeros(X.shape[1], np.int64),
     )
     rows = rows_of(X)
-    for start, stop in row_ranges(rows.indptr, _STRIDE):
+    for start, stop in row_ranges(rows.indptr, STRIDE):
         _expand(*rows, start, stop, *corpus)
     return corpus
 
@@ -100,7 +106,9 @@ def deal_words(frequencies: np.ndarray, n_parts: int) -> Vocabulary:
         _deal(frequencies[columns], np.zeros(n_parts, np.int64), parts)
     order = np.argsort(parts, kind="stable")
     part_starts = np.searchsorted(parts[order], np.arange(n_parts + 1))
-    return Vocabulary(columns[order], frequencies[columns[order]], part_starts)
+    columns, numbers = columns[order], np.full(len(frequencies), -1, np.int32)
+    numbers[columns] = np.arange(len(columns))
+    return Vocabulary(columns, numbers, frequencies[columns], part_starts)
 
 
 @kernel
@@ -115,14 +123,35 @@ def _deal(frequencies: np.ndarray, loads: np.ndarray, parts: np.ndarray) -> None
         loads[lightest] += frequencies[word]
 
 
-def arrange(corpus: Corpus, vocabulary: Vocabulary, batch: int) -> Tokens:
-    """Cut the corpus into blocks, and each block into batches of up to `batch`.
+def cut_documents(starts: np.ndarray, n_parts: int) -> np.ndarray:
+    """Give the bounds of runs of documents with about equally many tokens."""
+    return np.searchsorted(starts, np.linspace(0, starts[-1], n_parts + 1))
+
+
+def sort_documents(
+    starts: np.ndarray, words: np.ndarray, numbers: np.ndarray
+) -> np.ndarray:
+    """Give the tokens' words new numbers, and sort each document by them."""
+    result = np.empty(len(words), np.uint32)
+    for first, last in row_ranges(starts, STRIDE // 32):
+        tokens = slice(starts[first], starts[last])
+        keys = np.repeat(
+            np.arange(last - first) << 32, np.diff(starts[first : last + 1])
+        )
+        keys |= numbers[words[tokens]]
+        keys.sort()
+        result[tokens] = keys  # which keeps the low half
+    return result
+
+
+def arrange(
+    starts: np.ndarray, columns: np.ndarray, vocabulary: Vocabulary, batch: int
+) -> Tokens:
+    """Cut a corpus into blocks, and each block into batches of up to `batch`.
 
     With batches of one, tokens stay document by document.
     """
-    n_tokens, n_parts = len(corpus.columns), len(vocabulary.part_starts) - 1
-    word_of = np.zeros(len(corpus.frequencies), np.uint32)
-    word_of[vocabulary.columns] = np.arange(len(vocabulary.columns))
+    n_tokens, n_parts = len(columns), len(vocabulary.part_starts) - 1
     documents, words = np.empty(n_tokens, np.uint32), np.empty(n_tokens, np.uint32)
     batch_rest = np.empty(n_tokens, np.uint8)
     taken_at = np.full(len(vocabulary.columns), -1, np.int64)
@@ -130,17 +159,14 @@ def arrange(corpus: Corpus, vocabulary: Vocabulary, batch: int) -> Tokens:
     n_open = 1 if batch == 1 else 2 * batch
 
     block_starts, filled = [0], 0
-    cuts = np.searchsorted(corpus.starts, np.linspace(0, n_tokens, n_parts + 1))
-    for first, last in pairwise(cuts.tolist()):
-        runs = row_ranges(
-            corpus.starts[first : last + 1] - corpus.starts[first], _STRIDE
-        )
+    for first, last in pairwise(cut_documents(starts, n_parts).tolist()):
+        runs = row_ranges(starts[first : last + 1] - starts[first], STRIDE)
         for low, high in pairwise(vocabulary.part_starts.tolist()):
             for start, stop in runs:
                 filled = _interleave(
-                    corpus.starts,
-                    corpus.columns,
-                    word_of,
+                    starts,
+                    columns,
+                    vocabulary.numbers,
                     (first + start, first + stop),
                     (low, high),
                     (batch, n_open),

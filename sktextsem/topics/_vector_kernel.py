@@ -18,8 +18,7 @@ from sktextsem._core import lanes
 from sktextsem._core.jit import kernel
 from sktextsem._core.lanes import WIDTH, fill, load, store
 from sktextsem._core.random import draw, random_bits, uniform
-
-BATCH = 32
+from sktextsem.topics._tokens import BATCH
 
 # A batch is broken off once a total has moved this far, which keeps the floors true.
 _REACH = 6
@@ -27,8 +26,8 @@ _ONE = np.int8(1)
 
 
 def unrolling(width: int) -> tuple[int, ...]:
-    """Give `sample_vector` a short row's length in a type, which the compiler sees."""
-    return (0,) * (width // WIDTH) if width <= 13 * WIDTH else ()
+    """Give `sample_vector` a row's length in a type, which the compiler sees."""
+    return (0,) * (width // WIDTH)
 
 
 @kernel(fastmath={"contract"})
@@ -52,11 +51,9 @@ def sample_vector(
     Tables are flat, with rows padded to whole lanes. The padding of `prior_mass` is
     infinite, which gives it no weight. `word_prior` is such a table, or one number.
     """
-    width = WIDTH * len(unrolled) if len(unrolled) else len(totals)
+    width = WIDTH * len(unrolled)
     # Reciprocals of the floors, and after them the same times the document prior.
-    scales = (
-        lanes.local(2 * width) if len(unrolled) else np.empty(2 * width, np.float32)
-    )
+    scales = lanes.local(2 * width)
     first_totals = np.empty(width, np.int32)
     masks = np.empty(2 * WIDTH * width, np.float32)
     mask_starts = np.empty(width, np.int64)

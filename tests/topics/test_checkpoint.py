@@ -10,10 +10,11 @@ from pathlib import Path
 import numpy as np
 import pytest
 import scipy.sparse as sp
-from numpy.testing import assert_array_equal
+from numpy.testing import assert_allclose, assert_array_equal
 
 from sktextsem import CollapsedGibbsLDA
 from sktextsem.topics._checkpoint import Checkpoint
+from sktextsem.topics._sparse_chain import SparseChain
 
 pytestmark = pytest.mark.filterwarnings("ignore:The log-likelihood was still climbing")
 
@@ -50,8 +51,13 @@ def fit_until(model, X, n_saves):
 @pytest.mark.parametrize("n_saves", [1, 4], ids=["in burn-in", "after it"])
 @pytest.mark.parametrize(
     "options",
-    [{}, {"n_components": 110, "n_blocks": 2}, {"topic_word_prior": np.full(150, 0.1)}],
-    ids=["vector", "sparse, in blocks", "array prior"],
+    [
+        {},
+        {"n_components": 110, "n_blocks": 2},
+        {"topic_word_prior": np.full(150, 0.1)},
+        {"n_components": 110, "topic_word_prior": 0.01 + np.eye(110, 150)},
+    ],
+    ids=["vector", "sparse, in blocks", "array prior", "sparse, seeded"],
 )
 def test_a_resumed_fit_is_the_unbroken_one(planted, tmp_path, options, n_saves):
     X, path = planted.data[:60], tmp_path / "new folder" / "lda"
@@ -141,7 +147,7 @@ def test_a_file_that_cannot_be_trusted_is_refused_and_kept(planted, tmp_path):
         assert path.read_bytes() == content
 
     with zipfile.ZipFile(path, "w") as archive:
-        archive.writestr("header.json", json.dumps({"format": 2}))
+        archive.writestr("header.json", json.dumps({"format": 3}))
     with pytest.raises(ValueError, match="later sktextsem"):
         model.fit(planted.data)
 
@@ -157,6 +163,37 @@ def test_a_checkpoint_of_the_first_format_still_resumes(tmp_path):
     model.fit(X)
     assert_array_equal(model.trace_[:12], np.load(STORED)["4"])
     assert model.topic_word_[:, :20].sum(axis=1).round(1).tolist() in ([0, 1], [1, 0])
+
+
+@pytest.mark.parametrize(
+    ("name", "n_topics", "eta"),
+    [("sparse", 110, "auto"), ("seeded", 110, 0.1 + np.eye(110, 6))],
+)
+def test_the_first_format_gives_the_sparse_kernel_its_state(
+    tmp_path, monkeypatch, name, n_topics, eta
+):
+    """These fits have ended, and summed only their last state."""
+    X = np.arange(30).reshape(5, 6) * 7 % 11 % 4
+    saved, path = STORED.with_name(f"format_1_{name}.checkpoint"), tmp_path / "lda"
+    path.write_bytes(saved.read_bytes())
+    restore, chains = SparseChain.restore, []
+    monkeypatch.setattr(
+        SparseChain,
+        "restore",
+        lambda *given: (restore(*given), chains.append(given[0])),
+    )
+    options = {"max_iter": 5, "burn_in": 4, "n_blocks": 2, "topic_word_prior": eta}
+    model = lda(n_components=n_topics, checkpoint=path, **options).fit(X)
+
+    (chain,) = chains
+    with np.load(saved) as arrays:
+        by_word, by_document = arrays["5"], arrays["6"]
+    assert_array_equal(chain.word_counts().toarray(), by_word)
+    assert_array_equal(chain.document_counts().toarray(), by_document)
+    counts = model.components_ - model.topic_word_prior_
+    assert_allclose(counts[:, chain.vocabulary.columns], by_word.T, atol=1e-12)
+    by_document += model.doc_topic_prior_
+    assert_allclose(model.doc_topic_, by_document / by_document.sum(axis=1)[:, None])
 
 
 @pytest.mark.parametrize("name", ["file/lda", "folder", "blocked"])

@@ -14,6 +14,7 @@ from sklearn.model_selection import GridSearchCV, ShuffleSplit
 
 from sktextsem import CollapsedGibbsLDA
 from sktextsem.datasets import fetch_bbc_vectorized
+from sktextsem.topics import _chain
 from tests.topics import exact
 
 pytestmark = pytest.mark.filterwarnings("ignore:The log-likelihood was still climbing")
@@ -151,7 +152,11 @@ def test_partial_fit_adds_to_frozen_counts(planted):
         model.set_params(n_components=6).partial_fit(X)
 
 
-def test_partial_fit_samples_the_posterior_given_earlier_counts():
+@pytest.mark.parametrize("sparse_from", [0, 99])
+def test_partial_fit_samples_the_posterior_given_earlier_counts(
+    sparse_from, monkeypatch
+):
+    monkeypatch.setattr(_chain, "SPARSE_FROM", sparse_from)
     alpha, X = np.array([0.4, 0.9]), np.array([[1, 0, 1], [1, 2, 0]])
     model = lda(2, doc_topic_prior=alpha, topic_word_prior=0.5).fit(
         [[3, 0, 0], [0, 1, 2]]

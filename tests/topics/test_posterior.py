@@ -8,13 +8,14 @@ from pathlib import Path
 import numpy as np
 import pytest
 import scipy.sparse as sp
-from scipy.stats import chi2
+from scipy.stats import chi2, chisquare
 
 from sktextsem import CollapsedGibbsLDA
-from sktextsem.topics import _chain, _gibbs
-from sktextsem.topics._priors import Priors
-from sktextsem.topics._tokens import deal_words, expand
+from sktextsem._core.random import random_bits
+from sktextsem.topics import _chain, _sparse_chain, _vector_chain
+from sktextsem.topics._checkpoint import FORMAT
 from tests.topics import exact
+from tests.topics.chains import make_chain, tokens_of
 
 CORPUS = np.array([[2, 1, 0], [0, 1, 1], [1, 0, 1]])
 TINY = np.array([[1, 1], [1, 0]])
@@ -31,15 +32,34 @@ def uneven(n_topics):
     return alpha
 
 
+def seeded(n_topics):
+    """Make a prior on two words with values of many sizes."""
+    eta = np.random.default_rng(0).uniform(0.05, 0.6, (n_topics, 2))
+    eta[1, 0], eta[-1] = 4, (0.05, 0.5)
+    return eta
+
+
+SPARSE = {(_chain, "SPARSE_FROM"): 0}
+# With this much slack, most of a prior is under its word's ceiling.
+SLACK = {(_sparse_chain, "_SLACK"): 3}
 KERNELS = {
     "vector": (CORPUS, ALPHA, 0.4, {}),
     "vector, seeded": (CORPUS, ALPHA, SEEDS, {}),
-    "vector, integer tables": (CORPUS, ALPHA, 0.4, {"EXACT_FLOATS": 0}),
+    "vector, integer tables": (
+        CORPUS,
+        ALPHA,
+        0.4,
+        {(_vector_chain, "EXACT_FLOATS"): 0},
+    ),
     "vector, three rows of lanes": (TINY, uneven(20), 0.3, {}),
     "vector, six rows of lanes": (TINY, uneven(43), 0.3, {}),
-    "vector, not unrolled": (TINY, uneven(105), 0.3, {"SPARSE_FROM": 999}),
-    "sparse": (CORPUS, ALPHA, 0.4, {"SPARSE_FROM": 0}),
+    "sparse": (CORPUS, ALPHA, 0.4, SPARSE),
+    "sparse, by word": (CORPUS, ALPHA, SEEDS[0], SPARSE),
+    "sparse, seeded": (CORPUS, ALPHA, SEEDS, SPARSE),
+    "sparse, under ceilings": (CORPUS, ALPHA, SEEDS, SPARSE | SLACK),
     "sparse, many topics": (TINY, uneven(105), 0.3, {}),
+    "sparse, long lists": (TINY, uneven(105), seeded(105), {}),
+    "sparse, lists and ceilings": (TINY, uneven(105), seeded(105), SLACK),
 }
 
 
@@ -55,47 +75,49 @@ def error_of_components(X, alpha, eta):
     return model.fit(X).components_ - eta - exact.mean_word_counts(X, alpha, eta)
 
 
+def error_of_chain(X, alpha, eta, miscount=None):
+    """Average the counts of topics by words over every sweep."""
+    chain, priors = make_chain(X, alpha, eta)
+    chain.start(priors, 0)
+    if miscount:
+        miscount(chain)
+    sample, (span,) = chain._sampler(priors), chain._spans(0, 0)
+    states = np.empty((N_SWEEPS, chain.n_tokens), int)
+    for sweep in range(N_SWEEPS):
+        sample(span, chain.totals, random_bits(1, sweep))
+        states[sweep] = chain.topics
+    means = np.zeros((len(alpha), X.shape[1]))
+    np.add.at(means, (states, tokens_of(chain)[1]), 1 / N_SWEEPS)
+    return means - exact.mean_word_counts(X, alpha, eta)
+
+
 @pytest.fixture
 def kernel(request, monkeypatch):
     *problem, constants = KERNELS[request.param]
-    for name, value in constants.items():
-        monkeypatch.setattr(_chain, name, value)
-
-    def look(chain, run, plan):
-        """Only average, so that it can be done at every sweep."""
-        chain.word_counts.add_to(run.word_sums)
-        run.n_summed, run.trace = run.n_summed + 1, [[0, 0.0, 0.0]]
-
-    monkeypatch.setattr(_gibbs, "_look", look)
-    monkeypatch.setattr(_gibbs.Plan, "interval", 2)
+    for place, value in constants.items():
+        monkeypatch.setattr(*place, value)
     return problem
 
 
 @pytest.mark.parametrize("kernel", KERNELS, indirect=True)
-def test_components_are_the_posterior_mean(kernel):
-    assert abs(error_of_components(*kernel)).max() < TOLERANCE
+def test_a_chain_has_the_posterior_mean(kernel):
+    assert abs(error_of_chain(*kernel)).max() < TOLERANCE
 
 
-def test_components_are_the_posterior_mean_with_nothing_patched():
+def test_components_are_the_posterior_mean():
     assert abs(error_of_components(CORPUS, ALPHA, 0.4)).max() < 2 * TOLERANCE
 
 
-@pytest.mark.parametrize("table", ["documents", "words", "totals"])
+@pytest.mark.parametrize("table", ["words", "totals"])
 @pytest.mark.parametrize("kernel", ["vector", "sparse"], indirect=True)
-def test_a_count_off_by_one_is_caught(kernel, table, monkeypatch):
-    set_word_counts = _chain.Chain.set_word_counts
-
-    def miscount(chain, counts):
+def test_a_count_off_by_one_is_caught(kernel, table):
+    def miscount(chain):
+        counts = chain.word_counts().toarray()
         counts[0, 1] += table == "words"
-        set_word_counts(chain, counts)
+        chain.set_word_counts(sp.csr_matrix(counts))
         chain.totals[1] += (table == "totals") - (table == "words")
-        chain.doc_counts[0, 1] += table == "documents"
 
-    monkeypatch.setattr(_chain.Chain, "set_word_counts", miscount)
-    error = error_of_components(*kernel)
-    # The stray count is itself in components_; only its effect on draws may show.
-    error[1, 0] -= table == "words"
-    assert abs(error).max() > 2 * TOLERANCE
+    assert abs(error_of_chain(*kernel, miscount)).max() > 2 * TOLERANCE
 
 
 @pytest.mark.parametrize("is_sparse", [False, True])
@@ -107,10 +129,8 @@ def test_one_sweep_follows_the_conditionals(is_sparse, n_others, monkeypatch):
     """
     monkeypatch.setattr(_chain, "SPARSE_FROM", 0 if is_sparse else 99)
     n, alpha, eta = 8, np.array([0.2, 0.7]), 0.5
-    priors = Priors(alpha, eta, np.full(2, n * eta))
-    chain = _chain.Chain(expand(sp.csr_matrix(np.eye(n))))
-    chain.arrange(deal_words(chain.frequencies, 1), priors)
-    assert chain.tokens.batch_rest[0] == (1 if is_sparse else n)
+    chain, priors = make_chain(np.eye(n), alpha, eta)
+    assert is_sparse or chain.tokens.batch_rest[0] == n
 
     states = exact.all_states(n, 2)
     expected, totals = (
@@ -123,11 +143,16 @@ def test_one_sweep_follows_the_conditionals(is_sparse, n_others, monkeypatch):
         expected *= weights[np.arange(2**n), topic] / weights.sum(axis=1)
         totals[np.arange(2**n), topic] += 1
 
-    n_runs, seen, padded = 10_000, np.zeros(len(states)), chain._pad(priors)
+    n_runs, seen, (span,) = 10_000, np.zeros(len(states)), chain._spans(0, 0)
+    chain.assign(np.zeros(n, np.uint16), FORMAT)
+    chain.totals[:2] += n_others
+    tables = chain.lists if is_sparse else (chain.by_document, chain.by_word)
+    arrays, sample = [chain.topics, chain.totals, *tables], chain._sampler(priors)
+    first = [array.copy() for array in arrays]
     for key in range(n_runs):
-        chain.assign(np.zeros(n, np.uint16))
-        chain.totals[:2] += n_others
-        chain._sample(padded, key, slice(0, n))
+        for array, values in zip(arrays, first):
+            array[:] = values
+        sample(span, chain.totals, random_bits(1, key))
         seen[chain.topics @ 2 ** np.arange(n)[::-1]] += 1
 
     # Rare states are pooled, as the test needs.
@@ -135,6 +160,26 @@ def test_one_sweep_follows_the_conditionals(is_sparse, n_others, monkeypatch):
     seen, expected = np.bincount(groups, seen), np.bincount(groups, expected * n_runs)
     seen, expected = seen[expected > 0], expected[expected > 0]
     assert chi2.sf(((seen - expected) ** 2 / expected).sum(), len(seen) - 1) > 1e-3
+
+
+def test_a_token_is_drawn_from_its_conditional_in_a_list_of_many_lanes():
+    """One token is drawn again and again, among 300 that stay in 150 topics."""
+    rng, X = np.random.default_rng(0), np.array([[1, 40], [259, 0]])
+    alpha = rng.uniform(0.05, 0.5, 150)
+    chain, priors = make_chain(X, alpha, 0.7)
+    chain.assign(rng.integers(150, size=300).astype(np.uint16), FORMAT)
+    (documents, words), others = tokens_of(chain), chain.topics[1:]
+    in_document, in_word, totals = (
+        np.bincount(others, is_with[1:], 150)
+        for is_with in (documents == 0, words == words[0], np.ones(300))
+    )
+    weights = (in_document + alpha) * (in_word + 0.7) / (totals + 1.4)
+    sample, seen = chain._sampler(priors), np.zeros(150)
+    span = chain._spans(0, 0)[0]._replace(stop=1)
+    for key in range(N_SWEEPS):
+        sample(span, chain.totals, random_bits(1, key))
+        seen[chain.topics[0]] += 1
+    assert chisquare(seen, N_SWEEPS * weights / weights.sum()).pvalue > 1e-3
 
 
 def run_python(code, **environment):
@@ -150,8 +195,8 @@ def run_python(code, **environment):
 def test_the_vector_kernel_is_right_on_a_generic_processor():
     run_python(
         "from tests.topics.test_posterior import *\n"
-        "error = error_of_components(TINY, uneven(20), 0.3)\n"
-        "assert abs(error).max() < 2 * TOLERANCE, error",
+        "error = error_of_chain(TINY, uneven(20), 0.3)\n"
+        "assert abs(error).max() < TOLERANCE, error",
         NUMBA_CPU_NAME="generic",
         NUMBA_CPU_FEATURES="",
     )

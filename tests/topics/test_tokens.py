@@ -3,14 +3,12 @@
 import itertools
 
 import numpy as np
-import scipy.sparse as sp
 from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 
-from sktextsem.topics import _chain
-from sktextsem.topics._priors import Priors
-from sktextsem.topics._tokens import deal_words, expand
+from sktextsem.topics import _vector_chain
+from tests.topics.chains import make_chain, tokens_of
 
 COUNTS = arrays(
     np.int64,
@@ -19,57 +17,72 @@ COUNTS = arrays(
 ).filter(np.any)
 
 
-def arranged(X, n_parts, n_topics):
-    chain = _chain.Chain(expand(sp.csr_matrix(X, dtype=float)))
-    vocabulary = deal_words(chain.frequencies, n_parts)
-    priors = Priors.of(np.full(n_topics, 0.1), 0.1, vocabulary.columns, X.shape[1])
-    chain.arrange(vocabulary, priors)
-    return chain, vocabulary, priors
+def arranged(X, n_parts, n_topics, eta=0.1):
+    return make_chain(X, np.full(n_topics, 0.1), eta, n_parts)
 
 
-@given(COUNTS, st.integers(1, 5))
-def test_every_token_is_there_and_no_batch_or_round_shares_anything(X, n_parts):
-    chain, vocabulary, _ = arranged(X, n_parts, 3)
-    documents, words, batch_rest, _ = chain.tokens
-    rebuilt = np.zeros_like(X)
-    np.add.at(rebuilt, (documents, vocabulary.columns[words]), 1)
-    np.testing.assert_array_equal(rebuilt, X)
-
+@given(COUNTS)
+def test_no_batch_has_a_document_or_a_word_twice(X):
+    documents, words, batch_rest, _ = arranged(X, 2, 3)[0].tokens
     for first, size in enumerate(batch_rest.tolist()):
         batch = slice(first, first + size)
         assert len(set(documents[batch])) == len(set(words[batch])) == size
 
-    visits = np.zeros(X.sum())
+
+@given(COUNTS, st.integers(1, 5), st.sampled_from([3, 105]))
+def test_every_token_is_there_and_no_round_shares_anything(X, n_parts, n_topics):
+    chain, _ = arranged(X, n_parts, n_topics)
+    documents, columns = tokens_of(chain)
+    rebuilt = np.zeros_like(X)
+    np.add.at(rebuilt, (documents, columns), 1)
+    np.testing.assert_array_equal(rebuilt, X)
+
+    def drawn(span):
+        tokens = np.arange(span.start, span.stop)
+        if isinstance(span, slice):
+            return tokens
+        return tokens[np.isin(chain.words[tokens], range(span.low, span.high))]
+
+    visits, chain.stride = np.zeros(X.sum()), 450
     for spans in chain._rounds():
         for span in spans:
-            visits[span] += 1
-        for a, b in itertools.combinations(spans, 2):
+            visits[drawn(span)] += 1
+        for a, b in itertools.combinations(map(drawn, spans), 2):
             assert not set(documents[a]) & set(documents[b])
-            assert not set(words[a]) & set(words[b])
+            assert not set(columns[a]) & set(columns[b])
     assert (visits == 1).all()
 
 
-@given(COUNTS, st.integers(1, 3), st.sampled_from([1, 3, 8, 20, 43, 105, 300]))
-def test_sweeps_keep_the_counts_in_step(X, n_parts, n_topics):
-    chain, vocabulary, priors = arranged(X, n_parts, n_topics)
+@given(
+    COUNTS,
+    st.integers(1, 3),
+    st.sampled_from([1, 3, 8, 20, 43, 105, 300]),
+    st.booleans(),
+)
+def test_sweeps_keep_the_counts_in_step(X, n_parts, n_topics, is_seeded):
+    seeds = np.random.default_rng(0).lognormal(-3, 3, (n_topics, X.shape[1]))
+    is_seeded &= n_topics > 100
+    chain, priors = arranged(X, n_parts, n_topics, seeds if is_seeded else 0.1)
+    chain.stride = 45
     chain.start(priors, 1)
-    chain._strides = lambda a, b: list(itertools.pairwise([*range(a, b, 45), b]))
     chain.advance(range(3), priors, 2, n_threads=2)
 
-    by_word = np.zeros((len(vocabulary.columns), n_topics))
-    by_document = np.zeros((len(X), n_topics))
-    np.add.at(by_word, (chain.tokens.words, chain.topics), 1)
-    np.add.at(by_document, (chain.tokens.documents, chain.topics), 1)
-    kept = np.zeros_like(by_word)
-    chain.word_counts.add_to(kept)
-    np.testing.assert_array_equal(kept, by_word)
-    np.testing.assert_array_equal(chain.doc_counts[:, :n_topics], by_document)
+    by_document, by_word = (np.zeros((size, n_topics)) for size in X.shape)
+    for table, rows in zip((by_document, by_word), tokens_of(chain)):
+        np.add.at(table, (rows, chain.topics), 1)
+    np.testing.assert_array_equal(
+        chain.word_counts().toarray(), by_word[chain.vocabulary.columns]
+    )
+    np.testing.assert_array_equal(chain.document_counts().toarray(), by_document)
     np.testing.assert_array_equal(chain.totals[:n_topics], by_word.sum(axis=0))
 
 
 def test_counts_that_floats_would_round_are_kept_as_integers(monkeypatch):
-    assert np.float32(_chain.EXACT_FLOATS) - np.float32(1) == _chain.EXACT_FLOATS - 1
-    monkeypatch.setattr(_chain, "EXACT_FLOATS", 4)
+    assert (
+        np.float32(_vector_chain.EXACT_FLOATS) - np.float32(1)
+        == _vector_chain.EXACT_FLOATS - 1
+    )
+    monkeypatch.setattr(_vector_chain, "EXACT_FLOATS", 4)
     for X, dtype in (
         ([[2, 2]], np.float32),
         ([[3, 2]], np.int32),
