@@ -151,7 +151,7 @@ class TextEncoder(DocumentEncoder):
             tqdm.write(
                 f"At {rate:,.0f} texts a second, the other {n_left:,} will take about "
                 f"{n_left / rate / 60:,.1f} minutes. DistilledEncoder runs the network "
-                "on a sample only, and is hundreds of times as fast on the rest.",
+                "on a sample only, and is over 100 times as fast on the rest.",
                 file=sys.stderr,
             )
         yield from documents

@@ -57,7 +57,7 @@ class DistilledEncoder(DocumentEncoder):
 
     ``fit`` has the teacher encode a sample of the corpus and each token of a
     vocabulary, and learns one vector for each token. ``transform`` only adds those
-    vectors up, which is hundreds of times as fast as the teacher and needs no network.
+    vectors up, which is over 100 times as fast as the teacher and needs no network.
     The student sees which words a text has, and little of how they are put together:
     it suits finding subjects, not telling "working" from "not working". For a corpus
     no larger than `n_samples`, :class:`~sktextsem.PretrainedEncoder` is quicker and
