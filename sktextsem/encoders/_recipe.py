@@ -89,7 +89,7 @@ def departures(
         declared = read_declarations(source)
     except OSError:  # it must go on working where it did
         return []
-    found = {
+    found: dict[str, object] = {
         "the default prompt": declared.prompt and not has_prefix,
         "pooling without the prompt": has_prefix and not declared.pools_prompt,
     }
