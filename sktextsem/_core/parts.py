@@ -45,4 +45,4 @@ def fit_transformed(transformer: Any, X: Any) -> Any:
     """Fit a transformer and give X after it. A frozen one has no ``fit_transform``."""
     if hasattr(transformer, "fit_transform"):
         return transformer.fit_transform(X)
-    return transformer.fit(X).transform(X)
+    return transformer.fit(X, None).transform(X)

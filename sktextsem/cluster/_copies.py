@@ -43,8 +43,10 @@ def find_distinct(X: np.ndarray | sp.csr_matrix) -> Distinct:
     order = np.lexsort(sketch.T[::-1])
     sketch = sketch[order]
     precision = np.finfo(np.promote_types(X.dtype, np.float32)).eps
-    rounding = 10 * precision * np.abs(sketch).mean()
-    tolerance = float(max(1e-5 * sketch.std(axis=0).mean(), rounding))
+    # Medians, or one huge row would make copies of all the others.
+    rounding = 20 * precision * np.median(np.abs(sketch))
+    spread = np.median(np.abs(sketch - np.median(sketch, axis=0)))
+    tolerance = float(max(2e-5 * spread, rounding))
     is_first = np.r_[True, np.abs(np.diff(sketch, axis=0)).max(axis=1) > tolerance]
     inverse = np.empty(len(order), np.intp)
     inverse[order] = np.cumsum(is_first) - 1

@@ -169,9 +169,18 @@ def _label(
             graph, clusters, sizes / request.min_size, request.allow_noise
         )
         clusters = targets[clusters]
+        largest = np.bincount(targets + 1, sizes)[1:].max()
+        if largest < request.min_size <= sizes.sum() / 2:
+            warn(
+                f"No cluster has min_size={request.min_size} rows, so the largest, of "
+                f"{largest:,.0f}, was kept. Lower min_size."
+            )
     else:  # every cluster that was asked for keeps its members, rather than none
         is_stray &= sizes[clusters] > 0
-    return np.where(is_stray, -1, clusters), parent_of, threshold
+    # In the landmarks' order, which then settles the numbers of equally large ones.
+    clusters = np.where(is_stray, -1, clusters)
+    order = pd.Index(pd.unique(clusters[clusters >= 0]))
+    return order.get_indexer(clusters), pd.factorize(parent_of[order])[0], threshold
 
 
 def _check_size(shape: tuple[int, ...], request: Request) -> None:

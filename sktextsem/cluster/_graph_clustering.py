@@ -161,8 +161,9 @@ class GraphClustering(ClusterMixin, Estimator):
     def score_samples(self, X: Any) -> np.ndarray:
         """Tell how like the training rows each row is.
 
-        This is its mean cosine with its ``min_size - 1`` nearest. A training row is
-        not its own neighbour, so it scores as a new one would.
+        This is its mean cosine with its ``min_size - 1`` nearest, or with all its
+        neighbours if those are fewer. A training row is not its own neighbour, so it
+        scores as a new one would.
 
         Parameters
         ----------

@@ -49,8 +49,9 @@ class MahalanobisKMeans(
     what the graph found, so a start from the graph gives the centres as they are.
 
     The starts are compared on at most 10,000 rows, among which near-copies count for
-    less. The best is finished on all rows alike, so time is linear in rows. The order
-    of the rows does not matter. The limit is 8,192 features.
+    less. EM finishes the best on all rows alike, but for such a start from the graph.
+    Time is linear in rows, and their order does not matter. The limit is 8,192
+    features.
 
     Parameters
     ----------
@@ -301,6 +302,8 @@ class MahalanobisKMeans(
 
 def check_enough(n_rows: int, n_clusters: int, name: str = "n_clusters") -> None:
     """Require a row for each cluster."""
+    if not n_rows:
+        raise ValueError("There is nothing to cluster: every document is blank.")
     if n_rows < n_clusters:
         raise ValueError(
             f"n_samples={n_rows}, not counting blank documents, should be >= "

@@ -62,10 +62,7 @@ def find_new_clusters(
         old.geometry,
     )
     graph = Graph.connect(joint, run)
-    closeness, repeated = (
-        graph.neighbors.closeness[:n_new],
-        is_repeated(copies, min_size),
-    )
+    closeness = graph.neighbors.closeness[:n_new]
     hosts, host_of = np.unique(nearest_old[:, 0], return_inverse=True)
     of_hosts = old.search(old.features[hosts], old.words[hosts], run).closeness
     members = pd.DataFrame(
@@ -73,6 +70,7 @@ def find_new_clusters(
             "community": graph.communities[:n_new],
             "piece": graph.at_pace(_PIECES_PACE)[:n_new],
             "copies": copies,
+            "n_unlike": new.among_old.closeness[rows] < threshold,
             "n_old": (graph.neighbors.places[:n_new, :_N_ASKED] >= n_new).mean(axis=1),
             "distance": 1 - new.among_old.closeness[rows],
             "usual_distance": 1 - of_hosts[host_of],
@@ -82,7 +80,7 @@ def find_new_clusters(
     found = _new_members(members[closeness >= threshold], by_chance, min_size)
     labels = found.reindex(members.index, fill_value=-1).to_numpy(copy=True)
     # Many copies of a text that is like no other are a cluster of their own.
-    alone = np.flatnonzero(repeated & (closeness < threshold))
+    alone = np.flatnonzero(is_repeated(copies, min_size) & (closeness < threshold))
     labels[alone] = len(joint.points) + np.arange(len(alone))
 
     rest = slice(MAX_CANDIDATES, None)
@@ -97,13 +95,15 @@ def _new_members(members: pd.DataFrame, by_chance: float, min_size: int) -> pd.S
     """Give the community of the rows that are in a new one.
 
     That is made of the pieces of a community that lack old rows, if one of those
-    lacks more than chance explains.
+    lacks more than chance explains. A piece whose rows are mostly unlike any old one
+    needs no test, which it could not pass where old rows are few.
     """
     pieces = members.assign(n_rows=1).groupby("piece").transform("sum")
     is_apart = (pieces.n_old < _MOST_OLD * by_chance * pieces.n_rows) & (
         pieces.distance > _LEAST_DISTANCE * pieces.usual_distance
     )
     is_sure = binom.cdf(pieces.n_old.round(), pieces.n_rows, by_chance) < _SIGNIFICANCE
-    apart = members.assign(is_sure=is_sure)[is_apart]
+    is_unlike = pieces.n_unlike > pieces.n_rows / 2
+    apart = members.assign(is_sure=is_sure | is_unlike)[is_apart | is_unlike]
     totals = apart.groupby("community")[["is_sure", "copies"]].transform("sum")
     return apart.community[(totals.is_sure > 0) & (totals.copies >= min_size)]

@@ -5,6 +5,7 @@ import math
 import numpy as np
 import pandas as pd
 
+from sktextsem._core.limits import check_fits
 from sktextsem._core.threads import Map
 from sktextsem._core.warnings import warn
 from sktextsem.cluster._copies import find_distinct
@@ -12,7 +13,7 @@ from sktextsem.cluster._discovery import MAX_LANDMARKS, Request, assign, discove
 from sktextsem.cluster._graph import Graph
 from sktextsem.cluster._levels import by_size, group_clusters
 from sktextsem.cluster._neighbors import geometry_of, vote
-from sktextsem.cluster._novelty import Candidates, find_new_clusters
+from sktextsem.cluster._novelty import MAX_CANDIDATES, Candidates, find_new_clusters
 from sktextsem.cluster._sample import evenly
 from sktextsem.themes._pile import Pile, compared_words, copies_of
 from sktextsem.themes._sorting import (
@@ -26,6 +27,8 @@ from sktextsem.themes._sorting import (
 )
 
 _FEWEST_NEIGHBORS = 10
+# A batch of more than this many times the earlier texts draws a warning.
+_MOST_GROWTH = 3
 
 
 def _sized(request: Request, pile: Pile) -> Request:
@@ -62,6 +65,8 @@ def adopt_themes(
     if not len(rows):
         raise ValueError("No text that is not blank has a label, so there is no theme.")
     ids = np.unique(labels[rows]).tolist()
+    remedy = "Are these labels, or ids of the texts?"
+    check_fits(40 * len(ids) ** 2, f"A tree over {len(ids):,} themes", remedy)
     rows = covering(rows[evenly(len(rows), MAX_LANDMARKS)], labels, ids)
     features = pile["features"][rows]
     tolerance = find_distinct(features).tolerance
@@ -79,56 +84,80 @@ def adopt_themes(
 
 def take_in(sorting: Sorting, pile: Pile, request: Request, run: Map) -> Sorting:
     """Label the rows that the pile has gained, and make themes of what is new."""
-    request = _sized(request, pile)
-    n_earlier, earlier = len(sorting["labels"]), sorting["labels"]
-    batch = np.arange(n_earlier, len(pile["features"]))
-    rows = np.r_[batch, np.flatnonzero(earlier < 0)[::-1]]
-    features, words = pile["features"][rows], compared_words(pile, pile["counts"][rows])
+    earlier, copies = sorting["labels"], copies_of(pile)
+    batch, noise = (
+        np.arange(len(earlier), len(copies)),
+        np.flatnonzero(earlier < 0)[::-1],
+    )
+    rows = np.r_[
+        batch, noise[np.argsort(-copies[noise], kind="stable")][:MAX_CANDIDATES]
+    ]
+    if not len(rows):
+        return sorting
+    if len(batch) > _MOST_GROWTH * len(earlier):
+        warn(
+            f"This batch has {len(batch):,} new texts, and the themes were found in "
+            f"{len(earlier):,}, so they may be too coarse for it. Split them, or fit "
+            "on all the texts anew."
+        )
+    grown, threshold = _with_batch(sorting, pile, batch, _sized(request, pile), run)
     hosts = sorting["landmarks"][earlier[sorting["landmarks"]] >= 0]
-    old = landmarks_at(pile, hosts, sorting["geometry"])
-    among_old, copies = old.search(features, words, run), copies_of(pile)[rows]
-
-    grown = sorting.copy()
-    grown["landmarks"] = with_landmarks(sorting["landmarks"], batch)
-    sample = pile["features"][grown["landmarks"]]
-    # The origin stays; a pile that began small can now afford more neighbours.
-    wider = geometry_of(sample, 0.0, request.n_neighbors, request.min_size)
-    grown["geometry"] = sorting["geometry"].copy()
-    grown["geometry"].update(
-        {"n_neighbors": wider["n_neighbors"], "n_close": wider["n_close"]}
-    )
-    old.geometry = grown["geometry"]
-    threshold = threshold_of(
-        landmarks_at(pile, grown["landmarks"], grown["geometry"]), run
-    )
-    grown["threshold"] = threshold if request.allow_noise else -np.inf
-
-    candidates = Candidates(features, words, copies, among_old)
-    clusters = find_new_clusters(old, candidates, threshold, request.min_size, run)
-    parts = pd.Index(by_size(clusters, copies)).get_indexer(clusters)
-    ids = list(range(sorting["next_theme"], sorting["next_theme"] + parts.max() + 1))
-    assigned = assign(among_old, earlier[hosts], sorting["threshold"])
+    old = landmarks_at(pile, hosts, grown["geometry"])
+    features, words = pile["features"][rows], compared_words(pile, pile["counts"][rows])
+    among_old = old.search(features, words, run)
+    voted = vote(among_old, earlier[hosts])
+    assigned = voted
+    if request.allow_noise:
+        assigned = assign(among_old, earlier[hosts], sorting["threshold"])
     grown["labels"] = np.r_[earlier, assigned[: len(batch)]]
-    grown["labels"][rows[parts >= 0]] = sorting["next_theme"] + parts[parts >= 0]
-    grown["next_theme"] += len(ids)
-    grown["landmarks"] = covering(grown["landmarks"], grown["labels"], ids)
 
-    # A new theme goes under the parent that its texts would have had, if any.
-    if not isinstance(request.n_parents, str):
-        assigned = vote(among_old, earlier[hosts])
-    wanted, grown["parent_of"] = (
-        parents_of(sorting, assigned),
-        dict(sorting["parent_of"]),
-    )
-    for part, theme in enumerate(ids):
-        parent = int(pd.Series(wanted[parts == part]).mode()[0])
-        if parent < 0:
-            parent, grown["next_parent"] = (
-                grown["next_parent"],
-                grown["next_parent"] + 1,
+    candidates = Candidates(features, words, copies[rows], among_old)
+    clusters = find_new_clusters(old, candidates, threshold, request.min_size, run)
+    hosts_of = assigned if isinstance(request.n_parents, str) else voted
+    for cluster in by_size(clusters, copies[rows]):
+        members = clusters == cluster
+        nearest = _commonest(assigned[members])
+        if nearest < 0 or nearest in sorting["parent_of"]:  # and so is not set aside
+            _add_theme(
+                grown, rows[members], _commonest(parents_of(sorting, hosts_of[members]))
             )
-        grown["parent_of"][theme] = parent
+    ids = list(range(sorting["next_theme"], grown["next_theme"]))
+    grown["landmarks"] = covering(grown["landmarks"], grown["labels"], ids)
     return grown
+
+
+def _with_batch(
+    sorting: Sorting, pile: Pile, batch: np.ndarray, request: Request, run: Map
+) -> tuple[Sorting, float]:
+    """Give a copy with a batch among its landmarks, and the strays' threshold there."""
+    grown = sorting.copy()
+    rows = grown["landmarks"] = with_landmarks(sorting["landmarks"], batch)
+    # The origin stays; a pile that began small can now afford more neighbours.
+    wider = geometry_of(
+        pile["features"][rows], 0, request.n_neighbors, request.min_size
+    )
+    geometry = grown["geometry"] = sorting["geometry"].copy()
+    geometry["n_neighbors"], geometry["n_close"] = (
+        wider["n_neighbors"],
+        wider["n_close"],
+    )
+    threshold = threshold_of(landmarks_at(pile, rows, geometry), run)
+    grown["threshold"] = threshold if request.allow_noise else -np.inf
+    return grown, threshold
+
+
+def _add_theme(sorting: Sorting, rows: np.ndarray, parent: int) -> None:
+    """Make a theme of rows, in place. Under a `parent` of -1, it gets a new one."""
+    if parent < 0:
+        parent = sorting["next_parent"]
+        sorting["next_parent"] += 1
+    sorting["labels"][rows] = sorting["next_theme"]
+    sorting["parent_of"] = sorting["parent_of"] | {sorting["next_theme"]: parent}
+    sorting["next_theme"] += 1
+
+
+def _commonest(labels: np.ndarray) -> int:
+    return int(pd.Series(labels).mode()[0])
 
 
 def _row_labels(pile: Pile, text_labels: np.ndarray) -> np.ndarray:

@@ -83,6 +83,8 @@ def _ask(
     names, start = {}, len(labels) - len(latest)
     for theme, words in zip(ids, words_of(pile, labels, ids)):
         rows = np.flatnonzero(labels[start:] == theme)
+        if not len(rows):  # it was made of earlier texts, which were not kept
+            continue
         features = pile["features"][start + rows]
         typical = np.argsort(-features @ features.sum(axis=0))[:_N_EXAMPLES]
         try:

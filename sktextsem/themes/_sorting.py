@@ -121,6 +121,11 @@ def tables(pile: Pile, sorting: Sorting) -> tuple[pd.DataFrame, pd.DataFrame]:
     return themes, parents.rename_axis("parent")
 
 
+def renamed(table: pd.DataFrame, names: dict[int, str]) -> pd.DataFrame:
+    """Give a table with other names, without counting its words again."""
+    return table.assign(name=pd.Series(names, dtype=object).reindex(table.index))
+
+
 def words_of(
     pile: Pile, labels: np.ndarray, ids: list[int], n_words: int = 10
 ) -> list[list[str]]:

@@ -37,7 +37,7 @@ from sktextsem.themes._pile import (
     sort_out,
     unit_features,
 )
-from sktextsem.themes._sorting import Sorting, landmarks_at, shown, tables
+from sktextsem.themes._sorting import Sorting, landmarks_at, renamed, shown, tables
 
 
 class ThemeModel(ClusterMixin, Estimator):
@@ -94,7 +94,7 @@ class ThemeModel(ClusterMixin, Estimator):
     parents_ : pandas.DataFrame
         The same for the parents, in their own numbering, without ``parent``.
     new_themes_ : list of int
-        The ids that the last `fit` or `partial_fit` added.
+        The ids that the last `fit` or `partial_fit` added, and that are still there.
     encoder_, vectorizer_ : transformer
         The fitted parts.
 
@@ -221,9 +221,12 @@ class ThemeModel(ClusterMixin, Estimator):
         request, pile, sorting = self._check_parameters(), self._pile, self._sorting
         batch, features = self._read(X)
         pile = extended(pile, batch, features, self.vectorizer_)
-        if batch.texts:
-            with thread_map(self.n_jobs) as run:
-                sorting = take_in(sorting, pile, request, run)
+        with (
+            thread_map(self.n_jobs) as run,
+            progress("Taking in", 1, self.verbose, "batch") as bar,
+        ):
+            sorting = take_in(sorting, pile, request, run)
+            bar.update()
         return self._name_and_keep(pile, sorting, batch.texts, self._phrases)
 
     @partitionwise
@@ -247,8 +250,9 @@ class ThemeModel(ClusterMixin, Estimator):
     def score_samples(self, X: Iterable[str]) -> np.ndarray:
         """Tell how like the model's texts each text is.
 
-        This is its mean cosine with its ``min_size - 1`` nearest. A known text is not
-        its own neighbour, so it scores as a new one would.
+        This is its mean cosine with its ``min_size - 1`` nearest, or with all its
+        neighbours if those are fewer. A known text is not its own neighbour, so it
+        scores as a new one would.
 
         Parameters
         ----------
@@ -346,7 +350,12 @@ class ThemeModel(ClusterMixin, Estimator):
         self : ThemeModel
             The model, changed in place.
         """
-        return self._keep(_editing.rename(self._fitted_sorting(), themes, parents))
+        sorting = self._sorting = _editing.rename(
+            self._fitted_sorting(), themes, parents
+        )
+        self.themes_ = renamed(self.themes_, sorting["names"])
+        self.parents_ = renamed(self.parents_, sorting["parent_names"])
+        return self
 
     @atomic
     def regroup(self, parents: Mapping[int, int | str]) -> "ThemeModel":
@@ -461,6 +470,7 @@ class ThemeModel(ClusterMixin, Estimator):
 
     def _keep(self, sorting: Sorting) -> "ThemeModel":
         self._sorting = sorting
+        self.new_themes_ = [i for i in self.new_themes_ if i in sorting["parent_of"]]
         self.labels_ = np.append(shown(sorting, sorting["labels"]), -1)[
             self._pile["rows"]
         ]

@@ -11,6 +11,7 @@ from sklearn.preprocessing import normalize
 
 from sktextsem import DeepFeatureClusterer, GraphClustering, MahalanobisKMeans
 from sktextsem.cluster import _discovery
+from sktextsem.cluster._copies import find_distinct
 from sktextsem.cluster._neighbors import WORD_SHARE, Landmarks, geometry_of
 
 
@@ -111,6 +112,16 @@ def test_copies_count_once_even_when_rounded_apart(fitted):
     assert_array_equal(
         GraphClustering().fit_predict(blurred), np.tile(model.labels_, 6)
     )
+
+
+def test_one_huge_row_makes_no_copies_of_the_others(fitted):
+    X = np.vstack([fitted[1], np.full(64, 1e9)])
+    assert len(find_distinct(X).rows) == len(X)
+
+
+def test_a_min_size_that_no_cluster_has_warns():
+    with pytest.warns(UserWarning, match="min_size=70"):
+        GraphClustering(min_size=70).fit(nested([50] * 4)[0])
 
 
 def test_strays_get_no_cluster_unless_they_are_repeated_or_must(fitted):

@@ -131,6 +131,26 @@ def test_nothing_new_adds_nothing_even_if_a_theme_surges(model):
     assert model.partial_fit(TEXTS[:3]).labels_[-3:].tolist() == [0, 0, 0]
 
 
+def test_a_batch_that_outweighs_the_history_still_gets_themes_and_a_warning():
+    model, (texts, y) = theme_model().fit(TEXTS[:12]), messages([2, 4, 6, 8], 30)
+    with pytest.warns(UserWarning, match="too coarse"):
+        model.partial_fit(texts)
+    assert adjusted_rand_score(y, model.labels_[12:]) > 0.95
+    assert model.merge([0, 4]).new_themes_ == [1, 2, 3]
+
+
+def test_a_theme_that_was_set_aside_does_not_come_back(model):
+    variant = [f"urgent {text}" for text in messages([4], 30, seed=1)[0]]
+    model.set_params(allow_noise=False).set_aside([4]).partial_fit(variant)
+    assert (model.new_themes_, set(model.labels_[-30:])) == ([], {-1})
+    assert model.partial_fit(["lost wolves hunt in packs"]).labels_[-1] == 0
+
+
+def test_a_known_stray_that_comes_again_and_again_is_a_theme(model):
+    assert model.partial_fit(["cold soup"]).labels_[-1] == -1
+    assert set(model.partial_fit(["cold soup"] * 50).labels_[-51:]) == {6}
+
+
 def test_earlier_strays_join_a_theme_once_there_are_enough(model):
     texts, _ = messages([9], 14, seed=1)
     assert model.partial_fit(texts[:2]).labels_[-2:].tolist() == [-1, -1]
