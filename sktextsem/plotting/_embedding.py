@@ -6,10 +6,12 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 import scipy.sparse as sp
-from sklearn.manifold import TSNE, smacof
+from scipy.spatial.distance import cdist
+from sklearn.manifold import TSNE
 from sklearn.metrics import pairwise_distances
 from sklearn.neighbors import NearestNeighbors
 from sklearn.preprocessing import normalize
+from sklearn.utils import gen_batches
 from sklearn.utils.extmath import randomized_svd, safe_sparse_dot
 
 from sktextsem._core.limits import check_fits, check_limit
@@ -24,6 +26,8 @@ N_NEIGHBORS = 10
 MAX_DOCUMENTS = 10_000
 _MIN_PER_THEME = 10
 _BYTES_PER_PAIR = 52
+_MDS_STEPS = 30
+_MDS_BLOCK_ROWS = 64
 
 Features = np.ndarray | sp.csr_matrix
 
@@ -175,9 +179,7 @@ def _layout(
         return start
     if method == "mds":
         # Classical scaling of Euclidean distances would only repeat the PCA.
-        return smacof(
-            distances, init=start, n_init=1, max_iter=30, normalized_stress=False
-        )[0]
+        return _lower_stress(distances, start)
     tsne = TSNE(
         perplexity=perplexity,
         metric="precomputed",
@@ -187,6 +189,18 @@ def _layout(
         random_state=seed,
     )
     return np.asarray(tsne.fit_transform(distances / distances.max()), dtype=np.float64)
+
+
+def _lower_stress(distances: np.ndarray, points: np.ndarray) -> np.ndarray:
+    """Take steps of SMACOF, a few rows at a time, so that they stay in the cache."""
+    for _ in range(_MDS_STEPS):
+        moved = np.empty_like(points)
+        for rows in gen_batches(len(points), _MDS_BLOCK_ROWS):
+            ratios = cdist(points[rows], points)
+            np.divide(distances[rows], ratios, out=ratios, where=ratios > 0)
+            moved[rows] = ratios.sum(axis=1)[:, None] * points[rows] - ratios @ points
+        points = moved / len(points)
+    return points
 
 
 def distinct_rows(X: Any) -> tuple[np.ndarray, np.ndarray]:

@@ -3,6 +3,7 @@ import pytest
 import scipy.sparse as sp
 from scipy.spatial.distance import cdist, pdist
 from sklearn.decomposition import PCA
+from sklearn.manifold import smacof
 
 from sktextsem.plotting._embedding import METHODS, PERPLEXITIES, project, sample
 
@@ -47,11 +48,14 @@ def test_perplexity_is_the_most_trustworthy_candidate():
 
 @pytest.mark.parametrize("form", [np.asarray, sp.csr_matrix])
 def test_pca_is_scikit_learns_and_mds_has_less_stress(form):
-    X = np.random.default_rng(0).normal(size=(50, 8))
+    X = np.random.default_rng(0).normal(size=(70, 8))
     maps = project(form(X), "euclidean", ["pca", "mds"], "auto", 0)
     np.testing.assert_allclose(abs(maps["pca"].points), abs(PCA(2).fit_transform(X)))
     stress = {name: np.sum((pdist(maps[name].points) - pdist(X)) ** 2) for name in maps}
     assert stress["mds"] < 0.6 * stress["pca"]
+    options = {"n_init": 1, "max_iter": 30, "eps": 0, "normalized_stress": False}
+    theirs = smacof(cdist(X, X), init=maps["pca"].points, **options)[0]
+    np.testing.assert_allclose(maps["mds"].points, theirs, atol=1e-6)
 
 
 @pytest.mark.filterwarnings("error")
