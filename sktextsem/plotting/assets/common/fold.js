@@ -1,6 +1,6 @@
 // One spelling for what a reader takes for the same: case, accents, vowel marks and quotes.
 
-const NOT_ASCII = /[^\p{ASCII}]/u;
+const NOT_ASCII = /[\u0080-\uffff]/;
 // Marks that writers leave out at will: accents, Hebrew points and Arabic vowels. Those of
 // Indic scripts, Thai and kana make other words, and stay.
 const OPTIONAL_MARK = /(?=\p{Mn})[\u0300-\u036f]|(?=\p{Mn})[\u0591-\u06ed]/gu;

@@ -24,10 +24,11 @@ export function findMatches(text, terms) {
   const wanted = terms.filter(({ isExcluded }) => !isExcluded);
   if (!wanted.length) return [];
   const [folded, placeOf] = foldWithPlaces(text);
-  return wanted
-    .flatMap(({ pattern }) => [...folded.matchAll(new RegExp(pattern, "gu"))])
-    .map((match) => [placeOf(match.index), placeOf(match.index + match[0].length)])
-    .sort((a, b) => a[0] - b[0]);
+  const spans = [];
+  for (const { find } of wanted) {
+    for (let span = find(folded); span; span = find(folded, span[1])) spans.push(span.map(placeOf));
+  }
+  return spans.sort((a, b) => a[0] - b[0]);
 }
 
 /** Give the text from `start` to `end` as strings and marks. */

@@ -1,4 +1,4 @@
-// A search as typed, turned into patterns for folded text.
+// A search as typed, turned into terms that find themselves in folded text.
 
 import { fold } from "./fold.js";
 
@@ -6,19 +6,45 @@ const UNSPACED = ["Han", "Hiragana", "Katakana", "Thai", "Lao", "Khmer", "Myanma
   .map((script) => `\\p{Script=${script}}`)
   .join("");
 // A character of a word, in a script that shows where words end.
-const LETTER = `(?![${UNSPACED}ー])[\\p{L}\\p{N}\\p{M}]`;
-const STARTS_WORD = new RegExp(`^${LETTER}`, "u");
-const ENDS_WORD = new RegExp(`${LETTER}$`, "u");
+const LETTER = new RegExp(`(?![${UNSPACED}ー])[\\p{L}\\p{N}\\p{M}]`, "u");
 const TERM = /(-(?=["*\p{L}]))?(?:"([^"]*)("?)|(\*?)(\S+))/gu;
 
 const literal = (text) => text.replace(/[\\^$.*+?()[\]{}|/]/g, "\\$&");
 
-function patternOf(text, { atStart, atEnd }) {
-  const [first, ...rest] = text.split(/\s+/).map(literal);
-  // Looking back after the first word, and not before it, lets the engine skip to that word.
-  const start = atStart && STARTS_WORD.test(text) ? `(?<!${LETTER}${first})` : "";
-  const end = atEnd && ENDS_WORD.test(text) ? `(?!${LETTER})` : "";
-  return new RegExp([first + start, ...rest].join("\\s+") + end, "u");
+// By code point: 0 until it is asked for, then 1 for a letter and -1 for any other. A pattern with
+// LETTER in it would take longer to compile, at each key, than the search takes.
+const letters = new Int8Array(0x110000);
+
+function isLetter(code) {
+  letters[code] ||= LETTER.test(String.fromCodePoint(code)) ? 1 : -1;
+  return letters[code] > 0;
+}
+
+const isLetterAt = (text, place) => place < text.length && isLetter(text.codePointAt(place));
+
+const isLetterBefore = (text, place) =>
+  place > 0 &&
+  isLetterAt(text, place - (place > 1 && text.codePointAt(place - 2) > 0xffff ? 2 : 1));
+
+/** Make a function that gives the [start, end] of the next match in a text, or null. */
+function finderOf(sought, { atStart, atEnd }) {
+  const words = sought.split(/\s+/);
+  const [first] = words;
+  const phrase = words.length > 1 && new RegExp(words.map(literal).join("\\s+"), "y");
+  const needsStart = atStart && isLetterAt(sought, 0);
+  const needsEnd = atEnd && isLetterBefore(sought, sought.length);
+  const endOf = (text, start) => {
+    if (!phrase) return start + first.length;
+    phrase.lastIndex = start;
+    return phrase.test(text) ? phrase.lastIndex : -1;
+  };
+  return (text, from = 0) => {
+    for (let at = text.indexOf(first, from); at >= 0; at = text.indexOf(first, at + 1)) {
+      const end = needsStart && isLetterBefore(text, at) ? -1 : endOf(text, at);
+      if (end >= 0 && !(needsEnd && isLetterAt(text, end))) return [at, end];
+    }
+    return null;
+  };
 }
 
 /**
@@ -29,11 +55,11 @@ export function parseQuery(query) {
   return [...fold(query).matchAll(TERM)].flatMap(([, minus, phrase, closed, star, word]) => {
     const text = phrase?.trim() ?? word.replace(/\*+$/, "");
     if (!text) return [];
-    const pattern = patternOf(text, { atStart: !star, atEnd: Boolean(closed) });
-    return [{ pattern, isExcluded: Boolean(minus) }];
+    const find = finderOf(text, { atStart: !star, atEnd: Boolean(closed) });
+    return [{ find, isExcluded: Boolean(minus) }];
   });
 }
 
 export function matches(terms, foldedText) {
-  return terms.every(({ pattern, isExcluded }) => pattern.test(foldedText) !== isExcluded);
+  return terms.every(({ find, isExcluded }) => Boolean(find(foldedText)) !== isExcluded);
 }

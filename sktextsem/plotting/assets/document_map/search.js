@@ -16,12 +16,12 @@ export function markRows(mask, { codes }, isWanted) {
 /** Mark the rows that satisfy every term, each in any of the columns. */
 export function searchMask(terms, searched) {
   const mask = new Uint8Array(nRows).fill(1);
-  for (const { pattern, isExcluded } of terms) {
+  for (const { find, isExcluded } of terms) {
     const found = new Uint8Array(nRows);
     for (const column of searched) {
       const levels = folded.get(column);
       const isFound = new Uint8Array(levels.length);
-      for (let i = 0; i < levels.length; i++) isFound[i] = pattern.test(levels[i]);
+      for (let i = 0; i < levels.length; i++) isFound[i] = find(levels[i]) ? 1 : 0;
       markRows(found, column, isFound);
     }
     const unwanted = Number(isExcluded);
