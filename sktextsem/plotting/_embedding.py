@@ -1,7 +1,7 @@
 """Documents laid out in the plane: the sample, the projections and their quality."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -29,7 +29,7 @@ _BYTES_PER_PAIR = 52
 _MDS_STEPS = 30
 _MDS_BLOCK_ROWS = 64
 
-Features = np.ndarray | sp.csr_matrix
+Features: TypeAlias = np.ndarray | sp.csr_matrix
 
 
 class Projection(NamedTuple):
