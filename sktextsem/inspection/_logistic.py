@@ -13,6 +13,7 @@ from sktextsem.inspection._logistic_kernels import add_to_words, add_words
 _MAX_GRADIENT_STEPS = 200
 _MAX_HALVINGS = 30
 _SUFFICIENT_DECREASE = 1e-4
+_WORST_MARGIN = -700  # beyond which an exponential overflows
 
 
 class Presence:
@@ -63,14 +64,21 @@ def fit_logistic(
         change = signs * presence.times(step)
         promised = _SUFFICIENT_DECREASE * _dots(gradient, step)
         rounding = 16 * np.spacing(loss)
+        weights += step
+        margins += change
+        new_loss, misses = _evaluate(margins, weights, C)
         for _ in range(_MAX_HALVINGS):
-            new_loss, misses = _evaluate(margins + change, weights + step, C)
-            is_too_far = new_loss > loss + promised + rounding
-            if not is_too_far.any():
+            too_far = np.flatnonzero(new_loss > loss + promised + rounding)
+            if not len(too_far):
                 break
             for array in (step, change, promised):
-                array[..., is_too_far] /= 2
-        weights, margins, loss = weights + step, margins + change, new_loss
+                array[..., too_far] /= 2
+            weights[:, too_far] -= step[:, too_far]
+            margins[:, too_far] -= change[:, too_far]
+            new_loss[too_far], misses[:, too_far] = _evaluate(
+                margins[:, too_far], weights[:, too_far], C
+            )
+        loss = new_loss
         solution[:, active] = weights
     return solution, len(active)
 
@@ -79,10 +87,10 @@ def _evaluate(
     margins: np.ndarray, weights: np.ndarray, C: float
 ) -> tuple[np.ndarray, np.ndarray]:
     """Give each regression's loss, and each document's chance of the wrong answer."""
-    small = np.exp(-np.abs(margins))
-    losses = np.log1p(small) - np.minimum(margins, 0)
-    loss = losses.sum(axis=0) + _dots(weights[:-1], weights[:-1]) / (2 * C)
-    return loss, np.where(margins > 0, small, 1) / (1 + small)
+    odds = np.exp(-np.maximum(margins, _WORST_MARGIN))
+    loss = np.log1p(odds).sum(axis=0) + _dots(weights[:-1], weights[:-1]) / (2 * C)
+    odds /= 1 + odds
+    return loss, odds
 
 
 def _newton_step(

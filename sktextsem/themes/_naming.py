@@ -1,5 +1,6 @@
 """Choosing a name for each theme, and each parent, among the phrases of its texts."""
 
+import math
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from itertools import chain, count
 
@@ -161,8 +162,9 @@ def _assign(
         used.update(marks)
         return True
 
+    precedence = {theme: _PRECEDENCE * math.log(size) for theme, size in sizes.items()}
     claims = sorted(
-        (-round(c.score + _PRECEDENCE * np.log(sizes[theme]), 4), c.name, theme, i)
+        (-round(float(c.score) + precedence[theme], 4), c.name, theme, i)
         for theme, listed in lists.items()
         for i, c in enumerate(listed)
     )

@@ -129,9 +129,13 @@ def _originals(tokens: Tokens) -> tuple[np.ndarray, np.ndarray]:
 def _commonest(groups: np.ndarray, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Give a place of each group's commonest value, and how often that value comes."""
     pairs = values.astype(np.uint64) * _MIXER + groups.astype(np.uint64)
-    _, places, counts = np.unique(pairs, return_index=True, return_counts=True)
-    order = np.lexsort((-counts, groups[places]))
-    best = order[np.diff(groups[places[order]], prepend=-1) > 0]
+    order = np.argsort(pairs)
+    pairs = pairs[order]
+    firsts = np.flatnonzero(np.append(True, pairs[1:] != pairs[:-1])[: len(pairs)])
+    places, counts = order[firsts], np.diff(firsts, append=len(pairs))
+    best = np.zeros(groups.max(initial=-1) + 1, np.int64)
+    np.maximum.at(best, groups[places], counts << 32 | np.arange(len(counts)))
+    best = best[best > 0] & 0xFFFFFFFF
     return places[best], counts[best]
 
 
