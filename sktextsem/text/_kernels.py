@@ -4,9 +4,13 @@ Words travel as one array of numbers for many documents, with markers among them
 Hashes stay under 2**63, so that they are the same with the JIT off.
 """
 
+from typing import Any
+
 import numpy as np
 
 from sktextsem._core.jit import kernel
+
+_signed: Any = np.int64  # in a kernel, the same type as int
 
 # Kinds of character. Those from SIGN on make up chunks, and from MARK on, words.
 UNKNOWN, SPACE, NEWLINE, OTHER, STOP, UNSPACED = range(6)
@@ -36,7 +40,7 @@ MAX_BETWEEN = 2
 
 
 @kernel
-def narrow(codes, letters):
+def narrow(codes: np.ndarray, letters: np.ndarray) -> None:
     """Write ASCII letters and digits as lower-case bytes, and all else as 0."""
     for i in range(len(codes)):
         code = codes[i]
@@ -45,7 +49,15 @@ def narrow(codes, letters):
 
 
 @kernel
-def cut_pieces(codes, eights, ends, kinds, raw, spans, keys):
+def cut_pieces(
+    codes: np.ndarray,
+    eights: np.ndarray,
+    ends: np.ndarray,
+    kinds: np.ndarray,
+    raw: int,
+    spans: np.ndarray,
+    keys: np.ndarray,
+) -> int:
     """Cut code points into pieces, and fill in the span and key of each.
 
     A piece is a marker, a word, two characters of a script without spaces, or a
@@ -55,15 +67,15 @@ def cut_pieces(codes, eights, ends, kinds, raw, spans, keys):
     wrote, read eight bytes at a time. Words that are not ASCII are RAW; `raw` is the
     same flags for all other words, or 0.
     """
-    one = np.uint64(1)  # unsigned positions are not checked for wrapping around
-    i = n = plain_until = np.uint64(0)
+    one: Any = np.uint64(1)  # unsigned positions are not checked for wrapping around
+    i = n = plain_until = one - one
     document = newlines = 0
     while i < np.uint64(len(codes)):
         start = i
         # Take up to eight letters at once, with no branch: each has the bit 32.
         at, shift = i >> np.uint64(3), (i & np.uint64(7)) << np.uint64(3)
         ahead = eights[at + one] << (np.uint64(63) - shift) << one
-        key = np.int64(eights[at] >> shift | ahead)
+        key = _signed(eights[at] >> shift | ahead)
         others = ~key >> 5 & _EACH_BYTE
         mask = (others - 1) & ~others
         key &= mask
@@ -76,7 +88,7 @@ def cut_pieces(codes, eights, ends, kinds, raw, spans, keys):
         if key or kind == LETTER or (kind == DOT and kinds[codes[i + one]] == LETTER):
             flags, digest = raw, key ^ key >> _HASH_SHIFT
             while kind >= MARK:
-                digest = (digest & _HASH_MASK) * _HASH_PRIME + np.int64(codes[i] | 32)
+                digest = (digest & _HASH_MASK) * _HASH_PRIME + _signed(codes[i] | 32)
                 flags |= INEXACT if codes[i] < 128 else INEXACT | RAW
                 i += one
                 kind = kinds[codes[i]]
@@ -100,7 +112,7 @@ def cut_pieces(codes, eights, ends, kinds, raw, spans, keys):
                     j += one
                 plain_until = j
                 while matters and i < j:
-                    digest = (digest & _HASH_MASK) * _HASH_PRIME + np.int64(codes[i])
+                    digest = (digest & _HASH_MASK) * _HASH_PRIME + _signed(codes[i])
                     flags = INEXACT | RAW | SIGNED
                     i += one
             if flags:
@@ -122,7 +134,7 @@ def cut_pieces(codes, eights, ends, kinds, raw, spans, keys):
                 if first < start or is_last:
                     spans[n, 0], spans[n, 1], key = first, i, 0
                     while first < i:
-                        key = (key * _HASH_PRIME + np.int64(codes[first])) & _HASH_MASK
+                        key = (key * _HASH_PRIME + _signed(codes[first])) & _HASH_MASK
                         first += one
                     keys[n] = key << _HASH_SHIFT | INEXACT | RAW
                     n += one
@@ -132,7 +144,7 @@ def cut_pieces(codes, eights, ends, kinds, raw, spans, keys):
                 i += one
         elif kind == UNKNOWN:
             return -1
-        elif np.int64(start) == ends[document]:
+        elif _signed(start) == ends[document]:
             marker = ROW
             document += 1
         elif kind == STOP or TERMINAL <= kind <= DOT or newlines == 2:
@@ -144,11 +156,11 @@ def cut_pieces(codes, eights, ends, kinds, raw, spans, keys):
             continue
         keys[n] = marker
         n += one
-    return np.int64(n)
+    return _signed(n)
 
 
 @kernel
-def cut_words(codes, spans, keys):
+def cut_words(codes: np.ndarray, spans: np.ndarray, keys: np.ndarray) -> None:
     """Fill in the span and key of words in their final form, each closed by a NUL.
 
     The characters from 1 to N_MARKERS stand for the markers.
@@ -157,14 +169,14 @@ def cut_words(codes, spans, keys):
     for n in range(len(keys)):
         start, key = i, 0
         while i - start < 8 and (97 <= codes[i] <= 122 or 48 <= codes[i] <= 57):
-            key |= np.int64(codes[i]) << 8 * (i - start)
+            key |= _signed(codes[i]) << 8 * (i - start)
             i += 1
         if not key and 0 < codes[i] <= N_MARKERS:
-            key, i = np.int64(codes[i]) - 1, i + 1
+            key, i = _signed(codes[i]) - 1, i + 1
         elif codes[i] or not key:
             key ^= key >> _HASH_SHIFT
             while codes[i]:
-                key = (key & _HASH_MASK) * _HASH_PRIME + np.int64(codes[i])
+                key = (key & _HASH_MASK) * _HASH_PRIME + _signed(codes[i])
                 i += 1
             key = (key & _HASH_MASK) << _HASH_SHIFT | INEXACT
         spans[n, 0], spans[n, 1], keys[n] = start, i, key
@@ -172,7 +184,7 @@ def cut_words(codes, spans, keys):
 
 
 @kernel
-def find_homes(keys, n_slots, homes):
+def find_homes(keys: np.ndarray, n_slots: int, homes: np.ndarray) -> None:
     """Give the slot where the search for each key begins."""
     for i in range(len(keys)):
         mixed = (keys[i] & LOW) * 663_608_943 + (keys[i] >> HALF) * 810_545_339
@@ -180,7 +192,7 @@ def find_homes(keys, n_slots, homes):
 
 
 @kernel
-def fill_slots(homes, slots):
+def fill_slots(homes: np.ndarray, slots: np.ndarray) -> None:
     """Put each number in an empty table, whose size is a power of two."""
     for number in range(len(homes)):
         slot = homes[number]
@@ -190,7 +202,14 @@ def fill_slots(homes, slots):
 
 
 @kernel
-def number_keys(keys, homes, numbers, slots, known, n):
+def number_keys(
+    keys: np.ndarray,
+    homes: np.ndarray,
+    numbers: np.ndarray,
+    slots: np.ndarray,
+    known: np.ndarray,
+    n: int,
+) -> int:
     """Number each key, adding new ones to the `n` known. Gives the new `n`.
 
     A negative key gets -1.
@@ -213,7 +232,17 @@ def number_keys(keys, homes, numbers, slots, known, n):
 
 
 @kernel
-def number_pieces(pieces, case, homes, numbers, slots, known, n, pool, offsets):
+def number_pieces(
+    pieces: tuple[np.ndarray, ...],
+    case: int,
+    homes: np.ndarray,
+    numbers: np.ndarray,
+    slots: np.ndarray,
+    known: np.ndarray,
+    n: int,
+    pool: np.ndarray,
+    offsets: np.ndarray,
+) -> int:
     """Number pieces as `number_keys` does. New ones go to `pool`, each with a NUL.
 
     `case` is the bit that lowers ASCII words, or 0 if they are in their final form.
@@ -230,8 +259,8 @@ def number_pieces(pieces, case, homes, numbers, slots, known, n, pool, offsets):
         n_left += is_left
     for left in range(n_left):
         slot, i = homes[left] >> HALF, homes[left] & LOW
-        key, start = keys[i], np.int64(spans[i, 0])
-        size = np.int64(spans[i, 1]) - start
+        key, start = keys[i], _signed(spans[i, 0])
+        size = _signed(spans[i, 1]) - start
         bit = 0 if key & RAW else case
         while True:
             number, j = slots[np.uint64(slot)], 0
@@ -260,7 +289,9 @@ def number_pieces(pieces, case, homes, numbers, slots, known, n, pool, offsets):
 
 
 @kernel
-def spell_out(pieces, meanings, lists, words):
+def spell_out(
+    pieces: np.ndarray, meanings: np.ndarray, lists: np.ndarray, words: np.ndarray
+) -> int:
     """Write the words of each piece, and give their number.
 
     A piece's meaning is its one word, or ``~i`` for the list that starts at
@@ -282,7 +313,14 @@ def spell_out(pieces, meanings, lists, words):
 
 
 @kernel
-def find_runs(words, symbols, first_edge, edges, run_at, found):
+def find_runs(
+    words: np.ndarray,
+    symbols: np.ndarray,
+    first_edge: np.ndarray,
+    edges: np.ndarray,
+    run_at: np.ndarray,
+    found: np.ndarray,
+) -> int:
     """Find known runs of words, the leftmost and longest first. Gives their number.
 
     Runs form a trie over `symbols`, which is -1 for a word in no run. Node `s` is the
@@ -291,7 +329,7 @@ def find_runs(words, symbols, first_edge, edges, run_at, found):
     """
     n = start = 0
     while start < len(words):
-        node, i, length = np.int64(symbols[words[start]]), start + 1, 1
+        node, i, length = _signed(symbols[words[start]]), start + 1, 1
         run = -1
         while node >= 0:  # the last word is ROW, which is in no run
             if run_at[node] >= 0:
@@ -317,7 +355,7 @@ def find_runs(words, symbols, first_edge, edges, run_at, found):
 
 
 @kernel
-def find_neighbours(words, roles, found):
+def find_neighbours(words: np.ndarray, roles: np.ndarray, found: np.ndarray) -> int:
     """Find what could be a phrase, as rows of (first, last). Gives their number.
 
     That is two words with only linking words between them, or a negation and its
@@ -336,7 +374,7 @@ def find_neighbours(words, roles, found):
                     n += 1
             elif role & CLOSES and words[last] < GAP:
                 found[n, 0], found[n, 1] = first - 1, first
-                n += np.int64(roles[words[first - 1]] & COUNTED)  # words[-1] is ROW
+                n += _signed(roles[words[first - 1]] & COUNTED)  # words[-1] is ROW
         elif role & OPENS:
             while roles[words[last]] & LINKS and last - first <= MAX_BETWEEN:
                 last += 1
@@ -349,7 +387,9 @@ def find_neighbours(words, roles, found):
 
 
 @kernel
-def keep_for_ngrams(words, roles, kept, edges):
+def keep_for_ngrams(
+    words: np.ndarray, roles: np.ndarray, kept: np.ndarray, edges: np.ndarray
+) -> int:
     """Keep counted words, ends, and negations that have a word. Gives their number.
 
     `edges` tells whether an n-gram may begin (OPENS) or end (CLOSES) at each.
@@ -372,22 +412,30 @@ def keep_for_ngrams(words, roles, kept, edges):
                 n += 1
                 negation = -1
             kept[n], edges[n] = word, OPENS | CLOSES
-            n += np.int64(role & COUNTED)
+            n += _signed(role & COUNTED)
     return n
 
 
 @kernel
-def keep_counted(words, roles, kept):
+def keep_counted(words: np.ndarray, roles: np.ndarray, kept: np.ndarray) -> int:
     """Keep counted words and the ends of documents. Gives their number."""
     n = 0
     for word in words:
         kept[n] = word
-        n += np.int64((roles[np.uint64(word)] & COUNTED) | (word == ROW))
+        n += _signed((roles[np.uint64(word)] & COUNTED) | (word == ROW))
     return n
 
 
 @kernel
-def count_rows(words, terms, tally, before, indices, counts, row_ends):
+def count_rows(
+    words: np.ndarray,
+    terms: np.ndarray,
+    tally: np.ndarray,
+    before: int,
+    indices: np.ndarray,
+    counts: np.ndarray,
+    row_ends: np.ndarray,
+) -> int:
     """Count each document's terms into CSR arrays. Gives the number of entries.
 
     ``terms[:, i]`` are the terms that start at ``words[i]``, or -1. `tally` holds each

@@ -81,8 +81,8 @@ class Lexicon:
             documents = iter_documents(documents)
         if not isinstance(tokenize, Tokenizer):
             for block in _blocks(documents):
-                words = [word for text in block for word in (*tokenize(text), ROW_MARK)]
-                take(self._number(closed(words)))
+                found = [word for text in block for word in (*tokenize(text), ROW_MARK)]
+                take(self._number(closed(found)))
             return
         if tokenize.cuts_text:
             documents = map(tokenize.cut, documents)
@@ -229,7 +229,8 @@ class Lexicon:
 
 
 def _blocks(documents: Iterable[str]) -> Iterator[list[str]]:
-    documents, block, size = iter(documents), [], 0
+    block: list[str] = []
+    documents, size = iter(documents), 0
     # Take more at a time while they are short, but never more than are in hand.
     while more := list(islice(documents, 1 + len(block) // 4)):
         block += more
@@ -242,16 +243,18 @@ def _blocks(documents: Iterable[str]) -> Iterator[list[str]]:
 
 
 def _slices(block: list[str]) -> Iterator[tuple[list[str], bool]]:
-    """Cut a block that is too long. Tell whether each slice's last text goes on."""
-    if sum(map(len, block)) < 2 * _BLOCK:
+    """Cut a block's long texts. Tell whether each slice's last text goes on."""
+    if max(map(len, block)) <= _BLOCK:
         yield block, False
         return
+    texts: list[str] = []
     for text in block:
         start = 0
         while seam := _find_seam(text, start + _BLOCK):
-            yield [text[start : seam.end()]], True
-            start = seam.end()
-        yield [text[start:]], False
+            yield [*texts, text[start : seam.end()]], True
+            texts, start = [], seam.end()
+        texts.append(text[start:])
+    yield texts, False
 
 
 def _cut(block: list[str], all_raw: bool) -> Pieces:

@@ -81,7 +81,8 @@ def _belong_together(first: Run, last: Run, n: int, seen: Neighbours) -> bool:
 
 def add_neighbours(*parts: Neighbours) -> Neighbours:
     """Give the counts of several parts together."""
-    n_documents, n_words = (sum(part[i] for part in parts) for i in range(2))
+    n_documents = sum(part.n_documents for part in parts)
+    n_words = sum(part.n_words for part in parts)
     whole = Neighbours(n_documents, n_words, Counter(), Counter(), Counter())
     for part in parts:
         whole.units.update(part.units)

@@ -1,20 +1,24 @@
 """Kernels that put words and columns in order, and write terms out."""
 
+from typing import Any
+
 import numpy as np
 
 from sktextsem._core.jit import kernel
+
+_signed: Any = np.int64  # in a kernel, the same type as int
 
 DIGIT = 11  # bits in a pass of the radix sort
 _LOW = 2**32 - 1
 
 
 @kernel
-def find_prefixes(pool, offsets, words):
+def find_prefixes(pool: np.ndarray, offsets: np.ndarray, words: np.ndarray) -> None:
     """Fill in rows of (prefix, word), so that a lower prefix means an earlier word."""
     for i in range(len(words)):
         at, prefix = offsets[words[i, 1]], 0
         for shift in range(56, -1, -7):
-            code = min(np.int64(pool[at]), 127)
+            code = min(_signed(pool[at]), 127)
             prefix |= code << shift
             if code == 0 or code == 127:
                 break
@@ -23,7 +27,13 @@ def find_prefixes(pool, offsets, words):
 
 
 @kernel
-def merge_runs(pool, offsets, words, width, merged):
+def merge_runs(
+    pool: np.ndarray,
+    offsets: np.ndarray,
+    words: np.ndarray,
+    width: int,
+    merged: np.ndarray,
+) -> None:
     """Merge each two neighbouring runs of `width` sorted rows of (prefix, word)."""
     for start in range(0, len(words), 2 * width):
         middle, stop = (
@@ -51,7 +61,9 @@ def merge_runs(pool, offsets, words, width, merged):
 
 
 @kernel
-def write_rows(pool, offsets, rows, codes):
+def write_rows(
+    pool: np.ndarray, offsets: np.ndarray, rows: np.ndarray, codes: np.ndarray
+) -> int:
     """Write each row's words, up to any -1, with spaces between and a NUL after.
 
     Gives the number of characters, and writes none if `codes` is too short for them.
@@ -77,7 +89,16 @@ def write_rows(pool, offsets, rows, codes):
 
 
 @kernel
-def sort_rows(terms, counts, indptr, column_of, n_columns, work, bins, sizes):
+def sort_rows(
+    terms: np.ndarray,
+    counts: np.ndarray,
+    indptr: np.ndarray,
+    column_of: np.ndarray,
+    n_columns: int,
+    work: np.ndarray,
+    bins: np.ndarray,
+    sizes: np.ndarray,
+) -> int:
     """Turn CSR rows of terms into sorted rows of columns. Gives the number of entries.
 
     Terms of one column add up, and those of column -1 go. The entries come back at the
@@ -88,7 +109,7 @@ def sort_rows(terms, counts, indptr, column_of, n_columns, work, bins, sizes):
     for row in range(len(sizes)):
         sizes[row] = indptr[row]
         for i in range(indptr[row], indptr[row + 1]):
-            column = np.int64(column_of[np.uint64(terms[i])])
+            column = _signed(column_of[np.uint64(terms[i])])
             work[0, np.uint64(n)] = column << 32 | i
             work[2, i] = row
             n += column >= 0

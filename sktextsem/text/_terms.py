@@ -178,8 +178,9 @@ class TermCounter:
         self.lexicon, self.phrases, self.ngram_range = lexicon, phrases, ngram_range
         self._ngrams = KeyTable()
         self._tally = np.zeros((0, 2), np.int64)
-        self._data, self._indices = [np.empty(0, np.int32)], [np.empty(0, np.int32)]
-        self._row_ends = [np.zeros(1, np.int64)]
+        self._data: list[np.ndarray] = [np.empty(0, np.int32)]
+        self._indices: list[np.ndarray] = [np.empty(0, np.int32)]
+        self._row_ends: list[np.ndarray] = [np.zeros(1, np.int64)]
 
     def add(self, words: np.ndarray) -> None:
         """Count a block, in which each document ends in ROW."""

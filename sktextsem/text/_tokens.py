@@ -98,9 +98,10 @@ def split_words(text: str, alphabet: str) -> list[str]:
             for part in text.split("\0")
         )
     tokens = (_TURKISH_TOKEN if alphabet == "turkish" else _TOKEN).findall(text)
+    tokens = list(map(_MARKER_OF.get, tokens, tokens))
     return [
         token + "." if "." in token and _INITIALS.fullmatch(token) else token
-        for token in map(_MARKER_OF.get, tokens, tokens)
+        for token in tokens
     ]
 
 

@@ -330,7 +330,7 @@ class WordCounter(TransformerMixin, Estimator, auto_wrap_output_keys=None):
         return phrases, reduce_partitions(X, total_part, add_totals).whole()
 
     def _keep_vocabulary(self, terms: Terms, phrases: list[Run]) -> None:
-        vars(self).pop("vocabulary_", None)
+        self.__dict__.pop("vocabulary_", None)
         self._terms, self._n_terms = terms.text(), len(terms.rows)
         # Without a stemmer, nearly every term is its own stem, and is left out here.
         apart = np.flatnonzero(terms.is_changed() | (self.stemmer is not None))
