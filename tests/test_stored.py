@@ -33,3 +33,16 @@ def test_a_stored_model_gives_its_answers(path, monkeypatch):
     # Networks round differently from one processor to the next.
     tolerance = 1e-3 if record["needs"] else 1e-5
     assert_same({name: results[name] for name in expected}, expected, tolerance)
+
+
+@pytest.mark.parametrize("path", sorted(FOLDER.glob("[0-9]*/ThemeModel-edited.pkl")))
+def test_a_stored_theme_model_keeps_its_edits_and_takes_more(path, monkeypatch):
+    require(("tokenizers",))
+    monkeypatch.chdir(FOLDER)
+    model = pickle.loads(path.read_bytes())
+    labels = model.labels_
+    model.partial_fit(["tea cup kettle"]).split(0)
+    assert model.themes_["name"][0] == "Named"
+    assert model.parents_["name"][model.themes_["parent"][0]] == "Moved"
+    assert not {1, 2} & set(model.themes_.index)
+    np.testing.assert_array_equal(model.labels_[:-1][labels > 0], labels[labels > 0])

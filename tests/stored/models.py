@@ -15,7 +15,7 @@ from pathlib import Path
 import pytest
 
 import sktextsem
-from tests.estimators import CASES, EMBED, Case, answers, dense
+from tests.estimators import CASES, EMBED, NETWORKS, Case, answers, dense
 
 FOLDER = Path(__file__).parent
 
@@ -27,9 +27,23 @@ def _has_foreign_part(case):
 
 # scikit-learn makes no promise about its own estimators, so none is a part of these.
 _THEMES = {"clusterer": sktextsem.DeepFeatureClusterer(3)}
+_STATIC = {"encoder": NETWORKS / "static", "min_size": 3}
+
+
+class Edited(Case):
+    """A ThemeModel that has been through every edit, and a second batch."""
+
+    def fit(self, **changes):
+        model = super().fit(**changes).merge([0, 1]).split(0).set_aside([2])
+        model.rename({0: "Named"}).regroup({0: "Moved"})
+        return model.partial_fit(["hot pen", "late letter, hot tea", ""])
+
+
 STORED = [
     *(case for case in CASES if not _has_foreign_part(case)),
     Case("TCREExplainer", "documents", _THEMES, "themes", EMBED),
+    Case("ThemeModel", "documents", _STATIC, needs=("tokenizers",)),
+    Edited("ThemeModel", "documents", _STATIC, "edited", ("tokenizers",)),
 ]
 
 
