@@ -24,6 +24,7 @@ def test_importing_loads_no_extra_and_compiles_nothing(run_capped, tmp_path):
             for name in dir(sktextsem):
                 getattr(sktextsem, name)
         assert not compiled.buffer
+        assert "sktextsem._core.lanes" not in sys.modules
         assert not {EXTRAS} & sys.modules.keys()
     """
     run_capped(code, NUMBA_CACHE_DIR=str(tmp_path))
