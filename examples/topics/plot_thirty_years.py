@@ -62,7 +62,9 @@ seeds = {
     "Speech": ["speech", "speaker", "speech recognition"],
 }
 prior = seed_prior(counter, counts, seeds, n_components=n_topics)
-lda = CollapsedGibbsLDA(n_topics, topic_word_prior=prior, max_iter=800, random_state=0)
+lda = CollapsedGibbsLDA(
+    n_topics, topic_word_prior=prior, max_iter=500, burn_in=350, random_state=0
+)
 lda.fit(counts)
 
 words = top_words(lda, 6, feature_names=terms)
