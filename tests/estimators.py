@@ -125,6 +125,7 @@ CASES = [
     ),
     Case("RobustPCA", "matrix", {"n_components": 2}),
     Case("RobustPCA", "counts", {"n_components": 2, "row_norm": "sum"}, "sum"),
+    Case("RobustPCA", "counts", {"n_components": 2, "weighting": "log"}, "log"),
     Case("NearestMean", "matrix"),
     Case("NearestMean", "matrix", {"metric": "cosine"}, "cosine"),
     Case("OvAMarginSVM", "matrix"),

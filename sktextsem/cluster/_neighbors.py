@@ -137,6 +137,10 @@ class Landmarks:
         run(fill, gen_batches(n_rows, _BLOCK_ROWS))
         return found
 
+    def take(self, rows: np.ndarray) -> tuple[np.ndarray, sp.csr_matrix | None]:
+        """Give the features and the words of some landmarks, as `search` takes them."""
+        return self.features[rows], None if self.words is None else self.words[rows]
+
     def chance_closeness(self) -> float:
         """Give the mean cosine between two landmarks."""
         n_rows, total = len(self.points), self.uncentred.sum(axis=0, dtype=float)

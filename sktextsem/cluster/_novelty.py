@@ -56,15 +56,16 @@ def find_new_clusters(
     copies = np.bincount(distinct.inverse, new.copies[:MAX_CANDIDATES])
     nearest_old = new.among_old.places[rows]
     around = np.unique(nearest_old[:, :_N_ASKED])
+    old_features, old_words = old.take(around)
     joint = Landmarks(
-        np.vstack([new.features[rows], old.features[around]]),
-        sp.vstack([new.words[rows], old.words[around]], format="csr"),
+        np.vstack([new.features[rows], old_features]),
+        sp.vstack([new.words[rows], old_words], format="csr"),
         old.geometry,
     )
     graph = Graph.connect(joint, run)
     closeness = graph.neighbors.closeness[:n_new]
     hosts, host_of = np.unique(nearest_old[:, 0], return_inverse=True)
-    of_hosts = old.search(old.features[hosts], old.words[hosts], run).closeness
+    of_hosts = old.search(*old.take(hosts), run).closeness
     members = pd.DataFrame(
         {
             "community": graph.communities[:n_new],

@@ -90,7 +90,7 @@ def _dense(X: np.ndarray | sp.csr_matrix) -> np.ndarray:
     if X.shape[1] > _WIDEST:
         svd = TruncatedSVD(2 * _CLUSTERED_AXES, random_state=0)
         return np.asarray(svd.fit_transform(X[find_distinct(X).inverse.argsort()]))
-    return X.toarray() if sp.issparse(X) else X
+    return X if isinstance(X, np.ndarray) else X.toarray()
 
 
 def _narrowed(sample: Sample) -> Sample:

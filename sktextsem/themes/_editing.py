@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable, Mapping
 from numbers import Integral
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -108,7 +109,7 @@ def _without(sorting: Sorting, ids: Collection[int]) -> Sorting:
 def _known(ids: object, known: Collection[int], kind: str) -> list[int]:
     """Give one id or several as a list, if the model has them all."""
     is_many = isinstance(ids, Iterable) and not isinstance(ids, str)
-    listed = list(ids) if isinstance(ids, Iterable) and is_many else [ids]
+    listed: list[Any] = list(ids) if isinstance(ids, Iterable) and is_many else [ids]
     for given in listed:
         is_id = isinstance(given, Integral) and not isinstance(given, bool)
         if not (is_id and given in known):

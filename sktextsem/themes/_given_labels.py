@@ -1,7 +1,6 @@
 """Labels that were made elsewhere, as ids and names."""
 
 from collections.abc import Iterator
-from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -40,6 +39,9 @@ def _plain(cell: object) -> int | str | None:
         return None if is_blank(cell) or cell.strip() == "-1" else cell.strip()
     if pd.isna(cell) is True:
         return None
-    if isinstance(cell, Real | np.bool_) and float(cell).is_integer():
-        return int(cell) if cell >= 0 else None  # type: ignore[call-overload]
+    if (
+        isinstance(cell, int | float | np.integer | np.floating | np.bool_)
+        and float(cell).is_integer()
+    ):
+        return int(cell) if cell >= 0 else None
     raise ValueError(f"A label must be a string or a whole number; got {cell!r:.40}.")

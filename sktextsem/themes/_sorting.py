@@ -106,7 +106,7 @@ def covering(landmarks: np.ndarray, labels: np.ndarray, ids: list[int]) -> np.nd
 def threshold_of(landmarks: Landmarks, run: Map) -> float:
     """Give the strays' threshold, from some of the landmarks."""
     rows = evenly(len(landmarks.points), _ROWS_FOR_THRESHOLD)
-    found = landmarks.search(landmarks.features[rows], landmarks.words[rows], run)
+    found = landmarks.search(*landmarks.take(rows), run)
     return stray_threshold(found.closeness, landmarks.chance_closeness())
 
 

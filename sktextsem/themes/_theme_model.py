@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import scipy.sparse as sp
 from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.utils.validation import check_is_fitted
@@ -119,6 +120,9 @@ class ThemeModel(ClusterMixin, Estimator):
     """
 
     __theme_family__ = "themes"
+
+    themes_: pd.DataFrame
+    parents_: pd.DataFrame
 
     def __init__(
         self,
