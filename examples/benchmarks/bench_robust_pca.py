@@ -51,8 +51,8 @@ def speed(admm_steps):
     model = RobustPCA(rank_penalty=RANK_PENALTY, sparse_penalty=SPARSE_PENALTY).fit(X)
     ours = timed(lambda: model.fit(X), 5)[0]
     recipe = RobustPCA(4, weighting="log", row_norm="l2").fit(X)
-    automatic = timed(lambda: recipe.fit(X), 5)[0]
-    svd = timed(lambda: np.linalg.svd(tall, full_matrices=False), 2)[0]
+    automatic = timed(lambda: recipe.fit(X), 3)[0]
+    svd = timed(lambda: np.linalg.svd(tall, full_matrices=False))[0]
     rows = [
         ("RobustPCA", ours, model.n_iter_, model.objective_),
         ("RobustPCA, the recipe", automatic, recipe.n_iter_, np.nan),
