@@ -219,20 +219,15 @@ def bits_at_most(a: Any, b: Any) -> int:
 
 
 def _emit_bits_equal(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-    # In halves, as one instruction of 512 bits slows some processors' clocks.
-    half, word = SPAN // 2, ir.IntType(64)
-    vector = ir.VectorType(ir.IntType(16), half)
+    vector = ir.VectorType(ir.IntType(16), SPAN)
     address = _address(context, builder, signature, values, SPAN)
-    address = builder.bitcast(address, vector.as_pointer())
+    loaded = builder.load(builder.bitcast(address, vector.as_pointer()), align=2)
     value = context.cast(builder, values[2], signature.args[2], types.uint16)
     first = builder.insert_element(vector(None), value, _INT(0))
-    wanted, bits = _shuffle(builder, first, first, [0] * half), word(0)
-    for i in range(2):
-        loaded = builder.load(builder.gep(address, [_INT(i)]), align=2)
-        equal = builder.icmp_unsigned("==", loaded, wanted)
-        equal = builder.zext(builder.bitcast(equal, ir.IntType(half)), word)
-        bits = builder.or_(bits, builder.shl(equal, word(half * i)))
-    return bits
+    equal = builder.icmp_unsigned(
+        "==", loaded, _shuffle(builder, first, first, [0] * SPAN)
+    )
+    return builder.zext(builder.bitcast(equal, ir.IntType(SPAN)), ir.IntType(64))
 
 
 @_compiles_to(types.int64, _emit_bits_equal)

@@ -406,9 +406,9 @@ class CollapsedGibbsLDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estim
             ("_doc_sums", run.doc_sums.n_rows, ["doc_topic_"]),
         ):
             for name in names:
-                vars(self).pop(name, None)
+                self.__dict__.pop(name, None)
             if n_rows * len(counts.totals) <= _FEW_CELLS:
-                vars(self).update({name: getattr(self, name) for name in names})
+                self.__dict__.update({name: getattr(self, name) for name in names})
                 delattr(self, compact)
         self.trace_ = pd.DataFrame(
             run.trace, columns=["sweep", "log_likelihood", "word_log_likelihood"]

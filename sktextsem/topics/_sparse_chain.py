@@ -48,6 +48,8 @@ class SparseChain(LocalChain[Span]):
         super().__init__(corpus, vocabulary, n_topics, table)
         n_words = len(vocabulary.columns)
         self.starts = corpus.starts
+        # On a cluster the vocabulary's frequencies count other blocks' tokens too.
+        self.own_frequencies = corpus.frequencies[vocabulary.columns]
         self.words = sort_documents(corpus.starts, corpus.columns, vocabulary.numbers)
         table = table or WordPrior(
             np.zeros(n_words), sp.csr_matrix((n_words, n_topics))
@@ -64,7 +66,7 @@ class SparseChain(LocalChain[Span]):
     def start(self, priors: Priors, key: int) -> None:
         """Draw each token given those before it, so that no list is ever long."""
         self.topics = np.full(self.n_tokens, self.n_topics, np.uint16)
-        frequencies = self.vocabulary.frequencies
+        frequencies = self.own_frequencies
         waiting = np.full(len(frequencies), self.n_topics)
         self.set_word_counts(
             sp.csr_matrix((frequencies, waiting, np.arange(len(frequencies) + 1)))

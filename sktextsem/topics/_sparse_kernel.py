@@ -257,9 +257,9 @@ def _bisect(values: np.ndarray, start: int, stop: int, value: int) -> int:
     size = stop - start
     while size > 1:
         half = size >> 1
-        start += half * np.int64(values[np.uint64(start + half - 1)] < value)
+        start += half * (values[np.uint64(start + half - 1)] < value)
         size -= half
-    return start + (np.int64(values[np.uint64(start)] < value) if size else 0)
+    return start + (values[np.uint64(start)] < value) if size else start
 
 
 @kernel

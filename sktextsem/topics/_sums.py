@@ -97,6 +97,6 @@ def _merge(
         for cell in range(indptr[row], indptr[row + 1]):
             k = topics[np.uint64(end)] = np.uint16(indices[np.uint64(cell)])
             sums[np.uint64(end)] = waiting[k]
-            end += np.int64(waiting[k] != 0)
+            end += waiting[k] != 0
             waiting[k] = 0
         starts[row + 1] = end

@@ -160,9 +160,8 @@ def _list_cells(
     end = 0
     for row in range(len(table)):
         for k in range(n_topics):
-            count = np.int32(table[row, k])
-            data[np.uint64(end)], indices[np.uint64(end)] = count, k
-            end += np.int64(count != 0)
+            data[np.uint64(end)], indices[np.uint64(end)] = np.int32(table[row, k]), k
+            end += table[row, k] != 0
         indptr[row + 1] = end
 
 
