@@ -164,7 +164,7 @@ class FeatureCache:
             key = _key(text)
             row = look_up("vectors, incomplete", "features", key)
             check = look_up("crc", "checks", key)
-            if row and (entry := self._intact(key, *row, check)):
+            if row and (entry := self._intact(key, row[0], row[1], check)):
                 found[text] = entry
             elif (row or check) and not self.has_damage:
                 self.has_damage = True

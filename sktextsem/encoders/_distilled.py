@@ -298,8 +298,8 @@ class DistilledEncoder(DocumentEncoder):
         def encode_block(run: Map, block: list[str]) -> np.ndarray:
             features = np.empty((len(block), self.n_features_out_), np.float32)
             cuts = np.unique(np.linspace(0, len(block), n_threads + 1).astype(int))
-            parts = [slice(start, stop) for start, stop in pairwise(cuts)]
-            run(lambda part: self._fill(block[part], features[part]), parts)
+            parts = [(block[a:b], features[a:b]) for a, b in pairwise(cuts.tolist())]
+            run(lambda part: self._fill(*part), parts)
             bar.update(len(block))
             return features
 
