@@ -152,7 +152,7 @@ def _restless(unrest: np.ndarray) -> np.ndarray:
 
     They are nearly equal rows, which trade their multipliers in tiny steps.
     """
-    n_moved = np.count_nonzero(unrest > 0)
+    n_moved = int(np.count_nonzero(unrest > 0))
     rows = np.flatnonzero(unrest * n_moved > _RESTLESS * unrest.sum())
     return np.tile(rows, min(n_moved // (4 * len(rows) + 1), _RESTLESS))
 
