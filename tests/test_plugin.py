@@ -5,7 +5,7 @@ import pytest
 import requests
 
 from sktextsem.datasets import fetch_bbc
-from sktextsem.encoders._hub import no_network
+from sktextsem.encoders._hub import Source
 from tests.plugin import is_missing_download
 
 
@@ -26,6 +26,6 @@ def test_a_corpus_is_missing_only_for_want_of_a_network(
 
 
 def test_a_model_out_of_reach_is_missing_and_other_errors_are_failures():
-    assert is_missing_download(no_network("a model"))
+    assert is_missing_download(Source("a model", "a commit", frozenset()).out_of_reach())
     for error in OSError, FileNotFoundError, PermissionError, BrokenPipeError:
         assert not is_missing_download(error())
