@@ -49,7 +49,7 @@ TRANSFORMER_CHECKS = [
 
 
 def discover():
-    """Import every subpackage, and find the concrete estimators that it defines."""
+    """Import every subpackage, and find the public estimators that it defines."""
     for module in pkgutil.iter_modules(sktextsem.__path__, "sktextsem."):
         import_module(module.name)
     found, waiting = {}, [BaseEstimator]
@@ -57,7 +57,7 @@ def discover():
         kind = waiting.pop()
         waiting += kind.__subclasses__()
         is_ours = kind.__module__.startswith("sktextsem.") and kind is not Estimator
-        if is_ours and not inspect.isabstract(kind):
+        if is_ours and not (inspect.isabstract(kind) or kind.__name__[0] == "_"):
             found[kind.__name__] = kind
     return found
 

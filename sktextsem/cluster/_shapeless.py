@@ -50,7 +50,8 @@ def _is_shapeless(rows: np.ndarray) -> bool:
 
 def _nearest_distance(rows: np.ndarray) -> float:
     """Give the mean cosine distance to the nearest row, as seen from their mean."""
-    directions = normalize(rows - rows.mean(axis=0))
+    centred = rows - rows.mean(axis=0)
+    directions = normalize(centred / (np.abs(centred).max() or 1))  # in any units
     cosines = directions @ directions.T
     np.fill_diagonal(cosines, -1)
     return float(1 - cosines.max(axis=1).mean())

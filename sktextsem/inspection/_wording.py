@@ -99,10 +99,11 @@ def top_words_by_group(
 
     Examples
     --------
-    >>> from sktextsem import TCREExplainer
+    >>> from sktextsem import TCREExplainer, WordCounter
     >>> from sktextsem.inspection import top_words_by_group
     >>> texts = ["phone dial"] * 20 + ["phone screen"] * 20 + ["bus fare"] * 40
-    >>> explainer = TCREExplainer().fit(texts, ["calls"] * 40 + ["travel"] * 40)
+    >>> explainer = TCREExplainer(vectorizer=WordCounter())
+    >>> explainer = explainer.fit(texts, ["calls"] * 40 + ["travel"] * 40)
     >>> years = ([1990] * 20 + [2020] * 20) * 2
     >>> top_words_by_group(explainer, texts, years, n_words=2)
         theme  group  size            words distinctive

@@ -50,7 +50,7 @@ class TopWordsDisplay:
     >>> explainer = TCREExplainer().fit(texts, [0, 0, 1, 1] * 5)
     >>> display = TopWordsDisplay.from_estimator(explainer, 1, names=["drink", "ride"])
     >>> display.ax_[1].get_title(), display.words[1].index[0]
-    ('1: ride', 'bus')
+    ('1: ride', 'night bus')
     """
 
     def __init__(

@@ -93,7 +93,7 @@ def test_a_worker_that_dies_in_mid_fit_changes_nothing(blobs, dask_client, tmp_p
         """End the process of the first worker to reach a sum over blocks."""
 
         def transition(self, key, start, finish, **kwargs):
-            if finish == "executing" and "add_up" in str(key):
+            if finish == "executing" and "_add" in str(key):
                 try:
                     Path(mark).touch(exist_ok=False)
                 except FileExistsError:

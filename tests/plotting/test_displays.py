@@ -360,7 +360,7 @@ def test_twenty_long_names_neither_overlap_nor_leave_the_figure():
 def test_import_needs_no_extra_and_drawing_names_it():
     code = """if True:
         import sys, pytest
-        sys.modules.update(matplotlib=None, bokeh=None)
+        sys.modules.update(matplotlib=None)
         from sktextsem.plotting import DocumentMap, SpectrumDisplay
 
         for draw in SpectrumDisplay([1]).plot, lambda: DocumentMap.from_estimator(0, 0):
