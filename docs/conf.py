@@ -84,7 +84,7 @@ def _write_formula(translator, node):
     if isinstance(node, nodes.math):
         translator.body.append(convert(node.astext()))
     else:
-        for formula in node.astext().split("\n\n"):
+        for formula in node.astext().strip().split("\n\n"):
             markup = convert(formula, display="block")
             translator.body.append(f'<div class="math">{markup}</div>')
     raise nodes.SkipNode

@@ -26,6 +26,8 @@ def test_a_corpus_is_missing_only_for_want_of_a_network(
 
 
 def test_a_model_out_of_reach_is_missing_and_other_errors_are_failures():
-    assert is_missing_download(Source("a model", "a commit", frozenset()).out_of_reach())
+    assert is_missing_download(
+        Source("a model", "a commit", frozenset()).out_of_reach()
+    )
     for error in OSError, FileNotFoundError, PermissionError, BrokenPipeError:
         assert not is_missing_download(error())

@@ -6,7 +6,7 @@ from sklearn.decomposition import TruncatedSVD
 from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
 from sklearn.pipeline import make_pipeline
 
-from sktextsem import DeepFeatureClusterer, TCREExplainer
+from sktextsem import DeepFeatureClusterer, TCREExplainer, WordCounter
 from sktextsem.inspection import top_words_by_group
 from tests.plotting.cases import model_over
 
@@ -63,7 +63,7 @@ def test_groups_that_differ_by_chance_seldom_have_distinctive_words():
 
 def test_a_group_without_a_theme_has_no_words_for_it():
     texts = ["jam jams printer"] * 3 + ["bus fare"] * 3 + [""]
-    model = TCREExplainer().fit(texts[:6], [0, 0, 0, 1, 1, 1])
+    model = TCREExplainer(vectorizer=WordCounter()).fit(texts[:6], [0, 0, 0, 1, 1, 1])
     table = top_words_by_group(model, texts, list("aaabbbc"))
     assert table["size"].tolist() == [3, 0, 0, 0, 3, 0]
     assert table["words"].map(len).tolist() == [2, 0, 0, 0, 2, 0]  # one form of "jam"

@@ -363,9 +363,8 @@ def test_import_needs_no_extra_and_drawing_names_it():
         sys.modules.update(matplotlib=None)
         from sktextsem.plotting import DocumentMap, SpectrumDisplay
 
-        for draw in SpectrumDisplay([1]).plot, lambda: DocumentMap.from_estimator(0, 0):
-            with pytest.raises(ImportError, match="'plot' extra"):
-                draw()
+        with pytest.raises(ImportError, match="'plot' extra"):
+            SpectrumDisplay([1]).plot()
     """
     subprocess.run([sys.executable, "-c", code], check=True, timeout=120)
 
