@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterator
 from dataclasses import replace
-from itertools import chain, combinations, compress, count
+from itertools import chain, combinations, count
 
 import numpy as np
 
@@ -38,12 +38,7 @@ def with_default_names(themes: Themes) -> Themes:
         phrases, positions = _read(themes, themes.documents)
         read = set(positions[np.diff(phrases["holds"].indptr) > 0].tolist())
         words = dict(enumerate(themes.words))
-        # No phrase says what a theme of function words is about; its words do.
-        empty = {
-            w.casefold() for w in compress(phrases["words"], phrases["stems"] == 0)
-        }
-        wanted = {i for i in read & _unnamed(themes) if not empty.issuperset(words[i])}
-        taken = themes.names.values()
+        wanted, taken = read & _unnamed(themes), themes.names.values()
         names = name_themes(
             phrases, positions, sorted(wanted), taken=taken, words=words
         )

@@ -141,13 +141,14 @@ def test_score_curve_of_a_chosen_number_of_clusters():
 
 
 def test_proportions_as_bars_and_as_stripes():
-    model = model_over(["a", "b"], np.eye(2))
-    ax = TopicProportionsDisplay.from_estimator(model, ["a|a|a|b", "", "b"]).ax_
+    model, texts = model_over(["tea", "bus"], np.eye(2)), ["tea|tea|tea|bus", "", "bus"]
+    ax = TopicProportionsDisplay.from_estimator(model, texts).ax_
     widths = [[bar.get_width() for bar in bars] for bars in ax.containers]
     np.testing.assert_allclose(widths, [[0.75, 0, 0], [0.25, 0, 1]])
-    assert legend_of(ax) == ["0: a", "1: b"]
+    assert legend_of(ax) == ["0: tea", "1: bus"]
 
-    ax = TopicProportionsDisplay.from_estimator(model, ["b", "a", "a", ""] * 3000).ax_
+    texts = ["bus", "tea", "tea", ""] * 3000
+    ax = TopicProportionsDisplay.from_estimator(model, texts).ax_
     first = ax.collections[0].get_paths()[0]
     assert ax.get_xlim() == (0, 9000)
     assert first.contains_point((5900, 0.5)) and not first.contains_point((6100, 0.5))

@@ -398,7 +398,12 @@ def test_on_a_phone_a_swipe_scrolls_and_a_tap_reads(open_page, view):
     )
     inside = listed_rows(page)
     assert rows[0] in inside and set(inside) < set(rows)
-    page.tap("#chips button")
+    # So sudden a swipe ends in a fling, and the browser spends a tap on stopping that.
+    for _ in range(5):
+        if page.locator("#chips button").count():
+            page.tap("#chips button")
+            page.wait_for_timeout(300)
+    assert listed_rows(page) == rows
 
     x, y = points_of(page, view).median()
     before = page.evaluate("scrollY")
