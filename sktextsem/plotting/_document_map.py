@@ -122,7 +122,7 @@ class DocumentMap(Page):
             For t-SNE; it is lowered to less than the number of distinct documents.
             "auto" keeps the most trustworthy of 10, 30 and 60.
         random_state : int, RandomState or None, default=None
-            Fixes the sample and the maps.
+            Fixes the sample, and with it the maps.
         verbose : bool, default=False
             Whether to show a progress bar.
 

@@ -1,13 +1,12 @@
 """Documents laid out in the plane: the sample, the projections and their quality."""
 
-from collections.abc import Sequence
-from typing import Any, NamedTuple, TypeAlias
+from collections.abc import Collection
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 import pandas as pd
 import scipy.sparse as sp
 from scipy.spatial.distance import cdist
-from sklearn.manifold import TSNE
 from sklearn.metrics import pairwise_distances
 from sklearn.neighbors import NearestNeighbors
 from sklearn.preprocessing import normalize
@@ -18,6 +17,7 @@ from sktextsem._core.limits import check_fits, check_limit
 from sktextsem._core.parameters import check_integer, check_number
 from sktextsem._core.progress import progress
 from sktextsem.metrics import jensen_shannon_distances
+from sktextsem.plotting._tsne import tsne
 from sktextsem.themes._record import Themes
 
 METHODS = {"pca": "PCA", "mds": "MDS", "tsne": "t-SNE"}
@@ -38,7 +38,7 @@ class Projection(NamedTuple):
     perplexity: float | None = None
 
 
-def check_options(max_documents: Any, perplexity: Any) -> None:
+def check_options(max_documents: int, perplexity: float | str) -> None:
     """Check what `sample` and `project` take, before any model is run."""
     check_integer("max_documents", max_documents)
     check_number("perplexity", perplexity, positive=True, also=["auto"])
@@ -82,7 +82,7 @@ def comparable(features: Features, metric: str) -> Features:
     return normalize(features, "l2" if metric == "cosine" else "l1")
 
 
-def distances_of(features: Any, metric: str) -> np.ndarray:
+def distances_of(features: Features, metric: str) -> np.ndarray:
     if metric == "jensenshannon":
         return jensen_shannon_distances(features)
     distances = pairwise_distances(features, metric=metric)
@@ -91,11 +91,10 @@ def distances_of(features: Any, metric: str) -> np.ndarray:
 
 
 def project(
-    features: Any,
+    features: Features,
     metric: str,
-    methods: Sequence[str],
-    perplexity: Any,
-    seed: int,
+    methods: Collection[str],
+    perplexity: float | str,
     verbose: bool = False,
 ) -> dict[str, Projection]:
     """Project rows by each method, at the most trustworthy perplexity for t-SNE.
@@ -115,7 +114,7 @@ def project(
     if perplexity == "auto":
         candidates = np.unique(np.minimum(PERPLEXITIES, (len(first) - 1) / 3)).tolist()
     else:
-        candidates = [float(min(perplexity, len(first) - 1))]
+        candidates = [min(float(perplexity), len(first) - 1.0)]
     runs = [
         (method, candidate)
         for method in methods
@@ -124,7 +123,11 @@ def project(
     best: dict[str, Projection] = {}
     with progress("Projecting", len(runs), verbose) as bar:
         for method, candidate in runs:
-            points = _layout(method, distances, start, candidate, seed)
+            if candidate is not None:
+                points = tsne(distances, ranks, start, candidate)
+            else:
+                # Classical scaling of Euclidean distances would only repeat the PCA.
+                points = _lower_stress(distances, start) if method == "mds" else start
             quality = _trustworthiness(ranks, points)
             if method not in best or quality > best[method].trustworthiness:
                 best[method] = Projection(points[copy_of], quality, candidate)
@@ -172,25 +175,6 @@ def principal_plane(gram: np.ndarray) -> np.ndarray:
     return np.pad(vectors * np.sqrt(values), [(0, 0), (0, 2 - len(values))])
 
 
-def _layout(
-    method: str, distances: np.ndarray, start: np.ndarray, perplexity: Any, seed: int
-) -> np.ndarray:
-    if method == "pca":
-        return start
-    if method == "mds":
-        # Classical scaling of Euclidean distances would only repeat the PCA.
-        return _lower_stress(distances, start)
-    tsne = TSNE(
-        perplexity=perplexity,
-        metric="precomputed",
-        init=start * (1e-4 / start[:, 0].std()),
-        max_iter=500,
-        angle=0.8,
-        random_state=seed,
-    )
-    return np.asarray(tsne.fit_transform(distances / distances.max()), dtype=np.float64)
-
-
 def _lower_stress(distances: np.ndarray, points: np.ndarray) -> np.ndarray:
     """Take steps of SMACOF, a few rows at a time, so that they stay in the cache."""
     for _ in range(_MDS_STEPS):
@@ -203,7 +187,7 @@ def _lower_stress(distances: np.ndarray, points: np.ndarray) -> np.ndarray:
     return points
 
 
-def distinct_rows(X: Any) -> tuple[np.ndarray, np.ndarray]:
+def distinct_rows(X: Features) -> tuple[np.ndarray, np.ndarray]:
     """Number the distinct rows; give each row's number and each number's first row."""
     X = X.astype(np.float32)  # rounding makes no row distinct
     if sp.issparse(X):

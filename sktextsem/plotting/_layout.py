@@ -38,7 +38,7 @@ def lay_out(
     Trustworthiness is that of the first `n_drawn`.
     """
     sample, rest = np.split(rows, [min(n_drawn, MAX_LAID_OUT)])
-    maps = project(features[sample], metric, list(METHODS), perplexity, seed, verbose)
+    maps = project(features[sample], metric, METHODS, perplexity, verbose)
     if not len(rest):
         return maps
     placer = _Placer(features[sample], maps, metric)

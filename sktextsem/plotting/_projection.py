@@ -128,7 +128,7 @@ class ProjectionDisplay:
         feature_names : array-like of str, default=None
             The vocabulary, if `model` does not hold it.
         random_state : int, RandomState or None, default=None
-            Fixes the sample and the layout.
+            Fixes the sample, and with it the layout.
         ax : matplotlib Axes, default=None
             Where to draw; by default a new figure.
         level : {"theme", "parent"}, default="theme"
@@ -196,7 +196,7 @@ class ProjectionDisplay:
         names : list or dict, default=None
             The labels' names: in sorted order, or by label.
         random_state : int, RandomState or None, default=None
-            Fixes the sample and the layout.
+            Fixes the sample, and with it the layout.
         ax : matplotlib Axes, default=None
             Where to draw; by default a new figure.
 
@@ -214,7 +214,7 @@ class ProjectionDisplay:
         labels = np.zeros(n_documents, int) if y is None else labels_of(y, n_documents)
         names = check_names(names, styles_of(labels))
         rows = sample(labels, max_documents, seed)
-        projection = project(X[rows], metric, [method], perplexity, seed)[method]
+        projection = project(X[rows], metric, [method], perplexity)[method]
         note = f"{METHODS[method]}, trustworthiness {projection.trustworthiness:.2f}"
         if len(rows) < n_documents:
             note += f"\na sample of {len(rows):,} of {n_documents:,} documents"

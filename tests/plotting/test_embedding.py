@@ -31,17 +31,17 @@ def test_sample_is_proportional_and_keeps_rare_themes():
 @pytest.mark.parametrize("metric", ["euclidean", "cosine", "jensenshannon"])
 def test_trustworthiness_is_measured_in_the_metric(metric):
     X = np.random.default_rng(0).dirichlet(np.full(6, 0.3), 40)
-    for projection in project(X, metric, METHODS, 5, seed=0).values():
+    for projection in project(X, metric, METHODS, 5).values():
         expected = brute_trustworthiness(cdist(X, X, metric), projection.points, 10)
         assert projection.trustworthiness == pytest.approx(expected, abs=1e-3)
 
 
 def test_perplexity_is_the_most_trustworthy_candidate():
     X = np.random.default_rng(0).normal(size=(190, 5))
-    tried = [project(X, "euclidean", ["tsne"], p, 0)["tsne"] for p in PERPLEXITIES]
+    tried = [project(X, "euclidean", ["tsne"], p)["tsne"] for p in PERPLEXITIES]
     assert [projection.perplexity for projection in tried] == list(PERPLEXITIES)
     best = max(tried, key=lambda projection: projection.trustworthiness)
-    chosen = project(X, "euclidean", ["tsne"], "auto", 0)["tsne"]
+    chosen = project(X, "euclidean", ["tsne"], "auto")["tsne"]
     assert chosen.perplexity == best.perplexity
     np.testing.assert_allclose(chosen.points, best.points, atol=1e-3)
 
@@ -49,7 +49,7 @@ def test_perplexity_is_the_most_trustworthy_candidate():
 @pytest.mark.parametrize("form", [np.asarray, sp.csr_matrix])
 def test_pca_is_scikit_learns_and_mds_has_less_stress(form):
     X = np.random.default_rng(0).normal(size=(70, 8))
-    maps = project(form(X), "euclidean", ["pca", "mds"], "auto", 0)
+    maps = project(form(X), "euclidean", ["pca", "mds"], "auto")
     np.testing.assert_allclose(abs(maps["pca"].points), abs(PCA(2).fit_transform(X)))
     stress = {name: np.sum((pdist(maps[name].points) - pdist(X)) ** 2) for name in maps}
     assert stress["mds"] < 0.6 * stress["pca"]
@@ -65,7 +65,7 @@ def test_few_distinct_rows_get_real_points_that_their_copies_share(
     n_distinct, n_features
 ):
     X = np.tile(np.random.default_rng(0).random((n_distinct, n_features)), (3, 1))
-    for points, trustworthiness, _ in project(X, "euclidean", METHODS, 50, 0).values():
+    for points, trustworthiness, _ in project(X, "euclidean", METHODS, 50).values():
         assert np.isfinite(points).all() and 0 <= trustworthiness <= 1
         np.testing.assert_array_equal(points[:n_distinct], points[-n_distinct:])
         assert len(np.unique(points, axis=0)) == n_distinct
@@ -74,12 +74,12 @@ def test_few_distinct_rows_get_real_points_that_their_copies_share(
 @pytest.mark.filterwarnings("error")
 def test_rows_that_differ_but_have_no_distance():
     X = np.arange(1.0, 9)[:, None] * [1, 1]
-    for points, _, _ in project(X, "jensenshannon", METHODS, "auto", 0).values():
+    for points, _, _ in project(X, "jensenshannon", METHODS, "auto").values():
         assert np.isfinite(points).all()
 
 
 def test_rows_that_differ_by_rounding():
     rng = np.random.default_rng(0)
     X = np.tile(rng.normal(size=(10, 50)), (3, 1)) + rng.normal(0, 1e-7, (30, 50))
-    points = project(X, "euclidean", ["mds"], "auto", 0)["mds"].points
+    points = project(X, "euclidean", ["mds"], "auto")["mds"].points
     np.testing.assert_allclose(points[:10], points[20:], atol=0.05)
