@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from sktextsem.text._characters import without_variants
 from sktextsem.text._kernels import COUNTED, NEGATION
-from sktextsem.text._rules import Rules
+from sktextsem.text._rules import Rules, plain_forms
 from sktextsem.text._runs import Runs
 from sktextsem.text._tokens import END_MARK, GAP_MARK, PAUSE_MARK
 
@@ -54,8 +54,7 @@ class Analyzer:
                 words[span] = [phrase := rules.join(words[span])]
                 phrases.add(phrase)
         if rules.stop_runs:
-            plain = list(map(without_variants, words))
-            for span in reversed(list(rules.stop_runs.find_in(plain))):
+            for span in reversed(list(rules.stop_runs.find_in(plain_forms(words)))):
                 words[span] = [GAP_MARK]
         return words, [COUNTED if w in phrases else rules.role(w) for w in words]
 

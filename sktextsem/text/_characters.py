@@ -97,18 +97,6 @@ PLAIN_LETTERS = _Translation(
     lambda character, kind, plain: plain if kind in _SHAPE_OF_KIND else character
 )
 
-# The kind of each code point, for the kernel, which relies on ASCII being there. The
-# others are filled in as they come.
-KINDS = np.zeros(sys.maxunicode + 1, np.uint8)
-KINDS[:128] = [_describe(chr(code))[0] for code in range(128)]
-
-
-def learn_kinds(codes: np.ndarray) -> None:
-    """Fill in `KINDS` for these code points."""
-    for code in np.unique(codes[KINDS[codes] == k.UNKNOWN]).tolist():
-        KINDS[code] = _describe(chr(code))[0]
-
-
 _TURKISH_LETTERS = {"mixed": "ıİğĞşŞ", "romanian": "ıİğĞ"}
 _WORD_WITH_I = re.compile(f"(?<!{IN_WORD})(?={IN_WORD}*I){IN_WORD}+")
 # Each is made only in a text that holds its first item, which is quick to look for.
@@ -174,3 +162,29 @@ find_variants = _VARIANT.finditer
 def without_variants(word: str) -> str:
     """Give the form that all spellings of a lower-case word share."""
     return word if word.isascii() else _VARIANT.sub(lambda c: _VARIANTS[c[0]], word)
+
+
+# Letters whose form can depend on their neighbours, or on the alphabet: the capital
+# sigma, Turkish and Romanian letters, and the parts of a Hangul syllable. Letters past
+# the first plane are rare, and later versions of Unicode make some of them combine.
+_IN_CONTEXT = re.compile("[ΣıİğĞşŞţŢ\u1100-\u11ff\U00010000-\U0010ffff]")
+
+# Tables by code point, for the kernels: each character's kind, and its lower case if it
+# is a letter that needs no other care. They are filled in as characters come.
+KINDS = np.zeros(sys.maxunicode + 1, np.uint8)
+LOWER = np.zeros(sys.maxunicode + 1, np.uint32)
+
+
+def learn_characters(codes: np.ndarray) -> None:
+    """Fill in `KINDS` and `LOWER` for these code points."""
+    for code in np.unique(codes[KINDS[codes] == k.UNKNOWN]).tolist():
+        character = chr(code)
+        (kind, plain), small = _describe(character), lower(character, "mixed")
+        is_letter = kind in (k.LETTER, k.UNSPACED) and plain == character
+        is_plain = len(small) == 1 and not _VARIANT.match(small)
+        if is_letter and is_plain and not _IN_CONTEXT.match(character):
+            LOWER[code] = ord(small)
+        KINDS[code] = kind  # last, as it tells other threads that both are there
+
+
+learn_characters(np.arange(128))  # the kernels rely on ASCII being there

@@ -25,7 +25,8 @@ COUNTED, NEGATION, OPENS, CLOSES, LINKS = 1, 2, 4, 8, 16
 
 # Up to eight ASCII letters and digits are their own key, as lower-case bytes. Any other
 # piece is INEXACT: its key is a hash above these flags, and it is compared in full.
-# The tokenizer has yet to spell a RAW piece, and to cut a SIGNED one.
+# The tokenizer has yet to spell a RAW piece, and to cut a SIGNED one. The rest are
+# words, once each letter is replaced by its entry in the table of lower cases.
 INEXACT, RAW, SIGNED = 2**7, 2**15, 2**23
 _HASH_SHIFT = 24
 _HASH_PRIME, _HASH_MASK = 2_097_169, 2**39 - 1
@@ -54,6 +55,7 @@ def cut_pieces(
     eights: np.ndarray,
     ends: np.ndarray,
     kinds: np.ndarray,
+    lower: np.ndarray,
     raw: int,
     spans: np.ndarray,
     keys: np.ndarray,
@@ -64,8 +66,8 @@ def cut_pieces(
     chunk whose signs may matter, which is flagged SIGNED and left for the tokenizer.
     Each document is closed by a NUL, at `ends`, and no look ahead passes one. Gives
     the number of pieces, or -1 if `kinds` lacks a character. `eights` is what `narrow`
-    wrote, read eight bytes at a time. Words that are not ASCII are RAW; `raw` is the
-    same flags for all other words, or 0.
+    wrote, read eight bytes at a time. A word is RAW if `lower` has 0 for any of its
+    characters; `raw` is the same flags for all other words, or 0.
     """
     one: Any = np.uint64(1)  # unsigned positions are not checked for wrapping around
     i = n = plain_until = one - one
@@ -88,8 +90,9 @@ def cut_pieces(
         if key or kind == LETTER or (kind == DOT and kinds[codes[i + one]] == LETTER):
             flags, digest = raw, key ^ key >> _HASH_SHIFT
             while kind >= MARK:
-                digest = (digest & _HASH_MASK) * _HASH_PRIME + _signed(codes[i] | 32)
-                flags |= INEXACT if codes[i] < 128 else INEXACT | RAW
+                small = _signed(lower[codes[i]])
+                digest = (digest & _HASH_MASK) * _HASH_PRIME + (small or codes[i])
+                flags |= INEXACT if small else INEXACT | RAW
                 i += one
                 kind = kinds[codes[i]]
             if kind >= SIGN and i >= plain_until:
@@ -132,11 +135,12 @@ def cut_pieces(
                     i += one
                 is_last = kinds[codes[i]] != UNSPACED
                 if first < start or is_last:
-                    spans[n, 0], spans[n, 1], key = first, i, 0
+                    spans[n, 0], spans[n, 1], key, flags = first, i, 0, INEXACT
                     while first < i:
+                        flags |= 0 if lower[codes[first]] else RAW
                         key = (key * _HASH_PRIME + _signed(codes[first])) & _HASH_MASK
                         first += one
-                    keys[n] = key << _HASH_SHIFT | INEXACT | RAW
+                    keys[n] = key << _HASH_SHIFT | flags
                     n += one
                 if is_last:
                     break
@@ -234,7 +238,7 @@ def number_keys(
 @kernel
 def number_pieces(
     pieces: tuple[np.ndarray, ...],
-    case: int,
+    lower: np.ndarray,
     homes: np.ndarray,
     numbers: np.ndarray,
     slots: np.ndarray,
@@ -245,7 +249,7 @@ def number_pieces(
 ) -> int:
     """Number pieces as `number_keys` does. New ones go to `pool`, each with a NUL.
 
-    `case` is the bit that lowers ASCII words, or 0 if they are in their final form.
+    `lower` gives the letters of those that are not RAW, unless it is empty.
     `homes` is used up.
     """
     codes, spans, keys = pieces
@@ -261,13 +265,14 @@ def number_pieces(
         slot, i = homes[left] >> HALF, homes[left] & LOW
         key, start = keys[i], _signed(spans[i, 0])
         size = _signed(spans[i, 1]) - start
-        bit = 0 if key & RAW else case
+        as_is = key & RAW > 0 or len(lower) == 0
         while True:
             number, j = slots[np.uint64(slot)], 0
             if number < 0:
                 at, number = offsets[n], np.int32(n)
                 while j < size:
-                    pool[np.uint64(at + j)] = codes[np.uint64(start + j)] | bit
+                    code = codes[np.uint64(start + j)]
+                    pool[np.uint64(at + j)] = code if as_is else lower[code]
                     j += 1
                 pool[at + size] = 0
                 slots[slot], known[n], offsets[n + 1] = n, key, at + size + 1
@@ -277,9 +282,10 @@ def number_pieces(
                 if not key & INEXACT:
                     break
                 at = offsets[np.uint64(number)]
-                while j < size and (
-                    pool[np.uint64(at + j)] == codes[np.uint64(start + j)] | bit
-                ):
+                while j < size:
+                    code = codes[np.uint64(start + j)]
+                    if pool[np.uint64(at + j)] != (code if as_is else lower[code]):
+                        break
                     j += 1
                 if j == size and pool[np.uint64(at + j)] == 0:
                     break

@@ -4,19 +4,12 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from itertools import chain, count, islice
-from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from sktextsem._core.documents import iter_documents
 from sktextsem._core.threads import count_threads, thread_map
-from sktextsem.text._characters import (
-    KINDS,
-    PLAIN,
-    learn_kinds,
-    lower,
-    without_variants,
-)
+from sktextsem.text._characters import KINDS, LOWER, PLAIN, learn_characters, lower
 from sktextsem.text._kernels import (
     GAP,
     INEXACT,
@@ -28,7 +21,7 @@ from sktextsem.text._kernels import (
     narrow,
     spell_out,
 )
-from sktextsem.text._rules import ORDINARY, Rules, stem_of_run
+from sktextsem.text._rules import ORDINARY, Rules, plain_forms, stem_of_run
 from sktextsem.text._runs import Runs, replace_runs, spell_runs
 from sktextsem.text._tables import (
     Pieces,
@@ -41,9 +34,6 @@ from sktextsem.text._tables import (
 )
 from sktextsem.text._tokens import ROW_MARK, Tokenizer, split_words
 
-if TYPE_CHECKING:
-    from sktextsem.text._word_counter import WordCounter
-
 # Characters in a block.
 _BLOCK = 2**19
 # Where a long document can be cut, and give the same words and markers.
@@ -53,7 +43,7 @@ _find_seam = re.compile(r"(?<=[^\W_]) (?=[^\W_])|。").search
 class Lexicon:
     """The words met so far, by number, with their roles and stems.
 
-    The kernels number the pieces of a text. One of ASCII letters and digits is a word
+    The kernels number the pieces of a text. One of plain letters and digits is a word
     already. Python spells any other, once, and its words join the same table.
     """
 
@@ -150,9 +140,7 @@ class Lexicon:
         runs = self.rules.stop_runs
         if not runs:
             return words
-        symbols = self._symbols_in(
-            runs, lambda start: map(without_variants, self.words(start))
-        )
+        symbols = self._symbols_in(runs, lambda start: plain_forms(self.words(start)))
         starts, lengths, _ = runs.find(words, symbols).T
         words = words.copy()
         for step in range(lengths.max(initial=0)):
@@ -168,7 +156,7 @@ class Lexicon:
 
     def _words_of(self, pieces: Pieces) -> np.ndarray:
         n_known = self.table.n
-        numbers = self.table.number(pieces, lower=True)
+        numbers = self.table.number(pieces, LOWER)
         self._learn_pieces(self._added(n_known))
         # No piece gives more than two words and markers for each of its characters.
         words = np.empty(2 * len(pieces.codes), np.int32)
@@ -180,7 +168,9 @@ class Lexicon:
         flags = table.known[new] & (RAW | SIGNED)
         plain, raw, signed = new[flags == 0], new[flags == RAW], new[flags > RAW]
         lengths = table.offsets[plain + 1] - table.offsets[plain] - 1
-        self.roles[plain] = self.rules.roles_by_length(lengths)
+        short = plain[lengths < self.rules.min_length]
+        self.roles[plain] = ORDINARY
+        self.roles[short] = self.rules.roles(table.write(short))
         self._stem(plain)
         if len(raw):
             text = table.text_of(raw).translate(PLAIN)
@@ -219,7 +209,7 @@ class Lexicon:
         return new
 
     def _stem(self, numbers: np.ndarray, words: list[str] | None = None) -> None:
-        """Note the stems of new words, which are plain ASCII unless they are given."""
+        """Note the stems of new words, which have no variants unless they are given."""
         if words is None:
             words = self.table.write(numbers) if self.rules.stemmer else []
         changed = self.rules.changed_stems(words)
@@ -265,29 +255,6 @@ def _cut(block: list[str], all_raw: bool) -> Pieces:
     keys = np.empty(2 * len(codes), np.int64)
     eights, raw = np.zeros(len(codes) // 8 + 2, "<u8"), all_raw * (INEXACT | RAW)
     narrow(codes, eights.view(np.uint8))
-    while (n := cut_pieces(codes, eights, ends, KINDS, raw, spans, keys)) < 0:
-        learn_kinds(codes)
+    while (n := cut_pieces(codes, eights, ends, KINDS, LOWER, raw, spans, keys)) < 0:
+        learn_characters(codes)
     return Pieces(codes, spans[:n], keys[:n])
-
-
-class Words(NamedTuple):
-    """Documents as numbered words, with stop words and markers kept."""
-
-    tokens: np.ndarray
-    words: list[str]
-    stems: list[str]
-    roles: np.ndarray
-    rules: Rules
-
-    def join(self, tokens: Iterable[int]) -> str:
-        """Write a run of words as a text has it."""
-        return self.rules.join(self.words[token] for token in tokens)
-
-
-def read_words(documents: Iterable[str], counter: "WordCounter") -> Words:
-    """Read documents as a counter does, but keep every word. It may be unfitted."""
-    lexicon = Lexicon(counter._word_rules())
-    blocks = lexicon.read_all(documents)
-    roles = lexicon.roles[: lexicon.table.n]
-    tokens = np.concatenate([np.empty(0, np.int32), *blocks])
-    return Words(tokens, lexicon.words(), lexicon.stems(), roles, lexicon.rules)

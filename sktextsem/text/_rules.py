@@ -82,8 +82,8 @@ class Rules:
             if len(run) > 1 and any(self.role(w) & at_stake for w in run)
         )
 
-        # Any other word of ASCII letters and digits has its role by its length alone.
-        plain = {w: r for w, r in self.listed.items() if w.isascii() and w.isalnum()}
+        # Any other word of letters and digits is ordinary, unless it is short.
+        plain = {word: role for word, role in self.listed.items() if word.isalnum()}
         self.plain_words = "".join(word + "\0" for word in plain)
         self.plain_roles = np.array(list(plain.values()), np.uint8)
 
@@ -119,10 +119,6 @@ class Rules:
         for i in np.flatnonzero(~is_usual).tolist():
             roles[i] = self.role(words[i])
         return roles
-
-    def roles_by_length(self, lengths: np.ndarray) -> np.ndarray:
-        """Give the roles of ASCII letters and digits that are not in `plain_words`."""
-        return np.where(lengths >= self.min_length, ORDINARY, OPENS | CLOSES)
 
     def changed_stems(self, words: list[str]) -> dict[int, str]:
         """Give the stem of each word that is not its own stem, by position."""
@@ -171,6 +167,14 @@ def _with_variants(words: list[str]) -> list[int]:
         return []
     ends = np.cumsum(np.fromiter(map(len, words), np.intp, len(words)))
     return np.unique(np.searchsorted(ends, found, "right")).tolist()
+
+
+def plain_forms(words: list[str]) -> list[str]:
+    """Give each word without its variants."""
+    forms = words.copy()
+    for i in _with_variants(words):
+        forms[i] = without_variants(words[i])
+    return forms
 
 
 def stem_of_run(run: Run) -> str:

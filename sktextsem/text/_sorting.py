@@ -13,51 +13,23 @@ _LOW = 2**32 - 1
 
 
 @kernel
-def find_prefixes(pool: np.ndarray, offsets: np.ndarray, words: np.ndarray) -> None:
-    """Fill in rows of (prefix, word), so that a lower prefix means an earlier word."""
-    for i in range(len(words)):
-        at, prefix = offsets[words[i, 1]], 0
-        for shift in range(56, -1, -7):
-            code = min(_signed(pool[at]), 127)
-            prefix |= code << shift
-            if code == 0 or code == 127:
-                break
-            at += 1
-        words[i, 0] = prefix
-
-
-@kernel
-def merge_runs(
-    pool: np.ndarray,
-    offsets: np.ndarray,
-    words: np.ndarray,
-    width: int,
-    merged: np.ndarray,
+def find_prefixes(
+    pool: np.ndarray, starts: np.ndarray, ranks: np.ndarray, prefixes: np.ndarray
 ) -> None:
-    """Merge each two neighbouring runs of `width` sorted rows of (prefix, word)."""
-    for start in range(0, len(words), 2 * width):
-        middle, stop = (
-            min(start + width, len(words)),
-            min(start + 2 * width, len(words)),
-        )
-        left, right = start, middle
-        for i in range(start, stop):
-            if left == middle or right == stop:
-                is_right = left == middle
-            else:
-                a, b = words[np.uint64(left), 0], words[np.uint64(right), 0]
-                is_right = b < a
-                if a == b:
-                    a, b = offsets[words[left, 1]], offsets[words[right, 1]]
-                    while pool[a] == pool[b]:  # the words are distinct
-                        a, b = a + 1, b + 1
-                    is_right = pool[b] < pool[a]
-            at = np.uint64(left + (right - left) * is_right)
-            merged[np.uint64(i), 0], merged[np.uint64(i), 1] = (
-                words[at, 0],
-                words[at, 1],
-            )
-            left, right = left + 1 - is_right, right + is_right
+    """Give each word a number, so that a lower one means an earlier word.
+
+    Its digits are the `ranks` of the word's first characters, with 0 after its end.
+    """
+    base, n_digits, room = max(ranks[-1] + 1, 2), 0, 2**63 - 1
+    while room >= base:
+        n_digits, room = n_digits + 1, room // base
+    for i in range(len(starts)):
+        at, prefix = starts[i], 0
+        for _ in range(n_digits):
+            code = pool[np.uint64(at)]
+            prefix = prefix * base + ranks[code]
+            at += code > 0
+        prefixes[i] = prefix
 
 
 @kernel

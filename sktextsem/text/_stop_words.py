@@ -70,11 +70,6 @@ def word_lists(stop_words: Any) -> Lists:
     return {**lists, "stop": tuple(sorted(own))}
 
 
-def list_stop_words(stop_words: Any) -> list[str]:
-    """Resolve the `stop_words` argument to a sorted list."""
-    return list(word_lists(stop_words)["stop"])
-
-
 def alphabet_of(stop_words: Any, stemmer: str | None) -> str:
     """Name the alphabet whose rules of case and accents apply."""
     names = set(named_languages(stop_words) or _languages_within(_own(stop_words)))

@@ -15,7 +15,7 @@ from sktextsem.text._kernels import (
     number_keys,
     number_pieces,
 )
-from sktextsem.text._sorting import find_prefixes, merge_runs, write_rows
+from sktextsem.text._sorting import find_prefixes, write_rows
 
 # Keys for one call of a kernel. A table has room for all of them to be new.
 _STEP = 2**14
@@ -103,8 +103,8 @@ class PieceTable(_Table):
         self.pool = np.array([[1 + i, 0] for i in range(N_MARKERS)], np.uint32).ravel()
         self.offsets = 2 * np.arange(N_MARKERS + 1, dtype=np.int64)
 
-    def number(self, pieces: Pieces, *, lower: bool) -> np.ndarray:
-        """Give the number of each piece."""
+    def number(self, pieces: Pieces, lower: np.ndarray) -> np.ndarray:
+        """Give the number of each piece, given its letters' lower cases, or none."""
         codes, spans, keys = pieces
         numbers = np.empty(len(keys), np.int32)
         # A character is in two pieces at most, and each piece takes a NUL.
@@ -115,7 +115,7 @@ class PieceTable(_Table):
             self._reserve(len(keys[part]))
             self.offsets = with_room(self.offsets, len(self.known) + 1, self.n + 1)
             some = codes, spans[part], keys[part]
-            given = some, 32 * lower, self._homes(keys[part]), numbers[part]
+            given = some, lower, self._homes(keys[part]), numbers[part]
             self.n = number_pieces(
                 *given, self._slots, self.known, self.n, self.pool, self.offsets
             )
@@ -132,7 +132,7 @@ class PieceTable(_Table):
             encode(text), np.empty((n, 2), np.uint32), np.empty(n, np.int64)
         )
         cut_words(*pieces)
-        return self.number(pieces, lower=False)
+        return self.number(pieces, np.empty(0, np.uint32))
 
     def text_of(self, rows: np.ndarray) -> str:
         """Write words, or rows of them filled up with -1, with a NUL after each."""
@@ -151,19 +151,17 @@ class PieceTable(_Table):
 
     def alphabetical(self, numbers: np.ndarray) -> np.ndarray:
         """Sort the numbers of distinct words."""
-        words = np.empty((len(numbers), 2), np.int64)
-        words[:, 1] = numbers
-        find_prefixes(self.pool, self.offsets, words)
-        words = words.take(np.argsort(words[:, 0]), axis=0)
+        # Numbered densely, more characters fit into a prefix.
+        ranks = np.cumsum(np.bincount(self.pool[: self.offsets[self.n]]) > 0) - 1
+        prefixes = np.empty(len(numbers), np.int64)
+        find_prefixes(self.pool, self.offsets[numbers], ranks, prefixes)
+        order = np.argsort(prefixes)
         # Only words that share their prefix need to be compared in full.
-        is_same = words[1:, 0] == words[:-1, 0]
+        numbers, is_same = numbers[order], np.diff(prefixes[order]) == 0
         at = np.flatnonzero(np.append(is_same, False) | np.append(False, is_same))
-        tied, merged = words[at], np.empty((len(at), 2), np.int64)
-        for level in range(len(at).bit_length()):
-            merge_runs(self.pool, self.offsets, tied, 2**level, merged)
-            tied, merged = merged, tied
-        words[at] = tied
-        return words[:, 1]
+        tied = self.write(numbers[at])
+        numbers[at] = numbers[at[sorted(range(len(at)), key=tied.__getitem__)]]
+        return numbers
 
 
 def number_rows(rows: np.ndarray) -> np.ndarray:

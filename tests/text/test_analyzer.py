@@ -10,7 +10,6 @@ from hypothesis import strategies as st
 
 from sktextsem import WordCounter
 from sktextsem.text import _lexicon, _tables
-from sktextsem.text._lexicon import read_words
 
 pytestmark = pytest.mark.filterwarnings("ignore:Much of this text")
 
@@ -81,8 +80,19 @@ def test_blocks_and_threads_change_nothing(jumble, n_jobs, monkeypatch):
     assert counter.vocabulary_ == whole.vocabulary_
 
 
+@pytest.mark.parametrize("stop_words", [None, "romanian"])
+def test_they_agree_on_every_letter_with_a_case_or_a_composition(stop_words):
+    letters = [chr(code) for code in range(0x11000) if chr(code).isalnum()]
+    letters = [c for c in letters if c != c.lower() or "\u0e00" < c < "\u1200"]
+    words = [f"{c} I{c} {c}a{c} 가{c} {c.lower()}{c}" for c in letters]
+    texts = [" ".join(words[start::20]) for start in range(20)]
+    assert_agree(WordCounter(stop_words=stop_words), texts)
+
+
 def test_more_columns_than_one_pass_of_the_sort_takes():
-    words = [f"sameprefix{i}" for i in np.random.RandomState(0).permutation(2100)]
+    words = [
+        f"averylongsharedprefix{i}" for i in np.random.RandomState(0).permutation(2100)
+    ]
     assert_agree(WordCounter(), [" ".join(words), " ".join(words[::-7] * 2)])
 
 
@@ -91,10 +101,3 @@ def test_a_fitted_analyzer_can_be_pickled():
     assert pickle.loads(pickle.dumps(counter.build_analyzer()))("Tea cup") == [
         "tea cup"
     ]
-
-
-def test_words_can_be_read_as_they_are_written():
-    words = read_words(["The world's end. Don't", "机器学习"], WordCounter())
-    first, second, _ = np.split(words.tokens, np.flatnonzero(words.tokens == 0) + 1)
-    assert words.join(first) == "the world's end don't"
-    assert words.join(second) == "机器学习"
