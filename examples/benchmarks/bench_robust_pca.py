@@ -1,8 +1,8 @@
 """RobustPCA beside one dense SVD and beside dense ADMM, and its memory at scale.
 
 BBC is fitted with the study's penalties, and by the recipe for text, with automatic
-ones. Both sides may use every core for BLAS. ADMM has the study's penalties, and runs
-until its objective is as low as ours, with an SVD in each step.
+ones. Both sides may use every core for BLAS. `--admm` adds the study's solver, with its
+penalties, until its objective is as low as ours. It takes minutes: an SVD in each step.
 """
 
 import argparse
@@ -23,7 +23,7 @@ def soft(values, threshold):
     return np.sign(values) * np.maximum(np.abs(values) - threshold, 0)
 
 
-def admm(X, goal, max_steps):
+def admm(X, goal, max_steps=200):
     """Split X = L + S + noise by exchange ADMM. Give its steps and objective."""
     L, S, noise, dual = np.zeros((4, *X.shape))
     for step in range(1, max_steps + 1):  # noqa: B007
@@ -45,7 +45,7 @@ def admm(X, goal, max_steps):
     return step, objective
 
 
-def speed(admm_steps):
+def speed(with_admm):
     X = fetch_bbc_vectorized().data
     tall = X.T.toarray().astype(float, order="C")  # LAPACK's quicker side
     model = RobustPCA(rank_penalty=RANK_PENALTY, sparse_penalty=SPARSE_PENALTY).fit(X)
@@ -58,8 +58,8 @@ def speed(admm_steps):
         ("RobustPCA, the recipe", automatic, recipe.n_iter_, np.nan),
         ("one dense SVD", svd, 1, np.nan),
     ]
-    if admm_steps:
-        seconds, result = timed(lambda: admm(tall, model.objective_, admm_steps))
+    if with_admm:
+        seconds, result = timed(lambda: admm(tall, model.objective_))
         rows.append(("dense ADMM", seconds, *result))
     print_table(
         f"BBC counts: rank {model.rank_}, {model.sparse_.nnz} outliers",
@@ -83,12 +83,12 @@ def topic_counts(size, per_row, n_topics=30):
     return sp.csr_matrix(parts, (size, size))
 
 
-def large(rank_penalty):
+def large():
     warnings.simplefilter("error")
     warnings.filterwarnings("ignore", "The low-rank part")
     X = topic_counts(100_000, 100)
     start = time.perf_counter()
-    model = RobustPCA(rank_penalty=rank_penalty, max_rank=50, n_jobs=-1).fit(X)
+    model = RobustPCA(max_rank=50, n_jobs=-1).fit(X)
     return {
         "non-zeros": X.nnz,
         "rank": model.rank_,
@@ -102,13 +102,13 @@ def large(rank_penalty):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", choices=["speed", "memory"])
-    parser.add_argument("--admm-steps", type=int, default=200, help="0 leaves it out")
+    parser.add_argument("--admm", action="store_true")
     options = parser.parse_args()
     warnings.filterwarnings("ignore", "The low-rank part")
     if options.only != "memory":
-        speed(options.admm_steps)
+        speed(options.admm)
     if options.only != "speed":
-        print_table("100,000 by 100,000, max_rank=50", [in_new_process(large, "auto")])
+        print_table("100,000 by 100,000, max_rank=50", [in_new_process(large)])
 
 
 if __name__ == "__main__":

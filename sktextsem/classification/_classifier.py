@@ -11,7 +11,7 @@ from sklearn.utils.validation import check_is_fitted
 from sktextsem._core.base import Estimator
 from sktextsem._core.limits import check_fits
 from sktextsem._core.partitions import partitionwise
-from sktextsem.classification._features import check_features
+from sktextsem.classification._features import Features, check_features
 from sktextsem.classification._labels import exact_labels
 
 # Scores that `predict` holds at a time.
@@ -80,7 +80,7 @@ class ScoringClassifier(ClassifierMixin, Estimator, metaclass=ABCMeta):
         return self._scores(X)
 
     @abstractmethod
-    def _scores(self, X: Any) -> np.ndarray:
+    def _scores(self, X: Features) -> np.ndarray:
         """Score valid rows: for two classes, one score that favours the second."""
 
     def __sklearn_is_fitted__(self) -> bool:

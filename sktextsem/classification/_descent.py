@@ -6,10 +6,11 @@ vanishes at the solution: the method of multipliers for the dual's equality.
 """
 
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
+from sktextsem._core import lanes
 from sktextsem._core.jit import REASSOCIATE, kernel
 from sktextsem._core.random import random_bits, shuffle
 from sktextsem.classification._problem import (
@@ -137,7 +138,9 @@ def intercept_pull(design: Design, problem: Problem) -> float:
 
 
 @kernel
-def _resume(design: Any, problem: Any, state: Any, multipliers: np.ndarray) -> int:
+def _resume(
+    design: Design, problem: Problem, state: _State, multipliers: np.ndarray
+) -> int:
     """Take rough multipliers into a state of zeros. One near its cost goes onto it.
 
     Lists the rows that have one at the start of `active`, and counts them.
@@ -160,9 +163,9 @@ def _resume(design: Any, problem: Any, state: Any, multipliers: np.ndarray) -> i
 
 @kernel
 def _passes(
-    design: Any,
-    problem: Any,
-    state: Any,
+    design: Design,
+    problem: Problem,
+    state: _State,
     n_active: int,
     pull: float,
     goal: float,
@@ -203,9 +206,9 @@ def _passes(
 
 @kernel
 def _sweep(
-    design: Any,
-    problem: Any,
-    state: Any,
+    design: Design,
+    problem: Problem,
+    state: _State,
     rows: np.ndarray,
     n_rows: int,
     pull: float,
@@ -223,6 +226,7 @@ def _sweep(
     shuffle(rows[:n_rows], random_bits(state.random[0], state.random[1]))
     n_kept, n_moved, gap, unrest = 0, 0, 0.0, 0.0
     for position in range(n_rows):
+        fetch_ahead(indptr, indices, data, rows, position, n_rows)
         i = rows[position]
         sign, cost, old = problem.signs[i], problem.costs[i], multipliers[i]
         ridge, upper = (0.5 / cost, np.inf) if problem.squared else (0.0, cost)
@@ -250,7 +254,27 @@ def _sweep(
 
 
 @kernel
-def _activate(problem: Any, state: Any, scores: np.ndarray) -> int:
+def fetch_ahead(
+    indptr: np.ndarray,
+    indices: np.ndarray | None,
+    data: np.ndarray,
+    rows: np.ndarray,
+    position: int,
+    n_rows: int,
+) -> None:
+    """Ask for the sparse rows that come soon after `position` to be cached."""
+    if indices is not None:
+        # Each of these needs the one before, so they are fetched in stages.
+        lanes.prefetch(indptr, rows[min(position + 8, n_rows - 1)])
+        i = rows[min(position + 4, n_rows - 1)]
+        start = np.int64(indptr[i])
+        for k in range(start, start + 48, 8):
+            lanes.prefetch(indices, k)
+            lanes.prefetch(data, k)
+
+
+@kernel
+def _activate(problem: Problem, state: _State, scores: np.ndarray) -> int:
     """List the rows that no bound holds at the start of `active`, and count them."""
     n_active = 0
     for i in range(len(scores)):
@@ -267,7 +291,7 @@ def _activate(problem: Any, state: Any, scores: np.ndarray) -> int:
 @kernel
 def _fill_scores(
     indptr: np.ndarray,
-    indices: Any,
+    indices: np.ndarray | None,
     data: np.ndarray,
     coef: np.ndarray,
     scores: np.ndarray,
@@ -286,7 +310,13 @@ def _weighted_distance(a: np.ndarray, b: np.ndarray, squares: np.ndarray) -> flo
 
 
 @kernel
-def _dot(indices: Any, data: np.ndarray, start: int, stop: int, coef: Any) -> float:
+def _dot(
+    indices: np.ndarray | None,
+    data: np.ndarray,
+    start: int,
+    stop: int,
+    coef: np.ndarray,
+) -> float:
     """Multiply one row by `coef`.
 
     A sparse row is summed in order. Vectors would gather its weights, which on some
@@ -310,7 +340,12 @@ def _dense_dot(data: np.ndarray, start: int, stop: int, coef: np.ndarray) -> flo
 
 @kernel(fastmath=REASSOCIATE)
 def _add(
-    indices: Any, data: np.ndarray, start: int, stop: int, step: float, coef: Any
+    indices: np.ndarray | None,
+    data: np.ndarray,
+    start: int,
+    stop: int,
+    step: float,
+    coef: np.ndarray,
 ) -> None:
     """Add a multiple of one row to `coef`."""
     for k in range(start, stop):

@@ -1,16 +1,20 @@
 """The check of features that both classifiers make."""
 
-from typing import Any
+from typing import Any, TypeAlias
 
+import numpy as np
 import scipy.sparse as sp
+from sklearn.base import BaseEstimator
 
 from sktextsem._core.matrices import check_matrix
+
+Features: TypeAlias = np.ndarray | sp.csr_matrix
 
 # Squares of larger values, summed over a corpus, would overflow.
 _LARGEST = 1e100
 
 
-def check_features(estimator: Any, X: Any, *, reset: bool) -> Any:
+def check_features(estimator: BaseEstimator, X: Any, *, reset: bool) -> Features:
     """Validate X: a float64 array or CSR matrix, whose squares are finite too."""
     X = check_matrix(estimator, X, reset=reset)
     values = X.data if sp.issparse(X) else X

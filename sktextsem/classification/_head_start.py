@@ -14,7 +14,13 @@ import pandas as pd
 from sktextsem._core import lanes
 from sktextsem._core.jit import frozen, kernel
 from sktextsem._core.random import random_bits, shuffle
-from sktextsem.classification._descent import STRIDE, Design, Start, intercept_pull
+from sktextsem.classification._descent import (
+    STRIDE,
+    Design,
+    Start,
+    fetch_ahead,
+    intercept_pull,
+)
 from sktextsem.classification._problem import Problem, constant_model
 
 GROUP = 2 * lanes.WIDTH
@@ -160,13 +166,13 @@ def _restless(unrest: np.ndarray) -> np.ndarray:
 @kernel
 def _sweep(
     indptr: np.ndarray,
-    indices: Any,
+    indices: np.ndarray | None,
     data: np.ndarray,
     squared_norms: np.ndarray,
     costs: np.ndarray,
     squared: bool,
     pull: float,
-    group: Any,
+    group: _Group,
     rows: np.ndarray,
 ) -> None:
     """Minimise each lane's dual along each of `rows`, and keep the totals."""
@@ -174,18 +180,12 @@ def _sweep(
     zero, one, last = lanes.fill(0), lanes.fill(1), len(rows) - 1
     steps = np.empty(GROUP, np.float32)
     for position in range(len(rows)):
-        # Each of these needs the one before, so they are fetched in stages.
-        lanes.prefetch(indptr, rows[min(position + 8, last)])
-        i = rows[min(position + 4, last)]
-        lanes.prefetch(duals, i * GROUP)
-        if indices is not None:
-            for k in indptr[i], indptr[i + 1]:
-                lanes.prefetch(indices, k)
-                lanes.prefetch(data, k)
+        fetch_ahead(indptr, indices, data, rows, position, len(rows))
+        lanes.prefetch(duals, rows[min(position + 4, last)] * GROUP)
+        if indices is not None and len(coef) > _CACHED:
             i = rows[min(position + 1, last)]
-            if len(coef) > _CACHED:
-                for k in range(indptr[i], indptr[i + 1]):
-                    lanes.prefetch(coef, np.int64(indices[k]) * GROUP)
+            for k in range(indptr[i], indptr[i + 1]):
+                lanes.prefetch(coef, np.int64(indices[k]) * GROUP)
 
         i = rows[position]
         start, stop, cost = indptr[i], indptr[i + 1], costs[i]
@@ -237,11 +237,11 @@ def _sweep(
 
 
 @kernel
-def _add(table: np.ndarray, at: int, values: Any) -> None:
+def _add(table: np.ndarray, at: int, values: lanes.Lanes) -> None:
     lanes.store(table, at, lanes.load(table, at) + values)
 
 
 @kernel
-def _column(indices: Any, position: int, start: int) -> Any:
+def _column(indices: np.ndarray | None, position: int, start: int) -> Any:
     """Give the column of a stored value, in the row that begins at `start`."""
     return np.int64(position - start if indices is None else indices[position])

@@ -5,7 +5,7 @@ feature space (Ferris and Munson, 2002). A few dozen steps reach nearly full
 precision, however the features are scaled and however large C is.
 """
 
-from collections.abc import Generator, Iterator
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,6 +14,7 @@ from scipy.linalg import LinAlgError, cho_factor, cho_solve, lapack, solve_trian
 from sklearn.utils import gen_batches
 from sklearn.utils.extmath import safe_sparse_dot
 
+from sktextsem.classification._features import Features
 from sktextsem.classification._problem import (
     Problem,
     Solution,
@@ -34,7 +35,7 @@ _PATIENCE = 5
 class Basis:
     """X's rows in coordinates of which there are no more than rows or used columns."""
 
-    def __init__(self, X: Any) -> None:
+    def __init__(self, X: Features) -> None:
         self.n_features = X.shape[1]
         self.columns = np.unique(X.indices) if sp.issparse(X) else slice(None)
         self.rows = X = X[:, self.columns]
@@ -74,7 +75,7 @@ class _Point(NamedTuple):
         return (self.room * self.slack).sum()
 
 
-def follow_path(X: Any, problem: Problem) -> Iterator[tuple[int, Solution]]:
+def follow_path(X: Features, problem: Problem) -> Iterator[tuple[int, Solution]]:
     """Yield the steps so far and the best solution, until rounding ends progress."""
     n_bounds = 1 if problem.squared else 2
     room = np.tile(problem.costs / 2, (n_bounds, 1))
@@ -102,7 +103,9 @@ def follow_path(X: Any, problem: Problem) -> Iterator[tuple[int, Solution]]:
         yield n_steps, best
 
 
-def _assess(X: Any, problem: Problem, point: _Point, scores: np.ndarray) -> Solution:
+def _assess(
+    X: Features, problem: Problem, point: _Point, scores: np.ndarray
+) -> Solution:
     """Find an iterate's gap, and which of its multipliers are heading for zero."""
     upper = np.inf if problem.squared else problem.costs
     multipliers = np.empty(len(scores))
@@ -119,7 +122,7 @@ class _Newton:
     """The optimality conditions, linearised at a point."""
 
     def __init__(
-        self, X: Any, problem: Problem, point: _Point, scores: np.ndarray
+        self, X: Features, problem: Problem, point: _Point, scores: np.ndarray
     ) -> None:
         self.X, self.problem, self.point = X, problem, point
         signs, multipliers = problem.signs, point.room[0]
@@ -135,7 +138,7 @@ class _Newton:
         # Then `matrix` is the Cholesky factor, found by QR with twice the digits.
         self.is_small = X.shape[0] * self.order**2 <= _SMALL_FOR_QR
 
-    def accumulate(self) -> Generator[None, None, None]:
+    def accumulate(self) -> Iterator[None]:
         """Sum the normal equations' matrix, pausing after each block of rows."""
         n_samples, n_features = self.X.shape
         for rows in gen_batches(n_samples, max(_BLOCK // (n_features + 1), 512)):
@@ -168,7 +171,7 @@ class _Newton:
         # Corrected steps can go round in a cycle. A cautious, plain one breaks it.
         return _moved(point, self._solve(factor, 0.3 * level), 0.9)
 
-    def _solve(self, factor: Any, products: np.ndarray) -> _Point:
+    def _solve(self, factor: tuple[np.ndarray, bool], products: np.ndarray) -> _Point:
         """Find the step that takes each ``room * slack`` to `products`."""
         point, signs, n_features = self.point, self.problem.signs, self.X.shape[1]
         wanted = products / point.room

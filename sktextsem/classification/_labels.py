@@ -4,13 +4,17 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from sklearn.base import BaseEstimator
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_array, check_consistent_length, column_or_1d
 
 from sktextsem._core.partitions import check_local
+from sktextsem.classification._features import Features
 
 
-def check_targets(estimator: Any, X: Any, y: Any) -> tuple[np.ndarray, np.ndarray]:
+def check_targets(
+    estimator: BaseEstimator, X: Features, y: Any
+) -> tuple[np.ndarray, np.ndarray]:
     """Give the sorted classes in y, and each row's position among them."""
     name = type(estimator).__name__
     if y is None:
@@ -76,8 +80,12 @@ def check_weights(sample_weight: Any, n_samples: int) -> np.ndarray:
 
 
 def drop_weightless(
-    estimator: Any, X: Any, classes: np.ndarray, codes: np.ndarray, weights: np.ndarray
-) -> tuple[Any, np.ndarray, np.ndarray, np.ndarray]:
+    estimator: BaseEstimator,
+    X: Features,
+    classes: np.ndarray,
+    codes: np.ndarray,
+    weights: np.ndarray,
+) -> tuple[Features, np.ndarray, np.ndarray, np.ndarray]:
     """Leave out rows of weight zero, and classes with no other. Two must remain."""
     if not weights.any():
         raise ValueError("Every sample's weight is zero.")

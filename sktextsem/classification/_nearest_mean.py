@@ -12,7 +12,7 @@ from sktextsem._core.limits import check_fits
 from sktextsem._core.parameters import check_option
 from sktextsem._core.partitions import partitionwise
 from sktextsem.classification._classifier import ScoringClassifier
-from sktextsem.classification._features import check_features
+from sktextsem.classification._features import Features, check_features
 from sktextsem.classification._labels import (
     check_targets,
     check_weights,
@@ -156,7 +156,7 @@ class NearestMean(ScoringClassifier):
         """
         return self._checked_scores(X)
 
-    def _scores(self, X: Any) -> np.ndarray:
+    def _scores(self, X: Features) -> np.ndarray:
         self._check_metric()
         score = _cosines if self.metric == "cosine" else _negated_distances
         scores = score(X, self.centroids_)
@@ -194,7 +194,7 @@ def _positions(labels: np.ndarray, classes: np.ndarray) -> np.ndarray:
 
 
 def _shares_of_means(
-    X: Any, codes: np.ndarray, weights: np.ndarray, counts: np.ndarray
+    X: Features, codes: np.ndarray, weights: np.ndarray, counts: np.ndarray
 ) -> np.ndarray:
     """Sum each class's weighted rows, and divide by its count."""
     n_samples, n_features = X.shape
@@ -219,14 +219,14 @@ def _shares_of_means(
     return sums
 
 
-def _cosines(X: Any, centroids: np.ndarray) -> np.ndarray:
+def _cosines(X: Features, centroids: np.ndarray) -> np.ndarray:
     scores = X @ centroids.T
     for norms in row_norms(X)[:, None], row_norms(centroids):
         scores /= np.where(norms > 0, norms, 1.0)
     return scores
 
 
-def _negated_distances(X: Any, centroids: np.ndarray) -> np.ndarray:
+def _negated_distances(X: Features, centroids: np.ndarray) -> np.ndarray:
     if sp.issparse(X):
         scores = X @ centroids.T
         scores *= -2

@@ -5,7 +5,6 @@ from collections.abc import Callable, Sequence
 from functools import cached_property
 from itertools import chain
 from threading import Event
-from typing import Any
 
 import numpy as np
 import scipy.sparse as sp
@@ -17,6 +16,7 @@ from sktextsem._core.matrices import rows_of
 from sktextsem._core.progress import progress
 from sktextsem._core.threads import count_threads, thread_map
 from sktextsem.classification._descent import AT_COST, Design, Start, descend
+from sktextsem.classification._features import Features
 from sktextsem.classification._head_start import GROUP, HeadStart
 from sktextsem.classification._interior import MAX_ORDER, Basis, follow_path
 from sktextsem.classification._problem import (
@@ -50,7 +50,7 @@ class Trainer:
 
     def __init__(
         self,
-        X: Any,
+        X: Features,
         codes: np.ndarray,
         costs: np.ndarray,
         *,
@@ -227,7 +227,7 @@ class Trainer:
         return machine, solution
 
 
-def _design_of(X: Any) -> Design:
+def _design_of(X: Features) -> Design:
     squared_norms = row_norms(X, squared=True)
     if sp.issparse(X):
         indptr, indices, data = rows_of(X)

@@ -4,7 +4,7 @@ The primal is ``||w||^2 / 2 + sum(costs * loss(signs * (X @ w + b)))``. The dual
 multiplier for each row, and with an intercept requires ``signs @ multipliers == 0``.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -66,7 +66,7 @@ def squared_norm(vector: np.ndarray) -> float:
 
 @kernel
 def loss_and_slackness(
-    problem: Any, scores: np.ndarray, intercept: float, multipliers: np.ndarray
+    problem: Problem, scores: np.ndarray, intercept: float, multipliers: np.ndarray
 ) -> tuple[float, float]:
     """Sum the rows' losses, and their shares of the duality gap.
 
@@ -95,7 +95,7 @@ def row_gap(shortfall: float, multiplier: float, cost: float, squared: bool) -> 
 
 
 @kernel
-def balance(problem: Any, multipliers: np.ndarray, balanced: np.ndarray) -> None:
+def balance(problem: Problem, multipliers: np.ndarray, balanced: np.ndarray) -> None:
     """Fill `balanced` with feasible multipliers, by scaling down the heavier side."""
     positive = _side(problem.signs, multipliers, 1.0)
     negative = _side(problem.signs, multipliers, -1.0)

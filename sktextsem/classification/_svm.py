@@ -21,7 +21,7 @@ from sktextsem._core.threads import count_threads
 from sktextsem._core.warnings import warn
 from sktextsem.classification._classifier import ScoringClassifier
 from sktextsem.classification._decision import Contest
-from sktextsem.classification._features import check_features
+from sktextsem.classification._features import Features, check_features
 from sktextsem.classification._labels import (
     check_targets,
     check_weights,
@@ -33,6 +33,11 @@ from sktextsem.classification._problem import Machine
 # that the rest outweigh. Up to this many classes, or this share of a class's rows, that
 # cost under a point of accuracy on the labelled corpora.
 _FEW_CLASSES, _MOST_GIVEN_UP = 5, 0.25
+
+# The default loss, which decision="auto" may square. Its value is part of the released
+# signature, so only its identity tells it from a "hinge" that was asked for. `clone`
+# and `get_params` keep that identity, and `__setstate__` restores it.
+_DEFAULT_LOSS = "".join(["hin", "ge"])
 
 
 class OvAMarginSVM(ScoringClassifier):
@@ -49,13 +54,14 @@ class OvAMarginSVM(ScoringClassifier):
         The cost of a margin's violation. Smaller values give wider margins. It suits
         features of about unit size: tf-idf, unit vectors, standardised scores.
     loss : {"hinge", "squared_hinge"}, default="hinge"
-        ``max(0, 1 - margin)``, or its square. ``decision="auto"`` may square the hinge.
+        ``max(0, 1 - margin)``, or its square. A loss that is given is always trained;
+        ``decision="auto"`` may square the default.
     decision : {"auto", "distance", "score"}, default="auto"
         How machines are compared: by the signed distance ``(w.x + b) / ||w||``, or by
         the score ``w.x + b``. ``"auto"`` keeps the distance unless the training data
         show it to be worse. Among more than five classes the hinge can give up on
-        small ones, which neither rule repairs; ``"auto"`` then takes the scores of
-        the squared hinge. Either other value trains `loss` as it is given.
+        small ones, which neither rule repairs; unless `loss` is given, ``"auto"``
+        then takes the scores of the squared hinge.
     fit_intercept : bool, default=True
         Whether to fit b. Without it, every boundary passes through the origin.
     class_weight : dict, "balanced" or None, default=None
@@ -134,7 +140,7 @@ class OvAMarginSVM(ScoringClassifier):
         self,
         C: float = 1.0,
         *,
-        loss: str = "hinge",
+        loss: str = _DEFAULT_LOSS,
         decision: str = "auto",
         fit_intercept: bool = True,
         class_weight: Any = None,
@@ -232,7 +238,7 @@ class OvAMarginSVM(ScoringClassifier):
         """
         return self._checked_scores(X)
 
-    def _scores(self, X: Any) -> np.ndarray:
+    def _scores(self, X: Features) -> np.ndarray:
         if sp.issparse(X) and X.nnz < X.shape[1]:
             # A product with all of coef_ would first copy it, to transpose it.
             columns, indices = np.unique(X.indices, return_inverse=True)
@@ -253,10 +259,21 @@ class OvAMarginSVM(ScoringClassifier):
             return self.loss, self.decision
         if n_classes == 2:  # one machine, whose sign is the answer by either rule
             return self.loss, "distance"
-        is_at_risk = self.loss == "hinge" and n_classes > _FEW_CLASSES
+        is_at_risk = self.loss is _DEFAULT_LOSS and n_classes > _FEW_CLASSES
         if is_at_risk and share_given_up() > _MOST_GIVEN_UP:
             return "squared_hinge", "score"
         return self.loss, "auto"
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {
+            **super().__getstate__(),
+            "_has_default_loss": self.loss is _DEFAULT_LOSS,
+        }
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(state)
+        if self.__dict__.pop("_has_default_loss", False):
+            self.loss = _DEFAULT_LOSS
 
     def _migrate(self, state: dict[str, Any], pickle_format: int) -> None:
         state["decision"] = "distance"

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 import scipy.sparse as sp
 from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.base import clone
 from sklearn.datasets import load_iris, make_blobs
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.preprocessing import normalize
@@ -67,6 +68,31 @@ def test_five_examples_of_many_classes(form):
     assert model.score(*test) > peer - 0.02
     assert len(set(model.predict(test[0]))) == 40
     assert model.set_params(decision="distance").fit(X, y).score(*test) < peer - 0.1
+
+
+def test_a_margin_that_no_row_reaches_gives_no_distance():
+    gains = []
+    for seed in range(1, 21):
+        X, y = few_examples(2, seed, n_classes=5)
+        model = OvAMarginSVM(0.5).fit(X, y)
+        assert (model.loss_, model.decision_) == ("hinge", "score")
+        test = few_examples(40, 0, n_classes=5)
+        study = OvAMarginSVM(0.5, decision="distance").fit(X, y)
+        gains.append(model.score(*test) - study.score(*test))
+    assert np.mean(gains) > 0
+
+
+@pytest.mark.parametrize(
+    "copy", [clone, lambda model: clone(pickle.loads(pickle.dumps(model)))]
+)
+def test_a_loss_that_is_given_is_trained(copy):
+    X, y = few_examples(5, 1)
+    given = copy(OvAMarginSVM(loss="hinge", random_state=0)).fit(X, y)
+    study = OvAMarginSVM(decision="distance", random_state=0).fit(X, y)
+    assert (given.loss_, given.decision_) == ("hinge", "score")
+    assert_array_equal(given.coef_, study.coef_)
+    assert copy(OvAMarginSVM()).fit(X, y).loss_ == "squared_hinge"
+    assert copy(OvAMarginSVM()).set_params(loss="hinge").fit(X, y).loss_ == "hinge"
 
 
 def test_rows_that_both_rules_fit_still_show_the_distance_to_be_worse(obtain):
