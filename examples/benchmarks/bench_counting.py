@@ -12,7 +12,7 @@ import zlib
 from functools import partial
 
 import numpy as np
-from _measure import print_table, timed
+from _measure import in_new_process, peak_megabytes, print_table, timed
 from sklearn.feature_extraction.text import CountVectorizer
 
 from sktextsem import WordCounter
@@ -46,8 +46,9 @@ def compare(name, texts, ours, theirs, repeats):
     def with_vocabulary():
         return ours.fit_transform(texts), ours.vocabulary_
 
+    ours.fit_transform(texts[:100])  # compiles
     peer, _ = timed(partial(theirs.fit_transform, texts), repeats)
-    seconds, counts = timed(partial(ours.fit_transform, texts), 3 * repeats)
+    seconds, counts = timed(partial(ours.fit_transform, texts), repeats)
     return {
         "text": name,
         "terms": counts.shape[1],
@@ -86,6 +87,27 @@ def threads(texts, repeats):
     print_table(f"{len(texts):,} texts", rows)
 
 
+def added_peak(counter, texts):
+    counter.fit_transform(texts[:100])
+    before = peak_megabytes()
+    counts = counter.fit_transform(text for _ in range(10) for text in texts)
+    return {
+        "counter": type(counter).__name__,
+        "ngram_range": counter.ngram_range,
+        "matrix MB": (counts.data.nbytes + counts.indices.nbytes) / 1e6,
+        "added to the peak, MB": peak_megabytes() - before,
+    }
+
+
+def memory(texts):
+    rows = [
+        in_new_process(added_peak, kind(stop_words="english", ngram_range=sizes), texts)
+        for sizes in [(1, 1), (1, 2)]
+        for kind in (WordCounter, CountVectorizer)
+    ]
+    print_table(f"{10 * len(texts):,} texts from a generator", rows)
+
+
 def gensim_phrases(texts):
     """Cut, learn twice, apply and count, which is the work that ours does."""
     from gensim.corpora import Dictionary
@@ -114,8 +136,8 @@ def phrases(texts, repeats):
 
     stop_words = WordCounter().get_stop_words()
     rows, lists = [], []
-    for find, n in [(our_phrases, repeats + 1), (gensim_phrases, 1)]:
-        seconds, found = timed(partial(find, texts), n)
+    for find in our_phrases, gensim_phrases:
+        seconds, found = timed(partial(find, texts), repeats)
         lists.append(sorted(found, key=found.get, reverse=True))
         edges = [{phrase.split()[0], phrase.split()[-1]} for phrase in found]
         rows.append(
@@ -135,13 +157,17 @@ def phrases(texts, repeats):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--repeats", type=int, default=1)
+    parser.add_argument("--repeats", type=int, default=3)
     parser.add_argument("--texts", type=int, help="take only this many of each corpus")
+    parser.add_argument("--memory", action="store_true", help="measure that instead")
     options = parser.parse_args()
     fetchers = {"BBC": fetch_bbc, "DBpedia": fetch_dbpedia, "NIPS": fetch_nips}
     corpora = {name: fetch().data[: options.texts] for name, fetch in fetchers.items()}
     abstracts = corpora.pop("NIPS")
-    counting(corpora, options.repeats)
-    phrases(abstracts, options.repeats)
-    other_scripts(corpora["DBpedia"][::2], options.repeats)
-    threads(10 * corpora["DBpedia"], options.repeats)
+    if options.memory:
+        memory(corpora["DBpedia"])
+    else:
+        counting(corpora, options.repeats)
+        other_scripts(corpora["DBpedia"][::2], options.repeats)
+        threads(10 * corpora["DBpedia"], options.repeats)
+        phrases(abstracts, options.repeats)

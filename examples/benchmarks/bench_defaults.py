@@ -56,7 +56,7 @@ def classifiers(corpus, memory):
     words, svm = halves(corpus, WordCounter()), OvAMarginSVM(random_state=0)
     _, features, y, _ = load(corpus, memory)
     features = normalize(features)
-    draws = [few_examples(features, np.asarray(y), seed) for seed in range(3)]
+    draws = [few_examples(features, np.asarray(y), seed) for seed in range(10)]
     encoded = train_test_split(features, y, test_size=0.5, random_state=0)
     peer = LinearSVC(random_state=0)
     return {

@@ -301,11 +301,6 @@ class RobustPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
                 "Raise max_iter or tol.",
                 ConvergenceWarning,
             )
-        elif X.nnz and not len(split.spectrum):
-            warn(
-                "RobustPCA found no low-rank part in X, so all scores are zero. Set "
-                f"rank_penalty below {split.rank_penalty:.4g}."
-            )
         return split
 
     def _store(self, split: Split, X: sp.csr_matrix, is_fitted_on: np.ndarray) -> None:
@@ -343,6 +338,11 @@ class RobustPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
                 _key_of(cleaned), (width_for(wanted), seed), __version__, self.n_jobs
             )
             rows = cleaned @ basis
+        elif X.nnz and not self.rank_ and split.converged:
+            warn(
+                "RobustPCA found no low-rank part in X, so all scores are zero. Set "
+                f"rank_penalty below {split.rank_penalty:.4g}."
+            )
         self._fit_axes(self._scale(rows, row_norms(cleaned), basis), basis, wanted)
 
     def _lacks_components(self, split: Split) -> bool:

@@ -90,6 +90,14 @@ def test_data_without_noise_has_no_further_components():
     assert not scores[:, 3:].any()
 
 
+@pytest.mark.filterwarnings("error")
+def test_noise_alone_has_components_and_no_warning_that_they_are_zero():
+    X = np.random.default_rng(0).normal(size=(200, 50))
+    model = RobustPCA(2).fit(X)
+    assert model.rank_ == 0
+    assert_allclose(model.singular_values_, PCA(2).fit(X).singular_values_, rtol=0.02)
+
+
 def test_memory_solves_a_search_over_ranks_once(docstrings, tmp_path, monkeypatch):
     calls = []
     for name in "split_matrix", "leading_directions":
