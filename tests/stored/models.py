@@ -11,6 +11,7 @@ import json
 import os
 import pickle
 from pathlib import Path
+from unittest import mock
 
 import pytest
 
@@ -55,7 +56,8 @@ def store(case, path):
         for name, value in case.arguments.items()
         if isinstance(value, Path)
     }
-    estimator = case.fit(**files)
+    with mock.patch.object(Path, "absolute", lambda path: path):
+        estimator = case.fit(**files)
     X = case.data()[0][:4]
     X = [*X, "late bus, cold tea"] if case.takes == "documents" else dense(X).tolist()
     record = {
@@ -64,9 +66,11 @@ def store(case, path):
         "X": X,
         "answers": {name: v.tolist() for name, v in answers(estimator, X).items()},
     }
+    stored = pickle.dumps(estimator, protocol=4)
+    assert os.fsencode(FOLDER) not in stored
     path.parent.mkdir(exist_ok=True)
     path.with_suffix(".json").write_text(json.dumps(record) + "\n", newline="\n")
-    path.write_bytes(pickle.dumps(estimator, protocol=4))
+    path.write_bytes(stored)
 
 
 if __name__ == "__main__":
