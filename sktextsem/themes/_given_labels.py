@@ -7,12 +7,13 @@ import numpy as np
 import pandas as pd
 
 from sktextsem._core.documents import from_arrow, is_blank
+from sktextsem.themes._record import UNASSIGNED
 
 
 def read_labels(labels: Any, n_texts: int) -> tuple[np.ndarray, dict[int, str]]:
     """Give each text's id or -1, and the names. Whole numbers are ids; strings, names.
 
-    A missing or blank cell, and a negative number, mean no theme.
+    A missing or blank cell, a negative number and "unassigned" mean no theme.
     """
     labels = from_arrow(labels)
     labels = list(labels) if isinstance(labels, Iterator) else labels
@@ -36,7 +37,8 @@ def read_labels(labels: Any, n_texts: int) -> tuple[np.ndarray, dict[int, str]]:
 
 def _plain(cell: object) -> int | str | None:
     if isinstance(cell, str):
-        return None if is_blank(cell) or cell.strip() == "-1" else cell.strip()
+        name = cell.strip()
+        return None if is_blank(cell) or name in ("-1", UNASSIGNED) else name
     if pd.isna(cell) is True:
         return None
     if (

@@ -180,7 +180,8 @@ class ThemeModel(ClusterMixin, Estimator):
             Texts.
         labels : array-like of shape (n_texts,)
             Whole numbers become the themes' ids. Strings become their names, with ids
-            from the largest theme down. A missing or blank cell, or -1, is no theme.
+            from the largest theme down. A missing or blank cell, -1 or "unassigned",
+            as `label_documents` writes it, is no theme.
         **params : dict
             Arguments of the model. `n_themes` plays no part.
 

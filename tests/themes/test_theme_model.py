@@ -169,10 +169,10 @@ def test_many_copies_of_a_new_text_are_a_theme(model):
 )
 def test_names_from_a_spreadsheet_become_themes(column):
     labels = [f" {SUBJECTS[i].title()}" for i in Y]
-    labels[:3] = [None, "", "Lost Card "]
+    labels[:4] = [None, "", "unassigned", "Lost Card "]
     model = ThemeModel.from_labels(TEXTS, column(labels), encoder=Summing())
     assert model.themes_["name"].tolist() == [name.title() for name in SUBJECTS[:6]]
-    assert_array_equal(model.labels_, np.r_[-1, -1, Y[2:]])
+    assert_array_equal(model.labels_, np.r_[-1, -1, -1, Y[3:]])
     texts, y = messages(range(6), 3, seed=1)
     assert_array_equal(model.predict(texts), y)
 
