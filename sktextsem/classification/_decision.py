@@ -1,7 +1,6 @@
 """The choice between comparing machines by distance and by score."""
 
 import numpy as np
-import scipy.sparse as sp
 
 from sktextsem.classification._features import Features
 from sktextsem.classification._problem import Machine, Solution
@@ -27,7 +26,7 @@ class Contest:
         squared_norms: np.ndarray,
     ) -> None:
         self._codes, self._weights = codes, weights
-        used = np.bincount(X.indices) if sp.issparse(X) else X.any(axis=0)
+        used = X.any(axis=0) if isinstance(X, np.ndarray) else np.bincount(X.indices)
         self._n_features = np.count_nonzero(used)
         # A row of weight 3 stands for three, of which one is left out.
         self._own_terms = squared_norms / np.maximum(weights, 1)

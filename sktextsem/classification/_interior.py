@@ -37,7 +37,9 @@ class Basis:
 
     def __init__(self, X: Features) -> None:
         self.n_features = X.shape[1]
-        self.columns = np.unique(X.indices) if sp.issparse(X) else slice(None)
+        self.columns = (
+            slice(None) if isinstance(X, np.ndarray) else np.unique(X.indices)
+        )
         self.rows = X = X[:, self.columns]
         self.pivots = None
         if X.shape[1] > X.shape[0]:

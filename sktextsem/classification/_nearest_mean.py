@@ -203,7 +203,7 @@ def _shares_of_means(
         f"Storing {len(counts):,} means of {n_features:,} features",
         "Use fewer features.",
     )
-    if sp.issparse(X):
+    if not isinstance(X, np.ndarray):
         # Column by column, which is the layout that a sparse product reads.
         lengths = np.diff(X.indptr)
         cells = np.repeat(codes, lengths)

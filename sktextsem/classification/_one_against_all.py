@@ -60,7 +60,7 @@ class Trainer:
     ) -> None:
         self.codes, self.costs, self.fit_intercept = codes, costs, fit_intercept
         self.tol, self.max_iter = tol, max_iter
-        if sp.issparse(X) and 3 * X.nnz > X.shape[0] * X.shape[1]:
+        if not isinstance(X, np.ndarray) and 3 * X.nnz > X.shape[0] * X.shape[1]:
             X = X.toarray()
         # A free intercept absorbs a shift, and both solvers do better near the origin.
         self.shift = None
@@ -160,7 +160,7 @@ class Trainer:
     def _descent_passes(self) -> float:
         """Give descent as long as the interior-point method would take, if it can."""
         n_samples, order = self.X.shape[0], min(self.X.shape)
-        if sp.issparse(self.X) and order > MAX_ORDER:
+        if not isinstance(self.X, np.ndarray) and order > MAX_ORDER:
             order = min(order, np.count_nonzero(np.bincount(self.X.indices)))
         if order > MAX_ORDER:
             return self.max_iter

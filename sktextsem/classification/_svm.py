@@ -239,7 +239,7 @@ class OvAMarginSVM(ScoringClassifier):
         return self._checked_scores(X)
 
     def _scores(self, X: Features) -> np.ndarray:
-        if sp.issparse(X) and X.nnz < X.shape[1]:
+        if not isinstance(X, np.ndarray) and X.nnz < X.shape[1]:
             # A product with all of coef_ would first copy it, to transpose it.
             columns, indices = np.unique(X.indices, return_inverse=True)
             X = sp.csr_matrix((X.data, indices, X.indptr), (X.shape[0], len(columns)))

@@ -102,5 +102,5 @@ def _repel(x: np.ndarray, y: np.ndarray, push: np.ndarray) -> float:
             across += weight * weight * dx
             up += weight * weight * dy
         push[0, i], push[1, i] = across, up
-        total += near
+        total += np.float64(near)
     return total

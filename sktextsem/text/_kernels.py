@@ -218,8 +218,9 @@ def number_keys(
 
     A negative key gets -1.
     """
-    for i in range(len(keys)):  # with no branch, many loads from memory overlap
-        numbers[i] = known[slots[np.uint64(homes[i])]]
+    # This only warms the cache: with no branch, many loads from memory overlap.
+    for i in range(len(keys)):
+        numbers[i] = known[slots[np.uint64(homes[i])]] & LOW
     for i in range(len(keys)):
         key, slot, number = keys[i], homes[i], -1
         while key >= 0:
