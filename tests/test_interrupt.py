@@ -85,7 +85,9 @@ def test_ctrl_c(case):
     expected = answers(case.fit(), small)  # this also compiles
     n_rows, arguments = LONG[case.name]
     estimator, (X, y) = case.build(**arguments), noise(case, n_rows)
-    fit = estimator.fit_transform if case.takes == "documents" else estimator.fit
+    # An encoder reads nothing until it transforms.
+    is_lazy = case.takes == "documents" and hasattr(estimator, "transform")
+    fit = estimator.fit_transform if is_lazy else estimator.fit
     threads = set(threading.enumerate())
     with threadpool_limits(1):
         assert longest_wait(lambda: fit(X, y), seconds=0.8) < 1

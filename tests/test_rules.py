@@ -203,7 +203,8 @@ def test_clusters_have_one_numbering(case):
     labels = estimator.fit_predict(X)
     np.testing.assert_array_equal(labels, estimator.labels_)
     np.testing.assert_array_equal(labels, estimator.predict(X))
-    assert set(labels) == set(range(labels.max() + 1))
+    noise = {-1} if estimator.get_params().get("allow_noise") else set()
+    assert set(labels) - noise == set(range(labels.max() + 1))
     assert adjusted_rand_score(y, labels) > 0.8
 
 

@@ -45,11 +45,11 @@ def test_a_missing_extra_is_named(run_capped):
         import pytest
         from sklearn.decomposition import NMF
         from sktextsem.plotting import DocumentMap, TopWordsDisplay
-        from tests.estimators import COUNTS, EMBED, WORDS, select
+        from tests.estimators import COUNTS, WORDS, select
 
         for case in select():
             if case.needs:
-                extra = "embed" if case.needs == EMBED else "torch"
+                extra = "torch" if "torch" in case.needs else "embed"
                 with pytest.raises(ImportError, match=f"'{{extra}}' extra"):
                     case.instance().fit(*case.data())
         model = NMF(3).fit(COUNTS)

@@ -9,6 +9,7 @@ from numpy.testing import assert_allclose
 from sklearn.exceptions import DataConversionWarning
 
 from sktextsem import CollapsedGibbsLDA
+from sktextsem._core.workers import Workers
 from sktextsem.topics._distributed import DistributedChain
 from tests.topics import exact
 from tests.topics.test_checkpoint import assert_same_model, fit_until
@@ -90,14 +91,14 @@ def test_tokens_stay_on_their_workers(dask_client, planted, monkeypatch):
 
 
 def test_what_the_client_gets_does_not_grow_with_the_corpus(dask_client, monkeypatch):
-    result, sizes = DistributedChain._result, []
+    result, sizes = Workers.result, []
 
-    def weigh(chain, future):
-        value = result(chain, future)
+    def weigh(workers, future):
+        value = result(workers, future)
         sizes[-1] += len(pickle.dumps(value))
         return value
 
-    monkeypatch.setattr(DistributedChain, "_result", weigh)
+    monkeypatch.setattr(Workers, "result", weigh)
     for n_documents in 200, 2000:
         sizes.append(0)
         lda(1, max_iter=1).fit(
