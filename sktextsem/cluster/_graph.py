@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 import scipy.sparse as sp
+from sklearn.preprocessing import normalize
 
 from sktextsem._core.threads import Map
 from sktextsem.cluster._communities import Walk, find_communities, joined, walk_on
@@ -16,6 +17,7 @@ _ROWS_AT_UNIT_PACE = 1_500
 # The chance of leaving a community between two descriptions is kept below this.
 _MOST_LEAVING = 0.4
 _SLOWEST_PACE = 1 / 16
+_DIFFUSION_STEPS = 10
 # Groups of rows lie apart if less than this share of their flow runs between them.
 APART = 0.01
 
@@ -115,6 +117,15 @@ class Graph:
         shape = labels.max() + 1, len(labels)
         means = sp.csr_matrix((shares, (labels[rows], rows)), shape, np.float32)
         return means @ step @ step @ self.landmarks.points
+
+    def diffused(self) -> np.ndarray:
+        """Give each row the direction of the mean of where a lazy walk from it ends."""
+        points = self.landmarks.points
+        step = normalize(self.links + sp.identity(len(points)) / 2, "l1")
+        step = step.astype(points.dtype)
+        for _ in range(_DIFFUSION_STEPS):
+            points = step @ points
+        return normalize(points)
 
 
 def modularity(places: np.ndarray, labels: np.ndarray, weights: np.ndarray) -> float:

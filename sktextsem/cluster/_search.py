@@ -59,7 +59,8 @@ def search(
         return tightest
     starts = [
         _from_labels(sample, labels, n_clusters, settings)
-        for labels in _merged_communities(graph, sample.weights, n_clusters)
+        for make in (_merged_communities, _diffused)
+        for labels in make(graph, sample.weights, n_clusters)
     ]
     if n_clusters > _FEW_CLUSTERS:
         solutions = [Solution(start, 1, True, is_final=True) for start in starts]
@@ -136,6 +137,11 @@ def _kmeans(sample: Sample, n_clusters: int, rng: np.random.Generator) -> np.nda
         sample_weight=weights,
         random_state=rng.integers(2**31 - 1),
     )
+    return _lloyd(rows, weights, centers)
+
+
+def _lloyd(rows: np.ndarray, weights: np.ndarray, centers: np.ndarray) -> np.ndarray:
+    """Move the centres, in place, to the means of their rows, and give the labels."""
     labels = np.full(len(rows), -1)
     for _ in range(_KMEANS_ITERATIONS):
         last, labels = (
@@ -163,6 +169,26 @@ def _merged_communities(
         average_linkage(links.toarray(), flow),
     ):
         yield cut_linkage(linkage, n_clusters)[communities]
+
+
+def _diffused(
+    graph: Graph, weights: np.ndarray, n_clusters: int
+) -> Iterator[np.ndarray]:
+    """Yield labels from k-means on rows that have spread along the links.
+
+    It starts from communities that were merged from twice as many, so it can cut one.
+    """
+    communities = graph.at_least(2 * n_clusters)
+    if not 1 < n_clusters <= communities.max() + 1:
+        return
+    rows = graph.diffused()
+
+    def means(labels: np.ndarray) -> np.ndarray:
+        sizes = np.bincount(labels, weights)
+        return membership(labels, weights, len(sizes)) @ rows / sizes[:, None]
+
+    linkage = ward_linkage(means(communities), np.bincount(communities, weights))
+    yield _lloyd(rows, weights, means(cut_linkage(linkage, n_clusters)[communities]))
 
 
 def _from_labels(
