@@ -4,6 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import scipy.sparse as sp
+from sklearn.base import BaseEstimator
 from sklearn.exceptions import DataConversionWarning
 from sklearn.utils.validation import check_array, check_non_negative, validate_data
 
@@ -62,7 +63,9 @@ def canonical(X: Any) -> sp.csr_matrix:
     return X.sign() if given.dtype == bool else X
 
 
-def check_matrix(estimator: Any, X: Any, *, reset: bool, **options: Any) -> Any:
+def check_matrix(
+    estimator: BaseEstimator, X: Any, *, reset: bool, **options: Any
+) -> Any:
     """Validate finite numbers: a float64 array, or canonical CSR if X is sparse.
 
     With `reset`, records the width and column names on the estimator; without,
@@ -89,7 +92,9 @@ def check_matrix(estimator: Any, X: Any, *, reset: bool, **options: Any) -> Any:
     return validate_data(estimator, X, reset=reset, **options)
 
 
-def check_dense(estimator: Any, X: Any, *, reset: bool, **options: Any) -> np.ndarray:
+def check_dense(
+    estimator: BaseEstimator, X: Any, *, reset: bool, **options: Any
+) -> np.ndarray:
     """Validate dense features as `check_matrix` does, and refuse sparse ones."""
     if sp.issparse(X) or _is_sparse_frame(X):
         raise TypeError(
@@ -99,7 +104,7 @@ def check_dense(estimator: Any, X: Any, *, reset: bool, **options: Any) -> np.nd
     return check_matrix(estimator, X, reset=reset, **options)
 
 
-def check_counts(estimator: Any, X: Any, *, reset: bool) -> sp.csr_matrix:
+def check_counts(estimator: BaseEstimator, X: Any, *, reset: bool) -> sp.csr_matrix:
     """Validate word counts: canonical float64 CSR of whole, positive numbers."""
     X = sp.csr_matrix(check_matrix(estimator, X, reset=reset))
     check_non_negative(X, _name(estimator))
@@ -125,5 +130,5 @@ def _is_sparse_frame(X: Any) -> bool:
     )
 
 
-def _name(estimator: Any) -> str:
+def _name(estimator: BaseEstimator) -> str:
     return "This function" if estimator is None else type(estimator).__name__

@@ -3,10 +3,12 @@
 import math
 from collections.abc import Collection
 from numbers import Integral, Real
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from sklearn.utils import check_random_state
+
+Seed: TypeAlias = int | np.random.RandomState | None
 
 
 class ParameterError(ValueError, TypeError):
@@ -66,6 +68,6 @@ def check_flag(name: str, value: Any) -> None:
         raise _refuse(name, value, ["True", "False"])
 
 
-def draw_seed(random_state: Any) -> int:
+def draw_seed(random_state: Seed) -> int:
     """Draw one seed from a scikit-learn style `random_state`."""
     return int(check_random_state(random_state).randint(2**31 - 1))

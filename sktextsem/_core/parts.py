@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from sklearn.base import clone
+from sklearn.base import BaseEstimator, clone
 
-from sktextsem._core.parameters import ParameterError, draw_seed
+from sktextsem._core.parameters import ParameterError, Seed, draw_seed
 
 
 def can_fit(value: Any) -> bool:
@@ -19,7 +19,7 @@ def check_part(name: str, part: Any, methods: tuple[str, ...], wanted: str) -> N
         raise ParameterError(f"{name} must be {wanted}; got {part!r}.")
 
 
-def fresh(part: Any, random_state: Any) -> Any:
+def fresh(part: BaseEstimator, random_state: Seed) -> BaseEstimator:
     """Clone a part. If its owner has a seed, so has whatever in it was left without."""
     part = clone(part)
     if random_state is not None:
@@ -34,14 +34,14 @@ def fresh(part: Any, random_state: Any) -> Any:
     return part
 
 
-def cluster_labels(clusterer: Any, X: Any) -> Any:
+def cluster_labels(clusterer: BaseEstimator, X: Any) -> Any:
     """Fit a clusterer, a mixture or a topic model, and give the label of each row."""
     if hasattr(clusterer, "fit_predict"):
         return clusterer.fit_predict(X)
     return clusterer.fit(X).predict(X)
 
 
-def fit_transformed(transformer: Any, X: Any) -> Any:
+def fit_transformed(transformer: BaseEstimator, X: Any) -> Any:
     """Fit a transformer and give X after it. A frozen one has no ``fit_transform``."""
     if hasattr(transformer, "fit_transform"):
         return transformer.fit_transform(X)

@@ -10,6 +10,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sktextsem._core.limits import check_fits
 from sktextsem._core.parameters import (
     ParameterError,
+    Seed,
     check_flag,
     check_integer,
     check_number,
@@ -147,7 +148,7 @@ class OvAMarginSVM(ScoringClassifier):
         tol: float = 1e-6,
         max_iter: int = 10_000,
         n_jobs: int | None = None,
-        random_state: Any = None,
+        random_state: Seed = None,
         verbose: bool = False,
     ) -> None:
         self.C = C

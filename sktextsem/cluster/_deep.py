@@ -5,8 +5,13 @@ from typing import Any
 
 import numpy as np
 import scipy.sparse as sp
-from sklearn.base import ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin
-from sklearn.utils import get_tags
+from sklearn.base import (
+    BaseEstimator,
+    ClassNamePrefixFeaturesOutMixin,
+    ClusterMixin,
+    TransformerMixin,
+)
+from sklearn.utils import Tags, get_tags
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 from threadpoolctl import threadpool_limits
@@ -16,6 +21,7 @@ from sktextsem._core.blocks import DaskBlocks
 from sktextsem._core.documents import check_documents, is_documents
 from sktextsem._core.matrices import check_dense, check_matrix
 from sktextsem._core.parameters import (
+    Seed,
     check_option,
     draw_seed,
 )
@@ -135,12 +141,12 @@ class DeepFeatureClusterer(
         self,
         n_clusters: Any = DEFAULT_N_CLUSTERS,
         *,
-        encoder: Any = None,
+        encoder: BaseEstimator | None = None,
         normalization: str | None = "l2",
         reducer: Any = None,
-        clusterer: Any = "mahalanobis",
+        clusterer: BaseEstimator | str = "mahalanobis",
         n_jobs: int | None = None,
-        random_state: Any = None,
+        random_state: Seed = None,
         verbose: bool = False,
     ) -> None:
         self.n_clusters = n_clusters
@@ -361,7 +367,7 @@ class DeepFeatureClusterer(
         check = check_matrix if get_tags(self).input_tags.sparse else check_dense
         return check(self, X, reset=reset, dtype=FLOATS)
 
-    def _fresh(self, part: Any) -> Any:
+    def _fresh(self, part: BaseEstimator) -> BaseEstimator:
         return None if part is None else fresh(part, self.random_state)
 
     def _make_encoder(self) -> Any:
@@ -379,7 +385,7 @@ class DeepFeatureClusterer(
         self.labels_[rows] = np.maximum(labels, -1)
         self.n_clusters_ = len(np.unique(self.labels_[self.labels_ >= 0]))
 
-    def __sklearn_tags__(self) -> Any:
+    def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.string = True
         given = (self.encoder, self.reducer, self.clusterer)

@@ -8,7 +8,7 @@ from scipy.spatial.distance import cdist
 from sklearn.base import ClusterMixin
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.metrics.pairwise import cosine_distances
-from sklearn.utils import gen_batches
+from sklearn.utils import Tags, gen_batches
 from sklearn.utils.validation import check_is_fitted, check_non_negative
 
 from sktextsem._core.base import Estimator
@@ -16,6 +16,7 @@ from sktextsem._core.limits import check_fits, check_limit
 from sktextsem._core.matrices import check_dense
 from sktextsem._core.parameters import (
     ParameterError,
+    Seed,
     check_integer,
     check_option,
     draw_seed,
@@ -105,7 +106,7 @@ default="euclidean"
         preference: float | None = None,
         damping: float = 0.9,
         max_iter: int = 1000,
-        random_state: Any = None,
+        random_state: Seed = None,
         verbose: bool = False,
     ) -> None:
         self.n_clusters = n_clusters
@@ -299,7 +300,7 @@ default="euclidean"
             return np.array([(weights @ distances).argmin()])
         return exemplars
 
-    def __sklearn_tags__(self) -> Any:
+    def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.pairwise = self.metric == "precomputed"
         tags.input_tags.positive_only = self.metric in ("jensenshannon", "precomputed")

@@ -9,7 +9,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from sktextsem._core.base import Estimator
 from sktextsem._core.matrices import check_dense
-from sktextsem._core.parameters import ParameterError, check_integer, draw_seed
+from sktextsem._core.parameters import ParameterError, Seed, check_integer, draw_seed
 from sktextsem._core.partitions import partitionwise
 from sktextsem._core.progress import progress
 from sktextsem._core.threads import thread_map
@@ -92,7 +92,7 @@ class GraphClustering(ClusterMixin, Estimator):
         min_size: int = 5,
         allow_noise: bool = True,
         n_jobs: int | None = None,
-        random_state: Any = None,
+        random_state: Seed = None,
         verbose: bool = False,
     ) -> None:
         self.n_clusters = n_clusters

@@ -22,7 +22,7 @@ _NAMES = ("mahalanobis", "graph", "kmeans")
 class LastStep(NamedTuple):
     """The two arguments, as they were given."""
 
-    clusterer: Any
+    clusterer: BaseEstimator
     n_clusters: Any
 
     @property

@@ -13,7 +13,7 @@ from sktextsem._core.base import Estimator
 from sktextsem._core.blocks import Blocks, DaskBlocks, LocalBlocks, slices_of
 from sktextsem._core.limits import check_fits, check_limit
 from sktextsem._core.matrices import check_dense
-from sktextsem._core.parameters import check_integer, check_number, draw_seed
+from sktextsem._core.parameters import Seed, check_integer, check_number, draw_seed
 from sktextsem._core.partitions import (
     is_partitioned,
     maps_partitions,
@@ -112,7 +112,7 @@ class MahalanobisKMeans(
         tol: float = 1e-3,
         max_iter: int = 300,
         n_jobs: int | None = None,
-        random_state: Any = None,
+        random_state: Seed = None,
         verbose: bool = False,
     ) -> None:
         self.n_clusters = n_clusters

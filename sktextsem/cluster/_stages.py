@@ -9,6 +9,7 @@ from sklearn.preprocessing import normalize
 
 from sktextsem._core.documents import is_blank
 from sktextsem._core.matrices import check_matrix
+from sktextsem._core.parameters import Seed
 from sktextsem._core.parts import check_part, fit_transformed, fresh
 from sktextsem.encoders import LayerNormalizer, PretrainedEncoder
 
@@ -25,7 +26,7 @@ def check_encoder(encoder: object) -> None:
 def make_encoder(
     encoder: str | BaseEstimator | None,
     n_jobs: int | None,
-    random_state: Any,
+    random_state: Seed,
     verbose: bool,
 ) -> BaseEstimator:
     """Make the unfitted encoder of texts that an argument stands for."""
@@ -35,14 +36,14 @@ def make_encoder(
     return default if encoder is None else default.set_params(model=encoder)
 
 
-def fit_stage(X: Any, transformer: Any) -> Any:
+def fit_stage(X: Any, transformer: BaseEstimator) -> Any:
     """Fit a transformer, if there is one, and give X after it."""
     if transformer is None:
         return X
     return _checked(fit_transformed(transformer, X))
 
 
-def apply_stage(X: Any, transformer: Any) -> Any:
+def apply_stage(X: Any, transformer: BaseEstimator) -> Any:
     """Give X after a fitted transformer, if there is one."""
     return X if transformer is None else _checked(transformer.transform(X))
 
@@ -55,7 +56,9 @@ def without_blanks(X: Any) -> tuple[np.ndarray, Any]:
     return rows, select(X, rows)
 
 
-def encode(X: Any, encoder: Any, normalization: str | None) -> tuple[np.ndarray, Any]:
+def encode(
+    X: Any, encoder: BaseEstimator | None, normalization: str | None
+) -> tuple[np.ndarray, Any]:
     """Give the positions of the rows that are not blank, and their features."""
     rows, X = without_blanks(X)
     if not len(rows):

@@ -6,7 +6,7 @@ import numpy as np
 import scipy.sparse as sp
 
 from sktextsem._core.limits import check_fits
-from sktextsem._core.parameters import check_integer, check_number, draw_seed
+from sktextsem._core.parameters import Seed, check_integer, check_number, draw_seed
 from sktextsem.datasets._corpus import corpus
 
 _DESCRIPTION = """
@@ -26,7 +26,7 @@ def make_topic_corpus(
     doc_topic_prior: float = 0.1,
     topic_word_prior: float = 0.05,
     return_X_y: bool = False,
-    random_state: Any = None,
+    random_state: Seed = None,
 ) -> Any:
     """Draw word counts from latent Dirichlet allocation, with known topics.
 

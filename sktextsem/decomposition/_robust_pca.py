@@ -17,6 +17,7 @@ from sktextsem._core.base import Estimator
 from sktextsem._core.limits import check_fits
 from sktextsem._core.matrices import check_matrix
 from sktextsem._core.parameters import (
+    Seed,
     check_integer,
     check_number,
     check_option,
@@ -149,7 +150,7 @@ class RobustPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
         tol: float = 1e-4,
         max_iter: int = 1000,
         n_jobs: int | None = None,
-        random_state: Any = None,
+        random_state: Seed = None,
         verbose: bool = False,
     ) -> None:
         self.n_components = n_components

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.utils import gen_batches
+from sklearn.utils import Tags, gen_batches
 from sklearn.utils.validation import check_is_fitted
 
 from sktextsem._core.base import Estimator
@@ -14,6 +14,7 @@ from sktextsem._core.limits import check_fits
 from sktextsem._core.matrices import check_dense
 from sktextsem._core.parameters import (
     ParameterError,
+    Seed,
     check_integer,
     check_number,
     draw_seed,
@@ -98,7 +99,7 @@ class DenoisingAutoencoder(
         max_iter: int = 200,
         tol: float = 1e-3,
         n_jobs: int | None = None,
-        random_state: Any = None,
+        random_state: Seed = None,
         verbose: bool = False,
     ) -> None:
         self.hidden_layer_sizes = hidden_layer_sizes
@@ -226,7 +227,7 @@ class DenoisingAutoencoder(
     def _n_features_out(self) -> int:
         return len(self.intercepts_[self._cut - 1])
 
-    def __sklearn_tags__(self) -> Any:
+    def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.transformer_tags.preserves_dtype = ["float64", "float32"]
         return tags

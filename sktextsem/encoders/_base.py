@@ -12,6 +12,7 @@ from tqdm import tqdm
 
 from sktextsem._core.parameters import ParameterError
 from sktextsem._core.partitions import is_partitioned, maps_partitions
+from sktextsem._core.progress import Bar
 from sktextsem._core.warnings import warn
 from sktextsem.encoders._cache import FeatureCache, cache_folder
 from sktextsem.encoders._characters import plain
@@ -116,7 +117,7 @@ class TextEncoder(DocumentEncoder):
         return plain(super()._as_read(document))
 
     def _encode(
-        self, documents: Iterator[str], n_expected: int, bar: Any
+        self, documents: Iterator[str], n_expected: int, bar: Bar
     ) -> np.ndarray:
         network, folder = self._network(), cache_folder(self.memory)
         cache = None

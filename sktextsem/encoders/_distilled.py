@@ -10,19 +10,20 @@ from typing import Any
 import joblib
 import numpy as np
 import scipy.sparse as sp
+from sklearn.base import BaseEstimator
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import normalize
 
 from sktextsem._core.documents import iter_documents
 from sktextsem._core.jit import frozen
-from sktextsem._core.parameters import ParameterError, check_integer, draw_seed
+from sktextsem._core.parameters import ParameterError, Seed, check_integer, draw_seed
 from sktextsem._core.partitions import (
     is_partitioned,
     maps_partitions,
     reduce_partitions,
 )
 from sktextsem._core.parts import check_part, fresh
-from sktextsem._core.progress import progress
+from sktextsem._core.progress import Bar, progress
 from sktextsem._core.threads import Map, thread_map
 from sktextsem._core.warnings import held_warnings, warn
 from sktextsem.encoders import _teaching
@@ -125,11 +126,11 @@ class DistilledEncoder(DocumentEncoder):
 
     def __init__(
         self,
-        teacher: Any = None,
+        teacher: BaseEstimator | None = None,
         *,
         n_samples: int = 20_000,
         n_jobs: int | None = None,
-        random_state: Any = None,
+        random_state: Seed = None,
         verbose: bool = False,
     ) -> None:
         self.teacher = teacher
@@ -216,7 +217,7 @@ class DistilledEncoder(DocumentEncoder):
             )
         return texts
 
-    def _ask(self, teacher: Any, texts: list[str], unit: str) -> np.ndarray:
+    def _ask(self, teacher: BaseEstimator, texts: list[str], unit: str) -> np.ndarray:
         if _is_network(teacher):
             verbose = self.verbose or teacher.verbose
             with progress(f"Teaching {unit}s", len(texts), verbose, unit) as bar:
@@ -291,7 +292,7 @@ class DistilledEncoder(DocumentEncoder):
         return f"{finding} {more}, or encode with the teacher itself."
 
     def _encode(
-        self, documents: Iterator[str], n_expected: int, bar: Any
+        self, documents: Iterator[str], n_expected: int, bar: Bar
     ) -> np.ndarray:
         n_threads = self._count_threads()
 
@@ -332,12 +333,12 @@ def _draw_from_block(block: Any, size: int, seed: int) -> list[str]:
     return draw_texts(iter_documents(block), size, seed)
 
 
-def _is_network(teacher: Any) -> bool:
+def _is_network(teacher: BaseEstimator) -> bool:
     """Tell one of our networks, unless a subclass has changed what it gives."""
     return type(teacher).transform is TextEncoder.transform
 
 
-def _vocabulary_of(teacher: Any) -> Vocabulary:
+def _vocabulary_of(teacher: BaseEstimator) -> Vocabulary:
     while isinstance(teacher, Pipeline):
         teacher = teacher[0]
     return (

@@ -6,12 +6,13 @@ from typing import Any, ClassVar
 
 import numpy as np
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
+from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from sktextsem._core.base import Estimator
 from sktextsem._core.documents import check_any, is_blank, iter_documents
 from sktextsem._core.limits import check_fits, check_limit
-from sktextsem._core.progress import progress
+from sktextsem._core.progress import Bar, progress
 from sktextsem._core.warnings import warn
 from sktextsem.encoders._misfit import Glimpse, Vocabulary, describe_misfit
 from sktextsem.encoders._threads import network_threads
@@ -30,7 +31,7 @@ class DocumentEncoder(
 
     @abstractmethod
     def _encode(
-        self, documents: Iterator[str], n_expected: int, bar: Any
+        self, documents: Iterator[str], n_expected: int, bar: Bar
     ) -> np.ndarray:
         """Give a row for each document. `n_expected` is 0 if it is not known."""
 
@@ -74,7 +75,7 @@ class DocumentEncoder(
         with progress("Encoding", n_documents or None, self.verbose, "text") as bar:
             return self._read(documents, n_documents, bar)
 
-    def _read(self, documents: Iterator[str], n_expected: int, bar: Any) -> np.ndarray:
+    def _read(self, documents: Iterator[str], n_expected: int, bar: Bar) -> np.ndarray:
         glimpse = Glimpse()
         documents = glimpse.watch(map(self._as_read, documents))
         features = self._encode(documents, n_expected, bar)
@@ -110,7 +111,7 @@ class DocumentEncoder(
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "n_features_out_")
 
-    def __sklearn_tags__(self) -> Any:
+    def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.string = True
         tags.input_tags.two_d_array = False

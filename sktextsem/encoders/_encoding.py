@@ -2,13 +2,14 @@
 
 import threading
 import time
-from collections import Counter, deque
+from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import CancelledError
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from sktextsem._core.progress import Bar
 from sktextsem._core.threads import Map, thread_map
 from sktextsem.encoders._cache import Entry, FeatureCache
 from sktextsem.encoders._pooling import Pool
@@ -20,6 +21,7 @@ BLOCK_CHARACTERS = 1_000_000
 CLAIM_TEXTS = 512
 
 Piece = Sequence[Any]
+RowPiece = tuple[int, Piece]
 Checkpoint = Callable[[], None]
 
 
@@ -54,7 +56,7 @@ def encode(
     pooling: str,
     cache: FeatureCache | None,
     n_threads: int,
-    bar: Any,
+    bar: Bar,
 ) -> tuple[np.ndarray, int]:
     """Give a row for each document, and the number that were read in part only."""
     if cache is None:
@@ -110,7 +112,7 @@ def _encode_block(
     network: Network,
     cache: FeatureCache | None,
     run: Map,
-    bar: Any,
+    bar: Bar,
 ) -> dict[str, Entry]:
     """Get each distinct text from the cache, the network or another process."""
 
@@ -149,11 +151,11 @@ def _compute(
     run: Map,
     report: Callable[[Iterable[str]], None],
 ) -> dict[str, Entry]:
-    """Run the network, one single-threaded batch on each thread at a time."""
-    splits = [network.split(text) for text in texts]
-    pieces = [(row, piece) for row, (some, _) in enumerate(splits) for piece in some]
-    n_left = [len(some) for some, _ in splits]
-    report(text for text, n_pieces in zip(texts, n_left) if not n_pieces)
+    """Run the network, one single-threaded batch on each thread at a time.
+
+    The threads start on the first batches while this one still splits the later texts.
+    """
+    n_left, is_incomplete = [0] * len(texts), [False] * len(texts)
     pool = Pool(
         len(texts),
         network.poolings,
@@ -163,13 +165,22 @@ def _compute(
     )
     lock, is_over = threading.Lock(), threading.Event()
 
+    def pieces() -> Iterator[RowPiece]:
+        for row, text in enumerate(texts):
+            some, is_incomplete[row] = network.split(text)
+            n_left[row] = len(some)
+            if not some:
+                with lock:
+                    report([text])
+            yield from ((row, piece) for piece in some)
+
     def checkpoint() -> None:
         if is_over.is_set():
             raise CancelledError
         with lock:
             report(())
 
-    def run_batch(batch: list[tuple[int, Piece]]) -> None:
+    def run_batch(batch: list[RowPiece]) -> None:
         rows = [row for row, _ in batch]
         states = network.run([piece for _, piece in batch], checkpoint)
         with lock:
@@ -179,7 +190,7 @@ def _compute(
             report({texts[row] for row in rows if not n_left[row]})
 
     try:
-        run(run_batch, _batches(pieces, network.batch_tokens))
+        run(run_batch, _batches(pieces(), network.batch_tokens))
     finally:
         is_over.set()
     features = pool.features()
@@ -187,19 +198,20 @@ def _compute(
         raise ValueError(
             "The model gave features that are not finite. Its weights may be damaged."
         )
-    return {
-        text: Entry(vectors, incomplete)
-        for text, vectors, (_, incomplete) in zip(texts, features, splits)
-    }
+    return dict(zip(texts, map(Entry, features, is_incomplete)))
 
 
-def _batches(
-    pieces: list[tuple[int, Piece]], n_tokens: int
-) -> Iterator[list[tuple[int, Piece]]]:
-    """Group pieces of like length, longest first, so that threads end together."""
-    pieces = sorted(pieces, key=lambda item: -len(item[1]))
+def _batches(pieces: Iterable[RowPiece], n_tokens: int) -> Iterator[list[RowPiece]]:
+    """Give pieces of one length as soon as they fill a batch, and the rest padded."""
+    waiting: defaultdict[int, list[RowPiece]] = defaultdict(list)
+    for row, piece in pieces:
+        length = len(piece)
+        waiting[length].append((row, piece))
+        if (len(waiting[length]) + 1) * length > n_tokens:
+            yield waiting.pop(length)
+    rest = [item for length in sorted(waiting)[::-1] for item in waiting[length]]
     start = 0
-    while start < len(pieces):
-        stop = start + max(n_tokens // len(pieces[start][1]), 1)
-        yield pieces[start:stop]
+    while start < len(rest):
+        stop = start + n_tokens // len(rest[start][1])
+        yield rest[start:stop]
         start = stop

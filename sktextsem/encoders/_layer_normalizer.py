@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 from sklearn.base import OneToOneFeatureMixin, TransformerMixin
+from sklearn.utils import Tags
 
 from sktextsem._core.base import Estimator
 from sktextsem._core.matrices import check_dense
@@ -84,7 +85,7 @@ class LayerNormalizer(OneToOneFeatureMixin, TransformerMixin, Estimator):
         rows /= np.where(deviations > 0, deviations, 1)
         return rows
 
-    def __sklearn_tags__(self) -> Any:
+    def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.requires_fit = False
         tags.transformer_tags.preserves_dtype = ["float64", "float32"]

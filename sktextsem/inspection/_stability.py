@@ -12,7 +12,7 @@ from sklearn.base import BaseEstimator, TransformerMixin, clone
 from sklearn.utils import check_random_state, get_tags
 
 from sktextsem._core.documents import check_documents, is_blank, is_documents
-from sktextsem._core.parameters import check_integer, check_option, draw_seed
+from sktextsem._core.parameters import Seed, check_integer, check_option, draw_seed
 from sktextsem._core.parts import cluster_labels
 from sktextsem._core.pipelines import FeatureNames
 from sktextsem._core.progress import progress
@@ -42,7 +42,7 @@ def topic_stability(
     n_words: int = 10,
     feature_names: FeatureNames = None,
     n_jobs: int | None = None,
-    random_state: Any = None,
+    random_state: Seed = None,
     verbose: bool = False,
     level: str = "theme",
 ) -> pd.DataFrame:

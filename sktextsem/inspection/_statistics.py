@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from sklearn.base import BaseEstimator
 
 from sktextsem._core.documents import is_documents
 from sktextsem._core.matrices import check_counts
@@ -12,7 +13,7 @@ from sktextsem._core.pipelines import to_counts
 from sktextsem.text import WordCounter
 
 
-def corpus_statistics(model: Any, X: Any = None) -> pd.DataFrame:
+def corpus_statistics(model: BaseEstimator, X: Any = None) -> pd.DataFrame:
     """Count a corpus's documents, words and tokens.
 
     Call it as ``corpus_statistics(model, X)`` to see X as the model does, or as

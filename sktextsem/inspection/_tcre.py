@@ -8,6 +8,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import scipy.sparse as sp
+from sklearn.base import BaseEstimator
+from sklearn.utils import Tags
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted, check_non_negative
 
@@ -19,6 +21,7 @@ from sktextsem._core.known_rows import digest_rows, find_digests
 from sktextsem._core.limits import check_fits, check_limit
 from sktextsem._core.matrices import check_matrix
 from sktextsem._core.parameters import (
+    Seed,
     check_integer,
     check_number,
     check_option,
@@ -137,13 +140,13 @@ class TCREExplainer(Estimator):
         *,
         method: str = "logistic",
         ranking: str = "distinctive",
-        clusterer: Any = None,
-        vectorizer: Any = None,
+        clusterer: BaseEstimator | None = None,
+        vectorizer: BaseEstimator | None = None,
         C: float = 1.0,
         tol: float = 1e-4,
         max_iter: int = 100,
         n_jobs: int | None = None,
-        random_state: Any = None,
+        random_state: Seed = None,
         verbose: bool = False,
     ) -> None:
         self.n_words = n_words
@@ -453,7 +456,7 @@ class TCREExplainer(Estimator):
         labels = np.asarray(label(documents)) if documents else np.zeros(0, int)
         return _with_blanks(labels, present)
 
-    def __sklearn_tags__(self) -> Any:
+    def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.string = tags.input_tags.sparse = True
         tags.input_tags.positive_only = True
@@ -474,7 +477,7 @@ def _count_common_words(counter: WordCounter, documents: list[str]) -> tuple[Any
     return counter, counter.set_params(min_df=1).fit_transform(documents)
 
 
-def _check_counts(estimator: Any, X: Any, *, reset: bool) -> sp.csr_matrix:
+def _check_counts(estimator: BaseEstimator, X: Any, *, reset: bool) -> sp.csr_matrix:
     counts = sp.csr_matrix(check_matrix(estimator, X, reset=reset))
     check_non_negative(counts, "TCREExplainer")
     return counts

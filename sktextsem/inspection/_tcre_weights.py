@@ -1,12 +1,12 @@
 """The word model behind `TCREExplainer`: its weights, and its held-out fidelity."""
 
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 import scipy.sparse as sp
 from sklearn.exceptions import ConvergenceWarning
 
+from sktextsem._core.progress import Bar
 from sktextsem._core.threads import Map
 from sktextsem._core.warnings import warn
 from sktextsem.inspection._logistic import Presence, fit_logistic
@@ -40,7 +40,7 @@ def logistic_weights(
     tol: float,
     max_iter: int,
     run: Map,
-    bar: Any,
+    bar: Bar,
 ) -> Weights:
     """Fit each class against the rest, on whether each word is present."""
     presence, n_classes = Presence(counts), codes.max() + 1

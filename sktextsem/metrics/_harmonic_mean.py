@@ -4,13 +4,14 @@ from typing import Any
 
 import numpy as np
 from scipy.special import logsumexp
+from sklearn.base import BaseEstimator
 from sklearn.utils import check_array
 
 from sktextsem._core.parts import can_fit
 from sktextsem.themes._steps import find_model
 
 
-def harmonic_mean_log_likelihood(model: Any) -> float:
+def harmonic_mean_log_likelihood(model: BaseEstimator) -> float:
     """Estimate the training corpus's log-likelihood as the LDA study did. It is biased.
 
     This is the logarithm of the harmonic mean of ``p(words | assignments)`` over the
@@ -46,7 +47,7 @@ def harmonic_mean_log_likelihood(model: Any) -> float:
     return float(np.log(len(states)) - logsumexp(-states))
 
 
-def _averaged_states(model: Any) -> Any:
+def _averaged_states(model: BaseEstimator) -> Any:
     lda = find_model(model).word_step().model
     if not hasattr(lda, "burn_in_"):
         raise ValueError(

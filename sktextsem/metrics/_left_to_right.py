@@ -14,6 +14,7 @@ from sktextsem._core.limits import check_fits, check_limit
 from sktextsem._core.matrices import check_counts
 from sktextsem._core.parameters import (
     ParameterError,
+    Seed,
     check_flag,
     check_integer,
     draw_seed,
@@ -40,7 +41,7 @@ def left_to_right_log_likelihood(
     n_particles: int = 20,
     resample: bool = True,
     n_jobs: int | None = None,
-    random_state: Any = None,
+    random_state: Seed = None,
     verbose: bool = False,
 ) -> np.ndarray:
     """Estimate the log-probability of each document's sequence of words under LDA.

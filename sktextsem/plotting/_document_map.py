@@ -5,8 +5,9 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from sklearn.base import BaseEstimator
 
-from sktextsem._core.parameters import check_flag, check_integer, draw_seed
+from sktextsem._core.parameters import Seed, check_flag, check_integer, draw_seed
 from sktextsem._core.warnings import warn
 from sktextsem.inspection._documents import summary_of
 from sktextsem.plotting import _store
@@ -68,7 +69,7 @@ class DocumentMap(Page):
     @classmethod
     def from_estimator(
         cls,
-        model: Any,
+        model: BaseEstimator,
         X: Any,
         *,
         titles: Any = None,
@@ -80,7 +81,7 @@ class DocumentMap(Page):
         feature_names: Any = None,
         max_documents: int = 2500,
         perplexity: float | str = "auto",
-        random_state: Any = None,
+        random_state: Seed = None,
         verbose: bool = False,
     ) -> "DocumentMap":
         """Map documents as a fitted model sees them.

@@ -4,6 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import scipy.sparse as sp
+from sklearn.base import BaseEstimator
 
 from sktextsem._core.weights import normalize_rows
 from sktextsem.themes._reading import read_themes
@@ -28,7 +29,7 @@ class Topics(NamedTuple):
 
 
 def read_topics(
-    model: Any, X: Any, n_words: int, feature_names: Any, names: Any = None
+    model: BaseEstimator, X: Any, n_words: int, feature_names: Any, names: Any = None
 ) -> Topics:
     """Read a topic model, or take each of an explainer's themes for a topic."""
     themes = read_themes(
@@ -56,7 +57,9 @@ def read_topics(
     return Topics(themes, vocabulary, normalize_rows(weights), doc_topic, counts)
 
 
-def to_ldavis(model: Any, X: Any, *, feature_names: Any = None) -> dict[str, list[Any]]:
+def to_ldavis(
+    model: BaseEstimator, X: Any, *, feature_names: Any = None
+) -> dict[str, list[Any]]:
     """Give the data that pyLDAvis and R's LDAvis read.
 
     Both renumber topics by size, from 1, unless told not to:

@@ -6,7 +6,7 @@ import numpy as np
 from sklearn.base import BaseEstimator
 
 from sktextsem._core.matrices import check_matrix
-from sktextsem._core.parameters import check_option, draw_seed
+from sktextsem._core.parameters import Seed, check_option, draw_seed
 from sktextsem._core.pipelines import FeatureNames
 from sktextsem.plotting._canvas import (
     legend,
@@ -99,7 +99,7 @@ class ProjectionDisplay:
         max_documents: int = 2000,
         names: GivenNames = None,
         feature_names: FeatureNames = None,
-        random_state: Any = None,
+        random_state: Seed = None,
         ax: Any = None,
         level: str = "theme",
     ) -> "ProjectionDisplay":
@@ -174,7 +174,7 @@ class ProjectionDisplay:
         perplexity: float | str = 30.0,
         max_documents: int = 2000,
         names: GivenNames = None,
-        random_state: Any = None,
+        random_state: Seed = None,
         ax: Any = None,
     ) -> "ProjectionDisplay":
         """Plot features that are already computed.

@@ -3,6 +3,7 @@
 from typing import Any
 
 import pandas as pd
+from sklearn.base import BaseEstimator
 
 from sktextsem._core.limits import check_limit
 from sktextsem._core.parameters import check_flag, check_integer, check_number
@@ -51,7 +52,7 @@ class TopicBrowser(Page):
     @classmethod
     def from_estimator(
         cls,
-        model: Any,
+        model: BaseEstimator,
         X: Any,
         *,
         titles: Any = None,

@@ -7,12 +7,13 @@ import numpy as np
 import pandas as pd
 import scipy.sparse as sp
 from sklearn.base import BaseEstimator, ClusterMixin
+from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from sktextsem._core.atomic import atomic
 from sktextsem._core.base import Estimator
 from sktextsem._core.documents import check_documents
-from sktextsem._core.parameters import ParameterError, draw_seed
+from sktextsem._core.parameters import ParameterError, Seed, draw_seed
 from sktextsem._core.partitions import partitionwise
 from sktextsem._core.parts import check_part, fit_transformed, fresh
 from sktextsem._core.progress import progress
@@ -135,7 +136,7 @@ class ThemeModel(ClusterMixin, Estimator):
         allow_noise: bool = True,
         namer: Namer | None = None,
         n_jobs: int | None = None,
-        random_state: Any = None,
+        random_state: Seed = None,
         verbose: bool = False,
     ) -> None:
         self.n_themes = n_themes
@@ -482,7 +483,7 @@ class ThemeModel(ClusterMixin, Estimator):
         self.themes_, self.parents_ = tables(self._pile, sorting)
         return self
 
-    def __sklearn_tags__(self) -> Any:
+    def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.string = True
         tags.input_tags.two_d_array = False

@@ -11,7 +11,7 @@ from sklearn.utils.validation import check_is_fitted
 from sktextsem._core.base import Estimator
 from sktextsem._core.limits import check_fits
 from sktextsem._core.matrices import check_counts, rows_of
-from sktextsem._core.parameters import check_integer, check_number, draw_seed
+from sktextsem._core.parameters import Seed, check_integer, check_number, draw_seed
 from sktextsem._core.partitions import maps_partitions, partitionwise
 from sktextsem._core.progress import progress
 from sktextsem._core.random import random_bits
@@ -109,7 +109,7 @@ class GSDMM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Est
         cluster_word_prior: float = 0.1,
         max_iter: int = 30,
         n_jobs: int | None = None,
-        random_state: Any = None,
+        random_state: Seed = None,
         verbose: bool = False,
     ) -> None:
         self.max_clusters = max_clusters

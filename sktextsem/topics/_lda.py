@@ -20,6 +20,7 @@ from sktextsem._core.limits import check_fits, check_limit
 from sktextsem._core.matrices import check_counts
 from sktextsem._core.parameters import (
     ParameterError,
+    Seed,
     check_integer,
     check_number,
     draw_seed,
@@ -186,7 +187,7 @@ class CollapsedGibbsLDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estim
         checkpoint: str | os.PathLike[str] | None = None,
         checkpoint_every: int = 100,
         n_jobs: int | None = None,
-        random_state: Any = None,
+        random_state: Seed = None,
         verbose: bool = False,
     ) -> None:
         self.n_components = n_components
@@ -508,7 +509,7 @@ class CollapsedGibbsLDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estim
     ) -> dict[str, object]:
         """Describe all that decides a fit's result, to match it with a checkpoint."""
         # Without an integer seed any chain will do, so the saved one goes on.
-        is_seeded = isinstance(self.random_state, Integral)
+        seed = self.random_state
         return {
             "data": [
                 digest(vocabulary.columns),
@@ -521,7 +522,7 @@ class CollapsedGibbsLDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estim
             "max_iter": plan.n_sweeps,
             "burn_in": plan.burn_in,
             "n_blocks": chain.n_parts,
-            "random_state": int(self.random_state) if is_seeded else None,
+            "random_state": int(seed) if isinstance(seed, Integral) else None,
         }
 
     def _check_new(self, X: Any) -> sp.csr_matrix:
