@@ -121,13 +121,14 @@ def discover(
         labels, parents, threshold = _label(graph, totals[drawn], spare, request, run)
         bar.update()
 
-    if len(drawn) == len(totals):
-        found = labels[distinct.inverse]
-    else:
-        with progress("Labelling", len(features), verbose, "row") as bar:
-            found = assign(
-                landmarks.search(features, words, run, bar.update), labels, threshold
-            )
+    places = pd.Index(drawn).get_indexer(distinct.inverse)
+    found, rest = labels[places], np.flatnonzero(places < 0)
+    with progress("Labelling", len(rest), verbose and len(rest) > 0, "row") as bar:
+        for start in range(0, len(rest), MAX_LANDMARKS):
+            some = rest[start : start + MAX_LANDMARKS]
+            given = features[some], None if words is None else words[some]
+            neighbors = landmarks.search(*given, run, bar.update)
+            found[some] = assign(neighbors, labels, threshold)
 
     clusters = by_size(found, copies)
     found, labels = (pd.Index(clusters).get_indexer(old) for old in (found, labels))
