@@ -45,24 +45,34 @@ def as_numbers(scale: pd.Index) -> np.ndarray:
 
 def terms_of(
     covariates: Any, n_documents: int, rows: np.ndarray
-) -> tuple[list[str], np.ndarray]:
-    """Name the terms, and give their values for the documents at `rows`."""
+) -> tuple[list[str], list[str], np.ndarray]:
+    """Give the terms' names, their units, and their values at `rows`."""
     names: list[str] = []
+    units: list[str] = []
     blocks = []
     for name, values in _columns(covariates):
         column = _present(name, values, n_documents, rows)
         scale = on_a_scale(column)
         if scale is not None:
             names.append(name)
+            units.append(_unit_of(column))
             blocks.append(_finite(name, as_numbers(scale), rows)[:, None])
             continue
         codes, levels = pd.factorize(column, sort=True)
         _check_levels(name, column, levels, len(names))
         names += [f"{name}[{level}]" for level in levels[1:]]
+        units += [f"against {levels[0]}"] * (len(levels) - 1)
         blocks.append(codes[:, None] == np.arange(1, len(levels)))
     if not blocks:
         raise ValueError("covariates has no columns.")
-    return names, np.hstack(blocks, dtype=float)
+    return names, units, np.hstack(blocks, dtype=float)
+
+
+def _unit_of(column: pd.Series) -> str:
+    kind = pd.api.types.infer_dtype(pd.Index(column))
+    if kind == "boolean":
+        return "against False"
+    return "per unit" if kind in _NUMBERS else "per year"
 
 
 def _columns(covariates: Any) -> Iterator[tuple[str, Any]]:

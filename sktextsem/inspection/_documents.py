@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator
 
+from sktextsem._core.cells import plain_cell, plain_cells
 from sktextsem._core.columns import check_column
 from sktextsem._core.parameters import check_flag, check_integer
 from sktextsem._core.pipelines import FeatureNames
-from sktextsem.inspection._cells import plain_cell, plain_cells
 from sktextsem.inspection._examples import typical_rows
 from sktextsem.themes._default_names import with_default_names
 from sktextsem.themes._reading import read_themes

@@ -67,6 +67,8 @@ def topic_effects(
         - ``q_value``: that, adjusted by Benjamini and Hochberg's rule for the term's
           being tested in every theme.
 
+        Its ``attrs["units"]`` has each term's unit or baseline, such as ``"per year"``.
+
     Notes
     -----
     The effects are those of ordinary least squares, with an intercept. The intervals
@@ -95,12 +97,12 @@ def effects_of(themes: Themes, covariates: Any, confidence: float) -> pd.DataFra
     tail, rows = tail_of(confidence), placed_rows(themes)
     if not len(rows):
         raise ValueError("No document has a theme: all are blank, or noise.")
-    terms, values = terms_of(covariates, themes.n_documents, rows)
+    terms, units, values = terms_of(covariates, themes.n_documents, rows)
     regression = _Regression(terms, values)
     is_binary = themes.memberships is None
     blocks = [regression.run(block, is_binary, tail) for block in share_blocks(themes)]
     effect, lower, upper, p_values = np.concatenate(blocks, axis=-1)
-    return pd.DataFrame(
+    table = pd.DataFrame(
         {
             "theme": themes.ids.repeat(len(terms)),
             "term": terms * len(themes.ids),
@@ -111,6 +113,8 @@ def effects_of(themes: Themes, covariates: Any, confidence: float) -> pd.DataFra
             "q_value": np.transpose([*map(_adjusted, p_values)]).ravel(),
         }
     )
+    table.attrs["units"] = dict(zip(terms, units))
+    return table
 
 
 class _Regression:

@@ -32,8 +32,8 @@ class EffectsDisplay:
     """How each theme's share changes with each term, with intervals.
 
     Each term has a panel, and each theme a row, in the order of the first term's
-    effects. A point is filled where the q-value is under 0.05. Make one with
-    :meth:`from_estimator`.
+    effects. The panels of one covariate have one scale. A point is filled where the
+    q-value is under 0.05. Make one with :meth:`from_estimator`.
 
     Parameters
     ----------
@@ -141,9 +141,15 @@ class EffectsDisplay:
         labels = [captions[theme] for theme in order]
         size = 3.8, 1.3 + 0.2 * len(order)
         self.ax_ = panels(ax, terms.ngroups, _MAX_COLUMNS, size, (inches_of(labels), 0))
+        units = self.effects.attrs.get("units", {})
+        leaders: dict[str, Any] = {}
         for panel, (term, rows) in zip(self.ax_, terms):
+            leader = leaders.setdefault(term.partition("[")[0], panel)
+            if leader is not panel:
+                panel.sharex(leader)
             _draw(panel, rows, order)
-            as_typed(panel.set_title(one_line(term), size="medium"))
+            title = f"{term}, {units[term]}" if term in units else term
+            as_typed(panel.set_title(one_line(title), size="medium"))
             cell = panel.get_subplotspec()
             if panel is self.ax_[0] or cell is None or cell.is_first_col():
                 label_ticks(panel.yaxis, range(len(order)), labels)

@@ -5,7 +5,7 @@ from dataclasses import replace
 from sktextsem.plotting._page import Content
 from sktextsem.plotting._style import GREY, styles_of
 from sktextsem.themes._default_names import with_default_names
-from sktextsem.themes._record import Names, Themes
+from sktextsem.themes._record import NO_THEME, Names, Themes
 
 
 def describe_themes(themes: Themes, show_text: bool, noun: str) -> Content:
@@ -23,7 +23,7 @@ def describe_themes(themes: Themes, show_text: bool, noun: str) -> Content:
         )
     ]
     none = str(themes.ids_and_none[-1])
-    entries.append(rest_entry(none, none, themes.names.get(-1, "No theme")))
+    entries.append(rest_entry(none, none, themes.names.get(-1, NO_THEME)))
     entries.append(rest_entry(none, f"{none} blank", "Blank"))
     parents = []
     if themes.parents is not None and suggested.parents is not None:

@@ -7,11 +7,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from sktextsem._core.cells import unguarded
 from sktextsem._core.parameters import ParameterError, check_integer
 from sktextsem._core.threads import Map
 from sktextsem.cluster._discovery import Request, discover
 from sktextsem.cluster._neighbors import N_NEIGHBORS
 from sktextsem.themes._pile import Pile, compared_words, copies_of
+from sktextsem.themes._record import UNASSIGNED
 from sktextsem.themes._sorting import Sorting, covering, parent_ids
 
 Ids = int | Iterable[int]
@@ -26,12 +28,14 @@ def merge(sorting: Sorting, ids: Ids) -> Sorting:
     edited["labels"] = np.where(
         np.isin(sorting["labels"], ids), ids[0], sorting["labels"]
     )
-    return edited
+    home = sorting["parent_of"][ids[0]]
+    return _uncited(sorting, edited, dict.fromkeys(ids, home))
 
 
 def set_aside(sorting: Sorting, ids: Ids) -> Sorting:
     """Take themes off the list, and leave them their rows."""
-    return _without(sorting, _known(ids, sorting["parent_of"], "theme"))
+    ids = _known(ids, sorting["parent_of"], "theme")
+    return _uncited(sorting, _without(sorting, ids), dict.fromkeys(ids, -1))
 
 
 def split(sorting: Sorting, pile: Pile, theme: int, n_themes: int, run: Map) -> Sorting:
@@ -75,6 +79,7 @@ def rename(
     edited["parent_names"] = sorting["parent_names"] | {
         parent: _name(name) for parent, name in parent_names.items()
     }
+    edited["named_parents"] = sorted({*sorting["named_parents"], *parent_names})
     return edited
 
 
@@ -89,10 +94,26 @@ def regroup(sorting: Sorting, parents: Mapping[int, int | str]) -> Sorting:
             name = _name(parent)
             parent = next((i for i in names if names[i] == name), edited["next_parent"])
             names[parent] = name
+            edited["named_parents"] = sorted({*edited["named_parents"], parent})
             edited["next_parent"] = max(edited["next_parent"], parent + 1)
         else:
             (parent,) = _known([parent], ids, "parent")
         edited["parent_of"][theme] = parent
+    return _uncited(sorting, edited, edited["parent_of"])
+
+
+def _uncited(sorting: Sorting, edited: Sorting, homes: Mapping[int, int]) -> Sorting:
+    """Strike themes from the automatic names of parents that are no longer their homes.
+
+    Such a name lists subjects. It keeps at least one, and differs from all others.
+    """
+    names = edited["parent_names"] = dict(edited["parent_names"])
+    for theme, home in homes.items():
+        left, gone = sorting["parent_of"][theme], sorting["names"][theme].casefold()
+        if left != home and left not in edited["named_parents"]:
+            kept = [part for part in names[left].split(", ") if part.casefold() != gone]
+            if kept and ", ".join(kept) not in names.values():
+                names[left] = ", ".join(kept)
     return edited
 
 
@@ -127,7 +148,8 @@ def _by_id(argument: str, given: object, known: Collection[int], kind: str) -> d
         raise ParameterError(
             f"{argument} must be a dict whose keys are {kind}s' ids; got {given!r:.60}."
         )
-    values = dict(given.items())
+    # A summary's last row is for the texts without a theme.
+    values = {i: value for i, value in given.items() if (i, value) != (-1, UNASSIGNED)}
     return dict(zip(_known(values, known, kind), values.values()))
 
 
@@ -136,4 +158,4 @@ def _name(name: object) -> str:
         raise ParameterError(
             f"A name must be a string that is not blank; got {name!r:.60}."
         )
-    return str(name)
+    return unguarded(str(name))

@@ -6,14 +6,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from sktextsem._core.cells import unguarded
 from sktextsem._core.documents import from_arrow, is_blank
-from sktextsem.themes._record import UNASSIGNED
+from sktextsem._core.warnings import warn
+from sktextsem.themes._record import NO_THEME, UNASSIGNED
 
 
 def read_labels(labels: Any, n_texts: int) -> tuple[np.ndarray, dict[int, str]]:
     """Give each text's id or -1, and the names. Whole numbers are ids; strings, names.
 
-    A missing or blank cell, a negative number and "unassigned" mean no theme.
+    A missing or blank cell, a negative number and our words for it mean no theme.
     """
     labels = from_arrow(labels)
     labels = list(labels) if isinstance(labels, Iterator) else labels
@@ -35,10 +37,21 @@ def read_labels(labels: Any, n_texts: int) -> tuple[np.ndarray, dict[int, str]]:
     return order.index.get_indexer(names), dict(enumerate(order.index))
 
 
+def warn_if_reordered(texts: object, labels: object) -> None:
+    """Warn of two columns that have the same rows in different orders."""
+    if isinstance(texts, pd.Series) and isinstance(labels, pd.Series):
+        first, second = texts.index, labels.index
+        if not first.equals(second) and set(first) == set(second):
+            warn(
+                "X and labels have the same index in different orders, and are paired "
+                "by position. To pair them by index, pass labels.loc[X.index]."
+            )
+
+
 def _plain(cell: object) -> int | str | None:
     if isinstance(cell, str):
-        name = cell.strip()
-        return None if is_blank(cell) or name in ("-1", UNASSIGNED) else name
+        name = unguarded(cell.strip())
+        return None if is_blank(cell) or name in ("-1", UNASSIGNED, NO_THEME) else name
     if pd.isna(cell) is True:
         return None
     if (

@@ -62,6 +62,7 @@ def with_names(
     labels = parents_of(sorting, labels)
     given = _ask(texts.namer, texts.latest, pile, labels, parents, errors)
     named["parent_names"] = _distinct(named["parent_names"], given)
+    named["named_parents"] = sorted({*sorting["named_parents"], *given})
     if errors:
         warn(
             f"namer failed for {len(errors):,} of {len(themes) + len(parents):,} "

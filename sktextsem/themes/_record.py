@@ -11,7 +11,8 @@ import scipy.sparse as sp
 from sklearn.base import BaseEstimator
 
 LEVELS = ("theme", "parent")
-UNASSIGNED = "unassigned"
+# What tables and figures, and what pages, call the documents without a theme.
+UNASSIGNED, NO_THEME = "unassigned", "No theme"
 Names = dict[Hashable, str]
 #: What a user gives as `names`: by id, or in the order of the ids.
 GivenNames: TypeAlias = Mapping[Any, str] | Iterable[str] | None

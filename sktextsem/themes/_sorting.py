@@ -27,7 +27,7 @@ class Sorting(TypedDict):
         so that they claim new texts like them, and is missing from `parent_of`.
     parent_of : each theme's parent.
     names, parent_names : by id.
-    named : the themes whose names were given, by the user or by their `namer`.
+    named, named_parents : those whose names were given, by the user or their `namer`.
     next_theme, next_parent : the lowest ids that have never been used.
     landmarks : the rows that label new texts.
     geometry : how texts are compared with those.
@@ -39,6 +39,7 @@ class Sorting(TypedDict):
     names: dict[int, str]
     parent_names: dict[int, str]
     named: list[int]
+    named_parents: list[int]
     next_theme: int
     next_parent: int
     landmarks: np.ndarray
@@ -60,6 +61,7 @@ def new_sorting(
         names={},
         parent_names={},
         named=[],
+        named_parents=[],
         next_theme=max(parent_of) + 1,
         next_parent=max(parent_of.values()) + 1,
         landmarks=landmarks,

@@ -25,7 +25,7 @@ from sktextsem.cluster._stages import check_encoder, make_encoder
 from sktextsem.encoders._base import check_lengths
 from sktextsem.themes import _editing
 from sktextsem.themes._contrast import default_counter
-from sktextsem.themes._given_labels import read_labels
+from sktextsem.themes._given_labels import read_labels, warn_if_reordered
 from sktextsem.themes._growing import adopt_themes, find_themes, take_in
 from sktextsem.themes._namer import Namer, Texts, with_names
 from sktextsem.themes._phrases import Phrases, read_phrases
@@ -181,8 +181,8 @@ class ThemeModel(ClusterMixin, Estimator):
             Texts.
         labels : array-like of shape (n_texts,)
             Whole numbers become the themes' ids. Strings become their names, with ids
-            from the largest theme down. A missing or blank cell, -1 or "unassigned",
-            as `label_documents` writes it, is no theme.
+            from the largest theme down. A missing or blank cell, -1, or "unassigned"
+            or "No theme", as tables and pages write it, is no theme.
         **params : dict
             Arguments of the model. `n_themes` plays no part.
 
@@ -194,6 +194,7 @@ class ThemeModel(ClusterMixin, Estimator):
         model = cls(**params)
         request, documents = model._check_parameters(), check_documents(X)
         ids, names = read_labels(labels, len(documents))
+        warn_if_reordered(X, labels)
         pile, texts = model._read_first(documents, request._replace(n_clusters="auto"))
         with thread_map(model.n_jobs) as run:
             sorting = adopt_themes(pile, ids, request, run)
@@ -347,7 +348,7 @@ class ThemeModel(ClusterMixin, Estimator):
         Parameters
         ----------
         themes : dict of int to str, default=None
-            Names by the theme's id.
+            Names by the theme's id. The ``name`` column of `summarize` will do.
         parents : dict of int to str, default=None
             Names by the parent's id.
 

@@ -11,8 +11,8 @@ from numpy.testing import assert_array_equal
 from sklearn.cluster import KMeans
 
 from sktextsem import TCREExplainer
+from sktextsem._core.cells import plain_cell
 from sktextsem.inspection import label_documents, summarize, top_documents
-from sktextsem.inspection._cells import plain_cell
 
 AWKWARD = {
     "=1+1 tea": "'=1+1 tea",

@@ -174,7 +174,7 @@ def test_a_search_finds_starts_of_words_and_in_quotes_whole_ones(
         & has(table, "late")
         & ~has(table, "card"),
         "can’t": has(table, "can't"),
-        "“top up”": has(table, "top up"),
+        "“top up”": has(table, "top[ -]up"),
         "chat refunded": has(table, "refunded") & (table["queue"] == "chat"),
         "(": has(table, r"\("),
     }.items():

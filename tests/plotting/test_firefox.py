@@ -75,10 +75,10 @@ def test_keys_search_choose_and_filter_and_the_csv_agrees(firefox):
     firefox.open(tickets_page().to_html(), "from.opened=2024-06-01")
     firefox.find("body[data-ready]")
     firefox.actions().send_keys("/", "“TOP up” can’t").perform()
-    found = table[table["text"].str.contains("top up") & (table["opened"] >= "2024-06")]
+    found = table[table["text"].str.contains("top[ -]up")].query("opened >= '2024-06'")
     found = found[found["text"].str.contains("can't")]
     assert firefox.texts("#status") == [f"{len(found)} of 3,100 documents"]
-    assert set(firefox.texts("mark")) == {"top up", "can't"}
+    assert set(firefox.texts("mark")) == {"top up", "top-up", "can't"}
 
     for _ in range(20):
         firefox.actions().send_keys(keys.TAB).perform()

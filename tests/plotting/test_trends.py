@@ -82,7 +82,7 @@ def test_effects_are_the_tables_in_the_order_of_the_first_term():
     assert labels == [f"{theme}: {AWKWARD[theme]}" for theme in (2, 1, 0)]
     for panel, term in zip(display.ax_, covariates):
         rows, (bars, points) = table[table["term"] == term], panel.collections
-        assert panel.get_title() == term
+        assert panel.get_title() == f"{term}, per unit"
         assert_allclose(points.get_offsets(), np.c_[100 * rows["effect"], [2, 1, 0]])
         ends = np.array(bars.get_segments())[..., 0]
         assert_allclose(ends, 100 * rows[["lower", "upper"]])
@@ -90,6 +90,23 @@ def test_effects_are_the_tables_in_the_order_of_the_first_term():
         assert is_filled.tolist() == (rows["q_value"] < 0.05).tolist()
     found = EffectsDisplay(table.query("q_value < 0.05"), names=display.names).plot()
     assert len(found.ax_[0].get_yticklabels()) == 2
+
+
+def test_a_panel_names_its_unit_or_baseline_and_categories_share_a_scale():
+    model, texts, _ = planted()
+    covariates = {
+        "day": pd.date_range("2024-01-01", periods=90),
+        "via": ["chat", "mail", "web"] * 30,
+        "paid": np.arange(90) % 2 == 0,
+    }
+    panels = EffectsDisplay.from_estimator(model, texts, covariates).ax_
+    assert [panel.get_title() for panel in panels] == [
+        "day, per year",
+        "via[mail], against chat",
+        "via[web], against chat",
+        "paid, against False",
+    ]
+    assert panels[0].get_xlim() != panels[1].get_xlim() == panels[2].get_xlim()
 
 
 def test_every_table_and_figure_takes_parents():

@@ -181,3 +181,21 @@ def test_a_bad_edit_changes_nothing(model, method, arguments, message):
     assert joblib.hash(vars(model)) == before
     with pytest.raises(NotFittedError):
         getattr(theme_model(), method)(*arguments)
+
+
+@pytest.mark.parametrize(
+    "edit",
+    [
+        lambda model: model.set_aside(1),
+        lambda model: model.regroup({1: "Other"}),
+        lambda model: model.merge([0, 1]),
+    ],
+)
+@pytest.mark.parametrize("is_given", [False, True])
+def test_an_automatic_name_stops_citing_a_theme_that_left(model, edit, is_given):
+    model.regroup({0: 0, 1: 1, 2: 1}).rename({1: "spam"})
+    model._sorting["parent_names"][1] = "fees, Spam, cards"
+    if is_given:
+        model.rename(parents={1: "fees, Spam, cards"})
+    expected = "fees, Spam, cards" if is_given else "fees, cards"
+    assert edit(model).parents_["name"][1] == expected

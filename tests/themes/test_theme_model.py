@@ -12,7 +12,7 @@ from sklearn.metrics import adjusted_mutual_info_score, adjusted_rand_score
 
 from sktextsem import ThemeModel
 from sktextsem.datasets import fetch_banking77
-from sktextsem.inspection import summarize
+from sktextsem.inspection import label_documents, summarize
 from sktextsem.metrics import topic_coherence
 from tests.estimators import EMBED, require
 from tests.themes.piles import SUBJECTS, Summing, messages, theme_model
@@ -222,3 +222,20 @@ def test_given_numbers():
     model = theme_model(n_themes=3, n_parents=2).fit(TEXTS)
     assert adjusted_rand_score(Y // 2, model.labels_) == 1
     assert len(model.parents_) == 2
+
+
+def test_exported_names_come_back_as_they_were_given():
+    model = ThemeModel(encoder=Summing()).fit([*TEXTS, ""]).rename({1: "+ Fees"})
+    names = model.themes_["name"].to_dict()
+    sheet = summarize(model, [*TEXTS, ""], plain=True)["name"]
+    assert (sheet[1], sheet[-1]) == ("'+ Fees", "unassigned")
+    assert model.rename(sheet).themes_["name"].to_dict() == names
+    labels = ["No theme", *label_documents(model, TEXTS)["name"][1:]]
+    again = ThemeModel.from_labels(TEXTS, labels, encoder=Summing())
+    assert set(again.themes_["name"]) == set(names.values())
+
+
+def test_labels_that_were_sorted_apart_from_their_texts():
+    labels = pd.Series(Y).sort_values(ascending=False)
+    with pytest.warns(UserWarning, match="paired by position"):
+        ThemeModel.from_labels(pd.Series(TEXTS), labels, encoder=Summing())

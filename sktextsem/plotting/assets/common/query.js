@@ -30,7 +30,7 @@ const isLetterBefore = (text, place) =>
 function finderOf(sought, { atStart, atEnd }) {
   const words = sought.split(/\s+/);
   const [first] = words;
-  const phrase = words.length > 1 && new RegExp(words.map(literal).join("\\s+"), "y");
+  const phrase = words.length > 1 && new RegExp(words.map(literal).join("(?:\\s+|-)"), "y");
   const needsStart = atStart && isLetterAt(sought, 0);
   const needsEnd = atEnd && isLetterBefore(sought, sought.length);
   const endOf = (text, start) => {

@@ -34,7 +34,8 @@ export function themeCards(rows, selected, { withWords, withCourse }) {
   const sizeOf = sizesIn(rows);
   const examples = withWords && examplesIn(rows);
   const courseOf = withCourse && coursesOf(rows, selected);
-  const size = (group) => `${whole(sizeOf(group))} · ${percent(sizeOf(group) / rows.length)}`;
+  const nCandidates = selected.candidates.length;
+  const size = (group) => `${whole(sizeOf(group))} · ${percent(sizeOf(group) / nCandidates)}`;
   const heading = (group, name) =>
     button(
       `${group.level} ${group.key}`,
@@ -69,6 +70,6 @@ export function themeCards(rows, selected, { withWords, withCourse }) {
       ];
     });
   const loose = groups.filter(({ level }) => level === "theme").map(themeCard);
-  const all = together("All themes together", themes);
+  const all = together(`${rows.length < nCandidates ? "Selected" : "All"} themes together`, themes);
   return sections.length ? [grid(all), ...sections, grid(loose)] : [grid(all, loose)];
 }

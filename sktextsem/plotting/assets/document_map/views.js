@@ -48,7 +48,12 @@ export function timeNote() {
   const { column, unit } = chosenTime();
   const nMissing = column.codes.filter((code) => column.values[code] === null).length;
   const missing = nMissing ? ` ${whole(nMissing)} without a time are left out.` : "";
-  return `A bar is ${unit.includes(" ") ? unit : `one ${unit}`}. Each chart has its own scale.${missing}`;
+  const measure =
+    chosen("measure") === "count"
+      ? "its number of documents"
+      : "the share of its documents or, in a chart of them all, their number";
+  const period = unit.includes(" ") ? unit : `one ${unit}`;
+  return `A bar is ${period}: ${measure}. Each chart has its own scale.${missing}`;
 }
 
 function showCards(selected, view) {

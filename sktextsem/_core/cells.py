@@ -29,6 +29,11 @@ def plain_cell(text: str) -> str:
     return text
 
 
+def unguarded(cell: str) -> str:
+    """Take off the apostrophe by which `plain_cell` keeps a text from being run."""
+    return cell[1:] if cell.startswith("'") and _FORMULA.match(cell, 1) else cell
+
+
 def plain_cells(values: Iterable[Any]) -> np.ndarray:
     """Apply `plain_cell` to the strings among some values."""
     if isinstance(values, np.ndarray) and values.dtype.kind not in "OU":
