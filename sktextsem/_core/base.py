@@ -48,9 +48,9 @@ class Estimator(BaseEstimator):
     def __setstate__(self, state: dict[str, Any]) -> None:
         state = dict(state)
         pickle_format = state.pop(_FORMAT_KEY, 1)  # format 1 does not name itself
-        if pickle_format < sktextsem._PICKLE_FORMAT:
-            self._migrate(state, pickle_format)
+        if pickle_format == 1:
+            self._from_format_1(state)
         super().__setstate__(state)
 
-    def _migrate(self, state: dict[str, Any], pickle_format: int) -> None:
-        """Bring the state of an earlier format, fitted or not, up to date in place."""
+    def _from_format_1(self, state: dict[str, Any]) -> None:
+        """Bring a state of format 1, fitted or not, to format 2 in place."""

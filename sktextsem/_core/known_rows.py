@@ -1,5 +1,6 @@
 """Knowing the rows of a fit again, without keeping them."""
 
+from collections.abc import Iterable
 from hashlib import blake2b
 from itertools import pairwise
 
@@ -8,16 +9,16 @@ import pandas as pd
 import scipy.sparse as sp
 
 
-def digest_rows(X: list[str] | sp.csr_matrix) -> np.ndarray:
+def digest_rows(X: Iterable[str] | sp.csr_matrix) -> np.ndarray:
     """Hash each text, or each row of a canonical CSR matrix, to 64 bits."""
-    if isinstance(X, list):
-        rows = (text.encode("utf-8", "surrogatepass") for text in X)
-    else:
+    if isinstance(X, sp.csr_matrix | sp.csr_array):
         columns, values = X.indices.astype("<i8"), X.data.astype("<f4")
         rows = (
             columns[start:stop].tobytes() + values[start:stop].tobytes()
             for start, stop in pairwise(X.indptr)
         )
+    else:
+        rows = (text.encode("utf-8", "surrogatepass") for text in X)
     hashes = b"".join(blake2b(row, digest_size=8).digest() for row in rows)
     return np.frombuffer(hashes, "<u8").astype(np.uint64)
 

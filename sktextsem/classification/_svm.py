@@ -276,7 +276,7 @@ class OvAMarginSVM(ScoringClassifier):
         if self.__dict__.pop("_has_default_loss", False):
             self.loss = _DEFAULT_LOSS
 
-    def _migrate(self, state: dict[str, Any], pickle_format: int) -> None:
+    def _from_format_1(self, state: dict[str, Any]) -> None:
         state["decision"] = "distance"
         if "coef_" in state:
             state.update(decision_="distance", loss_=state["loss"])

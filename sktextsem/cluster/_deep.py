@@ -1,5 +1,6 @@
 """Encode, normalise, reduce, cluster."""
 
+import os
 from collections.abc import Callable
 from typing import Any
 
@@ -141,7 +142,7 @@ class DeepFeatureClusterer(
         self,
         n_clusters: Any = DEFAULT_N_CLUSTERS,
         *,
-        encoder: BaseEstimator | None = None,
+        encoder: BaseEstimator | str | os.PathLike[str] | None = None,
         normalization: str | None = "l2",
         reducer: Any = None,
         clusterer: BaseEstimator | str = "mahalanobis",

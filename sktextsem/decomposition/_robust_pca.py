@@ -423,7 +423,7 @@ class RobustPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
         check_integer("max_iter", self.max_iter)
         count_threads(self.n_jobs)
 
-    def _migrate(self, state: dict[str, Any], pickle_format: int) -> None:
+    def _from_format_1(self, state: dict[str, Any]) -> None:
         state["weighting"] = None
         if "components_" in state:
             columns = np.arange(state["n_features_in_"])

@@ -157,7 +157,7 @@ class TextEncoder(DocumentEncoder):
             )
         yield from documents
 
-    def _migrate(self, state: dict[str, Any], pickle_format: int) -> None:
+    def _from_format_1(self, state: dict[str, Any]) -> None:
         if "n_features_out_" in state:
             state["_reads_plain_text"] = False
 

@@ -58,6 +58,8 @@ class Declarations(NamedTuple):
     """All but the network and its pooling."""
     pooling: str
     """One name, or several that are joined by a plus."""
+    has_grounds: bool
+    """Whether `pooling` is declared, or the usual one of a network with a head."""
     prompt: str
     pools_prompt: bool
     n_kept: int | None
@@ -93,6 +95,7 @@ def read_declarations(source: Source) -> Declarations:
         lists_modules=lists_modules,
         modules=modules,
         pooling=_pooling(pooling) if pooling else _usual_pooling(config),
+        has_grounds=bool(pooling) or "For" in _architecture(config),
         prompt=prompts.get(options.get("default_prompt_name")) or "",
         pools_prompt=pooling.get("include_prompt", True),
         n_kept=options.get("truncate_dim"),
@@ -141,9 +144,12 @@ def _pooling(config: dict[str, Any]) -> str:
 
 def _usual_pooling(config: dict[str, Any]) -> str:
     """Take the last token of a causal language model: no other has seen the text."""
-    architecture, *_ = config.get("architectures") or [""]
-    is_causal = architecture.endswith("ForCausalLM") and config.get("is_causal", True)
-    return "last" if is_causal else "mean"
+    is_causal = _architecture(config).endswith("ForCausalLM")
+    return "last" if is_causal and config.get("is_causal", True) else "mean"
+
+
+def _architecture(config: dict[str, Any]) -> str:
+    return (config.get("architectures") or [""])[0]
 
 
 def _read(source: Source, name: str) -> Any:

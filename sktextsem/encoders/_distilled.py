@@ -126,7 +126,7 @@ class DistilledEncoder(DocumentEncoder):
 
     def __init__(
         self,
-        teacher: BaseEstimator | None = None,
+        teacher: BaseEstimator | str | os.PathLike[str] | None = None,
         *,
         n_samples: int = 20_000,
         n_jobs: int | None = None,

@@ -329,8 +329,8 @@ class PretrainedEncoder(TextEncoder):
             settings["pools_prompt"] = False
         return settings
 
-    def _migrate(self, state: dict[str, Any], pickle_format: int) -> None:
-        super()._migrate(state, pickle_format)
+    def _from_format_1(self, state: dict[str, Any]) -> None:
+        super()._from_format_1(state)
         if "n_features_out_" in state:
             state["_recorded_recipe"] = None
 

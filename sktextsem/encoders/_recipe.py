@@ -105,11 +105,14 @@ def _check_known(
 ) -> None:
     """Do not take a file that was never downloaded for one that does not exist."""
     if needs_pooling and not source.knows(MODULES):
-        raise ConnectionError(
+        doubt = (
             f"{source.obstacle}, and what has been downloaded of {source.name!r} does "
-            "not say how its tokens are pooled. Connect once, with HF_HUB_OFFLINE "
-            "unset, or set pooling."
+            "not list how its tokens become features."
         )
+        remedy = "Connect once, with HF_HUB_OFFLINE unset, or set pooling."
+        if not declared.has_grounds:
+            raise ConnectionError(f"{doubt} {remedy}")
+        warn(f"{doubt} It is run with {declared.pooling} pooling alone. {remedy}")
     if declared.lists_modules and not source.knows(PROMPTS):
         warn(
             f"{source.obstacle}, and {PROMPTS} of {source.name!r} has not been "

@@ -319,7 +319,7 @@ class TCREExplainer(Estimator):
             return np.arange(len(rows))
         return rows
 
-    def _migrate(self, state: dict[str, Any], pickle_format: int) -> None:
+    def _from_format_1(self, state: dict[str, Any]) -> None:
         state.setdefault("ranking", "weight")
         if "labels_" in state:
             state.setdefault("word_scores_", None)

@@ -69,6 +69,8 @@ class PrevalenceDisplay:
     ['Mon (n = 15)', 'Tue (n = 5)']
     """
 
+    curves: pd.DataFrame | None = None  # which the pickles of release 0.1 lack
+
     def __init__(
         self,
         prevalence: pd.DataFrame,

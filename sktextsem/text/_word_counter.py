@@ -389,7 +389,7 @@ class WordCounter(TransformerMixin, Estimator, auto_wrap_output_keys=None):
             state.pop("vocabulary_", None)
         return state
 
-    def _migrate(self, state: dict[str, Any], pickle_format: int) -> None:
+    def _from_format_1(self, state: dict[str, Any]) -> None:
         state.update(phrases=False, n_jobs=None)
         if "vocabulary_" in state:
             lists = {"stop": state.pop("_stop_words")}

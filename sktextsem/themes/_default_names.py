@@ -6,13 +6,13 @@ from itertools import chain, combinations, count
 
 import numpy as np
 
+from sktextsem._core.known_rows import digest_rows
 from sktextsem.themes._naming import name_parents, name_themes
 from sktextsem.themes._phrases import Phrases, read_phrases, sample_rows
 from sktextsem.themes._record import Themes
 from sktextsem.themes._runs import MAX_WORDS
 from sktextsem.themes._sample import ROWS_PER_THEME
 from sktextsem.themes._stems import group_forms
-from sktextsem.themes._tokens import hash_strings
 
 #: How many of each theme's words a record should have, to be named.
 N_NAMING_WORDS = 10
@@ -61,7 +61,7 @@ def _unnamed(themes: Themes) -> set[int]:
 
 def _read(themes: Themes, documents: list[str]) -> tuple[Phrases, np.ndarray]:
     """Read some of each theme's texts, and give the position of each one's theme."""
-    keys = hash_strings(documents)
+    keys = digest_rows(documents)
     rows = np.flatnonzero(themes.theme_positions >= 0)
     if themes.memberships is None:
         rows = rows[

@@ -10,8 +10,9 @@ from typing import TypedDict
 import numpy as np
 import scipy.sparse as sp
 
+from sktextsem._core.known_rows import digest_rows
 from sktextsem.themes._runs import find_runs
-from sktextsem.themes._tokens import Words, hash_strings, join, tokenize
+from sktextsem.themes._tokens import Words, join, tokenize
 
 # A text says what it is about at its start; an encoder reads little more than this.
 _MAX_CHARACTERS = 2_000
@@ -44,7 +45,7 @@ def read_phrases(
     """
     if earlier is None:
         earlier = _no_phrases()
-    text_keys = hash_strings(texts)
+    text_keys = digest_rows(texts)
     rows = _rows_to_read(texts, labels, text_keys)
     tokens = tokenize(
         [_opening(texts[row]) for row in rows], earlier["languages"], earlier["stemmer"]

@@ -71,11 +71,6 @@ class Themes:
         return self.ids_and_none[self.theme_positions]
 
     @property
-    def is_noise(self) -> np.ndarray:
-        """Mark the documents that the model read, and gave no theme."""
-        return (self.theme_positions < 0) & ~self.is_blank
-
-    @property
     def sizes(self) -> np.ndarray:
         """Count each theme's documents."""
         return np.bincount(self.theme_positions + 1, minlength=len(self.ids) + 1)[1:]

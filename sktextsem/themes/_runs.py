@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sktextsem._core.known_rows import digest_rows
 from sktextsem.themes._grammar import (
     ASKS,
     CLOSES,
@@ -16,7 +17,7 @@ from sktextsem.themes._grammar import (
     NOUN_LIKE,
     OPENS,
 )
-from sktextsem.themes._tokens import Tokens, hash_strings
+from sktextsem.themes._tokens import Tokens
 
 MAX_WORDS = 6
 _MAX_CONTENT_WORDS = 4
@@ -89,7 +90,7 @@ def _find_spans(tokens: Tokens, is_tied: np.ndarray) -> Iterator[_Spans]:
     `is_tied` marks the tokens that a hyphen ties to the one before.
     """
     ids, roles, words = tokens.ids, tokens.roles, tokens.words
-    spelling_keys = hash_strings(words.spellings)
+    spelling_keys = digest_rows(words.spellings)
     starts = np.flatnonzero(roles & MEANS).astype(np.int32)
     yield _Spans(1, starts, words.keys[ids[starts]], spelling_keys[ids[starts]])
 

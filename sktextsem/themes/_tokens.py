@@ -1,6 +1,5 @@
 """Texts as one array of tokens, with spelling, function words and punctuation kept."""
 
-import hashlib
 import re
 import unicodedata
 from collections import Counter, defaultdict
@@ -10,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sktextsem._core.known_rows import digest_rows
 from sktextsem.themes._grammar import (
     CONTENT,
     IDIOMS,
@@ -51,15 +51,6 @@ class Tokens(NamedTuple):
     stemmer: str
 
 
-def hash_strings(strings: Iterable[str]) -> np.ndarray:
-    """Give 64 bits for each string, the same on every machine."""
-    hashes = b"".join(
-        hashlib.blake2b(string.encode(errors="replace"), digest_size=8).digest()
-        for string in strings
-    )
-    return np.frombuffer(hashes, "<u8").astype(np.uint64)
-
-
 def tokenize(
     texts: Sequence[str], languages: Sequence[str] = (), stemmer: str = ""
 ) -> Tokens:
@@ -90,14 +81,14 @@ def tokenize(
     stemmer = stemmer or choose_stemmer(list(counts), np.array(list(counts.values())))
 
     roles = np.array(roles_of(folded, languages), np.uint16)
-    stems = hash_strings(stem(folded, stemmer))
+    stems = digest_rows(stem(folded, stemmer))
     stems[(roles & NEGATES) > 0] = 0
     halves = [1 if w and script_of(w[0]) else 2 + 2 * w.count(" ") for w in folded]
     means = (roles & MEANS) > 0
     words = Words(
         list(id_of),
         _usual_cases(list(id_of), uses),
-        hash_strings(folded),
+        digest_rows(folded),
         stems,
         means,
         np.array(halves, np.int8),

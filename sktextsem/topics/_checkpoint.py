@@ -36,7 +36,9 @@ class Checkpoint:
     ) -> None:
         self.path, self.every, self._describe = Path(path), every, cache(describe)
         self._draft = self.path.with_name(self.path.name + ".part")
-        # A file that cannot be written should not come to light after hours.
+
+    def check_writable(self) -> None:
+        """Fail now, before a fit has run for hours."""
         try:
             self.path.parent.mkdir(parents=True, exist_ok=True)
             if self.path.is_dir():

@@ -95,11 +95,13 @@ def sample(
     verbose: bool,
 ) -> None:
     """Take `run` to the last sweep."""
-    if checkpoint and checkpoint.path.exists():
+    if checkpoint and checkpoint.path.is_file():
         saved = checkpoint.read()
         run.restore(*saved)
         chain.restore(*saved)
     else:
+        if checkpoint:
+            checkpoint.check_writable()
         chain.start(run.priors, random_bits(run.seed, 0))
     key = random_bits(run.seed, 1)
     save_every = checkpoint.every if checkpoint else plan.n_sweeps
@@ -157,7 +159,7 @@ def _observe(chain: Chain, run: Run, plan: Plan) -> None:
         run.n_summed += 1
 
 
-def warn_if_climbing(run: Run, plan: Plan, n_tokens: int) -> None:
+def warn_if_climbing(run: Run, n_tokens: int) -> None:
     """Warn if the log-likelihood rose after burn-in, by more than its noise."""
     trace = np.array(run.trace)
     # With too few states after burn-in to judge by, those just before them serve.

@@ -366,7 +366,7 @@ class CollapsedGibbsLDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estim
                 given.prior,
             )
         self._store_estimates(run, vocabulary, given)
-        warn_if_climbing(run, plan, source.n_tokens)
+        warn_if_climbing(run, source.n_tokens)
         return self
 
     def _read(self, X: Any, reset: bool) -> AbstractContextManager[Source]:

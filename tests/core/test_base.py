@@ -34,18 +34,18 @@ def test_the_package_names_what_it_has_and_nothing_else():
 
 
 class Migrating(sktextsem.NearestMean):
-    def _migrate(self, state, pickle_format):
-        state["came_from"] = pickle_format
+    def _from_format_1(self, state):
+        state["is_migrated"] = True
 
 
-def test_a_migration_sees_the_format_of_earlier_pickles_only(monkeypatch):
-    assert vars(pickle.loads(pickle.dumps(Migrating()))) == vars(Migrating())
+def test_a_migration_meets_the_pickles_of_its_format_only(monkeypatch):
     first = Migrating.__new__(Migrating)
     first.__setstate__(vars(Migrating()))
-    assert first.came_from == 1
-    stored, current = pickle.dumps(Migrating()), sktextsem._PICKLE_FORMAT
-    monkeypatch.setattr(sktextsem, "_PICKLE_FORMAT", current + 1)
-    assert pickle.loads(stored).came_from == current
+    assert first.is_migrated
+    stored = pickle.dumps(Migrating())
+    assert vars(pickle.loads(stored)) == vars(Migrating())
+    monkeypatch.setattr(sktextsem, "_PICKLE_FORMAT", sktextsem._PICKLE_FORMAT + 1)
+    assert vars(pickle.loads(stored)) == vars(Migrating())
 
 
 def test_a_fitting_method_keeps_its_signature_and_gets_its_metadata():

@@ -181,6 +181,22 @@ def test_a_cache_without_the_pooling_is_not_taken_for_whole(hub, server, also):
         assert_allclose(encode(pooling="cls"), encode(server.folder))
 
 
+@pytest.mark.parametrize("pooling", ["cls", "mean"])
+def test_a_cache_that_release_one_filled_works_offline(hub, server, pooling):
+    files = ["config.json", "tokenizer.json", "onnx/model.onnx"]
+    if pooling == "cls":
+        declare(server.folder, "cls")
+        files.append("1_Pooling/config.json")
+    else:
+        config = {"architectures": ["BertForMaskedLM"]}
+        (server.folder / "config.json").write_text(json.dumps(config))
+    for file in [*files, "onnx/Constant_7_attr__value"]:
+        hub.hf_hub_download("our/model", file)
+    server.fault = "down"
+    with pytest.warns(UserWarning, match=f"{pooling} pooling alone. Connect once"):
+        assert_allclose(encode(), encode(server.folder, pooling=pooling))
+
+
 def test_the_default_encoder_asks_the_hub_nothing(minilm, monkeypatch):
     monkeypatch.setattr(_hub, "_ask_hub", lambda *_: pytest.fail("it asked"))
     _backends.load_transformer.__wrapped__.cache_clear()

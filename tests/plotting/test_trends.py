@@ -140,3 +140,13 @@ def test_bad_arguments():
     ]:
         with pytest.raises(ValueError, match=message):
             PrevalenceDisplay.from_estimator(model, texts, groups, **options)
+
+
+def test_a_display_that_release_one_pickled_can_be_drawn():
+    model, texts, _ = planted()
+    table = topic_prevalence(model, texts, np.arange(90) % 3)
+    display = PrevalenceDisplay.__new__(PrevalenceDisplay)
+    vars(display).update(prevalence=table, names=None)
+    assert len(display.plot().figure_.axes) == len(
+        PrevalenceDisplay(table).plot().figure_.axes
+    )

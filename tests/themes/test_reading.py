@@ -71,7 +71,7 @@ def test_blanks_are_told_from_noise():
     model = make_pipeline(TfidfVectorizer(), DBSCAN(0.1, min_samples=2))
     themes = read_themes(model.fit(texts), texts)
     assert np.flatnonzero(themes.is_blank).tolist() == [12]
-    assert np.flatnonzero(themes.is_noise).tolist() == [13]
+    assert np.flatnonzero(themes.labels < 0).tolist() == [12, 13]
     assert_array_equal(themes.labels, model[-1].labels_)
 
 

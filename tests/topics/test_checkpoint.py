@@ -206,6 +206,13 @@ def test_a_file_that_cannot_be_written_is_refused_at_once(tmp_path, name):
         model.fit([[1, 2]])
 
 
+def test_a_finished_save_opens_where_nothing_can_be_written(planted, tmp_path):
+    X, path = planted.data[:60], tmp_path / "lda"
+    expected = lda(checkpoint=path).fit(X)
+    (tmp_path / "lda.part").mkdir()
+    assert_same_model(lda(checkpoint=path).fit(X), expected)
+
+
 def test_a_save_that_fails_warns_and_the_fit_goes_on(planted, tmp_path, monkeypatch):
     X, path = planted.data[:60], tmp_path / "lda"
     fit_until(lda(checkpoint=path), X, 1)
