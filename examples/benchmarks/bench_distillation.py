@@ -56,7 +56,6 @@ def quality(corpus, options):
         if not options.no_themes:
             row[f"{name} AMI"] = theme_ami(encoder, texts, y)
     row["NMI kept"] = 100 * row["student NMI"] / row["teacher NMI"]
-    print(row, flush=True)
     return row
 
 

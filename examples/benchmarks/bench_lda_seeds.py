@@ -8,6 +8,7 @@ stands beside fixed ones.
 
 import argparse
 import warnings
+from functools import partial
 
 import numpy as np
 from _measure import print_table
@@ -61,14 +62,14 @@ def thinned(name, n_documents):
     return [corpus.data[row] for row in rows], wanted
 
 
-def judge(X, wanted, prior, n_sweeps):
+def judge(X, wanted, prior, is_seed, n_sweeps):
     model = CollapsedGibbsLDA(len(prior), topic_word_prior=prior, max_iter=n_sweeps)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", ConvergenceWarning)
         model.set_params(random_state=0).fit(X)
     topics = range(wanted.max() + 1)
     f1 = f1_score(wanted, model.doc_topic_.argmax(axis=1), labels=topics, average=None)
-    shares = (model.topic_word_ * (prior > prior.min())).sum(axis=1)[topics]
+    shares = (model.topic_word_ * is_seed).sum(axis=1)[topics]
     return {
         "F1, rare": f1[:N_RARE].mean(),
         "F1, whole": f1[N_RARE:].mean(),
@@ -88,17 +89,14 @@ def main():
         texts, wanted = thinned(name, arguments.documents)
         counter = WordCounter(stemmer="english", min_count=3)
         X, rows = counter.fit_transform(texts), []
+        make = partial(
+            seed_prior, counter, X, SEEDS[name], n_components=arguments.topics
+        )
+        is_seed = make(strength=1) > 1  # a number raises no other word
         for strength in "auto", 50, 5000:
-            prior = seed_prior(
-                counter,
-                X,
-                SEEDS[name],
-                n_components=arguments.topics,
-                strength=strength,
-            )
-            rows.append(
-                {"strength": strength, **judge(X, wanted, prior, arguments.sweeps)}
-            )
+            prior = make(strength=strength)
+            scores = judge(X, wanted, prior, is_seed, arguments.sweeps)
+            rows.append({"strength": strength, **scores})
         print_table(name, rows)
 
 
