@@ -154,6 +154,8 @@ JOBS = {
         features,
         NEWS_SIZES[:2],
     ),
+    # Under its sample of 25,000 rows, all pairs are compared.
+    "GraphClustering": Job(st.GraphClustering, features, (25_000, 250_000)),
     "ExemplarClustering": Job(
         lambda: st.ExemplarClustering(metric="jensenshannon", max_iter=20),
         proportions,

@@ -82,6 +82,7 @@ ESTIMATORS = {
     "GSDMM()": "counts",
     "MahalanobisKMeans()": "dense",
     "DeepFeatureClusterer()": "dense",
+    "GraphClustering()": "dense",
     "ExemplarClustering(metric='jensenshannon')": "dense",
     "TCREExplainer()": "texts",
 }
