@@ -1,6 +1,7 @@
 """Hooks for the tests and the doctests alike, which no one conftest.py reaches."""
 
 import doctest
+import gc
 import os
 import signal
 import sys
@@ -14,6 +15,12 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 
 def pytest_addoption(parser):
     parser.addoption("--no-skips", action="store_true", help="fail a test that skips")
+
+
+@pytest.fixture(autouse=True)
+def _no_gc_callbacks():
+    """Take out Hypothesis's timer of collections, in which Python would drop Ctrl-C."""
+    gc.callbacks.clear()
 
 
 @pytest.fixture(autouse=True)

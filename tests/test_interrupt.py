@@ -1,8 +1,10 @@
 """Long work answers Ctrl-C within a second, and leaves the estimator usable."""
 
 import signal
+import sys
 import threading
 import time
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -65,11 +67,16 @@ def longest_wait(work, seconds):
             signal.setitimer(signal.ITIMER_REAL, 0)
             signal.raise_signal(signal.SIGINT)
 
+    def start(*_):
+        signal.setitimer(signal.ITIMER_REAL, 0.02, 0.02)
+
     handlers = {signal.SIGALRM: listen, signal.SIGINT: signal.default_int_handler}
     previous = {number: signal.signal(number, new) for number, new in handlers.items()}
-    signal.setitimer(signal.ITIMER_REAL, 0.02, 0.02)
+    start()
     try:
-        with pytest.raises(KeyboardInterrupt):
+        # Python drops what a finalizer raises, so an interrupt there is sent again.
+        again = mock.patch.object(sys, "unraisablehook", start)
+        with again, pytest.raises(KeyboardInterrupt):
             while True:  # a fast processor may finish before the interrupt
                 work()
     finally:

@@ -128,6 +128,7 @@ def test_only_blank_documents_are_refused():
 
 
 def test_a_large_corpus_needs_no_table_of_all_distances(run_capped):
+    pytest.importorskip("matplotlib")
     run_capped(
         """
         import numpy as np, pytest
