@@ -18,9 +18,11 @@ def pytest_addoption(parser):
 
 
 @pytest.fixture(autouse=True)
-def _no_gc_callbacks():
+def _no_timer_of_collections():
     """Take out Hypothesis's timer of collections, in which Python would drop Ctrl-C."""
-    gc.callbacks.clear()
+    gc.callbacks[:] = [
+        call for call in gc.callbacks if not call.__module__.startswith("hypothesis")
+    ]
 
 
 @pytest.fixture(autouse=True)
