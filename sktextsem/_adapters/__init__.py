@@ -2,12 +2,13 @@
 
 A *theme* is a topic, a component, a cluster or a class. There are two entry points:
 
-- `get_adapter(model)` returns the model's `Adapter`, which answers the questions that
-  need no documents: word weights, names and parents.
+- `get_adapter(model)` returns the model's `Adapter`, which provides everything that
+  does not depend on documents: word weights, names and parents.
 - `read_themes(model, X)` runs the model on documents and returns a `Themes` record,
   with each document's theme and each theme's words and name.
 
-Both take an estimator, a Pipeline or a search, in which they find the `Step` to read.
+Both accept an estimator, a Pipeline or a hyperparameter search, and locate the `Step`
+that holds the model.
 
 To support a new family of models:
 

@@ -18,6 +18,7 @@ from sktextsem._adapters._record import Themes
 from sktextsem._core.groups import indicator_matrix, rows_by_group
 from sktextsem._core.weights import normalize_rows
 
+# Rows are processed in blocks of about this many array elements, to bound the memory.
 _CELLS_PER_BLOCK = 2**21
 # A document is compared with the centres of only this many of the largest themes, so
 # that the time stays linear when there are nearly as many themes as documents.
@@ -31,8 +32,10 @@ class Centres(NamedTuple):
     Attributes
     ----------
     points : a row for each theme.
-    sizes : the number of documents in each mean. A theme of size 0 has no centre.
-    is_included : marks the documents being assigned that are part of those means.
+    sizes : the number of documents that each centre is the mean of. A theme of size 0
+        has no centre.
+    is_included : for each document being assigned, whether it was used to compute its
+        theme's centre.
     """
 
     points: np.ndarray | sp.csr_matrix
@@ -104,9 +107,9 @@ def assign_labels(
 ) -> Themes:
     """Assign each document to its label, or to no theme if that is not in `ids`.
 
-    `metric` is the one by which the model compares `features`. Strength is measured
-    against `reference`, the model's own centres or scores. Without one, it is measured
-    against the means of these documents.
+    `metric` is the distance that the model uses between rows of `features`. Strength is
+    measured against `reference`, which holds the model's own centres or class scores.
+    If `reference` is None, each theme's centre is the mean of its rows in `features`.
     """
     positions = np.where(blank, -1, pd.Index(ids).get_indexer(labels))
     blank = blank | ((positions < 0) & (row_norms(features) == 0))
@@ -117,7 +120,7 @@ def assign_labels(
     if isinstance(reference, ClassScores):
         strength = _margin_strength(features, positions, reference)
     else:
-        # Counts are normalised, or the shortest texts would be closest to a centre.
+        # Normalise sparse counts, so that distances do not depend on text length.
         points = normalize(features) if sp.issparse(features) else features
         if reference is None:
             reference = compute_centres(points, positions, len(ids))
@@ -163,8 +166,8 @@ def _silhouette_strength(
     """Compute ``b / (a + b)``, a simplified silhouette on a scale from 0 to 1.
 
     ``a`` is a row's distance to its theme's centre, and ``b`` its distance to the
-    nearest other centre. A row is left out of its own centre, or the rows of small
-    themes would look closer than they are.
+    nearest other centre. A row is left out when computing its own theme's centre;
+    otherwise the rows of small themes would get too high a strength.
     """
     strength, rows = np.zeros(len(positions)), np.flatnonzero(positions >= 0)
     if not len(rows):
@@ -198,7 +201,8 @@ def _margin_strength(
 ) -> np.ndarray:
     """Map each row's margin over the next best class to [0, 1]. A tie is 0.5.
 
-    For counts the margin is divided by the row's norm, as it grows with text length.
+    For sparse counts, the margin grows with the length of the text, so it is divided by
+    the norm of the row.
     """
     strength, rows = np.zeros(len(positions)), np.flatnonzero(positions >= 0)
     size = max(_CELLS_PER_BLOCK // scores.n_classes, 1)

@@ -21,7 +21,7 @@ from sktextsem.text import count_words
 
 
 class Parents(NamedTuple):
-    """The broad level of a model with two levels of themes.
+    """The parent (coarser) level of a model with two levels of themes.
 
     Attributes
     ----------
@@ -64,7 +64,10 @@ class WordWeights(NamedTuple):
         return bool(self.weights.min(initial=0) >= 0)
 
     def probabilities(self, caller: str) -> np.ndarray:
-        """Scale each row to sum to one. `caller` is named if a weight is negative."""
+        """Scale each row to sum to one.
+
+        Raises an error that names `caller` if any weight is negative.
+        """
         if not self.is_non_negative:
             raise ValueError(
                 f"{caller} needs a model whose word weights are never negative, such "
@@ -81,14 +84,14 @@ class WordWeights(NamedTuple):
 
 
 class Adapter:
-    """Reads one family of fitted models.
+    """A uniform interface to one family of fitted models.
 
     A subclass implements `assign`. It overrides `feature_weights`, `top_word_columns`,
     `vectorizer`, `names`, `generated_names` and `parents` where the default does not
     suit its models. The remaining methods are built on those, and also handle the
     Pipeline steps before the model.
 
-    The base class itself reads a model that finds no themes, such as a regressor.
+    The base class is used directly for a model that has no themes, such as a regressor.
 
     Attributes
     ----------
@@ -119,7 +122,7 @@ class Adapter:
     def feature_weights(self) -> WordWeights | None:
         """Return each theme's weights for the model's input columns, if it has any.
 
-        Only a model with its own vectorizer sets the result's vocabulary.
+        The result's `vocabulary` is None unless the model has its own vectorizer.
         """
         if not hasattr(self.model, "coef_"):
             return None
@@ -139,11 +142,11 @@ class Adapter:
         return {}
 
     def generated_names(self, level: str) -> set[Hashable]:
-        """Return the ids whose names come from the texts, and not from the user."""
+        """Return the ids of the themes whose names were generated from the texts."""
         return set()
 
     def parents(self) -> Parents | None:
-        """Return the broad level, if the model has one."""
+        """Return the parent level, or None if the model has only one level."""
         return None
 
     # Methods for callers.
@@ -151,7 +154,7 @@ class Adapter:
     def assign_documents(self, X: Any, blank: np.ndarray | None) -> Themes:
         """Assign each row of X, the Pipeline's input, to a theme.
 
-        If the model reads counts, a row without a known word is treated as blank too.
+        If the model's input is word counts, a row of zeros is also treated as blank.
         """
         word_step = self.step.word_step()
         X = word_step.model_input(X)
@@ -187,8 +190,9 @@ class Adapter:
     ) -> tuple[sp.csr_matrix, np.ndarray] | None:
         """Return the counts of X and their vocabulary, or None if there are no words.
 
-        The vocabulary is the model's. If it has none, the `documents` of X are counted
-        anew, with the words that occur in at least `min_texts` distinct texts.
+        The model's vocabulary is used if it has one. Otherwise a new vocabulary is
+        built from `documents`, the texts of X, with the words that occur in at least
+        `min_texts` distinct texts.
         """
         vocabulary = None
         if self.vectorizer() is None:
@@ -259,7 +263,7 @@ class Adapter:
         return self.require_parents().names if level == "parent" else self.names()
 
     def require_parents(self) -> Parents:
-        """Return the broad level, or raise an error if the model has none."""
+        """Return the parent level, or raise an error if the model has none."""
         parents = self.parents()
         if parents is None:
             raise ValueError(

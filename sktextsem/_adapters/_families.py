@@ -1,4 +1,4 @@
-"""The adapter of each family of models. That of ThemeModel has its own module."""
+"""The adapters for each family of models. ThemeModel's is in `_theme_adapter`."""
 
 from collections.abc import Hashable
 from contextlib import suppress
@@ -35,7 +35,7 @@ ModelOrMatrix: TypeAlias = BaseEstimator | ArrayLike | sp.spmatrix
 
 
 class NewDocumentsError(ValueError):
-    """A clusterer without ``predict`` got documents that it was not fitted on."""
+    """Raised when a clusterer without ``predict`` is asked to label new documents."""
 
 
 class RecognisesTrainingRows(Protocol):
@@ -78,7 +78,7 @@ class ClassesAdapter(Adapter):
         ids, labels = np.asarray(model.classes_), np.asarray(model.predict(X))
         features = _check_features(X)
         centres = _as_centres(getattr(model, "centroids_", None))
-        # A frame is scored as it is, since the model may check its column names.
+        # Pass a DataFrame unconverted, since the model may check its column names.
         reference = centres or self._scores(X if hasattr(X, "columns") else features)
         return assign_labels(model, ids, labels, features, blank, metric, reference)
 
@@ -136,7 +136,7 @@ class ClustersAdapter(Adapter):
     def _centre_ids(self) -> np.ndarray:
         """Return the cluster id of each centre, or no ids if they cannot be matched."""
         model, points = self.model, self._centre_points()
-        if points is None:  # a mixture has a mean even for a component without rows
+        if points is None:  # count a mixture's components, including empty ones
             return np.arange(len(getattr(model, "means_", ())))
         positions = np.arange(np.shape(points)[0])
         has_labels = hasattr(model, "labels_")
@@ -202,7 +202,7 @@ class EncodedClustersAdapter(ClustersAdapter):
             return features, self._training_labels(is_training_data)
         rows = np.flatnonzero(~blank)
         if not (len(rows) and row_norms(features)[rows].all()):
-            # Only the outer model knows how to label a row of zeros.
+            # Use the outer predict, which handles rows whose features are all zero.
             return features, model.predict(X)
         # Call the inner clusterer, as the outer predict would encode X again.
         dtype = getattr(encoded, "dtype", features.dtype)
@@ -214,7 +214,10 @@ class EncodedClustersAdapter(ClustersAdapter):
 
 
 class ExplainerAdapter(Adapter):
-    """TCREExplainer. It has its own words; the rest is its clusterer's, if any."""
+    """TCREExplainer, which supplies the word weights.
+
+    Assignments, names and parents come from its clusterer, if it has one.
+    """
 
     def assign(self, X: Any, blank: np.ndarray) -> Themes:
         model, clusterer = self.model, self._clusterer()
@@ -222,8 +225,8 @@ class ExplainerAdapter(Adapter):
             return clusterer.assign_documents(X, blank)
         rows = cast(RecognisesTrainingRows, model).__training_rows__(X)
         if clusterer is not None and np.array_equal(rows, range(len(model.labels_))):
-            # This fails if X has blank documents and the clusterer is from another
-            # library, since it was then fitted without them.
+            # A clusterer from another library was fitted without the blank documents,
+            # so it raises NewDocumentsError if X has any.
             with suppress(NewDocumentsError):
                 return clusterer.assign_documents(X, blank)
         return self._assign_by_words(X, blank, rows)
@@ -241,8 +244,8 @@ class ExplainerAdapter(Adapter):
             if model.clusterer_ is not None:
                 warn(
                     f"The explainer's clusterer cannot predict, and {len(new):,} of "
-                    "these documents were not in its fit. They are labelled by their "
-                    "words, so none of them is an outlier."
+                    "these documents were not in its training data. They are labelled "
+                    "by their words, so none of them is an outlier."
                 )
             best = likeliest_classes(counts[new], model.coef_, model.intercept_)
             labels[new] = model.classes_[best]
@@ -266,7 +269,8 @@ class ExplainerAdapter(Adapter):
     def find_word_weights(self, feature_names: FeatureNames = None) -> WordWeights:
         themes = self.feature_weights()
         if self.model.vectorizer_ is None and not self.step.steps_after_words():
-            # An explainer of counts may have only the names "x0", "x1" and so on.
+            # An explainer fitted on counts may have only placeholder names ("x0", "x1",
+            # ...), so prefer the Pipeline's vocabulary or `feature_names`.
             vocabulary = self.step.find_vocabulary(feature_names)
             if vocabulary is not None:
                 return themes._replace(vocabulary=vocabulary)

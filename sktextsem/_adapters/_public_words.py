@@ -1,4 +1,4 @@
-"""The words and names that a page without texts may show; see `_core.privacy`."""
+"""Filtering rare words out of pages that omit the texts; see `_core.privacy`."""
 
 from dataclasses import replace
 from itertools import islice
@@ -16,17 +16,19 @@ from sktextsem.text import WordCounter
 
 
 class PublicWords:
-    """Filters words and names to those found in `MIN_TEXTS` distinct documents of X.
+    """Keeps the words and names that occur in at least `MIN_TEXTS` distinct documents.
 
-    The filter counts X itself, because the model's vocabulary can hold rare words: the
-    user may have chosen its vectorizer, or fitted it with an earlier release.
+    The filter counts the words of X rather than trusting the model's vocabulary, which
+    can contain rare words if the user supplied the vectorizer or the model was fitted
+    with an earlier release.
 
     Attributes
     ----------
     terms : the terms of the model's vocabulary that may be shown.
     """
 
-    #: Read this many times the words to be shown, so that enough pass the filter.
+    #: Callers request this many times more words than they show, so that enough remain
+    #: after filtering.
     OVERSAMPLING = 3
 
     def __init__(
@@ -52,11 +54,11 @@ class PublicWords:
             if documents is None:
                 rows, _ = group_duplicates(digest_rows(counts))
             common = vocabulary[(counts[rows] > 0).getnnz(axis=0) >= MIN_TEXTS]
-            # A common stem can be named by a spelling that only one text has.
+            # A frequent stem can be displayed as a spelling that is itself rare.
             self.terms = set(filter(self._has_no_rare_word, map(str, common)))
 
     def restrict(self, themes: Themes, n_words: int, level: str = "theme") -> Themes:
-        """Remove the rare words, and the generated names that few texts contain."""
+        """Remove rare words, and generated names that contain a rare phrase."""
         names = self._adapter.names_at(level)
         private = {
             (id_, names[id_])

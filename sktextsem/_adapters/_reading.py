@@ -36,14 +36,14 @@ def read_themes(
     ----------
     model : the fitted estimator, Pipeline or search.
     X : its input.
-    n_words : the number of words to list for each theme. 0 skips that work.
+    n_words : the number of words to list for each theme. With 0, no words are computed.
     feature_names : the vocabulary, if the model has none.
     names : the user's names for the themes at `level`. They override the model's.
     level : "theme" or "parent".
     needs_vocabulary : whether to raise an error for a topic model without a
         vocabulary. Otherwise its themes get no words.
-    min_texts : another model without a vocabulary gets its words from the documents,
-        but only those that occur in this many distinct texts.
+    min_texts : if a model other than a topic model has no vocabulary, its words are
+        taken from the documents, and must occur in at least this many distinct texts.
     """
     check_option("level", level, LEVELS)
     adapter = get_adapter(find_labeller(model))
@@ -74,7 +74,8 @@ def read_themes(
 
 def _assign_parents(themes: Themes, parents: Parents) -> Themes:
     """Assign each document to the parent of its theme."""
-    # The appended -1 is what the position -1, no theme or no parent, selects.
+    # Append -1 to each lookup array, so that index -1 (no theme, or no parent) maps to
+    # -1.
     parent_positions = np.append(parents.locate(themes.ids), -1)
     labels = np.append(parents.ids, -1)[parent_positions[themes.theme_positions]]
     assigned = assign_labels(
@@ -98,7 +99,7 @@ def _add_words(
     feature_names: FeatureNames,
     min_texts: int,
 ) -> list[Themes]:
-    """Add each level's words: by the model's weights, or else from the documents."""
+    """Add top words to each level, from the model's weights or else the documents."""
     weights = adapter.find_word_weights(feature_names)
     if weights is not None and weights.vocabulary is not None:
         parents = adapter.parents()

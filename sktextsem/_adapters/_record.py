@@ -13,6 +13,7 @@ from sktextsem._core.groups import rows_by_group, theme_shares
 
 LEVELS = ("theme", "parent")
 Names = dict[Hashable, str]
+# The approximate size of a block from `Themes.iter_share_blocks`, in array elements.
 _CELLS_PER_BLOCK = 2**21
 
 
@@ -20,16 +21,17 @@ _CELLS_PER_BLOCK = 2**21
 class Themes:
     """A model's themes, and the theme of each document.
 
-    Users see a theme's id. It must not be used as a position, as ids can have gaps or
-    be strings.
+    Tables and pages identify a theme by its id. Do not use an id as an array index: ids
+    can have gaps or be strings.
 
     Attributes
     ----------
     model : the step that assigned the documents.
-    ids : each theme's id, without -1.
-    theme_positions : each document's theme, as a position in `ids`; -1 without one.
+    ids : the id of each theme. The outlier label -1 is not included.
+    theme_positions : each document's theme, as a position in `ids`, or -1 if it has
+        none.
     strength : from 0 to 1, how clearly a document belongs to its theme; see
-        `label_documents`. 0 without a theme.
+        `label_documents`. It is 0 for a document without a theme.
     closeness : breaks ties between documents of equal strength; higher is more typical.
     is_blank : marks the documents that are empty or have no word that the model
         knows. Other documents without a theme are outliers.
@@ -37,14 +39,14 @@ class Themes:
     metric : the distance between rows of `features`.
     memberships : for a topic model, each document's topic proportions.
     strength_is_share : whether `strength` is the largest of a row's `memberships`.
-    counts : for a topic model, its input.
+    counts : for a topic model, the word counts of the documents.
     documents : X, if it was text.
     index : the pandas index of X, if it had one.
-    words : a list for each of `ids`.
-    names : by id, for the themes that have one.
-    parents : the same record for the broad level, if the model has one.
-    parent_positions : each theme's parent, as a position in ``parents.ids``; -1
-        without one.
+    words : the top words of each theme, in the order of `ids`.
+    names : maps a theme's id to its name, for the themes that have one.
+    parents : the `Themes` record of the parent level, if the model has one.
+    parent_positions : each theme's parent, as a position in ``parents.ids``, or -1 if
+        it has none.
     """
 
     model: BaseEstimator
@@ -94,7 +96,7 @@ class Themes:
 
     @property
     def shares(self) -> np.ndarray:
-        """Each theme's share, as every table, figure and page shows it.
+        """Each theme's share of the non-blank documents, for all tables and plots.
 
         For a topic model this is the mean topic proportion.
         """
@@ -111,7 +113,7 @@ class Themes:
 
     @property
     def ids_and_none(self) -> np.ndarray:
-        """`ids`, and last the label for no theme: -1, or lower if -1 is a class."""
+        """`ids`, followed by the label for no theme (-1, or lower if -1 is a class)."""
         dtype = self.ids.dtype if self.ids.dtype.kind in "if" else object
         none = next(n for n in count(-1, -1) if n not in self.ids.tolist())
         return np.append(self.ids.astype(dtype), np.array([none], dtype))

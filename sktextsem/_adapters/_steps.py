@@ -1,4 +1,4 @@
-"""Finding the step of a fitted Pipeline or search to read, and its family."""
+"""Locating the model in a fitted Pipeline or search, and identifying its family."""
 
 from typing import Any, Literal, NamedTuple
 
@@ -129,7 +129,8 @@ class Step(NamedTuple):
 def find_model(estimator: BaseEstimator) -> Step:
     """Find the step whose word weights describe an estimator, Pipeline or search.
 
-    That is the last step if it clusters, else the first reducer, else the last step.
+    This is the last step if it is a clusterer. Otherwise it is the first topic model or
+    decomposition, or the last step if there is neither.
     """
     steps = fitted_steps(estimator)
     last = _step_at(steps, len(steps) - 1)
@@ -142,8 +143,8 @@ def find_model(estimator: BaseEstimator) -> Step:
 def find_labeller(estimator: BaseEstimator) -> Step:
     """Find the step that assigns documents to themes.
 
-    It is the step of `find_model`, except that a classifier is preferred to the
-    decomposition before it.
+    This is the step that `find_model` returns, unless that is a decomposition and the
+    Pipeline ends in a classifier. In that case it is the classifier.
     """
     step = find_model(estimator)
     steps = [*step.before, step.model, *step.after]

@@ -1,7 +1,7 @@
 """Tables of the words and documents behind a fitted model.
 
-The names outside ``__all__`` build the same tables from a `Themes` record, for
-`plotting`.
+The functions that are imported here but not listed in ``__all__`` are internal. They
+give `plotting` the data behind these tables.
 """
 
 from sktextsem.inspection._corpus import corpus_statistics, word_positions

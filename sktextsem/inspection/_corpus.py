@@ -19,7 +19,7 @@ from sktextsem.text import WordCounter
 def corpus_statistics(model: BaseEstimator, X: Any = None) -> pd.DataFrame:
     """Count a corpus's documents, words and tokens.
 
-    Call it as ``corpus_statistics(model, X)`` to see X as the model does, or as
+    Call ``corpus_statistics(model, X)`` to count X with the model's vectorizer, or
     ``corpus_statistics(X)`` without a model.
 
     Parameters
@@ -78,10 +78,10 @@ def corpus_statistics(model: BaseEstimator, X: Any = None) -> pd.DataFrame:
 def word_positions(X: Any, words: str | Iterable[str]) -> pd.DataFrame:
     """Find how far into each document each word first appears.
 
-    News puts what matters first, so a word that names a theme tends to come early,
-    and a word that is merely frequent comes anywhere. Words are split and compared
-    as in :class:`~sktextsem.WordCounter`, ignoring case. Stop words
-    count towards a document's length.
+    News articles put the main point first, so a word that names a theme tends to appear
+    early, while a word that is merely frequent can appear anywhere. Words are split and
+    compared as in :class:`~sktextsem.WordCounter`, ignoring case. Stop words count
+    towards a document's length.
 
     Parameters
     ----------

@@ -18,8 +18,8 @@ from sktextsem._core.pipelines import FeatureNames
 from sktextsem._core.spreadsheet import escape_cell, escape_cells
 from sktextsem._naming import UNASSIGNED
 
-# The parts that vary between copies of a template: links, email addresses and handles,
-# numbers and codes.
+# Matches the parts that vary between texts generated from one template: links, email
+# addresses, handles, numbers and codes.
 _TEMPLATE_FIELD = re.compile(
     r"(?:https?://|www\.)[!-~]+"
     r"|(?<![a-z\d._+-])[a-z\d._+-]*@[a-z\d._-]+"
@@ -137,8 +137,9 @@ def summarize(
         - ``words`` and ``examples``: lists. Examples are titles if given, else texts,
           else positions in X.
 
-        If X has blank documents or outliers, a last row -1 (or -2, if -1 is a class)
-        makes the columns add up. Its size counts both, and its share only the outliers.
+        If X has blank documents or outliers, they get a last row with index -1 (or -2,
+        if -1 is a class). Its ``size`` counts both, and its ``share`` counts only the
+        outliers.
 
     Examples
     --------
@@ -183,11 +184,11 @@ def label_documents(
 ) -> pd.DataFrame:
     """List each document's theme, in a table for ``to_csv`` or ``to_excel``.
 
-    Every cell is a number or text that a spreadsheet can hold and will not run. An
-    apostrophe is put before a text that starts like a formula (with ``=``, ``+``, ``-``
-    or ``@``), and before one that would be read as missing, such as "N/A". Control
-    characters become spaces, line ends become ``"\\n"``, and a text is cut at Excel's
-    32,767 characters.
+    Cells are escaped so that a spreadsheet can store them and does not evaluate them as
+    formulas. An apostrophe is put before a text that starts like a formula (with ``=``,
+    ``+``, ``-`` or ``@``), and before one that would be read as missing, such as "N/A".
+    Control characters become spaces, line ends become ``"\\n"``, and a text is
+    truncated to Excel's limit of 32,767 characters.
 
     Parameters
     ----------
@@ -305,13 +306,13 @@ def _check_titles(titles: Any, themes: Themes) -> np.ndarray:
 
 
 def _with_all_names(themes: Themes) -> Themes:
-    """Name every theme. A label that is a string is its own name."""
+    """Give every theme a name. An unnamed theme with a string id is named by its id."""
     own = {id_: id_ for id_ in themes.ids.tolist() if isinstance(id_, str)}
     return with_default_names(replace(themes, names=own | themes.names))
 
 
 def _name_cells(themes: Themes) -> np.ndarray:
-    """Return each theme's escaped name or id, and last the name for no theme."""
+    """Return each theme's escaped name or id, followed by the name for no theme."""
     *ids, none = themes.ids_and_none.tolist()
     names = [themes.names.get(id_, str(id_)) for id_ in ids]
     return escape_cells([*names, themes.names.get(none, UNASSIGNED)])

@@ -26,7 +26,8 @@ from sktextsem.inspection._regression import (
 )
 
 MAX_TERMS = 1000
-# Number-like text that fails to parse is refused if it has more values than this.
+# A text column that looks numeric but cannot be parsed raises an error if it has more
+# distinct values than this. Otherwise it is treated as categorical.
 _MAX_NUMERIC_CATEGORIES = 20
 _NUMBER_LIKE = r"\W*\d[\d\s.,']*\W*"
 
@@ -38,9 +39,10 @@ class _Term(NamedTuple):
     ----------
     name : such as "year" or "source[web]".
     covariate : the name of the user's column that it comes from.
-    unit : what its effect is measured for, such as "per year" or "against mail".
+    unit : the unit or baseline of its effect, such as "per year" or "against mail".
     values : its value for each document.
-    scale : the numbers or dates that `values` stands for; None for a category.
+    scale : the parsed numbers or dates that `values` was computed from; None for a
+        category.
     """
 
     name: str
@@ -86,8 +88,8 @@ def topic_effects(
         A row for each theme and term:
 
         - ``theme``, and ``term``, such as ``"year"`` or ``"source[web]"``;
-        - ``effect``: the change in share, with the other terms held fixed, for one
-          unit of a number, for one year of a date, or from the first category;
+        - ``effect``: the change in share, with the other terms held fixed, per unit of
+          a number, per year of a date, or relative to the first category;
         - ``lower`` and ``upper``: its interval, which excludes 0 exactly when
           ``p_value`` is under ``1 - confidence``;
         - ``p_value``: two-sided, and no smaller than 1e-15;
@@ -100,9 +102,9 @@ def topic_effects(
     Notes
     -----
     The effects are those of ordinary least squares, with an intercept, unless a number
-    or date has extreme values. A long tail then has a limited weight, in a way that
-    leaves a linear effect unbiased. Values far from all the rest, such as an age of
-    9999, are ignored, and ``attrs["units"]`` then gives the range that was used.
+    or date has extreme values. The influence of a long tail is then limited, in a way
+    that leaves a linear effect unbiased. Values far from all the rest, such as an age
+    of 9999, are ignored, and ``attrs["units"]`` then gives the range that was used.
 
     The p-values come from a saddlepoint approximation, which holds for skewed
     covariates, small categories and rare themes. They reflect the sampling of

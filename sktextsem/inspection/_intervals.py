@@ -1,14 +1,15 @@
-"""Confidence intervals for a mean of shares, which are skewed: mostly near 0.
+"""Confidence intervals for the mean of shares, which are skewed and mostly near 0.
 
 The posterior of the mean is that of the Bayesian bootstrap, approximated by a shifted
 and scaled beta distribution with the same first three moments. For shares of 0 or 1
 this is Jeffreys' interval.
 
-A small group can lack the rare high shares by chance. So, as in Jeffreys' interval, the
-prior adds two pseudo-documents of weight 1/2 to each group, one with a high share and
-one with a low share. Their values follow the theme's shares in the whole corpus. Their
-skew can hide the spread of a group's own low shares, so each bound is also computed
-without them, and the wider bound is used.
+By chance, a small group may contain none of the rare high shares. So, as in Jeffreys'
+interval, the prior adds two pseudo-documents of weight 1/2 to each group, one with a
+high share and one with a low share. Their shares are distributed according to the
+theme's shares in the whole corpus. The skewness that the pseudo-documents add can mask
+the spread of a group's own low shares, so each bound is also computed without them, and
+the wider bound is used.
 """
 
 from typing import NamedTuple
@@ -25,8 +26,8 @@ _LARGE_DEGREES_OF_FREEDOM = 1e9
 class MeanPosterior(NamedTuple):
     """A sample's mean `value`, and its posterior ``start + span * Beta(a, b)``.
 
-    The first axis of those four arrays has the posterior with the pseudo-documents and,
-    unless the shares are binary, the one without.
+    The first axis of `start`, `span`, `a` and `b` indexes the posteriors: the one with
+    the pseudo-documents and, unless the shares are binary, the one without them.
     """
 
     value: np.ndarray
@@ -47,7 +48,7 @@ class MeanPosterior(NamedTuple):
         return (bound - self.value).max(axis=0, initial=0) * self._student_factor(tail)
 
     def _student_factor(self, tail: float) -> np.ndarray:
-        """Return the t quantile over the normal one, as the variance is estimated."""
+        """Return the t-to-normal quantile ratio, to allow for an estimated variance."""
         return stdtrit(self.degrees_of_freedom, tail) / ndtri(tail)
 
 
@@ -62,10 +63,11 @@ def check_confidence(confidence: float) -> float:
 def prior_moments(shares: np.ndarray, is_binary: bool) -> np.ndarray:
     """Compute the first three raw moments of the pseudo-documents, for each theme.
 
-    The high one is distributed over the documents' shares, each weighted by its
-    distance above the minimum, and the low one by the distance below the maximum. With
-    probability ``1 / (n + 1)`` they are 1 and 0 instead, so that a few equal shares do
-    not give an interval of zero width.
+    The high pseudo-document takes the share of a random document, chosen with
+    probability proportional to that share's distance above the minimum. The low
+    pseudo-document uses the distance below the maximum instead. With probability ``1 /
+    (n + 1)``, for ``n`` documents, their shares are 1 and 0, so that a few equal shares
+    do not give an interval of zero width.
     """
     if is_binary:
         return np.full((3, shares.shape[1]), 0.5)
@@ -92,12 +94,12 @@ def fit_mean_posterior(
 ) -> MeanPosterior:
     """Match a beta distribution to the moments of each group's shares.
 
-    `squares` and `cubes` are sums of powers of the deviations from `mean`, over `size`
-    documents. `prior` comes from `prior_moments`.
+    `squares` and `cubes` are the sums of the squared and cubed deviations from `mean`,
+    over `size` documents. `prior` comes from `prior_moments`.
     """
     first, second, third = prior
-    # The mean of binary shares fixes their variance, so Jeffreys' interval needs
-    # neither a second posterior nor Student's correction.
+    # The mean of binary shares determines their variance, so Jeffreys' interval needs
+    # neither the posterior without pseudo-documents nor Student's t correction.
     weight = np.array([1.0] if is_binary else [1.0, 0.0])[:, None, None]
     degrees_of_freedom = size * (_LARGE_DEGREES_OF_FREEDOM if is_binary else 1)
     total = size + weight

@@ -1,4 +1,4 @@
-"""One-versus-rest L2 logistic regressions on which words a document contains.
+"""One-versus-rest logistic regressions on word presence, with an L2 penalty.
 
 The solver is truncated Newton (Newton-CG), like scikit-learn's ``newton-cg``. It solves
 a group of classes in the same passes over the documents, which makes it several times
@@ -15,10 +15,11 @@ from sktextsem._core.progress import Bar
 from sktextsem._core.threads import Map
 from sktextsem._core.warnings import warn
 
-# A larger group of classes overflows the processor's cache.
+# The most classes that are solved together. More would not fit in the CPU cache.
 _MAX_GROUP_SIZE = 32
-# Groups are smaller on a large corpus, to bound the memory and the wait for Ctrl-C. A
-# row of a dense array costs about as much as `_CELLS_PER_ROW` non-zero counts.
+# On a large corpus fewer classes are solved together, to bound the memory and the delay
+# in responding to Ctrl-C. Work is measured in non-zero counts, and a row of a dense
+# array costs about as much as `_CELLS_PER_ROW` of them.
 _WORK_PER_PASS, _CELLS_PER_ROW = 20_000_000, 10
 _MAX_CG_STEPS = 200
 _MAX_HALVINGS = 30
@@ -105,8 +106,9 @@ def _fit_group(
 ) -> tuple[np.ndarray, int]:
     """Fit a regression for each column of `is_member`.
 
-    Returns the weights, and the number of regressions that did not converge. One has
-    converged when no component of the gradient of its mean loss exceeds `tol`.
+    Returns the weights, and the number of regressions that did not converge. A
+    regression has converged when no component of the gradient of its mean loss exceeds
+    `tol` in absolute value.
     """
     solution = np.zeros((presence.n_words + 1, is_member.shape[1]))
     active = np.arange(is_member.shape[1])

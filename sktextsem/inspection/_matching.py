@@ -29,8 +29,9 @@ from sktextsem._core.weights import to_dense
 from sktextsem.text import WordCounter
 
 MAX_JENSEN_SHANNON = float(np.sqrt(np.log(2)))
-# On a scale from chance (0) to full agreement (1). Clusterings of the same documents
-# score far above this, and clusterings of different documents near 0.
+# The minimum agreement for two labellings to be treated as labelling the same
+# documents, on a scale from chance (0) to full agreement (1). Clusterings of the same
+# documents score far above this, and clusterings of different documents near 0.
 _MIN_AGREEMENT = 0.1
 
 
@@ -83,12 +84,12 @@ def match_topics(
         texts, ``words`` and ``other_words``; and ``name`` and ``other_name``, where a
         model has names.
 
-        - By words, the distance is Jensen-Shannon's, from 0 to 0.83. If weights can be
-          negative it is one minus the cosine. The arbitrary sign of a PCA or SVD
-          component is ignored. The overlap is the share of top words that both have.
-        - By documents, the distance is Jaccard's, from 0 to 1. The overlap is the
-          share of the larger theme's documents that both have.
-        - By mean features, the distance is one minus the cosine, without an overlap.
+        - By words: the Jensen-Shannon distance, from 0 to 0.83, or the cosine distance
+          if weights can be negative. The arbitrary sign of a PCA or SVD component is
+          ignored. The overlap is the share of top words that both themes have.
+        - By documents: the Jaccard distance, from 0 to 1. The overlap is the share of
+          the larger theme's documents that are in both themes.
+        - By mean features: the cosine distance. The overlap is NaN.
 
     See Also
     --------
@@ -125,7 +126,7 @@ def match_topics(
 def _read_weights(
     adapter: Adapter, feature_names: FeatureNames, level: str
 ) -> WordWeights:
-    """Read the word weights, using `feature_names` only if the model has none."""
+    """Read the word weights. Use `feature_names` only if they have no vocabulary."""
     weights = adapter.require_word_weights(needs_vocabulary=False, level=level)
     if weights.vocabulary is None and feature_names is not None:
         return adapter.require_word_weights(feature_names, level=level)
@@ -191,8 +192,9 @@ def _match_fitted_clusters(
 def _fitted_partition(adapter: Adapter, level: str) -> Partition:
     if not hasattr(adapter.model, "labels_"):
         raise ValueError(
-            f"{type(adapter.model).__name__} has no labels_, and not both models "
-            "have weights for words. Pass X=, some documents on which to compare them."
+            f"{type(adapter.model).__name__} has no labels_, and at least one model "
+            "has no weights for words. Pass X=, some documents on which to compare "
+            "them."
         )
     return Partition(*adapter.encode_labels(adapter.model.labels_, level))
 
@@ -234,13 +236,14 @@ def _sum_features(adapter: Adapter, clusters: Partition) -> Any:
 def _shared_spellings(model: ModelOrMatrix, other: ModelOrMatrix) -> dict[str, str]:
     """Map each word of `other` to the word of `model` with the same stem.
 
-    A stemming counter names a stem by its commonest spelling, which varies by corpus.
+    A counter with a stemmer displays each stem as its most frequent spelling, which
+    varies by corpus.
     """
     own, others = _find_stemming_counter(model), _find_stemming_counter(other)
     if own is None or others is None:
         return {}
     words, other_words = own.get_feature_names_out(), others.get_feature_names_out()
-    # Two terms are the same if each counter counts the other's term as its own.
+    # Two terms match if each counter maps the other's term to its own term's column.
     is_same = others.transform(words).multiply(own.transform(other_words).T)
     rows, columns = is_same.nonzero()
     return dict(zip(other_words[columns], words[rows]))
@@ -323,7 +326,11 @@ def _solve_assignment(
 def _name_columns(
     first: WordWeights, second: WordWeights, spellings: dict[str, str]
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Return both vocabularies. A missing one is the other's, or column numbers."""
+    """Return both vocabularies.
+
+    If one is missing, the other is used for both. If both are missing, the column
+    numbers are used.
+    """
     if first.vocabulary is not None and second.vocabulary is not None:
         words = [spellings.get(word, word) for word in second.vocabulary]
         return first.vocabulary, np.array(words, dtype=object)

@@ -19,12 +19,14 @@ from sktextsem.inspection._intervals import (
     prior_moments,
 )
 
-# More than a curve needs, so that the penalty and not the knots sets its shape.
+# More segments than a curve needs, so that its smoothness is set by the penalty and not
+# by the number of knots.
 _N_SPLINE_SEGMENTS = 20
 # Times are rounded to a grid of this many steps, on which the curve is also evaluated.
 _N_TIME_STEPS = 400
-# Roughness is the standard deviation of the spline weights' second differences. Its
-# prior is half-Cauchy, at whose scale the log-odds depart from a line by about 1.
+# Roughness is the standard deviation of the second differences of the spline weights.
+# It has a half-Cauchy prior with scale `_ROUGHNESS_SCALE`. At that roughness, the
+# log-odds depart from a straight line by about 1.
 _ROUGHNESS_GRID = np.geomspace(0.002, 4, 16)
 _ROUGHNESS_SCALE = 0.15
 _MAX_NEWTON_STEPS = 50

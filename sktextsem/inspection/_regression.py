@@ -1,9 +1,10 @@
 """Regression of shares on covariates, with tests and intervals that allow for skew.
 
-Everything here takes arrays and returns arrays. A slope is a weighted sum of the
-shares. Its p-value comes from the distribution of that sum when the shares depend on
-the other columns only (`_saddlepoint`), and its interval from the two weighted means
-of which it is the difference (`_intervals`).
+The functions here work on arrays only. A slope is a weighted sum of the shares. Its
+p-value comes from the distribution of that sum under the null hypothesis that the
+shares depend only on the other terms (see `_saddlepoint`). The slope is also a multiple
+of the difference between two weighted means, and its interval is built from the
+intervals of those means (see `_intervals`).
 """
 
 from collections.abc import Iterable, Iterator
@@ -18,6 +19,8 @@ from scipy.stats import false_discovery_control, rankdata
 from sktextsem.inspection._intervals import fit_mean_posterior, prior_moments
 from sktextsem.inspection._saddlepoint import NullModel, z_scores
 
+# The saddlepoint test discretises the documents' weights in a slope (their scores) to
+# this many bins, and topic proportions to this many levels.
 _N_SCORE_BINS = 48
 _N_TOPIC_LEVELS = 12
 _SMALLEST_P_VALUE = 1e-15
@@ -30,7 +33,7 @@ class Regressors(NamedTuple):
     ----------
     values : the terms as given.
     inliers : `values`, with each outlier replaced by the term's median.
-    clipped : `inliers`, clipped to the term's fences (winsorized).
+    clipped : `inliers`, winsorized at the limits that `limit_leverage` computes.
     """
 
     values: np.ndarray
@@ -63,9 +66,10 @@ class _Summary(NamedTuple):
 def limit_leverage(values: np.ndarray) -> Regressors:
     """Set each column's outliers to its median, and then clip its long tails.
 
-    The clip is at three times the 90th percentile of the distances from the median,
-    which is 4.9 standard deviations for normal data. Values at the median are not
-    counted, so a column that is mostly zero keeps the range of its other values.
+    Values are clipped at a distance from the median of three times the 90th percentile
+    of such distances, which is 4.9 standard deviations for normal data. The percentile
+    excludes values equal to the median, so a column that is mostly zero keeps the range
+    of its other values.
     """
     inliers, clipped = np.empty_like(values), np.empty_like(values)
     for term, column in enumerate(values.T):
@@ -81,8 +85,9 @@ def limit_leverage(values: np.ndarray) -> Regressors:
 def _find_outliers(deviations: np.ndarray, radius: float) -> np.ndarray:
     """Mark the values that a gap separates from the rest, such as an age of 9999.
 
-    A gap is a step, beyond `radius`, that more than doubles the distance from the
-    median.
+    On each side of the median, the distances from it are sorted, and those below
+    `radius` are raised to `radius`. There is a gap wherever a distance is more than
+    twice the previous one. All values beyond the first gap are outliers.
     """
     is_outlier = np.zeros(len(deviations), bool)
     for distances in deviations, -deviations:
@@ -99,7 +104,7 @@ def find_redundant_columns(columns: np.ndarray) -> np.ndarray:
 
 
 def adjust_p_values(p_values: np.ndarray) -> np.ndarray:
-    """Compute q-values that control false discoveries in each row and in all rows.
+    """Compute q-values that control the false discovery rate per row and overall.
 
     The result is the larger of two Benjamini-Hochberg adjustments. Adjusting only
     within rows would let false discoveries accumulate over the rows. Adjusting only
@@ -118,11 +123,11 @@ def fit_slopes(
 ) -> Slopes:
     """Regress each theme's shares on the terms and an intercept.
 
-    A term clipped to its fences (winsorized) is the instrumental variable for the term
-    itself. This limits the leverage of a long tail, and is unbiased for a linear
-    effect. A term's outliers have their own regressors, so they do not affect its
-    slope. Shares are seldom linear in a long-tailed term, so the other terms' slopes
-    are also adjusted for its ranks and for its parts beyond the fences.
+    Each winsorized term is used as the instrumental variable for the unclipped term.
+    This limits the leverage of a long tail, and is unbiased for a linear effect. A
+    term's outliers have their own regressors, so they do not affect its slope. Shares
+    are seldom linear in a long-tailed term, so the other terms' slopes are also
+    adjusted for that term's ranks and for the amounts that were clipped off it.
 
     Parameters
     ----------
@@ -160,9 +165,10 @@ def fit_slopes(
 def _build_design(terms: Regressors) -> tuple[np.ndarray, list[np.ndarray]]:
     """Return an orthonormal basis of the design, and each term's directions in it.
 
-    The basis starts with the intercept. A term's slope is ``directions[0] @ basis.T @
-    shares``. Its other directions, orthogonal to the first, span what the term's own
-    controls add to the design.
+    The first basis vector is the intercept. Each term has an array ``own`` whose rows
+    are directions in this basis. The term's slope is ``own[0] @ basis.T @ shares``. The
+    other rows are orthogonal to the first, and span what the term's control columns add
+    to the design.
     """
     _, inliers, clipped = terms
     n_rows, n_terms = clipped.shape
@@ -194,8 +200,8 @@ def _build_design(terms: Regressors) -> tuple[np.ndarray, list[np.ndarray]]:
 def _make_controls(terms: Regressors) -> Iterator[tuple[np.ndarray, int, str]]:
     """Yield the control columns for extreme values, each with its term and its kind.
 
-    "outlier" columns absorb the outliers, "excess" columns hold the parts beyond the
-    fences, and a "rank" column holds the ranks of a term that has such parts.
+    "outlier" columns absorb the outliers. "excess" columns hold the amounts that were
+    clipped off each tail. A "rank" column holds the ranks of a term that was clipped.
     """
     values, inliers, clipped = terms
     for term in range(values.shape[1]):
@@ -236,7 +242,8 @@ def _summarize(
     weighted means. Each mean gets an interval that allows for skew, and the two are
     combined by adding their margins in quadrature (Zou and Donner, 2008).
     """
-    # HC2 correction: a residual understates the error by the document's leverage.
+    # HC2 correction: a squared residual underestimates the error variance by a factor
+    # of 1 - leverage.
     inflation = 1 / np.maximum(1 - np.einsum("ij,ij->i", basis, basis), 1e-8)
     scale = np.abs(weights).sum(axis=1, keepdims=True) / 2
     sides = []
@@ -292,8 +299,13 @@ def _to_unit_interval(shares: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 def _project_levels(
     scaled: np.ndarray, levels: np.ndarray, basis: np.ndarray
 ) -> np.ndarray:
-    """Split each share between its two nearest levels, and project the parts."""
-    # Each part is a second difference of the hinge functions min(share, level).
+    """Discretise the shares to `levels`, and project the result on `basis`.
+
+    Each share is split between its two nearest levels by linear interpolation, which
+    gives each document a weight for each level. The result is the projection of those
+    weights, of shape (n_themes, n_columns, n_levels).
+    """
+    # A level's weight is a second difference of the hinge functions min(share, level).
     hinges = [np.minimum(scaled, level).T @ basis for level in levels[1:-1]]
     whole = scaled.T @ basis
     ramps = np.diff(np.stack([*hinges, whole], axis=-1), prepend=0) / np.diff(levels)
@@ -316,7 +328,8 @@ def _test_slope(
     scores, members = _bin_scores(weights / unit)
     sizes = members @ np.ones(n_rows)
 
-    # The null model regresses each level on all columns but the term's own.
+    # The null model regresses the weights of each share level on the design, without
+    # this term's directions.
     varies = np.abs(summary.span) > 1e-12
     z = np.zeros(len(varies))
     if not varies.any():
@@ -326,20 +339,22 @@ def _test_slope(
     others = members @ basis / sizes[:, None]
     others -= others @ own.T @ own
     overall = projections[:, :1].clip(0) / np.sqrt(n_rows)
-    # A linear fit can be negative, and every level that occurs must stay possible.
+    # A linear fit can give negative probabilities. Apply a floor, so that every level
+    # that occurs in the data has a positive probability.
     probabilities = np.maximum(others @ projections, np.minimum(overall, 1 / n_rows))
 
     sums = summary.effect[varies, term] / span / unit
-    # Binary shares need the whole continuity correction. Other shares get a part of it:
-    # their variance over that of binary shares with the same mean.
+    # Binary shares get the full continuity correction. For other shares it is scaled by
+    # the ratio of their variance to that of binary shares with the same mean.
     mean, mean_square = overall[:, 0] @ levels, overall[:, 0] @ levels**2
     steps = _average_gap(weights / unit) * (mean_square - mean**2) / (mean - mean**2)
     explained = ((summary.coefficients @ own.T) ** 2).sum(axis=1)
     variance = (summary.residual_squares + explained) / (n_rows - n_columns + len(own))
     sandwich_variance = summary.sandwich_variance[:, term] / unit**2
     if not is_binary:
-        # Some documents, such as short ones, vary more in every topic. Estimate this
-        # from all topics together, as a single one can lack large shares by chance.
+        # Some documents, such as short ones, have a higher variance in every topic.
+        # Estimate the resulting inflation from all topics together, because a single
+        # topic may have no large shares by chance.
         variance *= max(sandwich_variance.sum() / (n_rows * variance.sum() + 1e-30), 1)
     z[varies] = z_scores(
         NullModel(scores, sizes, levels, probabilities),
@@ -355,7 +370,8 @@ def _test_slope(
 def _bin_scores(scores: np.ndarray) -> tuple[np.ndarray, sp.csr_matrix]:
     """Split each score between the two nearest points of a grid, keeping its mean.
 
-    Return the points in use, and a matrix of points by documents.
+    Return the grid points that receive any weight, and a matrix of those weights, of
+    shape (n_points, n_documents).
     """
     first, last = np.arcsinh([scores.min(), scores.max()])
     grid = np.sinh(np.linspace(first, last, _N_SCORE_BINS))
@@ -382,9 +398,10 @@ def _bound_towards_zero(
     """Compute the lower bound of a positive effect so that it agrees with the test.
 
     The test-based bound ``size * (1 - critical / z)`` is above zero exactly when the
-    test rejects, and is accurate near zero, where the null model holds. Elsewhere
-    ``size - margin`` is accurate. The first gains weight as `z` nears the critical
-    value, and the second may not cross zero against the test.
+    test rejects, and is accurate near zero, where the null model holds. Elsewhere the
+    margin-based bound ``size - margin`` is accurate. The result is a weighted mean of
+    the two, in which the test-based bound gains weight as `z` nears the critical value.
+    The margin-based bound is first clipped at zero if its sign contradicts the test.
     """
     ratio = np.maximum(z / -ndtri(tail), 1e-12)
     weight = np.minimum(ratio, 1 / ratio) ** 2

@@ -1,10 +1,11 @@
 """Tail probabilities of a weighted sum of shares, by the saddlepoint approximation.
 
-The sum is ``sum(score * share)`` over documents, given the total of the shares. For a
-single covariate this is the permutation distribution of the slope. The normal
-approximation to it fails far out in the tails when scores or shares are skewed, which
-is where tests of many themes are decided. The double saddlepoint approximation
-(Skovgaard, 1987) keeps a small relative error there.
+The sum is ``sum(score * share)`` over documents, conditional on the total of the
+shares. A document's score is its weight in the regression slope. For a single
+covariate, the distribution of this sum is the permutation distribution of the slope.
+When scores or shares are skewed, the normal approximation is inaccurate far out in the
+tails, and testing many themes at once requires such small p-values. The double
+saddlepoint approximation (Skovgaard, 1987) keeps a small relative error there.
 
 Scores and shares are binned, so the cost does not depend on the number of documents.
 """
@@ -16,7 +17,8 @@ from scipy.special import ndtri_exp
 
 _MAX_ITERATIONS = 200
 _TOLERANCE = 1e-10
-# Keeps rounding errors from being significant when other terms explain a theme exactly.
+# A floor on the dispersion, so that rounding errors do not appear significant when the
+# other terms explain a theme exactly.
 _MIN_DISPERSION = 1e-6
 
 
@@ -28,8 +30,9 @@ class NullModel(NamedTuple):
     scores : the score of each bin of documents, with a variance near 1.
     sizes : the number of documents in each bin.
     levels : the values that a share can take, from 0 to 1.
-    probabilities : of shape (n_themes, n_bins, n_levels). They are tilted so that the
-        sum has a mean of zero.
+    probabilities : the probability of each level, of shape (n_themes, n_bins,
+        n_levels). `z_scores` tilts them exponentially so that the weighted sum has a
+        mean of zero.
     """
 
     scores: np.ndarray
@@ -45,7 +48,7 @@ class _Tilt(NamedTuple):
     log_likelihood: np.ndarray
     gradient: np.ndarray  # (n_themes, 2)
     information: np.ndarray  # (n_themes, 2, 2)
-    variance: np.ndarray  # of one share, on average
+    variance: np.ndarray  # the variance of a share, averaged over documents
 
 
 def z_scores(
@@ -68,9 +71,11 @@ def z_scores(
     null = _fit_tilt(model, np.c_[totals, 0 * sums], np.zeros((len(sums), 2)))
     fitted = _fit_tilt(model, np.c_[totals, corrected_sums], null.parameters)
     observed = _fit_tilt(model, np.c_[totals, sums], fitted.parameters)
-    # The pooled estimate is precise, but too small if the variance depends on the
-    # scores in a way that the model lacks. So the sandwich estimate is a lower limit.
-    # A real effect can raise the variance too, which the tilted model allows for.
+    # The pooled variance is precise, but too small if the variance depends on the
+    # scores in a way that the model does not capture, so the sandwich variance sets a
+    # lower limit on the dispersion. A real effect can also raise the variance, so the
+    # sandwich variance is compared with the larger of the model's variances under the
+    # null and at the observed sum.
     modelled = np.maximum(null.information, observed.information)[:, 1, 1]
     dispersion = np.maximum(
         pooled_variance / null.variance, sandwich_variance / modelled
@@ -109,7 +114,8 @@ def _fit_tilt(model: NullModel, targets: np.ndarray, start: np.ndarray) -> _Tilt
         trial = _evaluate_tilt(
             model, log_probabilities[active], targets[active], parameters
         )
-        # Armijo's rule refuses a step that overshoots to where the model is flat.
+        # Backtrack by Armijo's rule, since a full Newton step can overshoot into a
+        # region where the likelihood is flat.
         gains = trial.log_likelihood - best.log_likelihood[active]
         is_better = gains > expected_gains[active] / 4
         for old, new in zip(best, trial):

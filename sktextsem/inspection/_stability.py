@@ -181,8 +181,8 @@ def _prepare_refit(step: Step, X: Any) -> tuple[BaseEstimator, Any]:
 class _PrecomputedEncoder(TransformerMixin, BaseEstimator):
     """An encoder that looks up precomputed features, and keeps them when cloned.
 
-    Unknown texts get zeros. Only a refit's candidate names are unknown, and those names
-    are not used.
+    Unknown texts get a row of zeros. The only unknown texts are the candidate theme
+    names that a refit encodes, and a refit's names are not used.
     """
 
     def precompute(
@@ -240,7 +240,7 @@ def _refit_documents(
     level: str,
     seed: int,
 ) -> pd.DataFrame:
-    """Refit on a subsample of `rows`, and pair the themes by those documents."""
+    """Refit on a subsample of `rows`, and pair the themes by document overlap."""
     shuffled = np.random.default_rng(seed).permutation(rows)
     rows = np.sort(shuffled[: int(np.ceil(_SUBSAMPLE_FRACTION * len(rows)))])
     data = _take_rows(data, rows)

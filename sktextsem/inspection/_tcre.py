@@ -83,9 +83,10 @@ class TCREExplainer(Estimator):
         Turns documents into counts, and names its columns. None is a
         :class:`WordCounter` that drops stop words, and learns phrases for the
         distinctive ranking. It drops words that occur in fewer than three distinct
-        texts. With fewer than ten distinct texts it keeps them, unless they have a
-        digit, but a pickle or copy of the model has only their hashes. That predicts
-        the same, and lists placeholders such as ``"[rare 4]"`` for those words.
+        texts. If X has fewer than ten distinct texts, such rare words are kept unless
+        they contain a digit, but a pickle or copy of the model stores only their
+        hashes. The copy makes the same predictions, and lists placeholders such as
+        ``"[rare 4]"`` for those words.
     C : float, default=1.0
         The inverse of the regressions' L2 penalty. Lower values give more weight to
         common words.
@@ -120,7 +121,8 @@ class TCREExplainer(Estimator):
         The word of each column of `coef_`.
     fidelity_ : float
         The cross-validated accuracy of predicting the labels from words. Equal texts
-        share a fold. NaN unless two classes have five distinct texts each.
+        are put in the same fold. NaN unless at least two classes have five or more
+        distinct texts each.
     clusterer_ : clusterer or None
         The fitted clusterer.
     vectorizer_ : transformer or None
@@ -325,7 +327,8 @@ class TCREExplainer(Estimator):
         X = self._check_input(X)
         digests = digest_rows(self._count(X) if self.vectorizer_ is None else X)
         rows = find_digests(digests, self._row_digests)
-        # Also recognise the whole corpus, in order, by which words each document has.
+        # If some rows are not found, X may still be the whole training corpus in its
+        # original order. Check that by comparing which words each document contains.
         if rows.min() < 0 and digest_cells(self._count(X)) == self._digest:
             return np.arange(len(rows))
         return rows
@@ -466,7 +469,8 @@ class TCREExplainer(Estimator):
     def _label_nonblank(self, predict: Callable[[Any], Any], X: Any) -> np.ndarray:
         """Call `predict`, and label blank documents -1.
 
-        This package's clusterers do so themselves. Others get only the other documents.
+        This package's clusterers handle blank documents themselves. Clusterers from
+        other libraries are given only the non-blank documents.
         """
         if self.vectorizer_ is None or isinstance(self.clusterer_, Estimator):
             return np.asarray(predict(X))
@@ -478,7 +482,8 @@ class TCREExplainer(Estimator):
     def __getstate__(self) -> dict[str, Any]:
         state = super().__getstate__()
         if isinstance(state.get("vectorizer_"), _HashedWordCounter):
-            # Store no rare word, and plain data instead of a private class.
+            # Replace rare words with placeholders, and store the counter as a dict so
+            # that the pickle does not refer to a private class.
             counter = self.vectorizer_.without_rare_terms()
             stored_as = dict(zip(self.feature_names_, counter.terms))
             state["vectorizer_"] = counter.get_params()

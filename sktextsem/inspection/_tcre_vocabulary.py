@@ -1,8 +1,9 @@
 """TCREExplainer's default vocabulary, which keeps rare words out of its pickle.
 
-Normally it has only words that `MIN_TEXTS` distinct texts contain; see `_core.privacy`.
-A very small corpus has hardly any such words. Its rarer words are used too, but they
-are counted by their hashes, so that the pickle needs only the hashes.
+Normally the vocabulary has only words that occur in at least `MIN_TEXTS` distinct
+texts; see `_core.privacy`. A very small corpus has hardly any such words, so its rarer
+words are used too. They are looked up by hash, so that the pickle can store the hashes
+instead of the words.
 """
 
 from collections.abc import Callable, Iterable, Iterator
@@ -19,7 +20,7 @@ from sktextsem._core.privacy import MIN_TEXTS, distinct_rows, has_digit
 from sktextsem.text import WordCounter
 
 _SMALL_CORPUS = 10  # a corpus with fewer distinct texts keeps its rare words, hashed
-_PREFIX = -1
+_PREFIX = -1  # in place of a column, marks the start of a phrase that is not a term
 
 
 def fit_default_vectorizer(counter: WordCounter, documents: list[str]) -> BaseEstimator:
@@ -40,7 +41,8 @@ def _fit_small_corpus(
     counts = _count_with_low_min_df(counter, documents)
     terms = counter.get_feature_names_out()
     is_rare = counts[distinct].getnnz(axis=0) < MIN_TEXTS
-    # A hash does not hide a phone or card number, as all numbers can be tried.
+    # Drop rare terms with digits: the hash of a phone or card number can be reversed by
+    # brute force.
     is_kept = ~(is_rare & has_digit(terms))
     if not is_kept.any():
         raise _no_words_error(MIN_TEXTS)
@@ -61,19 +63,19 @@ def _count_with_low_min_df(counter: WordCounter, documents: list[str]) -> sp.csr
 
 def _no_words_error(min_df: int) -> ValueError:
     return ValueError(
-        f"No word but stop words occurs in {min_df} distinct texts, so there is "
-        "nothing to explain the labels by. To use rarer words, which the model then "
-        "stores, pass vectorizer=WordCounter()."
+        f"Apart from stop words, no word occurs in {min_df} distinct texts, so there "
+        "are no words to explain the labels with. To use rarer words, which the model "
+        "then stores, pass vectorizer=WordCounter()."
     )
 
 
 class _HashedWordCounter(TransformerMixin, BaseEstimator):
-    """Counts a fixed vocabulary by its hashes, and so works without the terms.
+    """Counts a fixed vocabulary by hash, so that the terms need not be stored.
 
     Parameters
     ----------
-    columns : maps the hash of each term to its column. The hashes of the first words of
-        phrases map to `_PREFIX`, unless they are terms too.
+    columns : maps the hash of each term to its column. The hash of a phrase's leading
+        words maps to `_PREFIX`, unless those words are a term themselves.
     terms : the name of each column. It is not used for counting.
     is_rare : marks the terms that must not be stored.
     """
@@ -87,7 +89,7 @@ class _HashedWordCounter(TransformerMixin, BaseEstimator):
 
     @classmethod
     def from_terms(cls, terms: np.ndarray, is_rare: np.ndarray) -> "_HashedWordCounter":
-        """Build the counter of some words and phrases."""
+        """Build a counter whose vocabulary is `terms`, which may include phrases."""
         phrases = list(map(_make_tokenizer(), terms))
         prefixes = (words[:n] for words in phrases for n in range(1, len(words)))
         columns = {_hash(" ".join(words)): _PREFIX for words in prefixes}
