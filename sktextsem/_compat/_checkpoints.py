@@ -55,7 +55,7 @@ def _convert_arrays(arrays: Iterator[np.ndarray], chain: Chain) -> Iterator[np.n
             topics = workers.send(next(arrays))
             yield workers.result(workers.submit(_reorder, block, topics, worker=worker))
     elif isinstance(chain, SparseChain):
-        chain.assign(_reorder(chain, next(arrays)))  # which builds the topic lists
+        chain.assign(_reorder(chain, next(arrays)))  # this also builds the topic lists
         yield from chain.export()
     else:
         yield next(arrays)
@@ -68,7 +68,7 @@ def _convert_sums(table: np.ndarray) -> Iterator[np.ndarray]:
 
 
 def _reorder(chain: Chain, topics: np.ndarray) -> np.ndarray:
-    """Put a local chain's stored topics in the order of its tokens."""
+    """Reorder topic assignments from format 1 to a local chain's token order."""
     if not isinstance(chain, SparseChain):
         return topics
     documents, words = _tokens_in_stored_order(chain)
@@ -79,7 +79,8 @@ def _tokens_in_stored_order(chain: SparseChain) -> tuple[np.ndarray, np.ndarray]
     """Return each token's document and word, in the order of format 1."""
     starts, vocabulary = chain.starts, chain.vocabulary
     columns = sort_documents(starts, chain.words, vocabulary.columns)
-    if chain.prior_table is not None:  # these fits used the dense sampler's order
+    # With a table of priors, format 1 used the dense sampler's order.
+    if chain.prior_table is not None:
         tokens = batch_tokens(starts, columns, vocabulary)
         return tokens.documents, tokens.words
     documents = np.repeat(np.arange(chain.n_documents, dtype="u4"), np.diff(starts))

@@ -1,4 +1,4 @@
-"""What encoders and feature caches from release 0.1 need when they are used."""
+"""Checks for encoders and feature caches that release 0.1 stored."""
 
 import numpy as np
 
@@ -15,12 +15,13 @@ from sktextsem.encoders._model_config import (
 from sktextsem.encoders._model_files import NetworkFiles, find_source
 from sktextsem.encoders._recipe import list_significant_steps, needs_network_pooling
 
-# No network's features come near this, and four in ten random bit patterns exceed it.
+# Real features are far below this bound, whereas four in ten random float32 bit
+# patterns exceed it.
 _MAX_PLAUSIBLE_FEATURE = 1e6
 
 
 def is_plausible_row(vectors: np.ndarray) -> bool:
-    """Check a cached row that has no CRC, as release 0.1 wrote it, for damage."""
+    """Check that a cached row looks undamaged. Rows of release 0.1 have no CRC."""
     return bool(np.abs(vectors).max() < _MAX_PLAUSIBLE_FEATURE)
 
 
@@ -46,7 +47,11 @@ def warn_of_omitted_parts(encoder: PretrainedEncoder) -> None:
 def _list_omitted_parts(
     files: NetworkFiles, backend: Backend, pooling: str | None, has_prefix: bool
 ) -> list[str]:
-    """`pooling` is the one that the encoder chose, or None if the user set it."""
+    """Name the parts of the published model that the stored encoder does not run.
+
+    `pooling` is the pooling that the encoder chose automatically, or None if the user
+    set `pooling` or `layer`.
+    """
     source = find_source(files)
     try:
         if not all(map(source.is_presence_known, (MODULES_FILE, PROMPTS_FILE))):

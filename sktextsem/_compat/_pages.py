@@ -1,4 +1,4 @@
-"""Migrations of pages that releases 0.1 and 0.2 pickled."""
+"""Migrations of the document maps and topic browsers of releases 0.1 and 0.2."""
 
 from typing import Any
 
@@ -23,7 +23,7 @@ def _from_format_1_or_2(name: str, state: State) -> State:
     content = state["_content"]
     if name == "topic_browser":
         content.setdefault("shareOf", "tokens")
-        if is_format_1:  # it kept only the words that the bars can show
+        if is_format_1:  # format 1 stored only the words that the bar chart can show
             content["hasEveryWord"] = False
     elif is_format_1:
         _add_layouts(state)
@@ -34,7 +34,7 @@ def _from_format_1_or_2(name: str, state: State) -> State:
 
 
 def _page_from_format_1(state: State) -> State:
-    """Convert the themes and the documents, which both pages have."""
+    """Convert the themes and the documents, which both kinds of page have."""
     content = dict(state["_content"])
     content["themes"] = [
         theme
@@ -60,7 +60,10 @@ def _page_from_format_1(state: State) -> State:
 
 
 def _add_layouts(state: State) -> None:
-    """Complete a map of format 1, which holds only the documents that it drew."""
+    """Add the fields that a document map of format 1 lacks.
+
+    Such a map stores only the documents that it draws.
+    """
     content, drawn = state["_content"], state["coordinates_"]
     maps = {
         method: Projection(

@@ -1,8 +1,8 @@
-"""How a WordCounter that release 0.1 fitted counts. These rules must never change.
+"""The counting rules of a WordCounter fitted by release 0.1. They must never change.
 
-The public functions replace the methods of the same name, until the counter is fitted
-again. They use only the counter's parameter checks from `sktextsem.text`, so that the
-rest of it is free to change.
+The public functions replace the WordCounter methods of the same name until the counter
+is refitted. From `sktextsem.text` they use only the counter's parameter checks, so the
+rest of that subpackage can change without affecting them.
 """
 
 import re
@@ -138,9 +138,9 @@ def _split_stop_words(
 ) -> tuple[Callable[[str], list[str]], list[str]]:
     """Return a tokenizer that removes some stop words itself, and the other stop words.
 
-    It removes those that no token could equal: single characters of scripts that are
-    split into pairs, and words of which a pattern matches only a part, as the "won" of
-    "won't".
+    The tokenizer removes the stop words that no token could equal: single characters of
+    scripts that are split into character pairs, and words that `token_pattern` matches
+    only in part, such as the "won" of "won't".
     """
     tokenize: Callable[[str], list[str]] = _split
     if token_pattern is not None:
@@ -171,10 +171,11 @@ def _match(pattern: re.Pattern[str], text: str) -> list[str]:
 
 
 def _normalize(text: str) -> str:
-    """Lower-case a text, and merge the encodings of what looks like the same letter."""
+    """Lower-case a text, and give letters that look the same a single encoding."""
     text = _INVISIBLE.sub("", text)
     if not unicodedata.is_normalized("NFKC", text):
-        # Ligatures and wide letters only: a trade mark sign must not become "tm".
+        # Apply NFKC only within words, to expand ligatures and full-width letters. On
+        # the whole text it would also turn a trade mark sign into "tm".
         text = re.sub(r"\w+", lambda run: unicodedata.normalize("NFKC", run[0]), text)
     # Python lowers the Turkish capital İ to an i with a second dot.
     return unicodedata.normalize("NFC", text.lower().replace("i\u0307", "i"))
@@ -197,10 +198,13 @@ def _split(text: str) -> list[str]:
 
 @cache
 def _patterns() -> tuple[re.Pattern[str], ...]:
-    """Compile what needs the combining marks, which ``\\w`` leaves out."""
+    """Compile the patterns of a word, an unspaced sequence and an unspaced character.
+
+    They list the combining marks explicitly, because ``\\w`` does not match those.
+    """
     planes = map(chr, chain(range(0x300, 0x3400), range(0xA000, 0x1F000)))
     marks = "".join(c for c in planes if unicodedata.category(c)[0] == "M")
-    # The look-ahead spares ASCII separators a search through the long class.
+    # The look-ahead rejects ASCII quickly, without searching the long list of marks.
     mark, letter = rf"(?:(?![\0-\x7f])[{marks}])", r"[^\W_]"
     character = rf"(?=[{_UNSPACED}]){letter}{mark}*"
     return (

@@ -29,7 +29,8 @@ def atomic(method: Method) -> Method:
         try:
             return method(self, *args, **kwargs)
         except BaseException:
-            self.__dict__ = before  # one assignment, so a second Ctrl-C is harmless
+            # A single assignment, so that a second Ctrl-C cannot leave a mixed state.
+            self.__dict__ = before
             raise
 
     return cast(Method, wrapper)
@@ -54,7 +55,8 @@ class Estimator(BaseEstimator):
         super().__init_subclass__(**kwargs)
         for name in _FITTING_METHODS:
             owner = next((base for base in cls.__mro__ if name in vars(base)), None)
-            # A mixin's fit_transform counts too: it can be stopped after its fit.
+            # Also wrap methods inherited from a mixin: its fit_transform can be
+            # interrupted after the fit has finished.
             if owner and (owner is cls or not issubclass(owner, Estimator)):
                 method = vars(owner)[name]
                 if inspect.isfunction(method):
@@ -68,7 +70,8 @@ class Estimator(BaseEstimator):
         return sktextsem._unpickle, arguments, self.__getstate__()
 
     def __getstate__(self) -> dict[str, Any]:
-        # The format is in the state too, as a user's subclass bypasses `_unpickle`.
+        # Also store the format in the state, because a user's subclass is unpickled
+        # without `_unpickle`.
         state = {**super().__getstate__(), _FORMAT_KEY: sktextsem._PICKLE_FORMAT}
         if "_state" in state and hasattr(self, "_state_class"):
             state["_state"] = _dataclass_to_dict(state["_state"])
@@ -88,7 +91,7 @@ class Estimator(BaseEstimator):
 
 
 def _dataclass_to_dict(value: Any) -> Any:
-    """Convert nested dataclasses. Unlike ``dataclasses.asdict``, copy no arrays."""
+    """Convert nested dataclasses to dicts, without the copies that ``asdict`` makes."""
     if not is_dataclass(value):
         return value
     return {name: _dataclass_to_dict(field) for name, field in vars(value).items()}

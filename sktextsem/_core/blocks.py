@@ -20,12 +20,13 @@ from sktextsem._core.partitions import (
 from sktextsem._core.sampling import random_rows
 from sktextsem._core.threads import Map
 
-# A local block fits in the processor's cache, and is quick enough for Ctrl-C.
+# The number of values in a local block. A block fits in the processor's cache, and is
+# processed quickly enough that Ctrl-C responds promptly.
 _BLOCK_CELLS = 2**19
 
 
 def row_blocks(X: np.ndarray) -> list[np.ndarray]:
-    """Split an array into views of whole rows. There is always at least one."""
+    """Split an array into views of consecutive rows. Return at least one view."""
     step = max(_BLOCK_CELLS // X.shape[1], 256)
     return [X[start : start + step] for start in range(0, X.shape[0] or 1, step)]
 
@@ -51,7 +52,7 @@ class LocalBlocks:
         return self._run(lambda block: function(block, *args), row_blocks(self._X))
 
     def total(self, function: Callable[..., tuple], *args: Any) -> tuple:
-        """Sum the tuples that `function` returns, holding only a few at a time."""
+        """Sum ``function(block, *args)`` over the blocks, a few blocks at a time."""
         blocks = row_blocks(self._X)
         totals: list[tuple] = []
         for start in range(0, len(blocks), 16):
@@ -65,9 +66,9 @@ class LocalBlocks:
 class DaskBlocks:
     """Delayed blocks, which are computed once and stay on the Dask workers.
 
-    It has the methods of `LocalBlocks`. Every task is a pure function of a block, so
-    Dask can recompute what a dead worker held. Sums are taken in an order that depends
-    only on the blocks.
+    This class has the same methods as `LocalBlocks`. Every task is a pure function of a
+    block, so Dask can recompute the results of a lost worker. Sums are taken in an
+    order that depends only on the blocks.
     """
 
     def __init__(self, blocks: list[Any]) -> None:

@@ -45,7 +45,7 @@ def check_same_index(**arguments: Any) -> None:
 
 
 def check_column(name: str, values: Any, n_documents: int | None = None) -> pd.Series:
-    """Convert a column of any library to a Series, to be taken by position."""
+    """Convert a column of any library to a Series. Callers index it by position."""
     values = from_arrow(values)
     if isinstance(values, str | Mapping | Set) or not isinstance(values, Iterable):
         raise ValueError(
@@ -95,9 +95,10 @@ def check_groups(
 ) -> tuple[np.ndarray, pd.Index]:
     """Like `check_labels`, but sort text that holds dates or numbers by its value.
 
-    Categories keep their own order, unless it is pandas' default alphabetical one.
-    Spaces around text are dropped. The documents that `is_blank` marks are never
-    counted, so if their group is missing they get an arbitrary one.
+    A categorical column keeps its own order, unless that is pandas' default
+    alphabetical order. Spaces around strings are stripped. Documents marked in
+    `is_blank` are never counted, so they may lack a group, and are then assigned an
+    arbitrary one.
     """
     column = check_column(name, groups, None if is_blank is None else len(is_blank))
     if is_blank is not None:
@@ -139,7 +140,7 @@ def natural_sort_key(text: str) -> str:
 
 
 def _with_pandas_dtype(values: Any) -> Any:
-    """Convert Arrow's dates and categories, and polars' Enum, to pandas' own."""
+    """Convert Arrow's dates and categories, and polars' Enum, to pandas dtypes."""
     dtype = getattr(values, "dtype", None)
     if type(dtype).__name__ == "Enum":
         return pd.Categorical(list(values), list(values.dtype.categories), ordered=True)

@@ -1,7 +1,7 @@
 """Reading dates from typed columns, from text, and from codes such as 20230715.
 
-Times are clock times as written: a time zone is dropped, not converted, so that a
-document falls on the day that its cell shows.
+Times are kept as the local times that were written: a time zone is dropped, not
+converted, so that a document keeps the date that appears in the data.
 """
 
 import calendar
@@ -16,7 +16,8 @@ _UNIT = "datetime64[us]"
 _YEAR = np.timedelta64(31_556_952, "s")  # 365.2425 days
 _NUMBERS = {"integer", "floating", "mixed-integer-float", "decimal", "boolean"}
 _N_SAMPLED = 200
-#: A number as text. One with a leading zero, such as a postal code, is a label.
+#: Matches a number written as text. Digits with a leading zero, such as a postal code,
+#: are treated as a label and do not match.
 NUMBER = re.compile(r"[+-]?((0|[1-9]\d*)(\.\d*)?(e[+-]?\d{1,3})?|inf)", re.ASCII)
 
 _MONTH_NAMES = [*calendar.month_name[1:], "Sept", *calendar.month_abbr[1:]]
@@ -25,7 +26,8 @@ _WEEKDAY_OR_ORDINAL = re.compile(
     r"^(?:mon|tue|wed|thu|fri|sat|sun)(?:[a-z]*day)?\b|(?<=\d)(?:st|nd|rd|th)( of)?\b",
     re.I,
 )
-# A time of day with its zone. It is split off, so that each day is parsed only once.
+# Matches a time of day and its time zone. The time is split off from the date, so that
+# each distinct date is parsed only once.
 _CLOCK = re.compile(
     r"(?:T|[\s,]+(?:at\s)?)([01]?\d|2[0-3]):([0-5]\d)(?::([0-6]\d(?:\.\d+)?))?"
     r"(?:\s*([ap])\.?m\.?)?(?:\s*[a-z]+)?(?:\s*[+-]\d\d?(?::?\d\d)?)?",
@@ -56,9 +58,9 @@ class AmbiguousDatesError(ValueError):
 
 
 def to_scale(name: str, values: pd.Series | pd.Index) -> pd.Index | None:
-    """Convert dates to clock times, and numbers to floats; return None for others.
+    """Convert dates to naive datetimes and numbers to floats, or else return None.
 
-    Either may be text. A duration becomes a number of years.
+    Both dates and numbers may be given as text. A duration becomes a number of years.
     """
     index = pd.Index(values)
     if (dates := to_dates(name, index)) is not None:
@@ -72,7 +74,10 @@ def to_scale(name: str, values: pd.Series | pd.Index) -> pd.Index | None:
 
 
 def to_numbers(scale: pd.Index) -> np.ndarray:
-    """Convert a result of `to_scale` to floats: dates to years since the first."""
+    """Convert a result of `to_scale` to floats.
+
+    Dates become the number of years since the earliest date.
+    """
     if isinstance(scale, pd.DatetimeIndex):
         dates = scale.to_numpy().astype(_UNIT)
         return (dates - dates.min()) / _YEAR
@@ -82,10 +87,13 @@ def to_numbers(scale: pd.Index) -> np.ndarray:
 def to_dates(name: str, values: pd.Index) -> pd.DatetimeIndex | None:
     """Read values, none of them missing, as dates; return None if they are not dates.
 
-    A period becomes its start. Text and whole numbers hold dates if most of their
-    distinct values are dates or codes of dates, and the others become NaT.
-    `name` is for the message of `AmbiguousDatesError`. A constant column has no order
-    to get wrong, so if it is ambiguous it stays text.
+    A period is converted to its start time. Strings and whole numbers are read as dates
+    if most of their distinct values are dates or date codes such as 20230715; the
+    remaining values become NaT.
+
+    `name` is used in the message of `AmbiguousDatesError`. A column with a single
+    distinct value cannot be sorted wrongly, so if that value is ambiguous, None is
+    returned instead of raising the error.
     """
     kind = pd.api.types.infer_dtype(values)
     if kind not in {"datetime64", "datetime", "date", "period", "string", *_NUMBERS}:
@@ -108,7 +116,7 @@ def to_dates(name: str, values: pd.Index) -> pd.DatetimeIndex | None:
 
 
 def month_numbers(texts: pd.Index) -> np.ndarray | None:
-    """Return the number of each month, if every text is the name of one."""
+    """Return the month numbers if every text is a month name, and otherwise None."""
     if not all(_MONTH.fullmatch(text) for text in texts):
         return None
     return pd.to_datetime(texts.str[:3], format="%b").month.to_numpy()
@@ -121,6 +129,7 @@ def _clock_time(value: object) -> np.datetime64:
 
 
 def _parse_codes(name: str, numbers: np.ndarray) -> np.ndarray | None:
+    # Date codes have from 6 digits (YYYYMM, from 1900) to 14 (YYYYMMDDhhmmss).
     if not _is_majority([190_000 < number < 1e14 for number in numbers]):
         return None
     if not all(number % 1 == 0 for number in numbers):
@@ -129,7 +138,7 @@ def _parse_codes(name: str, numbers: np.ndarray) -> np.ndarray | None:
 
 
 def _parse_texts(name: str, texts: np.ndarray) -> np.ndarray | None:
-    """Parse distinct texts, with the one order of day and month that fits them all."""
+    """Parse distinct texts as dates, using the same day and month order for all."""
     sample = texts[:: len(texts) // _N_SAMPLED + 1]
     if not _is_majority([bool(_rewrite(_split_clock(text)[0])) for text in sample]):
         return None
@@ -141,14 +150,16 @@ def _parse_texts(name: str, texts: np.ndarray) -> np.ndarray | None:
     dates = _parse_formats(days, "%G W%V %u", "%d %b %y", "%b %d %y")
     for position, day in enumerate(days):
         if "-" in day:
-            with suppress(ValueError):  # unlike a timestamp, a period has any year
+            # pd.Period accepts years outside the range of pd.Timestamp.
+            with suppress(ValueError):
                 dates[position] = _clock_time(pd.Period(day))
     if (is_unparsed := np.isnat(dates) & (days != "")).any():
         dates[is_unparsed] = _resolve_order(
             name, days[is_unparsed], written[is_unparsed]
         )
     dates = dates[codes] + np.rint(np.multiply(seconds, 1e6)).astype("timedelta64[us]")
-    # Other numbers can look like codes of dates, and part numbers like remote years.
+    # Ordinary numbers can look like date codes, and part numbers can look like dates in
+    # distant years, so accept only plausible years.
     if all(text.strip(" -").isdigit() for text in texts):
         is_recent = (dates >= np.datetime64("1900")) & (dates < np.datetime64("2100"))
         dates[~is_recent] = np.datetime64("NaT")
@@ -167,7 +178,7 @@ def _is_year_range(text: str) -> bool:
 
 
 def _split_clock(text: str) -> tuple[str, float]:
-    """Return a text without its time of day, and that in seconds since midnight."""
+    """Split a text into its date part and its time of day, in seconds."""
     text = _COMPACT_TIME.sub(r"\1 \2:\3:\4", text)
     if not (clock := _CLOCK.search(text)):
         return text, 0.0
@@ -179,7 +190,7 @@ def _split_clock(text: str) -> tuple[str, float]:
 
 
 def _rewrite(day: str) -> str:
-    """Write a date's fields as `_SHAPES` does; return "" if the text is no date."""
+    """Rewrite a date in the normalised form of `_SHAPES`; return "" for a non-date."""
     day = _WEEKDAY_OR_ORDINAL.sub("", day.strip()).strip(",. ")
     for shape, rewriting in _SHAPES:
         if match := shape.fullmatch(day):
@@ -203,7 +214,11 @@ def _parse_formats(days: np.ndarray, *formats: str) -> np.ndarray:
 
 
 def _resolve_order(name: str, texts: np.ndarray, examples: np.ndarray) -> np.ndarray:
-    """Parse dates such as "03/04/2024" and "Jan-24" by what the whole column allows."""
+    """Parse dates such as "03/04/2024" and "Jan-24", whose field order is unclear.
+
+    The order is inferred from all the texts together. `examples` has the same dates as
+    the user wrote them, for error messages.
+    """
     # By convention a date with dots never has the month first.
     day_first = _parse_formats(texts, "%d %m %Y", "%d %m %y", "%d.%m.%Y", "%d.%m.%y")
     month_first = _parse_formats(texts, "%m %d %Y", "%m %d %y")
@@ -228,7 +243,8 @@ def _resolve_order(name: str, texts: np.ndarray, examples: np.ndarray) -> np.nda
             "any other value",
             "it with pd.to_datetime(column, dayfirst=True) or dayfirst=False",
         )
-    # The year comes last by custom, unless the dates then lie further apart.
+    # The year is assumed to come last. If reading it first is also valid and gives a
+    # shorter time span, the dates are ambiguous.
     year_first = _parse_formats(texts, "%y %m %d", "%y.%m.%d")[is_date]
     if not np.isnat(year_first).any() and np.ptp(year_first) < np.ptp(dates[is_date]):
         raise _ambiguous(
@@ -240,7 +256,10 @@ def _resolve_order(name: str, texts: np.ndarray, examples: np.ndarray) -> np.nda
 
 
 def _resolve_months(name: str, texts: np.ndarray, examples: np.ndarray) -> np.ndarray:
-    """Parse a month and two digits, which are a year only if they are unlike days."""
+    """Parse texts such as "Jan-24" as a month and a year.
+
+    Raise `AmbiguousDatesError` if the numbers could plausibly be days of the month.
+    """
     as_years = _parse_formats(texts, "%b %y", "%y %b")
     as_days = _parse_formats(texts + " 2000", "%b %d %Y", "%d %b %Y")
     could_be_day = ~np.isnat(as_days)

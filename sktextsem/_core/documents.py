@@ -89,7 +89,7 @@ def from_arrow(X: Any) -> Any:
 
 
 def _valid_unicode(text: str) -> str:
-    """Remove surrogates, such as the half of an emoji that a cut export leaves."""
+    """Remove surrogates, such as half of an emoji at the end of a truncated text."""
     try:
         text.isascii() or text.encode()
     except UnicodeEncodeError:

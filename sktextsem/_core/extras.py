@@ -5,7 +5,10 @@ from typing import Any
 
 
 def require(module: str, extra: str, user: str) -> Any:
-    """Import a module that `user` needs, or name the extra that installs it."""
+    """Import an optional module, or raise an error that names the extra to install.
+
+    `user` is the name of the feature that needs the module, for the error message.
+    """
     try:
         return import_module(module)
     except ImportError as error:

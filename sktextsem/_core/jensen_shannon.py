@@ -111,8 +111,9 @@ def _fill_distances(
 ) -> None:
     """Write rows start to stop of `distances`, by merging sorted rows of P and Q.
 
-    A column that only one of two rows has contributes its value times ``log(2)``.
-    If `symmetric`, writes the cells left of the diagonal, and their mirror images.
+    A column that is non-zero in only one of the two rows contributes its value times
+    ``log(2)``. If `symmetric`, the cells below the diagonal are computed, and copied to
+    their positions above it.
     """
     for row in range(start, stop):
         for other in range(row if symmetric else len(Q.indptr) - 1):

@@ -1,4 +1,4 @@
-"""The decorator that compiles kernels, and the form in which they take arrays."""
+"""The decorator that compiles kernels, and the conversion of their input arrays."""
 
 import hashlib
 import os
@@ -25,19 +25,20 @@ def kernel(function: Callable[..., Any] | None = None, /, **options: Any) -> Any
     """
     if function is None:
         return partial(kernel, **options)
-    # numba names its cache file after the function, and notices changes to that
-    # function's own file only. The suffix makes it notice the rest.
+    # numba names its cache file after the function, and invalidates it only when the
+    # function's own source file changes. With the fingerprint in the name, a change to
+    # an imported kernel or constant also causes recompilation.
     function.__qualname__ += "_" + _fingerprint(function.__module__)
     compile_ = partial(numba.njit, nogil=True, error_model="numpy", **options)
     try:
         return compile_(cache=True)(function)
-    except RuntimeError:  # no folder is writable
+    except RuntimeError:  # numba found no writable cache folder
         return compile_()(function)
 
 
 @cache
 def _fingerprint(module_name: str) -> str:
-    """Hash a module, the kernel modules that it imports from, and the settings."""
+    """Hash a module, the kernel modules that it imports, and NUMBA_BOUNDSCHECK."""
     digest = hashlib.sha256(os.environ.get("NUMBA_BOUNDSCHECK", "").encode())
     seen, waiting = {__name__, module_name}, [module_name]
     while waiting:
@@ -49,14 +50,14 @@ def _fingerprint(module_name: str) -> str:
     for name in sorted(seen):
         module: Any = sys.modules[name]
         digest.update(module.__loader__.get_data(module.__file__))
-        # numba compiles the values of global integers in, including imported ones.
+        # numba treats global integers as compile-time constants, even imported ones.
         integers = [value for value in vars(module).values() if type(value) is int]
         digest.update(repr(integers).encode())
     return digest.hexdigest()[:10]
 
 
 def _compiled_source(value: object) -> str:
-    """Name the module behind a global that a kernel could call into."""
+    """Return the module name of a global that is a module or a numba object, or ""."""
     if isinstance(value, ModuleType):
         return value.__name__
     if type(value).__module__.startswith("numba."):
@@ -67,8 +68,9 @@ def _compiled_source(value: object) -> str:
 def readonly(array: ArrayLike, dtype: DTypeLike = np.float64) -> np.ndarray:
     """Return a read-only, C-ordered view of an array that a kernel only reads.
 
-    numba compiles anew for each dtype, layout and write flag, and callers' arrays
-    and memory-mapped models come in all of them. Copies only when it must.
+    numba compiles a separate version for each dtype, memory layout and writeable flag,
+    and these vary among users' arrays and memory-mapped models. The data is copied only
+    if its dtype or layout has to change.
     """
     view = np.ascontiguousarray(array, dtype=dtype).view()
     view.flags.writeable = False

@@ -25,7 +25,7 @@ WIDTH = 8
 # The number of 16-bit integers that `mask_eq` compares at once.
 MASK_WIDTH = 32
 
-# The vector type, for annotations. With the JIT off, a vector is an array.
+# The vector type, for annotations. With the JIT off, a vector is a NumPy array.
 Lanes = np.ndarray
 
 _FLOATS = ir.VectorType(ir.FloatType(), WIDTH)
@@ -147,7 +147,8 @@ def _emit_load_transposed(
         return builder.load(builder.bitcast(address, half.as_pointer()), align=4)
 
     columns = []
-    # Two 4 by 4 transposes side by side, as shuffles across halves are slow.
+    # Transpose two 4 by 4 blocks at once, one in each half of the vectors, because
+    # shuffles that cross between the halves are slow.
     for k in 0, 4:
         a, b, c, d = (
             _shuffle(builder, load_half(i, k), load_half(i + 4, k), [*range(WIDTH)])
@@ -299,7 +300,8 @@ def reduce_add(lanes: Lanes) -> float:
     return lanes.reshape(2, 2, 2).sum(axis=0).sum(axis=0).sum()
 
 
-# For each step of a parallel prefix sum, the lane that each lane adds. Lane 8 is zero.
+# For each step of a parallel prefix sum, the index of the lane to add to each lane.
+# Index 8 selects a zero.
 _PREFIX_SUM_SHUFFLES = (
     [8, 0, 1, 2, 8, 4, 5, 6],
     [8, 8, 0, 1, 8, 8, 4, 5],
@@ -335,7 +337,7 @@ def _emit_prefetch(context: Any, builder: Any, signature: Any, values: Any) -> A
 
 @_compiles_to(types.none, _emit_prefetch)
 def prefetch(array: Any, index: Any) -> None:
-    """Hint that ``array.flat[index]`` will be read soon. It may be out of bounds."""
+    """Hint that ``array.flat[index]`` will be read soon. Any index is safe."""
 
 
 def _define_operator(operation: Any, instruction: str) -> None:

@@ -1,4 +1,4 @@
-"""Refusals of jobs that are too large, made before anything is allocated."""
+"""Checks that reject a job that is too large, before its memory is allocated."""
 
 import math
 import os
@@ -9,7 +9,7 @@ _CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
 
 
 class TooLargeError(MemoryError, ValueError):
-    """A job that is past a documented limit, or cannot fit in memory."""
+    """Raised when a job exceeds a documented limit, or cannot fit in memory."""
 
 
 def check_limit(size: float, limit: float, unit: str, job: str, remedy: str) -> None:

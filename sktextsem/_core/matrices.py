@@ -19,7 +19,7 @@ FLOATS = [np.float64, np.float32]
 
 
 class Rows(NamedTuple):
-    """A CSR matrix as kernels take it: read-only, int64, int32 and floats."""
+    """A CSR matrix for kernels: read-only int64 indptr, int32 indices, float data."""
 
     indptr: np.ndarray
     indices: np.ndarray
@@ -69,7 +69,7 @@ def canonical(X: Any) -> sp.csr_matrix:
 
 def used_columns(X: sp.csr_matrix) -> np.ndarray:
     """List the columns that have a stored value, in ascending order."""
-    if X.nnz < X.shape[1]:  # the cost must not depend on the width
+    if X.nnz < X.shape[1]:  # avoid a mask that is longer than the data
         return np.unique(X.indices).astype(np.int64)
     is_used = np.zeros(X.shape[1], bool)
     is_used[X.indices] = True
@@ -103,9 +103,9 @@ def check_matrix(
 ) -> Any:
     """Validate finite numbers: a float64 array, or canonical CSR if X is sparse.
 
-    With `reset`, records the width and column names on the estimator; without,
-    compares with them. A function passes None for the estimator. `options` go to
-    scikit-learn's ``check_array``.
+    With `reset`, the number and names of the columns are recorded on the estimator;
+    otherwise they are checked against the recorded ones. `estimator` is None when the
+    caller is a plain function. `options` are passed to scikit-learn's ``check_array``.
     """
     check_local(X, _name(estimator))
     if isinstance(X, list | tuple):
@@ -143,7 +143,7 @@ def is_counts(X: Any) -> bool:
     """Check whether a validated X is sparse and holds non-negative whole numbers."""
     if not sp.issparse(X):
         return False
-    pieces = np.array_split(X.data, X.nnz // 2**16 + 1)  # to spare memory
+    pieces = np.array_split(X.data, X.nnz // 2**16 + 1)  # to limit temporary memory
     return all(np.array_equal(piece, np.abs(np.rint(piece))) for piece in pieces)
 
 

@@ -8,7 +8,7 @@ from sktextsem._core.parameters import ParameterError, Seed, draw_seed
 
 
 def is_estimator(value: Any) -> bool:
-    """Check for a ``fit`` method. A frame may have a column named "fit"."""
+    """Check for a callable ``fit``, as a DataFrame may have a column named "fit"."""
     return callable(getattr(value, "fit", None))
 
 
@@ -22,7 +22,7 @@ def check_subestimator(
 
 
 def clone_with_seed(estimator: BaseEstimator, random_state: Seed) -> BaseEstimator:
-    """Clone an estimator, and set each unset ``random_state`` in it from this one."""
+    """Clone an estimator, and seed each of its ``random_state`` that is None."""
     estimator = clone(estimator)
     if random_state is not None:
         unseeded = [
@@ -44,7 +44,7 @@ def fit_labels(clusterer: BaseEstimator, X: Any) -> Any:
 
 
 def fit_transformed(transformer: BaseEstimator, X: Any) -> Any:
-    """Fit and transform X, also with a frozen step, which lacks ``fit_transform``."""
+    """Fit and transform X, even if the step is frozen and lacks ``fit_transform``."""
     if hasattr(transformer, "fit_transform"):
         return transformer.fit_transform(X)
     return transformer.fit(X, None).transform(X)

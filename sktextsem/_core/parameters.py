@@ -57,7 +57,7 @@ def check_number(
 
 
 def check_option(name: str, value: Any, options: Collection[str | None]) -> None:
-    """Require one of a few names."""
+    """Require a value that is in `options`."""
     if not _is_one_of(value, options):
         raise _invalid(name, value, list(map(repr, options)))
 

@@ -29,7 +29,7 @@ def check_local(X: Any, user: str) -> None:
         raise ValueError(
             f"{user} cannot take a Dask {type(X).__name__} here. Gather it with "
             ".compute(), or fit on a sample: a fitted estimator's transform and "
-            "predict do map over partitions."
+            "predict methods do accept Dask input."
         )
 
 
@@ -78,9 +78,9 @@ def persist_blocks(blocks: Iterable[Any]) -> list[Any]:
 
 
 def reduce_blocks(blocks: list[Any], combine: Callable[..., Any]) -> Any:
-    """Compute ``combine(*blocks)`` as a tree, so that one result comes back.
+    """Compute ``combine(*blocks)`` as a tree reduction, and fetch only the result.
 
-    The order depends on the blocks alone, never on the workers.
+    The order of the reduction depends only on the blocks, not on the workers.
     """
     from dask import delayed
 
@@ -98,7 +98,7 @@ def reduce_partitions(
 
 
 def join_blocks(blocks: list[Any], lengths: Iterable[float], empty: Any) -> Any:
-    """Make a Dask array of delayed blocks, whose rows are like those of `empty`."""
+    """Join delayed blocks into a Dask array with the type and width of `empty`."""
     import dask.array as da
 
     return da.concatenate(
@@ -120,7 +120,8 @@ def partitionwise(method: Method) -> Method:
         # here rather than on the workers.
         with capture_warnings():
             empty = method(estimator, dummy_row(X), *args, **kwargs)[:0]
-        # Sent by name, because Dask would pickle the function with all its kernels.
+        # Send the method by name, because Dask would pickle the function together with
+        # all its kernels.
         name = f"{method.__module__}:{method.__qualname__}"
         # A copy, so that a later fit does not change a result that is still lazy.
         call = name, copy.copy(estimator), args, kwargs
@@ -134,9 +135,9 @@ def partitionwise(method: Method) -> Method:
 def maps_partitions(transformer: Transformer) -> Transformer:
     """Let a class's `transform` and `fit_transform` map over partitions, lazily.
 
-    This decorates the class and not the methods, so that it runs before the wrapper of
-    ``set_output``, which would compute a lazy result to put it in a frame. Each block
-    then goes through ``set_output`` on its worker.
+    This decorates the class and not the methods, so that the check for Dask input runs
+    before scikit-learn's ``set_output`` wrapper, which would compute a lazy result to
+    put it in a DataFrame. ``set_output`` is then applied to each block on its worker.
     """
     methods: Any = transformer
     methods.transform = partitionwise(methods.transform)
@@ -156,7 +157,10 @@ def _fit_then_map(fit_transform: Callable[..., Any]) -> Callable[..., Any]:
 
 
 def dummy_row(X: Any) -> Any:
-    """Make a dummy row like X's without computing any. A bag must hold texts."""
+    """Make a dummy row with X's columns, without computing any partition.
+
+    A Dask bag is assumed to hold texts.
+    """
     if hasattr(X, "columns") and X.ndim == 2:
         import pandas as pd
 
@@ -176,7 +180,8 @@ def _dummy_cell(dtype: Any) -> Any:
 class _Call:
     """A function and its arguments, as one value that Dask sends to a worker once.
 
-    Dask does not look into it. It runs under the caller's scikit-learn settings.
+    Dask treats this object as opaque, and does not traverse the arguments. The function
+    runs with the scikit-learn configuration of the caller.
     """
 
     def __init__(self, function: Callable[..., Any], arguments: tuple) -> None:

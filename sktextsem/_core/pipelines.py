@@ -35,7 +35,7 @@ def check_input(first: BaseEstimator, X: Any) -> Any:
 
 
 def extract_documents(first: BaseEstimator, X: Any) -> list[str] | None:
-    """Return the texts that a Pipeline's `first` step reads in X; None for numbers."""
+    """Return the texts in X that a Pipeline's `first` step reads, or None if none."""
     if _takes_tokens(first, X):
         return [" ".join(map(str, tokens)) for tokens in X]
     if len(getattr(X, "columns", ())) < 2:
@@ -66,7 +66,10 @@ def transform_to_counts(estimator: BaseEstimator, X: Any) -> Any:
 
 
 def fitted_steps(estimator: BaseEstimator) -> list[BaseEstimator]:
-    """List the steps, with searches, nested Pipelines and passthroughs resolved."""
+    """List the fitted steps, unwrapping searches and nested Pipelines.
+
+    Steps that are None or "passthrough" are omitted.
+    """
     steps = _flatten(estimator)
     if not steps:
         raise ValueError("This Pipeline has no step but 'passthrough'.")
@@ -98,7 +101,7 @@ def propagate_feature_names(
         elif names is not None and hasattr(step, "get_support"):
             names = names[step.get_support()]
         elif names is not None and not keeps_columns(step, names):
-            names = None  # new features, such as an encoder's
+            names = None  # the step creates new features, as an encoder does
     return None if names is None else np.asarray(names, dtype=object)
 
 

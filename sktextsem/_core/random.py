@@ -1,9 +1,9 @@
 """Counter-based random numbers for kernels.
 
 A draw is a pure function of a key and a position. There is no generator state, so a
-draw does not depend on which thread makes it, and a checkpoint has nothing to save. Any
-integer can be a key, such as the result of `draw_seed`, and ``random_bits(key, i)``
-derives the key of a further stream.
+draw does not depend on which thread makes it, and a checkpoint need not save any random
+state. Any integer can be a key, such as the result of `draw_seed`, and
+``random_bits(key, i)`` can serve as the key of another stream.
 
 The mixing function is that of Wang Yi's wyrand. Do not change it: the scores of stored
 topic models depend on it.

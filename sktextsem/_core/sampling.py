@@ -9,7 +9,7 @@ import pandas as pd
 
 
 def evenly_spaced_rows(n_rows: int, size: int) -> np.ndarray:
-    """Return `size` positions at equal steps, or all if there are no more."""
+    """Return `size` evenly spaced positions, or all positions if there are fewer."""
     size = min(size, n_rows)
     return np.arange(size) * n_rows // max(size, 1)
 
@@ -17,7 +17,7 @@ def evenly_spaced_rows(n_rows: int, size: int) -> np.ndarray:
 def random_rows(
     n_rows: int, size: int, seed: int, weights: np.ndarray | None = None
 ) -> np.ndarray:
-    """Draw `size` positions without replacement, or all if there are no more.
+    """Draw `size` positions without replacement, or all if there are fewer.
 
     The result is sorted. With `weights`, each draw is proportional to the weight.
     """

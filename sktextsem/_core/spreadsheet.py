@@ -6,15 +6,17 @@ from typing import Any
 
 import numpy as np
 
-MAX_CELL_LENGTH = 32_767  # Excel's, in UTF-16 units
+MAX_CELL_LENGTH = 32_767  # Excel's limit, in UTF-16 code units
 
-# XML, and so a workbook, cannot hold these; nor can UTF-8 hold half a surrogate pair.
+# Replacements for the characters that XML, and therefore an Excel workbook, cannot
+# store, and for lone surrogates, which UTF-8 cannot encode.
 _REPLACEMENTS = {
     **dict.fromkeys([*range(0x09), *range(0x0E, 0x20)], " "),
     **dict.fromkeys([0x0B, 0x0C, 0x0D], "\n"),
     **dict.fromkeys([*range(0xD800, 0xE000), 0xFFFE, 0xFFFF], "\ufffd"),
 }
-# East Asian editions of Excel also run the full-width forms of the four signs.
+# Matches a formula or an Excel error value. A formula starts with =, +, - or @, and
+# East Asian editions of Excel also accept the full-width forms of these signs.
 _FORMULA = re.compile(
     r"\s*[=+\-@\uff1d\uff0b\uff0d\uff20]|#(?:N/A|NAME\?|(?:NULL|DIV/0|VALUE|REF|NUM)!)$"
 )
@@ -48,7 +50,7 @@ def _needs_escape(text: str) -> bool:
 
 
 def escape_cells(values: Iterable[Any]) -> np.ndarray:
-    """Apply `escape_cell` to the strings among some values."""
+    """Apply `escape_cell` to each string in `values`, and keep the other values."""
     if isinstance(values, np.ndarray) and values.dtype.kind not in "OU":
         return values
     cells = [

@@ -32,9 +32,10 @@ def thread_map(n_jobs: int | None) -> Iterator[Map]:
     """Yield a function ``run(function, items)``, which returns the results in order.
 
     It uses plain threads whatever joblib backend is active, so tasks may write to
-    shared arrays. joblib's threads poll for results every 10 ms, which is longer than
-    many tasks. The threads end with the block, so none is alive at a fork. Ctrl-C waits
-    for the running tasks, so keep each well under a second.
+    shared arrays. joblib's threading backend is not used because it polls for results
+    every 10 ms, which is longer than many tasks take. The threads end with the ``with``
+    block, so none is alive at a later fork. Ctrl-C waits for the running tasks, so keep
+    each task well under a second.
     """
     n_threads = count_threads(n_jobs)
     if n_threads == 1:
@@ -48,7 +49,10 @@ def thread_map(n_jobs: int | None) -> Iterator[Map]:
 
 
 def row_ranges(indptr: np.ndarray, size: float) -> list[tuple[int, int]]:
-    """Split CSR rows into (start, stop) ranges of about `size` rows plus non-zeros."""
+    """Split CSR rows into (start, stop) ranges with similar amounts of work.
+
+    In each range, the number of rows plus the number of non-zeros is about `size`.
+    """
     work = indptr + np.arange(len(indptr))
     cuts = np.searchsorted(work, np.arange(0, work[-1], max(int(size), 1)))
     bounds = np.unique(np.append(cuts, len(indptr) - 1)).tolist()

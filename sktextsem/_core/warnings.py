@@ -1,8 +1,8 @@
 """Issuing this package's warnings, and capturing them.
 
-``warnings.catch_warnings`` is never used. It swaps the state of the whole process, so
-two threads that overlap in it can leave every later warning hidden. A lock would not
-help, because scikit-learn also enters it whenever it checks an array.
+``warnings.catch_warnings`` is never used. It replaces and restores process-wide state,
+so two threads that use it at the same time can leave every later warning hidden. A lock
+would not help, because scikit-learn also calls it whenever it checks an array.
 """
 
 import inspect
@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 
-# The category of each message.
+# Maps each captured message to its warning category.
 CapturedWarnings = dict[str, type[Warning]]
 
 _LIBRARIES = {"sktextsem", "sklearn", "joblib", "contextlib"}
@@ -19,7 +19,7 @@ _captured: ContextVar[CapturedWarnings | None] = ContextVar("captured", default=
 
 
 def warn(message: str, category: type[Warning] = UserWarning) -> None:
-    """Warn at the user's line, however many wrappers and pipelines lie between."""
+    """Issue a warning that points to the user's code, skipping library frames."""
     captured = _captured.get()
     if captured is not None:
         captured[message] = category

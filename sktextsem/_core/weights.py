@@ -10,9 +10,10 @@ _SCORES_PER_BLOCK = 2**20
 
 
 def check_same_words(name: str, table: Any, vocabulary: np.ndarray | None) -> None:
-    """Refuse a frame or Series that is labelled with words, unless with `vocabulary`.
+    """Refuse a DataFrame or Series whose word labels differ from `vocabulary`.
 
-    Its values are matched to the vocabulary by position, so the order must be the same.
+    The values are matched to the vocabulary by position, so the order must be the same.
+    Labels that include no word of the vocabulary are ignored.
     """
     labels = table.index if isinstance(table, pd.Series) else None
     labels = getattr(table, "columns", labels)
@@ -20,8 +21,8 @@ def check_same_words(name: str, table: Any, vocabulary: np.ndarray | None) -> No
         return
     if list(labels) != list(vocabulary) and not set(vocabulary).isdisjoint(labels):
         raise ValueError(
-            f"{name} is labelled with other words than the model's, or in another "
-            "order. Align it with the model's words, for example with reindex."
+            f"{name} is labelled with words that differ from the model's, or are in "
+            "another order. Align it with the model's words, for example with reindex."
         )
 
 
@@ -59,7 +60,7 @@ def strongest_words(weights: np.ndarray, n_words: int) -> np.ndarray:
 def likeliest_classes(
     counts: sp.csr_matrix, coef: np.ndarray, intercept: np.ndarray
 ) -> np.ndarray:
-    """Predict each document's class with a linear model of which words it contains.
+    """Predict each document's class with a linear model of binary word presence.
 
     Returns positions in `coef`. Documents are scored in blocks, to bound the memory.
     """

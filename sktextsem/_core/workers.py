@@ -1,8 +1,8 @@
 """Dask tasks that are pinned to workers, for a fit that keeps state on them.
 
-`blocks.DaskBlocks` serves fits whose tasks Dask can recompute from the input. A
-sampler's state depends on every earlier sweep, so here each row block is assigned to
-one worker, and losing a worker is an error.
+`blocks.DaskBlocks` is for fits whose tasks Dask can recompute from the input. A
+sampler's state depends on every earlier sweep and cannot be recomputed, so here each
+row block is assigned to one worker, and losing a worker is an error.
 """
 
 from collections import defaultdict
@@ -36,7 +36,8 @@ class Workers:
 
     def read(self, X: Any, task: Callable[..., Any], *arguments: Any) -> list[Any]:
         """Start ``task(block, *arguments)`` on each of X's row blocks."""
-        # An adaptive cluster starts its workers on demand.
+        # Run a trivial task first, because an adaptive cluster starts workers on
+        # demand.
         self.client.submit(int, pure=False).result()
         return self.client.compute(map_blocks(list_partitions(X), task, *arguments))
 

@@ -30,10 +30,12 @@ from sktextsem.encoders._threads import count_network_threads, torch_threads
 _FLOATS = [np.float64, np.float32]
 _BLOCK_ROWS = 1024
 
-# The loss is noisy, so it has to stall for both this many epochs and this many steps.
+# The loss is noisy, so training stops only when it has not improved for at least this
+# many epochs and at least this many steps.
 _PATIENCE_EPOCHS = 3
 _PATIENCE_STEPS = 40
-# With fewer multiplications in a step, a thread would mostly wait for the others.
+# Use one thread for each this many multiplications in a training step. With less work,
+# a thread would mostly wait for the others.
 _PRODUCTS_PER_THREAD = 2e7
 
 
@@ -52,9 +54,10 @@ class DenoisingAutoencoder(
     ----------
     hidden_layer_sizes : int or sequence of int, default=(1200, 1200)
         The widths of the hidden layers. The code is the narrowest layer, or the last
-        of them in a tie. It is linear, and the others use ReLU.
+        such layer in a tie. The code layer is linear, and the others use ReLU.
     noise : float, default=0.2
-        The share of values that training replaces by their column's mean, below 1.
+        The fraction of values that training replaces by their column's mean. It must
+        be below 1.
     learning_rate : float, default=1e-3
         Adam's step size.
     batch_size : int, default=256
@@ -79,9 +82,10 @@ class DenoisingAutoencoder(
     mean_ : ndarray of shape (n_features_in_,)
         The column means, which are subtracted before the first layer.
     scale_ : float
-        The standard deviation of all centred values, which rows are then divided by.
+        The standard deviation of all centred values. The centred rows are divided by
+        it before the first layer.
     loss_curve_ : list of float
-        Each pass's squared error, as a share of the data's variance.
+        The mean squared error of each pass, as a fraction of the data's variance.
     n_iter_ : int
         The number of passes.
     n_features_in_ : int
@@ -272,7 +276,7 @@ def _count_encoder_layers(sizes: list[int]) -> int:
 
 
 def _forward(rows: Any, coefs: list[Any], intercepts: list[Any]) -> Any:
-    """Apply one half of the network, in NumPy or torch. Its last layer is linear."""
+    """Apply the encoder or the decoder, in NumPy or torch. Its last layer is linear."""
     for depth, (coef, intercept) in enumerate(zip(coefs, intercepts)):
         rows = (rows.clip(min=0) if depth else rows) @ coef + intercept
     return rows

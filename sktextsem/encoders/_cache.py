@@ -1,8 +1,8 @@
 """An on-disk cache of each text's features, shared by threads and processes.
 
-Each model and its settings have one SQLite file, ``features-v1-DIGEST.sqlite``, where
-DIGEST is a hash of the settings. A text's key is the first 16 bytes of its SHA-256.
-There are three tables:
+There is one SQLite file, ``features-v1-DIGEST.sqlite``, for each combination of a model
+and its settings, where DIGEST is a hash of the settings. A text's key is the first 16
+bytes of its SHA-256. There are three tables:
 
 - ``features``: the text's vector under each pooling, as little-endian float32.
 - ``checks``: the CRC-32 of each row of ``features``. This table is optional.
@@ -13,8 +13,9 @@ If a process is killed, SQLite's journal undoes its unfinished write, and its cl
 expire.
 
 Encoders that share a file may tokenize a few texts differently (see
-`Network.needs_variant_key`). The variant's key is the hash of the byte 0xFF and the
-text. That byte never occurs in UTF-8, so the key is not that of any other text.
+`Network.needs_variant_key`). The features of the other tokenization are stored under a
+variant key: the hash of the byte 0xFF followed by the text. That byte never occurs in
+UTF-8, so a variant key cannot collide with the key of another text.
 """
 
 import hashlib
@@ -56,7 +57,7 @@ class Entry(NamedTuple):
 
 
 def resolve_cache_folder(memory: Any) -> Path | None:
-    """Resolve the `memory` argument."""
+    """Convert the `memory` argument to a folder, or to None for no cache."""
     location = memory.location if isinstance(memory, Memory) else memory
     if location is None:
         return None
@@ -107,7 +108,8 @@ class FeatureCache:
         """Claim the texts that are neither stored nor being encoded by another caller.
 
         Returns the stored entries and the claimed texts. The caller encodes the claimed
-        texts, passes them to `write`, and asks again for any others.
+        texts, passes their entries to `write`, and calls this method again for the
+        texts that another caller had claimed.
         """
         if self.has_failed:
             return {}, list(texts)
@@ -222,7 +224,7 @@ class FeatureCache:
         """Turn a file error into one warning, and skip the rest of the block."""
         try:
             yield
-        # SQLite's error about a damaged schema quotes it, and may not be valid UTF-8.
+        # SQLite's error message quotes a damaged schema, so it may be invalid UTF-8.
         except (sqlite3.DatabaseError, OSError, UnicodeDecodeError) as error:
             if not self.has_failed:
                 self.has_failed = True

@@ -26,13 +26,14 @@ from sktextsem.encoders._preprocessing import (
 )
 from sktextsem.encoders._threads import torch_threads
 
-# The internal name of each pooling, in the order in which the cache stores them.
+# Maps each value of `pooling` to its name in `_pooling`. The cache stores the poolings
+# in this order.
 _POOLINGS = {"mean": "mean", "max": "max", "last": "ends"}
 
 # The character ids are the 256 bytes, and five special ones.
 _N_CHARACTERS = 261
 _BEGIN_TEXT, _END_TEXT, _BEGIN_WORD, _END_WORD, _PAD = range(256, 261)
-# The character CNN embeds this many words between two heartbeats.
+# The number of words that the character CNN embeds between two calls of `heartbeat`.
 _BLOCK_WORDS = 64
 
 
@@ -44,8 +45,8 @@ class ElmoEncoder(NetworkEncoder):
     :class:`~sktextsem.PretrainedEncoder`, which is faster and clusters better. This
     encoder needs the ``torch`` extra.
 
-    A document is split into words and read as one sequence, from zero state. A
-    blank one gives zeros.
+    A document is split into words and read as one sequence, starting from a zero LSTM
+    state. A blank document gives a row of zeros.
 
     Parameters
     ----------
@@ -54,12 +55,12 @@ class ElmoEncoder(NetworkEncoder):
     weights : str or path
         Its weights, in HDF5.
     pooling : {"mean", "max", "last"}, default="mean"
-        How word vectors become one. ``"last"`` joins the forward direction's state
-        at the last word to the backward direction's at the first.
+        How the word vectors are pooled into one vector. ``"last"`` concatenates the
+        forward state at the last word and the backward state at the first word.
     layer : int, default=-1
         The layer to pool: 0 is the word vectors, repeated twice, and -1 the top LSTM.
     memory : str, path or joblib.Memory, default=None
-        A folder that keeps each text's features, for all poolings at once.
+        A folder in which each text's features are cached, for all poolings at once.
     n_jobs : int, default=None
         The number of threads. None is one for each core, or ``OMP_NUM_THREADS`` if
         that is lower.
@@ -69,7 +70,7 @@ class ElmoEncoder(NetworkEncoder):
     Attributes
     ----------
     checksum_ : str
-        A hash of both files. An unpickled encoder refuses others.
+        A hash of both files. An unpickled encoder refuses files with another hash.
     n_features_out_ : int
         The number of features: 1,024 for the original model.
 
@@ -230,7 +231,7 @@ class ElmoNetwork:
             return bias.addmm(vectors, matrix)
 
         for i in range(self.options.n_highways):
-            # Despite its name, this gate is the share that is transformed.
+            # The weights are named "carry", but this is the highway's transform gate.
             gate = affine(f"CNN_high_{i}", "carry").sigmoid()
             vectors = vectors.lerp(affine(f"CNN_high_{i}", "transform").relu(), gate)
         return affine("CNN_proj", "proj") if "CNN_proj/W_proj" in weights else vectors

@@ -19,18 +19,19 @@ from sktextsem._core.threads import Map, thread_map
 from sktextsem.encoders._cache import Entry, FeatureCache
 from sktextsem.encoders._pooling import SegmentPooler
 
-# The size of a block. Larger blocks would only save a little padding.
+# The maximum size of a block. Larger blocks would only save a little padding.
 BLOCK_TEXTS = 2048
 BLOCK_CHARACTERS = 1_000_000
-# How many texts are claimed in the cache at once. A killed process loses at most these.
+# The number of texts that are claimed in the cache at once. A killed process loses the
+# work on at most this many texts.
 CLAIM_TEXTS = 512
 
 # A sequence of tokens that the network reads at once: a text, a sentence or a window.
 Segment = Sequence[Any]
 # A segment, with the position of its text.
 RowSegment = tuple[int, Segment]
-# A slow network calls this often. It renews the claims in the cache, and raises if the
-# work was cancelled.
+# A callback that a slow network calls regularly while it runs. It renews the claims in
+# the cache, and raises an error if the work was cancelled.
 Heartbeat = Callable[[], None]
 
 
@@ -44,15 +45,15 @@ class Network(NamedTuple):
     width: int
     """The length of a token vector."""
     poolings: tuple[str, ...]
-    """The poolings that are cached. A search over them runs the network only once."""
+    """The cached poolings. A grid search over them runs the network only once."""
     averages_segments: bool
-    """Whether each segment counts equally, instead of each token."""
+    """Whether a text's vector weights all segments equally, instead of by length."""
     batch_tokens: int
-    """The number of tokens in a batch, with padding."""
+    """The target number of tokens in a batch, including padding."""
     n_skipped: int = 0
     """How many tokens at the start of each segment are left out of the pooling."""
     postprocess: Callable[[np.ndarray], np.ndarray] = np.asarray
-    """Turn rows of pooled vectors, which are what is cached, into the features."""
+    """Convert rows of pooled vectors to features. It runs after the cache lookup."""
     needs_variant_key: Callable[[str], bool] | None = None
     """Check whether other encoders of the same cache file split a text differently."""
 
@@ -71,7 +72,7 @@ def encode(
     n_threads: int,
     bar: Bar,
 ) -> tuple[np.ndarray, int]:
-    """Compute a row for each document, and count those that were only partly read."""
+    """Return each document's features, and the number of partly read documents."""
     if cache is None:
         network = network._replace(poolings=tuple(pooling.split("+")))
     columns = list(map(network.poolings.index, pooling.split("+")))
@@ -169,7 +170,8 @@ def _run_network(
 ) -> dict[str, Entry]:
     """Encode texts. Each thread runs one batch at a time, on one core.
 
-    The threads start on the first batches while the caller still splits later texts.
+    The threads start on the first batches while the calling thread is still splitting
+    the later texts into segments.
     """
     n_left = [0] * len(texts)  # the segments of each text that have not run yet
     is_incomplete = [False] * len(texts)

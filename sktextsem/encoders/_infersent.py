@@ -49,9 +49,10 @@ class InferSentEncoder(NetworkEncoder):
     here to reproduce their experiments. For new work use
     :class:`~sktextsem.PretrainedEncoder`. This encoder needs the ``torch`` extra.
 
-    Each sentence is the maximum over a BiLSTM's states, and a document is the mean
-    of its sentences. Words without a vector are left out, as in the original; a
-    document that has no other words gives a warning.
+    A sentence's vector is the element-wise maximum of a BiLSTM's states, and a
+    document's vector is the mean over its sentences. Words without a vector are left
+    out, as in the original implementation. A warning is issued for a document in which
+    no word has a vector.
 
     Parameters
     ----------
@@ -64,7 +65,7 @@ class InferSentEncoder(NetworkEncoder):
         Version 1 uses GloVe, and puts ``<s>`` and ``</s>`` around each sentence.
         Version 2 uses fastText, ``<p>`` and ``</p>``, and splits "don't" after the "n".
     memory : str, path or joblib.Memory, default=None
-        A folder that keeps each text's features.
+        A folder in which each text's features are cached.
     n_jobs : int, default=None
         The number of threads. None is one for each core, or ``OMP_NUM_THREADS`` if
         that is lower.
@@ -74,7 +75,7 @@ class InferSentEncoder(NetworkEncoder):
     Attributes
     ----------
     checksum_ : str
-        A hash of both files. An unpickled encoder refuses others.
+        A hash of both files. An unpickled encoder refuses files with another hash.
     n_features_out_ : int
         The number of features: 4,096 for the released models.
 
@@ -273,7 +274,7 @@ class WordVectors:
                 yield word, offset
         if n_found < n_declared:
             raise ValueError(
-                f"{self.file} is truncated: its header promises {n_declared:,} words, "
+                f"{self.file} is truncated: its header declares {n_declared:,} words, "
                 f"and it has {n_found:,}. If it was shortened on purpose, delete the "
                 "header."
             )
@@ -282,8 +283,9 @@ class WordVectors:
         if width != self.width:
             raise ValueError(
                 f"{self.file} does not match the weights, which take word vectors of "
-                f"width {self.width}: {finding} {width}. The file may be another "
-                "model's, truncated, or not words and numbers with spaces between."
+                f"width {self.width}: {finding} {width}. The file may belong to "
+                "another model or be truncated, or its lines may not be a word "
+                "followed by numbers, separated by spaces."
             )
 
     def _decode(self, word: bytes, number: int) -> str:

@@ -21,8 +21,8 @@ _FLOATS = [np.float64, np.float32]
 class LayerNormalizer(OneToOneFeatureMixin, TransformerMixin, Estimator):
     """Standardise each row to zero mean and unit variance.
 
-    This is the normalisation that suits max-pooled features, whose values are all
-    large. It learns nothing, so ``transform`` works without ``fit``. A constant row
+    This normalisation suits max-pooled features, whose values are all large. The
+    transformer is stateless, so ``transform`` works without ``fit``. A constant row
     becomes zeros. To scale columns instead, use
     :class:`~sklearn.preprocessing.StandardScaler`.
 

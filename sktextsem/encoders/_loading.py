@@ -125,7 +125,7 @@ def read_weights(file: Path) -> dict[str, np.ndarray]:
 
 
 def _read_safetensors(file: Path) -> dict[str, np.ndarray]:
-    """Parse the format directly, as its library cannot load bfloat16 into NumPy."""
+    """Parse a safetensors file. The library cannot load bfloat16 into NumPy."""
     content = memoryview(file.read_bytes())
     start = 8 + int.from_bytes(content[:8], "little")
     header = json.loads(bytes(content[8:start]))
@@ -136,7 +136,7 @@ def _read_safetensors(file: Path) -> dict[str, np.ndarray]:
         array = np.frombuffer(
             content[start + begin : start + end], _SAFETENSORS_DTYPES[entry["dtype"]]
         )
-        if entry["dtype"] == "BF16":  # the upper half of a float32
+        if entry["dtype"] == "BF16":  # bfloat16 is the upper 16 bits of a float32
             array = (array.astype(np.uint32) << 16).view(np.float32)
         arrays[name] = array.reshape(entry["shape"])
     return arrays

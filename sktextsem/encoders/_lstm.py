@@ -1,6 +1,7 @@
 """The LSTM layers of ELMo and InferSent, run one step at a time.
 
-torch's own LSTM has no clipping, and one long call to it cannot be interrupted.
+``torch.nn.LSTM`` is not used, because it cannot clip the cell state or the projection,
+and a long call to it cannot be interrupted.
 """
 
 from collections.abc import Sequence
@@ -8,7 +9,8 @@ from typing import Any, NamedTuple
 
 from sktextsem.encoders._encoding import Heartbeat
 
-# The input term of the gates is computed for this many tokens at once.
+# The product of the inputs and `input_weights` is computed for this many tokens at
+# once.
 _BLOCK_TOKENS = 256
 
 

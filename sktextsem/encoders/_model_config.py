@@ -9,13 +9,15 @@ from sktextsem.encoders._model_files import DEFAULT_ONNX, DEFAULT_TORCH
 MODULES_FILE = "modules.json"
 PROMPTS_FILE = "config_sentence_transformers.json"
 
-# The default model was tuned on 256 tokens, which its ONNX repository does not state.
+# The default model's window is 256 tokens, the length that it was tuned on. Its ONNX
+# repository does not state this limit.
 _DEFAULT_WINDOW = 256
-# A static model has no limit of its own. This one only bounds the memory.
+# A static model can read any number of tokens. This limit only bounds the memory.
 _STATIC_WINDOW = 16_384
 # These models number their positions from 2, so two position embeddings are unused.
 _ROBERTA_TYPES = ("roberta", "camembert", "mpnet", "longformer")
-# Older files have a flag for each pooling. Those that are set are joined in this order.
+# Older configuration files have a boolean flag for each pooling. If several are set,
+# the pooled vectors are concatenated in this order.
 _POOLING_FLAGS = {
     "cls_token": "cls",
     "max_tokens": "max",
@@ -24,7 +26,8 @@ _POOLING_FLAGS = {
     "weightedmean_tokens": "weightedmean",
     "lasttoken": "lasttoken",
 }
-# sentence-transformers takes the network's options from the first of these files.
+# sentence-transformers reads the network's options from the first of these files that
+# the model has.
 _OPTION_FILES = [
     f"sentence_{kind}_config.json"
     for kind in "bert roberta distilbert camembert albert xlm-roberta xlnet".split()  # noqa: SIM905
@@ -70,9 +73,10 @@ class UnsupportedModelError(ValueError):
     def __str__(self) -> str:
         model, part = self.args
         return (
-            f"{model} declares what this backend cannot run: {part}. Use "
+            f"{model} has a part that this backend cannot run: {part}. Use "
             "backend='sentence-transformers' for its published features, or set "
-            "pooling to 'mean', 'max', 'last' or 'cls' for those of its network alone."
+            "pooling to 'mean', 'max', 'last' or 'cls' to pool its token vectors "
+            "without that part."
         )
 
 
@@ -95,7 +99,7 @@ class ModelConfig(NamedTuple):
     modules: list[Module]
     """The modules that follow the network and its pooling."""
     pooling: str
-    """One name, or several joined by ``+``."""
+    """The name of the pooling, or several names joined by ``+``."""
     is_pooling_known: bool
     """Whether `pooling` is declared, or implied by an architecture with a task head."""
     prompt: str
@@ -109,7 +113,7 @@ class ModelConfig(NamedTuple):
 
 
 def read_model_config(source: ModelSource) -> ModelConfig:
-    """Read all configuration files. This downloads them, for later offline use too."""
+    """Read all configuration files, which also caches them for later offline use."""
     modules = list(map(_parse_module, _read_optional(source, MODULES_FILE)))
     lists_modules = bool(modules)
     network = Module("Transformer", "")
@@ -122,7 +126,8 @@ def read_model_config(source: ModelSource) -> ModelConfig:
         modules = [Module("Normalize", "")] if config.get("normalize") else []
 
     pooler = next((module for module in modules if module.name == "Pooling"), None)
-    # A Pooling anywhere but first stays in the list, and is reported as unsupported.
+    # A Pooling module that does not directly follow the network stays in the list, and
+    # is later reported as unsupported.
     if modules and modules[0] is pooler:
         del modules[0]
     pooler_files = source.subfolder(pooler.path if pooler else "1_Pooling")
@@ -147,7 +152,7 @@ def read_model_config(source: ModelSource) -> ModelConfig:
 
 
 def check_network_options(network: ModelSource) -> None:
-    """Raise, naming them, if the model sets options that we would ignore."""
+    """Raise an error that lists the model's options that this backend would ignore."""
     options, refused = _read_network_options(network), []
     for name, value in options.items():
         if name in _HANDLED_OPTIONS or value in (None, _DEFAULT_OPTIONS.get(name)):
@@ -164,7 +169,7 @@ def check_network_options(network: ModelSource) -> None:
         refused.append(f"modality_config ({method})")
     if refused:
         raise ValueError(
-            f"{network.name} declares what this backend cannot run: "
+            f"{network.name} sets options that this backend cannot run: "
             f"{', '.join(refused)}. Use backend='sentence-transformers'."
         )
 
@@ -205,7 +210,11 @@ def _read_network_options(network: ModelSource) -> dict[str, Any]:
 
 
 def _has_chat_template(network: ModelSource, lists_modules: bool) -> bool:
-    """Check for a chat template. A model with modules must opt in to it."""
+    """Check whether sentence-transformers would apply a chat template.
+
+    For a model with a ``modules.json``, it does so only if the network's options list
+    the "message" modality.
+    """
     if lists_modules:
         modalities = _read_network_options(network).get("modality_config") or {}
         return "message" in modalities
@@ -232,7 +241,10 @@ def _parse_pooling(config: dict[str, Any]) -> str:
 
 
 def _default_pooling(config: dict[str, Any]) -> str:
-    """Choose the mean or, for a causal model, the last token, which saw all others."""
+    """Choose mean pooling, or last-token pooling for a causal language model.
+
+    In a causal model, only the last token attends to all the others.
+    """
     is_causal = _get_architecture(config).endswith("ForCausalLM")
     return "last" if is_causal and config.get("is_causal", True) else "mean"
 

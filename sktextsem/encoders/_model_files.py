@@ -60,7 +60,8 @@ _TOKENIZER_FILES = (
     "*.model",
     "bpe.codes",
 )
-# In a graph's protocol buffer: a key "location", and its value's length as a varint.
+# Matches the key "location" in an ONNX graph's protocol buffer, and captures the length
+# of its value, a varint. The value is the name of an external data file.
 _LOCATION = re.compile(rb"\n\x08location\x12([\x80-\xff]?)([\x01-\x7f])")
 
 
@@ -70,7 +71,7 @@ class NetworkFiles(NamedTuple):
     model: str
     """A repository's name, or a folder."""
     revision: str
-    """A commit or, for a folder, `FOLDER_PREFIX` and a checksum."""
+    """A commit hash or, for a folder, `FOLDER_PREFIX` followed by a checksum."""
     root: str
     """The network's subfolder in the model."""
     backend: str
@@ -95,7 +96,8 @@ def fetch_network(files: NetworkFiles) -> tuple[Path, str]:
     paths = _fetch_files(source, backend, precision, verbose=False)
     if revision.startswith(FOLDER_PREFIX):
         recorded = revision.removeprefix(FOLDER_PREFIX)
-        # A stored checksum covers either the needed files, or those and external data.
+        # The recorded checksum covers either the needed files alone, or those files and
+        # the graph's other external data. Accept both.
         if recorded != checksum(*paths[: len(needed)]):
             check_unchanged(recorded, *paths)
     return paths[0].parent, needed[-1]
@@ -107,7 +109,8 @@ def find_source(files: NetworkFiles) -> ModelSource:
     if revision.startswith(FOLDER_PREFIX):
         return list_fitted_folder(model)
     for pinned in (DEFAULT_ONNX, DEFAULT_TORCH):
-        # A pinned listing covers one backend. Another must list the repository.
+        # Each pinned list of files covers only one backend. For another backend, the
+        # files are looked up below.
         is_pinned = (pinned.name, pinned.commit) == (model, revision)
         if is_pinned and list_needed_files(pinned, backend, precision):
             return pinned
@@ -118,7 +121,7 @@ def find_source(files: NetworkFiles) -> ModelSource:
 
 
 def list_fitted_folder(folder: str) -> ModelSource:
-    """List the folder that an encoder was fitted with, or explain how to move it."""
+    """List the folder that an encoder was fitted with; raise if it is missing."""
     try:
         return list_folder(folder)
     except UnknownModelError as error:
@@ -146,7 +149,7 @@ def missing_weights_error(
 
 
 def list_needed_files(source: ModelSource, backend: str, precision: str) -> list[str]:
-    """List the files that a backend loads, or none if the source lacks some.
+    """List the files that a backend loads, or return [] if some are missing.
 
     The main weights file comes last, so that its presence implies a complete download.
     """
@@ -188,7 +191,8 @@ def _list_external_data(source: ModelSource, graph: str) -> list[str]:
     path = source.fetch(graph)
     status, folder = path.stat(), posixpath.dirname(graph)
     locations = _read_locations(path, status.st_size, status.st_mtime_ns)
-    # ONNX forbids paths outside the graph's folder. ONNX Runtime reports them.
+    # Skip paths outside the graph's folder. ONNX forbids them, and ONNX Runtime reports
+    # the error.
     return sorted(
         posixpath.join(folder, location)
         for location in set(map(posixpath.normpath, locations))

@@ -6,7 +6,7 @@ import numpy as np
 
 # The poolings that a user can choose, in the order in which the cache stores them.
 POOLINGS = ("mean", "max", "last", "cls")
-# Those that a sentence-transformers model can declare.
+# The poolings that a sentence-transformers model can declare.
 MODEL_POOLINGS = (*POOLINGS, "mean_sqrt_len_tokens", "weightedmean")
 # The network does its own pooling, and returns one vector for each segment.
 POOLED_BY_NETWORK = "graph"

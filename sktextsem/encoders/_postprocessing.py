@@ -37,7 +37,7 @@ _MODULES_WITH_WEIGHTS = ("Dense", "LayerNorm")
 
 
 def read_steps(source: ModelSource, modules: Sequence[Module]) -> list[Step]:
-    """Read each module's configuration. Raise, naming it, if one is not supported."""
+    """Read each module's configuration. Raise an error for an unsupported module."""
     if unknown := [
         module.name for module in modules if module.name not in _STEP_FUNCTIONS
     ]:
@@ -143,5 +143,5 @@ _STEP_FUNCTIONS: dict[str, Callable[[Step, Weights, np.ndarray], np.ndarray]] = 
     "Dense": _dense,
     "LayerNorm": _layer_norm,
     "Normalize": _normalize,
-    "Dropout": lambda step, weights, features: features,  # it acts in training only
+    "Dropout": lambda step, weights, features: features,  # inactive at inference
 }

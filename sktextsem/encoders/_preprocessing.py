@@ -50,8 +50,8 @@ def normalize_typography(text: str) -> str:
     """Replace typeset forms, as found in text from PDFs, with ordinary characters.
 
     This expands ligatures and letter variants, composes accents, and joins words that
-    a soft hyphen breaks. Full NFKC normalisation would also rewrite "…", "™" and
-    Chinese commas, which models know as they are.
+    are split by a soft hyphen. Full NFKC normalisation is avoided because it would also
+    rewrite "…", "™" and Chinese commas, which models already recognise.
     """
     # BERT's tokenizer drops a page break, and so joins the words around it.
     text = text.replace("\f", "\n")
@@ -65,7 +65,7 @@ def normalize_typography(text: str) -> str:
 def split_sentences(text: str) -> list[str]:
     """Split a text at end punctuation, tabs and blank lines.
 
-    An abbreviation does not end a sentence, nor does a mark before a lower-case word.
+    End punctuation is ignored after an abbreviation, and before a lower-case word.
     """
     sentences, start = [], 0
     for match in _SENTENCE_TOKEN.finditer(text):

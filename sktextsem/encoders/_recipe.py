@@ -19,7 +19,7 @@ _DIRECTION_PRESERVING = ("Normalize", "Dropout")
 
 
 class Recipe(NamedTuple):
-    """The settings around the network. A fitted encoder stores them as a dict."""
+    """The processing before and after the network. An encoder stores it as a dict."""
 
     root: str = ""
     """The network's subfolder in the model."""
@@ -34,7 +34,8 @@ class Recipe(NamedTuple):
     n_kept: int | None = None
     """How many of the first features are kept, or None for all."""
 
-    # `fit` leaves the rest False. Only encoders from earlier releases set them.
+    # `fit` leaves the fields below False. They are true only in encoders that were
+    # stored by earlier releases.
     strips_spaces: bool = False
     """Whether the spaces around a text are removed before it is tokenized."""
     keeps_unknown_tokens: bool = False
@@ -63,10 +64,10 @@ def choose_recipe(
         raise UnusableGraphError(f"The graph of {source.name} gives no token vectors.")
     left_out = ["its chat template"] if config.has_chat_template else []
     if steps := list_significant_steps(config):
-        left_out.append(f"what follows its pooling ({', '.join(steps)})")
+        left_out.append(f"the steps after its pooling ({', '.join(steps)})")
     if left_out:
         warn(
-            f"As pooling or layer is set, {source.name} is run without "
+            f"Because pooling or layer is set, {source.name} is run without "
             f"{' or '.join(left_out)}. For its published features, leave both at "
             "their defaults."
         )
@@ -92,7 +93,7 @@ def list_significant_steps(config: ModelConfig) -> list[str]:
 def _published_recipe(
     source: ModelSource, config: ModelConfig, backend: Backend, verbose: bool
 ) -> tuple[str, Recipe]:
-    """Follow all that the model declares, or raise if that is not possible."""
+    """Build the recipe that the model's files declare, or raise if it cannot run."""
     if config.has_chat_template:
         raise UnsupportedModelError(source.name, "a chat template")
     recipe = Recipe(
@@ -115,7 +116,7 @@ def _published_recipe(
 def _check_config_is_complete(
     source: ModelSource, config: ModelConfig, needs_pooling: bool
 ) -> None:
-    """Warn or raise if, offline, a configuration file may exist but is not on disk."""
+    """Warn or raise if a configuration file may be missing from an offline copy."""
     if needs_pooling and not source.is_presence_known(MODULES_FILE):
         problem = (
             f"{source.offline_reason}, and the downloaded files of {source.name!r} do "
@@ -129,7 +130,7 @@ def _check_config_is_complete(
         warn(
             f"{source.offline_reason}, and {PROMPTS_FILE} of {source.name!r} has not "
             "been downloaded, so any default prompt or truncate_dim in it is not "
-            "applied. Connect once."
+            "applied. Connect once, with HF_HUB_OFFLINE unset, to download it."
         )
 
 

@@ -52,7 +52,7 @@ def is_sentence_transformer(model: object) -> bool:
 
 
 def find_model_name(model: Any) -> str:
-    """Return the name or folder that an object was loaded from, or "" if unknown."""
+    """Return the name or folder that a model was loaded from, or "" if unknown."""
     name = getattr(getattr(model, "tokenizer", None), "name_or_path", None)
     return name or model.model_card_data.base_model or ""
 
@@ -63,16 +63,16 @@ def identify_files(source: ModelSource) -> str:
 
 
 def identify_object(model: Any) -> str:
-    """Hash all that an object's features depend on. This names their cache file."""
+    """Hash everything that a model's features depend on, to name its cache file."""
     digest = hashlib.sha256(_fingerprint(model).encode())
     digest.update(_encode(model, _PROBE_TEXTS).tobytes())
     return f"object:{digest.hexdigest()}"
 
 
 def find_saved_copy(model: Any) -> ModelSource | None:
-    """Find files on disk that load as the same model, without using the network.
+    """Find files on disk that load as the same model, without downloading any.
 
-    There are none if the object was built, trained or reconfigured in memory.
+    Returns None if the model was built, trained or reconfigured in memory.
     """
     name = find_model_name(model)
     # If the files fail to load for any reason, there is no usable copy.
@@ -156,7 +156,8 @@ def _load(source: ModelSource, revision: str, device: str, is_on_disk: bool) -> 
     """Load a model. `revision` is in the cache key, so a changed folder is reloaded."""
     library = require("sentence_transformers", "sentence-transformers", _USER)
     check_device(device)
-    # Older releases of the library run a folder's code without being asked to.
+    # Older releases of sentence-transformers run custom code from a model's folder even
+    # without `trust_remote_code`, so refuse such models here.
     for module in read_model_config(source).modules:
         if "." in module.name:
             raise ValueError(
@@ -185,7 +186,7 @@ def _encode(
 
 
 def _fingerprint(model: Any) -> str:
-    """Hash an object's class, settings, vocabulary and weights."""
+    """Hash a model's class, settings, vocabulary and weights."""
     torch = require("torch", "torch", _USER)
     tokenizer = getattr(model, "tokenizer", None)
     settings: list[Any] = [

@@ -20,12 +20,15 @@ from sktextsem._core.jit import REASSOCIATE, kernel, readonly
 from sktextsem.encoders._student_tokens import count_tokens
 
 # The ridge penalties, for rows of unit length. They were chosen on AG News and Stack
-# Overflow, where a third or three times as much loses about 0.01 of cosine.
+# Overflow, where dividing or multiplying them by three lowers the cosine with the
+# teacher's features by about 0.01.
 _TOKEN_PENALTY = 1.0
 _SHARED_PENALTY = 4.0
-# With such rows and penalties, each pass at least halves the gap to the optimum.
+# The number of passes of coordinate descent. With unit-length rows and these penalties,
+# each pass at least halves the gap to the optimum.
 _N_PASSES = 10
-# Kernel calls are kept this short, so that Ctrl-C is noticed.
+# The number of multiplications in one kernel call. Calls are kept short, so that Ctrl-C
+# responds promptly.
 _PRODUCTS_PER_CALL = 10**8
 # The candidates for the extra weight of a text's first tokens.
 _START_BOOSTS = (0.0, 1.0, 4.0, 16.0)
@@ -109,11 +112,12 @@ def measure_fidelity(
     token_features: np.ndarray,
     n_held_out: int,
 ) -> tuple[float, float]:
-    """Fit without the first rows, and compute the mean cosine with their targets.
+    """Fit without the first `n_held_out` rows, and score the student on those rows.
 
-    The second result is for centred features. Some teachers, such as E5, give any two
-    texts a high cosine, which would hide a poor student. Both are NaN if no row is
-    held out.
+    Returns the mean cosine between predictions and targets, and the same after centring
+    both. Some teachers, such as E5, give any two texts a high cosine, so the uncentred
+    value can be high even for a poor student. Both values are NaN if no row is held
+    out.
     """
     if not n_held_out:
         return math.nan, math.nan

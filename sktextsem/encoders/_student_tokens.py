@@ -26,14 +26,14 @@ _ASCII_TOKENS = string.ascii_lowercase + string.digits + string.punctuation
 
 # The kinds of character. Digits and combining marks count as letters.
 _SPACE, _LETTER, _SYMBOL = 0, 1, 2
-# The boost of the first tokens is halved at this position.
+# The token position at which the extra weight `start_boost` has fallen to half.
 _BOOST_HALF_LENGTH = 10
 
 
 def count_block(
     texts: Sequence[str], vocabulary: np.ndarray, start_boost: float
 ) -> tuple[sp.csr_matrix, np.ndarray]:
-    """Count the tokens of a block of texts, as `_count_tokens_kernel` weights them.
+    """Compute a block's token counts, with the weights of `_count_tokens_kernel`.
 
     Also returns each text's share of characters that no token covers.
     """
@@ -70,9 +70,10 @@ def count_tokens(
 def count_document_frequencies(
     texts: Iterable[str], vocabulary: np.ndarray
 ) -> np.ndarray:
-    """Count the texts that contain each token, but return 0 below `MIN_TEXTS`.
+    """Count the texts that contain each token. Counts below `MIN_TEXTS` become 0.
 
-    For privacy: neither the vocabulary nor the weights then reveal a rare word.
+    This is for privacy, so that neither the vocabulary nor the weights reveal a rare
+    word.
     """
     totals = np.zeros(len(vocabulary), np.int64)
     for block in iter_blocks(texts):
@@ -86,10 +87,10 @@ def choose_vocabulary(
 ) -> np.ndarray:
     """Choose at most `size` tokens from the corpus and the teacher, and sort them.
 
-    The corpus contributes the words and characters that occur in `MIN_TEXTS` texts. If
-    there are too many candidates, those that the corpus uses are preferred. The rest of
-    the teacher's tokens, which serve for future words, are taken in the teacher's
-    order, which is roughly by frequency.
+    The corpus contributes the words and characters that occur in at least `MIN_TEXTS`
+    texts. If there are too many candidates, those that the corpus uses are preferred.
+    Any remaining places go to the teacher's other tokens, which cover words in future
+    texts. These are taken in the teacher's order, which is roughly by frequency.
     """
     words, characters = _find_common_words(texts)
     candidates = dict.fromkeys(filter(_is_token, map(_normalize, teacher_tokens)))
@@ -104,7 +105,7 @@ def choose_vocabulary(
 
 
 def _find_common_words(texts: Iterable[str]) -> tuple[list[str], list[str]]:
-    """List the words and the visible characters that occur in `MIN_TEXTS` texts.
+    """List the words and visible characters that occur in `MIN_TEXTS` or more texts.
 
     Words are sorted by frequency. The ASCII characters are always included.
     """
@@ -117,7 +118,8 @@ def _find_common_words(texts: Iterable[str]) -> tuple[list[str], list[str]]:
         letters = np.where(is_letter, codes, ord(" ")).astype("<u4")
         spaced = letters.tobytes().decode("utf-32-le")
         for text, (start, stop) in zip(block, pairwise(bounds.tolist())):
-            # Not a set, whose order would break ties differently in each process.
+            # Deduplicate with a dict, not a set. A set's order varies between
+            # processes, and would break ties in frequency differently.
             words.update(dict.fromkeys(spaced[start:stop].split()).keys())
             if not text.isascii():
                 characters.update(set(_normalize(text)))
@@ -231,7 +233,8 @@ def _count_tokens_kernel(
     That is multiplied by a factor that decays from ``1 + start_boost`` at the start of
     the text towards 1.
     """
-    # Each token's latest cell. It is stale if it precedes the current row.
+    # The position of each token's latest CSR entry. If it is before the start of the
+    # current row, the token has not occurred in this row yet.
     cell_of = np.full(len(token_codes), -1, np.int64)
     n_cells = indptr[0] = 0
     for row in range(len(bounds) - 1):
@@ -245,8 +248,8 @@ def _count_tokens_kernel(
             while kind == _LETTER and stop < end and kinds[stop] == _LETTER:
                 stop += 1
             n_characters += stop - start
-            # Buffer the word's tokens in the unused cells, as their weight depends on
-            # their number.
+            # Buffer the word's tokens in the unused part of `tokens`, because their
+            # weight depends on how many tokens the word has.
             first = last = n_cells
             while start < stop:
                 token, length = _match_longest(token_codes, codes, start, stop)

@@ -14,10 +14,12 @@ from sktextsem.encoders._base import VocabularyInfo
 from sktextsem.encoders._encoding import Segment
 from sktextsem.encoders._preprocessing import split_sentences
 
-# Takes a text, and whether to add the model's special tokens.
+# A function from a text to token ids. Its second argument is whether to add the model's
+# special tokens.
 Tokenize = Callable[[str, bool], list[int]]
 
-# An English-only vocabulary has all of the first as tokens, and few of the second.
+# A vocabulary counts as English-only if each of `_ENGLISH_WORDS` is a single token, and
+# at most one of `_FOREIGN_WORDS` is.
 _ENGLISH_WORDS = ("because", "which", "people", "should", "through")
 _FOREIGN_WORDS = ("nicht", "werden", "porque", "aussi", "questo", "niet", "это", "jest")
 
@@ -33,7 +35,7 @@ class Tokenizer(NamedTuple):
     tokens: Callable[[], list[str]]
     """List the vocabulary as text, without subword markers such as "##"."""
     dropped: int | None = None
-    """An id that the model leaves out of every text."""
+    """The id of a token that the model removes from every text, or None."""
 
     def find_special_tokens(self) -> tuple[list[int], list[int]]:
         """Find the special tokens that the tokenizer adds before and after a text."""
@@ -75,7 +77,8 @@ def build_tokenizer(description: dict[str, Any]) -> Tokenizer:
     if hasattr(tokenizer, "compile"):  # tokenizers 1.0 and later
         tokenizer = tokenizer.compile()
 
-    # One text at a time: encode_batch starts a thread pool that a fork would break.
+    # Encode one text at a time, because encode_batch starts a thread pool that does not
+    # survive a fork.
     def tokenize(text: str, special: bool) -> list[int]:
         return tokenizer.encode(text, add_special_tokens=special).ids
 
@@ -100,8 +103,9 @@ def _clean_text(text: str, lower: bool) -> str:
 class WindowSplitter:
     """Splits a text into windows of at most `size` tokens.
 
-    Each window has the special tokens and the prefix. `long_text` is the parameter of
-    PretrainedEncoder, and the last two arguments are those of its `Recipe`.
+    Each window includes the special tokens and the prefix. `long_text` is the
+    PretrainedEncoder parameter of that name. `strips_spaces` and `keeps_unknown_tokens`
+    are fields of the encoder's `Recipe`.
     """
 
     def __init__(
@@ -146,7 +150,8 @@ class WindowSplitter:
     def differs_from(self, other: "WindowSplitter", text: str) -> bool:
         """Check whether `other` splits a text differently.
 
-        The two may differ only in `strips_spaces` and `keeps_unknown_tokens`.
+        The two splitters must have the same settings, apart from `strips_spaces` and
+        `keeps_unknown_tokens`.
         """
         whole = self.prefix + text
         if self.dropped == other.dropped and whole == whole.strip():

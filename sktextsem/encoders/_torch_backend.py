@@ -75,7 +75,7 @@ def _measure_bfloat16_slowdown() -> float:
 
 
 class TorchBackend:
-    """Any model that transformers can load."""
+    """The backend for any model that transformers can load."""
 
     has_token_vectors = True
     text_width = 0
@@ -91,7 +91,8 @@ class TorchBackend:
         with torch_threads(torch), quiet_transformers():
             model, self.tokenizer = _load_model(transformers, folder)
             dtype = torch.bfloat16 if precision == "bfloat16" else torch.float32
-            # Rounding a rotary frequency shifts its angle in proportion to position.
+            # Keep the rotary position frequencies in float32. Rounding them causes an
+            # error in the angle that grows with the token's position.
             keeps_float32 = precision == "bfloat16" and not rounds_frequencies
             frequencies = _list_rotary_frequencies(model) if keeps_float32 else []
             model = model.to(device=device, dtype=dtype).eval()
@@ -100,7 +101,8 @@ class TorchBackend:
             self.has_float32_frequencies = bool(frequencies)
             self.model = _quantize(torch, model) if precision == "int8" else model
         ids = np.array([self.tokenizer.tokenize("a", True)], np.int64)
-        # This first call also lets transformers install its hooks, on one thread.
+        # This first forward pass also makes transformers install its hooks, before
+        # several threads use the model.
         layers = self._forward(ids, np.ones_like(ids), True).hidden_states
         self.widths = [states.shape[2] for states in layers]
         # Before each layer, call the heartbeat of the thread that is running it.

@@ -66,7 +66,8 @@ class Rules:
     tokenize : splits a text into words and markers.
     listed : the role of each word in `lists`, as flags of `_constants`.
     stop_phrases : the stop words that the tokenizer splits into several words.
-    listed_words, listed_roles : the alphanumeric part of `listed`, for `Lexicon`.
+    listed_words, listed_roles : the alphanumeric words of `listed`, as one string with
+        a NUL after each, and their roles. `Lexicon` starts from these.
     """
 
     def __init__(
@@ -125,7 +126,11 @@ class Rules:
         return set(filter(None, ngrams))
 
     def _is_long(self, word: str) -> bool:
-        """Check `min_length`, which syllables and pairs of characters need not meet."""
+        """Check whether a word is long enough to count.
+
+        Han and Hangul words, and pairs of characters of scripts without spaces, are
+        exempt from `min_length`.
+        """
         length = len(word) - self.has_default_tokenizer * word.count(".")
         return length >= self.min_length or bool(
             find_syllable(word) or (len(word) > 1 and find_unspaced(word))
@@ -225,14 +230,15 @@ def _make_rules(
     return Rules(dict(lists), *settings)
 
 
-# A word, and whether an n-gram may start with it, and end with it.
+# A word, whether an n-gram may start with it, and whether an n-gram may end with it.
 _NGramWord = tuple[str, bool, bool]
 
 
 class Analyzer:
     """A function from a text to its terms before stemming: words, phrases and n-grams.
 
-    `names` maps a term with its variants folded to its spelling in a fitted vocabulary.
+    `names` maps the result of `fold_variants` for a term to that term's spelling in a
+    fitted vocabulary.
     """
 
     def __init__(

@@ -1,7 +1,7 @@
 """Classifying characters, and normalising the spelling of words.
 
 There are three steps. `NORMALIZE` maps each character to its normal form, `lower`
-lower-cases a text, and `fold_variants` merges spellings that are all correct.
+lower-cases a text, and `fold_variants` merges alternative spellings of a word.
 """
 
 import re
@@ -71,7 +71,8 @@ _OPTIONAL = re.compile(
     "[\u034f\u0591-\u05c7\u0610-\u061a\u0640\u064b-\u0652\u0656-\u065f\u0670"
     "\u06d6-\u06ed\u180b-\u180f\ufe00-\ufe0f\ufe70-\ufe7f\U000e0100-\U000e01ef]"
 )
-# Thai, Lao and Korean letters that are typed as such, and that NFKC would misspell.
+# Thai, Lao and Korean letters that are kept as typed, because NFKC would replace them
+# with characters that misspell the word.
 _AS_TYPED = re.compile("[\u0e33\u0eb3\u0edc\u0edd\u3131-\u318e]")
 
 
@@ -93,7 +94,8 @@ def _classify(character: str) -> tuple[int, str]:
     categories = [unicodedata.category(part)[0] for part in normal]
     if set(categories) == {"M"}:
         return MARK, normal
-    is_radical = "\u2e80" <= character <= "\u2fdf"  # PDFs have these in place of Han
+    # Text from PDFs can have CJK radicals in place of Han characters.
+    is_radical = "\u2e80" <= character <= "\u2fdf"
     if (
         find_unspaced(normal)
         and (character.isalnum() or is_radical)
@@ -124,7 +126,7 @@ _SHAPE_OF_KIND = {LETTER: "L", MARK: "M", UNSPACED: "U"}
 # Translates letters to L, marks to M, and letters of scripts without spaces to U.
 SHAPES = _Translation(lambda _, kind, normal: _SHAPE_OF_KIND.get(kind, " "))
 NORMALIZE = _Translation(lambda _, kind, normal: normal)
-# Leaves punctuation as it is, for a user's token pattern to see.
+# Normalises letters only. Punctuation is kept, so that a `token_pattern` can match it.
 NORMALIZE_LETTERS = _Translation(
     lambda character, kind, normal: normal if kind in _SHAPE_OF_KIND else character
 )
@@ -132,8 +134,8 @@ NORMALIZE_LETTERS = _Translation(
 # For each alphabet, the letters that mark a word as Turkish.
 _TURKISH_LETTERS = {"mixed": "ıİğĞşŞ", "romanian": "ıİğĞ"}
 _WORD_WITH_I = re.compile(f"(?<!{IN_WORD})(?={IN_WORD}*I){IN_WORD}+")
-# (character, pattern, replacement). The pattern runs only on a text with the character,
-# which is much faster to search for.
+# (character, pattern, replacement). A pattern is applied only to texts that contain its
+# character, because searching for the character is much faster than the pattern.
 _RESPELLINGS = [
     ("\u0307", re.compile("(?<=i)\u0307"), ""),  # Python lowers İ to i and a dot
     ("\u0301", re.compile("(?<=[аеёиоуыэюяіїє])\u0301"), ""),  # Russian stress
@@ -180,8 +182,9 @@ def lower(text: str, alphabet: str) -> str:
     return unicodedata.normalize("NFC", text)
 
 
-# Spelling variants, which are kept in a term's name but share a column. Capitals lose
-# the German ß and Greek accents, and the other variants depend on the keyboard.
+# Spelling variants. Words that differ only in these characters share a column, but the
+# column's name keeps the original spelling. The German ß and Greek accents are lost in
+# upper-case text, and the other variants depend on the writer's keyboard.
 _VARIANTS = {
     "ß": "ss",
     "\u200c": "",
@@ -204,8 +207,9 @@ def fold_variants(word: str) -> str:
 # the first plane are rare, and later versions of Unicode make some of them combine.
 _IN_CONTEXT = re.compile("[ΣıİğĞşŞţŢ\u1100-\u11ff\U00010000-\U0010ffff]")
 
-# The kernels' tables by code point, filled in on demand: each character's kind, and its
-# lower case. LOWER is 0 unless lower-casing is all the normalisation that it needs.
+# Lookup tables for the kernels, indexed by code point and filled in on demand: each
+# character's kind, and its lower case. LOWER is 0 for a character that is not a letter,
+# or that needs more normalisation than lower-casing.
 KINDS = np.zeros(sys.maxunicode + 1, np.uint8)
 LOWER = np.zeros(sys.maxunicode + 1, np.uint32)
 
@@ -219,7 +223,8 @@ def classify_characters(codes: np.ndarray) -> None:
         is_simple = len(lowercase) == 1 and not _VARIANT.match(lowercase)
         if is_letter and is_simple and not _IN_CONTEXT.match(character):
             LOWER[code] = ord(lowercase)
-        KINDS[code] = kind  # last, as other threads take it to mean both are set
+        # Set KINDS last, because other threads take it as the sign that LOWER is set.
+        KINDS[code] = kind
 
 
-classify_characters(np.arange(128))  # the kernels rely on ASCII being there
+classify_characters(np.arange(128))  # the kernels assume that ASCII is classified

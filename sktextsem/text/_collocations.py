@@ -38,9 +38,10 @@ from sktextsem.text._vocabulary import to_document_count
 
 # NPMI is 0 for independent words, and 1 for words that only occur together.
 _MIN_NPMI = 0.5
-# Each round joins two units, so a phrase has at most four words besides its links.
+# Each round joins two units, so a phrase has at most four words, not counting its
+# linking words.
 _N_ROUNDS = 2
-# The most linking words between two units.
+# The maximum number of linking words, such as "of the", between two units.
 _MAX_LINKS = 2
 
 
@@ -51,7 +52,7 @@ class PairCounts(NamedTuple):
     n_words: int
     units: Counter[NGram]
     pairs: Counter[tuple[NGram, NGram, NGram]]  # (unit, linking words, unit)
-    negated: Counter[NGram]  # a negation with its unit
+    negated: Counter[NGram]  # a negation together with the unit it negates
     documents: Counter[NGram]  # the number of documents with each known phrase
 
 
@@ -61,7 +62,8 @@ def learn_phrases(
     """Learn phrases. `count_with` counts pairs, with the given phrases as units."""
     phrases: set[NGram] = set()
     counts = count_with([])
-    # A phrase that is too rare for the vocabulary would hide the uses of its words.
+    # A phrase must pass the vocabulary's limits. Otherwise it would be dropped, and the
+    # occurrences of its words within it would not be counted at all.
     min_documents = to_document_count(min_df, counts.n_documents)
     vocabulary_threshold = max(min_count, min_documents)
     threshold = max(vocabulary_threshold, _min_occurrences(counts.n_words))
@@ -72,7 +74,7 @@ def learn_phrases(
             if n >= threshold and _is_collocation(first, last, n, counts)
         )
         counts = count_with(sorted(phrases))
-    # Drop phrases such as "markov decision", which were only a step to a longer one.
+    # Drop phrases such as "markov decision" that rarely occur outside a longer phrase.
     phrases = {phrase for phrase in phrases if counts.units[phrase] >= threshold}
     phrases.update(
         ngram for ngram, n in counts.negated.items() if n >= vocabulary_threshold
@@ -84,7 +86,11 @@ def learn_phrases(
 
 
 def _min_occurrences(n_words: int) -> int:
-    """Return the count that a phrase needs. More words allow more chance pairs."""
+    """Return the minimum count of a phrase in a corpus of `n_words` words.
+
+    It is the number of digits of `n_words`, and at least 3, because more pairs recur by
+    chance in a larger corpus.
+    """
     return max(3, len(str(n_words)))
 
 
@@ -172,7 +178,11 @@ class TokenizedCorpus:
 
 
 class _PairTable:
-    """Counts of (first unit, linking words, last unit), as nested interned pairs."""
+    """Counts of (first unit, linking words, last unit).
+
+    A key of an `IntegerTable` holds only two ids, so each triple is interned in three
+    steps, and each step's key includes the id from the previous step.
+    """
 
     def __init__(self) -> None:
         self.links = IntegerTable()  # the linking words
@@ -187,7 +197,7 @@ class _PairTable:
         last: np.ndarray,
         is_negated: np.ndarray,
     ) -> None:
-        """Count the pairs whose ends are at the positions `first` and `last`."""
+        """Count the pairs whose two units are at the positions `first` and `last`."""
         between = np.zeros(len(first), np.int64)
         for step in range(1, _MAX_LINKS + 1):
             inner = units.take(first + step, mode="clip") * (first + step < last)
@@ -214,9 +224,9 @@ class _PairTable:
 def _find_pairs(words: np.ndarray, roles: np.ndarray, pairs: np.ndarray) -> int:
     """Write the (first, last) positions of each pair to `pairs`; return how many.
 
-    A pair is two words with only linking words between them, or a negation and its
-    word. That is the next counted word in the clause, or failing that the previous
-    word, if the negation can end a phrase.
+    A pair is two words with only linking words between them, or a negation and the word
+    that it negates. The negated word is the next counted word in the clause. If there
+    is none and the negation can end a phrase, it is the previous word.
     """
     n = 0
     for first in range(len(words)):
@@ -230,7 +240,8 @@ def _find_pairs(words: np.ndarray, roles: np.ndarray, pairs: np.ndarray) -> int:
                     n += 1
             elif role & CAN_END and words[last] < GAP:
                 pairs[n, 0], pairs[n, 1] = first - 1, first
-                n += int64(roles[words[first - 1]] & COUNTED)  # words[-1] is a marker
+                # If `first` is 0, this reads words[-1], a marker that is not counted.
+                n += int64(roles[words[first - 1]] & COUNTED)
         elif role & CAN_START:
             while roles[words[last]] & CAN_LINK and last - first <= _MAX_LINKS:
                 last += 1

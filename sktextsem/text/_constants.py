@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-# Kinds of character. The order matters: a word is made of the kinds from MARK on, and
-# the kinds from PUNCTUATION on can be part of a token such as "AT&T".
+# Kinds of character. The order matters: a word is made of characters with a kind of at
+# least MARK, and those of at least PUNCTUATION can be part of a token such as "AT&T".
 UNKNOWN = 0  # not classified yet
 SPACE = 1
 NEWLINE = 2
@@ -17,9 +17,9 @@ TERMINAL = 7  # ! and ?
 DOT = 8
 PLUS = 9  # + and #, which can end a word
 SOFT_HYPHEN = 10
-HYPHEN = 11  # and the underscore
+HYPHEN = 11  # a hyphen or an underscore
 MARK = 12  # a combining mark or a joiner
-LETTER = 13  # or a digit
+LETTER = 13  # a letter or a digit
 
 # A block of documents is one array of word ids. The first ids are not words but
 # markers. GAP stands for a word that was removed.
@@ -30,14 +30,16 @@ N_MARKERS = 4
 COUNTED = 1  # is a term
 NEGATION = 2  # stays with its word in n-grams and phrases
 CAN_START = 4  # may be the first word of a phrase
-CAN_END = 8  # may be the last
-CAN_LINK = 16  # may be between the two, as "of" in "state of the art"
+CAN_END = 8  # may be the last word of a phrase
+CAN_LINK = 16  # may be inside a phrase, as "of" in "state of the art"
 ORDINARY = COUNTED | CAN_START | CAN_END
 
-# Each token has a 64-bit key. A token of up to eight ASCII letters and digits is its
-# own key, as lower-case bytes. Any other key is a hash, shifted above these flags,
-# which no ASCII byte sets. Keys stay below 2**63, so they are equal with the JIT off.
-HASHED = 2**7  # tokens with equal keys must still be compared
+# Each token has a 64-bit key. For a token of up to eight ASCII letters and digits, the
+# key is its lower-case bytes. For any other token, the key is a hash shifted left by
+# HASH_SHIFT, combined with the flags below. Each flag is the top bit of a byte, which
+# is never set in ASCII. Keys stay below 2**63, so they do not overflow, and have the
+# same values when the JIT is off.
+HASHED = 2**7  # equal keys may be a collision, so compare the characters too
 UNNORMALIZED = 2**15  # lower-casing each character is not enough; Python must normalise
 UNSPLIT = 2**23  # has punctuation, so the tokenizer must split it into words
 HASH_SHIFT = 24
@@ -47,5 +49,6 @@ HASH_PRIME, HASH_MASK = 2_097_169, 2**39 - 1
 PAIR_SHIFT = 31
 PAIR_MASK = 2**PAIR_SHIFT - 1
 
-# In a kernel this is the same type as int, so it is hidden from the type checker.
+# In a kernel, np.int64 and int are the same type. The annotation Any stops the type
+# checker from treating them as different.
 int64: Any = np.int64

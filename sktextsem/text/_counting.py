@@ -30,14 +30,15 @@ from sktextsem.text._hash_tables import (
 from sktextsem.text._lexicon import Lexicon
 from sktextsem.text._trie import Trie
 
-_RADIX_BITS = 11  # sorted in each pass
+_RADIX_BITS = 11  # the number of bits that each pass of the radix sort handles
 _LOW_32 = 2**32 - 1
 
 
 class Terms(NamedTuple):
     """Distinct spellings of terms. Each is a row of ids in `table`, padded with -1.
 
-    `stem_of` has the id of each word's stem, and a last -1 for the padding.
+    `stem_of` maps each word id to the id of its stem. It has an extra last entry of -1,
+    so that the padding maps to itself.
     """
 
     table: StringTable
@@ -48,7 +49,7 @@ class Terms(NamedTuple):
     def from_rows(
         cls, table: StringTable, stems: dict[int, str], rows: np.ndarray
     ) -> "Terms":
-        """Build terms. `stems` has the stem of each id that differs from its stem."""
+        """Build terms. `stems` maps word ids to stems, where the two differ."""
         stem_of = np.append(np.arange(table.n), -1).astype(np.int32)
         stem_of[list(stems)] = table.intern_words(list(stems.values()))
         return cls(table, stem_of, rows)
@@ -109,7 +110,10 @@ class Terms(NamedTuple):
 def terms_from_strings(
     spellings: list[str], stems: list[str]
 ) -> tuple[Terms, np.ndarray]:
-    """Build `Terms` that treat each string as one word; return each string's term."""
+    """Build `Terms` that treat each string as one word.
+
+    Also returns the position of each string among the terms.
+    """
     table = StringTable()
     numbers = table.intern_words(spellings)
     rows = np.arange(N_MARKERS, table.n, dtype=np.int32)[:, None]
@@ -118,7 +122,7 @@ def terms_from_strings(
 
 
 class Counts(NamedTuple):
-    """The count of each term in each document, and its total `occurrences`.
+    """The count of each term in each document, and each term's total count.
 
     The last three fields are CSR arrays. `indices` has the provisional ids of
     `TermCounter`, and `term_at` maps those to positions in `terms`.
@@ -139,7 +143,7 @@ class Counts(NamedTuple):
     def to_matrix(self, columns: np.ndarray, n_columns: int) -> sp.csr_matrix:
         """Build the matrix, given each term's column. A term with -1 is dropped."""
         column_at = columns.astype(np.int32).take(self.term_at)
-        # Pages that are never written take no memory.
+        # These arrays may be too long, but pages that are never written take no memory.
         data = np.empty(len(self.data), np.int64)
         indices = np.empty(len(self.data), np.int32)
         sizes = np.zeros(len(self.indptr), np.int64)
@@ -180,8 +184,9 @@ class Counts(NamedTuple):
 class TermCounter:
     """Accumulates the counts of terms over blocks of word ids.
 
-    Terms have provisional ids. Word `w` has the even id ``2 * w``. An n-gram has an odd
-    id, from interning the pair of its first word and the id of its remaining words.
+    Terms have provisional ids. Word `w` has the even id ``2 * w``. An n-gram has the
+    odd id ``2 * i + 1``, where `i` comes from interning a pair: the n-gram's first
+    word, and the provisional id of the rest of the n-gram.
     """
 
     def __init__(
@@ -217,7 +222,10 @@ class TermCounter:
         self._row_ends.append(row_ends)
 
     def _intern_ngrams(self, words: np.ndarray, edges: np.ndarray) -> np.ndarray:
-        """Return the id of the term that starts at each word, or -1; a row per n."""
+        """Return the id of the n-gram that starts at each word, or -1 if none does.
+
+        The result has one row for each n-gram length, and one column for each word.
+        """
         low, high = self.ngram_range
         terms = 2 * words | -(edges == 0).view(np.int8)
         firsts = (terms >> 1).astype(np.int64) << PAIR_SHIFT
@@ -227,7 +235,8 @@ class TermCounter:
         )
         levels = []
         for n in range(1, high + 1):
-            if n > 1:  # a -1 in either half makes a negative key, and so the term -1
+            # If either half of a key is -1, the key is negative and the term is -1.
+            if n > 1:
                 keys = firsts[: len(terms) - 1] | terms[1:]
                 terms = 2 * self._ngrams.intern(keys) + 1
             if terms.max(initial=-1) < 0:
@@ -295,9 +304,9 @@ def _keep_for_ngrams(
 ) -> int:
     """Copy to `kept` the words that n-grams are made of, and return their number.
 
-    These are counted words, the ends of sentences and documents, and each negation with
-    a counted word in its clause. `edges` gets the flags `CAN_START` and `CAN_END` for
-    each.
+    These are the counted words, the ends of sentences and documents, and each negation
+    with a counted word in its clause. For each kept word, `edges` receives the flags
+    `CAN_START` and `CAN_END`, which say whether an n-gram may start or end there.
     """
     n, negation, clause_start = 0, -1, 0
     for word in words:
@@ -334,11 +343,12 @@ def _count_rows(
     """Count each document's terms into the CSR arrays `indices`, `counts`, `row_ends`.
 
     ``terms[:, i]`` has the terms that start at ``words[i]``, or -1. `counts` must be
-    zeros. `before` is the number of entries of earlier calls; that of this call is
-    returned.
+    zeros. `before` is the number of CSR entries that earlier calls wrote. Returns the
+    number of entries that this call wrote.
 
-    Across calls, `totals` keeps each term's occurrences, and one more than the position
-    of its latest entry, which shows whether the current row has an entry for it.
+    `totals` is kept across calls. Column 0 has each term's number of occurrences.
+    Column 1 has the position of the term's latest CSR entry plus one, which shows
+    whether the current row already has an entry for the term.
     """
     n = row = row_start = 0
     for i in range(len(words)):
@@ -375,7 +385,7 @@ def _sort_rows(
 
     Terms of the same column are summed, and those of column -1 are dropped. The entries
     are left at the start of ``work[0]``, as ``column << 32 | count``, and their number
-    is returned. `sizes` gets the number in each row.
+    is returned. `sizes` receives the number of entries in each row.
 
     `indptr` must start at 0, and `work` must have three rows as long as `terms`.
     """
@@ -387,7 +397,8 @@ def _sort_rows(
             work[0, np.uint64(n)] = column << 32 | i
             work[2, i] = row
             n += column >= 0
-    source, shift = 0, 32  # sort by column, between work[0] and work[1]
+    # Sort by column. The passes alternate between work[0] and work[1].
+    source, shift = 0, 32
     while n_columns >> (shift - 32):
         for digit in range(len(bins)):
             bins[digit] = 0
@@ -409,7 +420,7 @@ def _sort_rows(
         ]
         sizes[row] += 1
     n = 0
-    for row in range(len(sizes)):  # sum the entries of each column
+    for row in range(len(sizes)):  # within each row, sum entries of equal column
         first, last = n, -1
         for i in range(indptr[row], sizes[row]):
             entry = work[1 - source, i]

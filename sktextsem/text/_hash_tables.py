@@ -22,7 +22,8 @@ from sktextsem.text._constants import (
     int64,
 )
 
-# The keys in one call of a kernel. Before the call, a table makes room for all of them.
+# The number of keys in one kernel call. Before the call, the table is grown to have
+# room for all of them.
 _BATCH_SIZE = 2**14
 
 
@@ -41,7 +42,7 @@ def ensure_capacity(
 
 
 class _Table:
-    """`n` keys in `keys_by_id`, and slots that each hold an id or -1."""
+    """Base class: `n` keys in `keys_by_id`, and hash slots that hold an id or -1."""
 
     def __init__(self, n: int = 0) -> None:
         self.n = n
@@ -176,7 +177,8 @@ class StringTable(_Table):
 
     def sort_alphabetically(self, ids: np.ndarray) -> np.ndarray:
         """Sort distinct ids by their words."""
-        # Ranks are smaller than code points, so more characters fit in a prefix.
+        # Replace each code point by its rank among the characters in use. Ranks are
+        # smaller numbers, so more characters fit in a 64-bit prefix.
         ranks = np.cumsum(np.bincount(self.pool[: self.offsets[self.n]]) > 0) - 1
         prefixes = np.empty(len(ids), np.int64)
         _find_prefixes(self.pool, self.offsets[ids], ranks, prefixes)
@@ -190,7 +192,7 @@ class StringTable(_Table):
 
 
 def factorize_rows(rows: np.ndarray) -> np.ndarray:
-    """Number the distinct rows in order of first appearance. Values are at least -1."""
+    """Number the distinct rows in order of first appearance. Values must be >= -1."""
     ids = rows[:, 0] + 1
     if rows.shape[1] == 1:
         return IntegerTable().intern(ids)
@@ -200,7 +202,7 @@ def factorize_rows(rows: np.ndarray) -> np.ndarray:
 
 
 def find_examples(ids: np.ndarray) -> np.ndarray:
-    """Return one position of each id from 0 to the highest. All must occur."""
+    """Return one position in `ids` for each id. No id from 0 up may be missing."""
     positions = np.empty(ids.max(initial=-1) + 1, np.intp)
     positions[ids] = np.arange(len(ids))
     return positions
@@ -217,7 +219,7 @@ def _find_first_slots(keys: np.ndarray, n_slots: int, first_slots: np.ndarray) -
 
 @kernel
 def _fill_slots(first_slots: np.ndarray, slots: np.ndarray) -> None:
-    """Insert the ids from 0 on into empty `slots`, whose size is a power of two."""
+    """Insert the ids 0, 1, ... into empty `slots`, whose size is a power of two."""
     for id_ in range(len(first_slots)):
         slot = first_slots[id_]
         while slots[np.uint64(slot)] >= 0:
@@ -239,7 +241,8 @@ def _intern_keys(
     New keys are added to `slots` and `keys_by_id`, which must have room for all of
     them. `n` is the number of keys in the table; the new number is returned.
     """
-    # This loop only prefetches: as it has no branch, its loads from memory overlap.
+    # This loop only brings the table's entries into the processor's cache. It has no
+    # branch, so its memory loads can overlap.
     for i in range(len(keys)):
         ids[i] = keys_by_id[slots[np.uint64(first_slots[i])]] & PAIR_MASK
     for i in range(len(keys)):
@@ -300,8 +303,9 @@ def _intern_tokens(
     `first_slots` is overwritten.
     """
     codes, spans, keys = tokens
-    # Most keys are not hashes and are in their first slot. This loop settles those with
-    # no branch, so that its loads overlap, and lists the others in `first_slots`.
+    # Most keys are not hashes and are found in their first slot. This loop resolves
+    # those without a branch, so that its memory loads can overlap. It stores the slot
+    # and the position of each remaining key in `first_slots`, for the next loop.
     n_left = 0
     for i in range(len(keys)):
         id_ = slots[np.uint64(first_slots[i])]

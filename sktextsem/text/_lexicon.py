@@ -104,7 +104,8 @@ class Lexicon:
         Each document ends in `DOCUMENT_END`.
         """
         tokenize = self.rules.tokenize
-        # Checking short texts one by one would take a tenth of the time.
+        # A list of str skips `iter_documents`, whose check of each document would take
+        # a tenth of the total time for short texts.
         if not (isinstance(documents, list) and set(map(type, documents)) == {str}):
             documents = iter_documents(documents)
         if isinstance(tokenize, Tokenizer):
@@ -124,7 +125,7 @@ class Lexicon:
         consume: Callable[[np.ndarray], object],
         n_jobs: int | None,
     ) -> None:
-        """Intern and consume blocks in order, while other threads scan the next."""
+        """Intern and consume blocks in order, while other threads scan later blocks."""
         is_turkish = self.rules.alphabet == "turkish"
         words: list[np.ndarray] = []
 
@@ -165,7 +166,7 @@ class Lexicon:
         return list(map(self.changed_stems.get, count(start), self.words(start)))
 
     def merge_phrases(self, words: np.ndarray, phrases: Trie) -> np.ndarray:
-        """Replace each phrase in a block by one id, and add those to the lexicon."""
+        """Replace each phrase in a block by a single id, adding new ids as needed."""
         if not phrases:
             return words
         matches = phrases.find(words, self._symbols_in(phrases, self.stems))
@@ -264,7 +265,11 @@ class Lexicon:
         return new
 
     def _stem(self, ids: np.ndarray, words: list[str] | None = None) -> None:
-        """Record the stems of new ids. Pass `words` if they may have variants."""
+        """Record the stems of new ids.
+
+        Pass their strings as `words` if they may contain spelling variants, which must
+        be folded even when there is no stemmer.
+        """
         if words is None:
             words = self.table.spell(ids) if self.rules.stemmer else []
         changed = self.rules.changed_stems(words)
@@ -275,7 +280,8 @@ def _make_blocks(documents: Iterable[str]) -> Iterator[list[str]]:
     """Group documents into blocks of about `_BLOCK_SIZE` characters."""
     block: list[str] = []
     documents, size = iter(documents), 0
-    # Reading several at a time is faster. A quarter more bounds the overshoot.
+    # Reading several documents at a time is faster. Each read adds about a quarter of
+    # the documents so far, which limits how far a block exceeds `_BLOCK_SIZE`.
     while more := list(islice(documents, 1 + len(block) // 4)):
         block += more
         size += sum(map(len, more)) + len(more)
@@ -287,7 +293,10 @@ def _make_blocks(documents: Iterable[str]) -> Iterator[list[str]]:
 
 
 def _split_long_texts(block: list[str]) -> Iterator[tuple[list[str], bool]]:
-    """Yield a block in parts, each with whether its last text continues."""
+    """Split a block that has very long texts into parts.
+
+    Yields each part's texts, and whether its last text continues in the next part.
+    """
     if max(map(len, block)) <= _BLOCK_SIZE:
         yield block, False
         return
@@ -352,13 +361,15 @@ def _scan_tokens(
         `lower` is 0 for any of its characters.
     base_flags : flags to set on every word, or 0.
     """
-    one: Any = np.uint64(1)  # numba skips its test for negative indices if unsigned
+    # Indices are unsigned, so that numba omits its check for negative indices.
+    one: Any = np.uint64(1)
     i = n = checked_until = one - one
     document = newlines = 0
     while i < np.uint64(len(codes)):
         start = i
-        # Read up to eight ASCII letters at once, with no branch. Each has the bit 32
-        # set, so `mask` covers the bytes before the first that is not a letter.
+        # Read up to eight ASCII letters and digits at once, with no branch. In
+        # `ascii_bytes`, each of them has bit 5 (value 32) set and all other bytes are
+        # 0, so `mask` covers the bytes before the first other character.
         at, shift = i >> np.uint64(3), (i & np.uint64(7)) << np.uint64(3)
         ahead = ascii_bytes[at + one] << (np.uint64(63) - shift) << one
         key = int64(ascii_bytes[at] >> shift | ahead)
@@ -381,8 +392,9 @@ def _scan_tokens(
                 i += one
                 kind = kinds[codes[i]]
             if kind >= PUNCTUATION and i >= checked_until:
-                # Punctuation follows. The tokenizer must split this token if a letter
-                # comes after that, or if it is a +, a # or a soft hyphen.
+                # Punctuation follows the word. The tokenizer must split this token if a
+                # letter follows the punctuation, or if the punctuation includes a +, a
+                # # or a soft hyphen.
                 must_split = after_punctuation = False
                 j = i
                 while True:

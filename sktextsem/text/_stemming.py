@@ -7,18 +7,20 @@ import Stemmer
 
 # Stemmers are compared on this many of the most frequent words.
 _N_COMPARED = 1_000
-# Any stemmer merges a few words by accident, so it must beat English by this factor.
+# Any stemmer merges a few words by accident, so another stemmer is chosen only if it
+# merges more words than the English stemmer by this factor.
 _MARGIN = 1.25
 
 
 def stem_words(words: Sequence[str], stemmer: str) -> list[str]:
     """Stem lower-case words with the Snowball stemmer of that name."""
-    # Threads cannot share a Stemmer. The 0 turns off its cache, which only slows it.
+    # Threads cannot share a Stemmer, so each call creates one. The 0 turns off the
+    # Stemmer's cache, which makes stemming slower here.
     return Stemmer.Stemmer(stemmer, 0).stemWords(words)
 
 
 def choose_stemmer(words: Sequence[str], counts: np.ndarray) -> str:
-    """Return the name of the stemmer that merges the most of the frequent words."""
+    """Choose the stemmer that merges the largest number of frequent words."""
     by_count = sorted(zip((-counts).tolist(), words))
     frequent = list({word for _, word in by_count[:_N_COMPARED]})
     n_merged = {

@@ -55,7 +55,10 @@ _ENGLISH_ENDING = rf"(?:s|ll|ve|re|d|m)(?!{_W})"
 
 
 def _token_pattern(ending: str) -> re.Pattern[str]:
-    """Compile the pattern of a token. An empty match of its group ends a sentence.
+    """Compile the regular expression that matches one token.
+
+    At the end of a sentence it matches outside its capturing group, so ``findall``
+    returns an empty string there.
 
     `ending` matches the endings that an apostrophe splits from a word, such as the s of
     's.
@@ -133,7 +136,11 @@ def _join_broken_word(broken: re.Match[str]) -> str:
 
 
 def join_words(words: Iterable[str], *, paired: bool) -> str:
-    """Join words into a phrase. If `paired`, overlapping pairs are merged again."""
+    """Join words into a phrase.
+
+    If `paired`, the overlapping character pairs of scripts without spaces are merged
+    back into continuous text, and words that were split at an apostrophe are rejoined.
+    """
     text = last = ""
     for word in words:
         if word in MARKERS:
@@ -150,7 +157,8 @@ def join_words(words: Iterable[str], *, paired: bool) -> str:
 
 
 # Stop words of one character that are rarely part of a longer word, so that they can be
-# removed anywhere. Each has a pattern that excludes its exceptions.
+# removed anywhere. Each maps to a look-around pattern that excludes the longer words in
+# which it must be kept.
 _STANDALONE_CHARACTERS = {
     **dict.fromkeys("你您她它们們这這吗嗎を", ""),
     "的": "(?<![目标標]的)(?![确確士])",
@@ -163,7 +171,8 @@ class Tokenizer:
     """The default tokenizer.
 
     Stop words of scripts without spaces must be removed before the text is split into
-    pairs, so this class removes them. Its `stop_words` are the remaining ones.
+    character pairs, so this class removes them. The attribute `stop_words` lists the
+    other stop words, which the caller must remove.
     """
 
     def __init__(self, stop_words: Sequence[str], alphabet: str) -> None:
@@ -201,7 +210,10 @@ class Tokenizer:
 
 
 def _compile_alternatives(words: Collection[str]) -> re.Pattern[str]:
-    """Compile a pattern for the longest of the words, grouped by first letter."""
+    """Compile a pattern that matches any of the words, preferring the longest.
+
+    The alternatives are grouped by their first character.
+    """
     branches = []
     for first, group in groupby(sorted(words, reverse=True), key=lambda word: word[0]):
         rests = (word[1:] or _STANDALONE_CHARACTERS[word] for word in group)
@@ -224,7 +236,8 @@ class PatternTokenizer:
     With `mark_clauses`, any punctuation between two words ends a clause.
 
     If the pattern would match only part of a stop word, such as the "won" of "won't",
-    this class removes that stop word first. Its `stop_words` are the remaining ones.
+    this class removes that stop word first. The attribute `stop_words` lists the other
+    stop words, which the caller must remove.
     """
 
     def __init__(

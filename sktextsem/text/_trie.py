@@ -15,9 +15,9 @@ NGram = tuple[str, ...]
 class Trie:
     """A trie of n-grams of two or more words.
 
-    Of overlapping matches, the leftmost wins, and then the longest. The distinct words
-    are numbered as *symbols*. Node `s` is the prefix that consists of symbol `s` alone,
-    so there is no root.
+    When matches overlap, the leftmost is chosen, and the longest if several start at
+    the same word. Each distinct word has an integer id, called its *symbol*. Node `s`
+    is the prefix that consists of symbol `s` alone, so no root node is needed.
     """
 
     def __init__(self, ngrams: Iterable[NGram]) -> None:
@@ -116,7 +116,8 @@ def _find_matches(
     while start < len(words):
         node, i, length = int64(symbols[words[start]]), start + 1, 1
         ngram = -1
-        while node >= 0:  # stops at DOCUMENT_END at the latest, which has no symbol
+        # DOCUMENT_END has no symbol, so this loop cannot run past the block.
+        while node >= 0:
             if ngram_at[node] >= 0:
                 ngram, length = ngram_at[node], i - start
             symbol = symbols[words[i]]

@@ -15,13 +15,17 @@ class Totals(NamedTuple):
 
     n_documents: int
     terms: Terms
-    occurrences: np.ndarray  # of each term
-    stems: np.ndarray  # for each term, the number of its stem
+    occurrences: np.ndarray  # the total count of each term
+    stems: np.ndarray  # the id of each term's stem
     documents: np.ndarray | None  # the number of documents with each stem
 
 
 def sum_counts(counts: Counts, *, with_documents: bool) -> Totals:
-    """Sum counts over the documents. Document frequencies take longer to count."""
+    """Sum counts over the documents.
+
+    Document frequencies take longer to count, so they are computed only if
+    `with_documents` is set.
+    """
     stems = counts.terms.group_by_stem()
     documents = counts.count_documents(stems) if with_documents else None
     return Totals(
@@ -94,7 +98,7 @@ def select_terms(
     max_df: float,
     max_features: int | None,
 ) -> np.ndarray:
-    """Select the stems that pass the limits, each as its most frequent spelling.
+    """Select the stems within the limits, and the most frequent spelling of each.
 
     Returns positions in ``totals.terms``, in alphabetical order.
     """
