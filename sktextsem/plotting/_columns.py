@@ -1,9 +1,9 @@
 """The columns of a page: the documents' titles, texts and metadata.
 
-`read_columns` turns the user's arguments into strings, and removes what would repeat or
-leak the texts. `encode_columns` then infers each column's type and encodes it for the
-page. The type is inferred from the strings, so dates and numbers are recognised even in
-a table that was loaded as text.
+`read_columns` converts the user's arguments to strings, and removes cells that would
+duplicate the texts or reveal hidden ones. `encode_columns` then infers each column's
+type and encodes it for the page. The type is inferred from the strings, so dates and
+numbers are recognised even in a table that was loaded as text.
 """
 
 import re
@@ -24,7 +24,7 @@ from sktextsem._core.warnings import warn
 from sktextsem.plotting._input import to_strings
 from sktextsem.plotting._style import shorten
 
-#: The most characters that a page holds in its distinct texts.
+#: The maximum total length of a page's distinct texts, in characters.
 MAX_CHARACTERS = 100_000_000
 
 # The CSV download has these columns before the user's.
@@ -35,7 +35,8 @@ _YEARS = range(1600, 2101)
 # Categories are filtered by check boxes, which limits their number and their length.
 _MAX_CATEGORIES = 300
 _MAX_CATEGORY_LENGTH = 100
-_FEW_CATEGORIES = 20  # up to this many, values count as categories without repeating
+# A column with at most this many distinct values is categorical even if none repeats.
+_FEW_CATEGORIES = 20
 
 _find_words = re.compile(r"\w+").findall
 
@@ -80,8 +81,8 @@ def read_columns(
 ) -> list[RawColumn]:
     """Convert the titles, the texts and the metadata to columns of strings.
 
-    Metadata that equals the texts is dropped. Without `show_text`, so are the texts,
-    and any cell that would reveal one.
+    Metadata that equals the texts is dropped. If `show_text` is False, the texts are
+    dropped too, and any cell that would reveal a text is emptied.
     """
     texts, n_documents, columns = themes.documents, themes.n_documents, []
     redactor = None if show_text or texts is None else _Redactor(texts)
@@ -122,7 +123,7 @@ def _split_metadata(metadata: Any) -> list[tuple[str, Any]]:
 
 
 def _get_categories(name: str, values: Any) -> list[str] | None:
-    """Return `RawColumn.categories` for a column of the user's."""
+    """Return the value of `RawColumn.categories` for a metadata column."""
     dtype = check_column(name, values).dtype if hasattr(values, "shape") else None
     if not isinstance(dtype, pd.CategoricalDtype):
         return None
@@ -130,7 +131,7 @@ def _get_categories(name: str, values: Any) -> list[str] | None:
 
 
 def _may_be_text(values: Any) -> bool:
-    """Rule out numeric and datetime dtypes, to save comparing them with the texts."""
+    """Return False for numeric and datetime dtypes, which cannot repeat the texts."""
     return getattr(getattr(values, "dtype", None), "kind", "O") not in "biufmM"
 
 
@@ -152,9 +153,11 @@ class _Redactor:
         self.texts, self.keys = texts, digest_normalized(texts)
 
     def redact(self, cells: list[str], *, hide_excerpts: bool) -> list[str]:
-        """Empty the cells that repeat a text. If most do, return an empty list.
+        """Empty the cells that reveal a text, or return [] to drop the whole column.
 
-        A value that `MIN_TEXTS` distinct texts share is a label, and is always kept.
+        The column is dropped if it equals the texts, or if most of its non-empty cells
+        reveal a text. A value that occurs with at least `MIN_TEXTS` distinct texts is
+        treated as a category label, and is not emptied.
         """
         if _equals_texts(cells, self.texts):
             return []
@@ -164,7 +167,9 @@ class _Redactor:
             i for i in np.flatnonzero(n_texts < MIN_TEXTS) if normalize_text(cells[i])
         ]
         is_text = np.zeros(len(cells), bool)
-        is_text[rare] = [_quotes(cells[i], self.texts[i], hide_excerpts) for i in rare]
+        is_text[rare] = [
+            _reveals_text(cells[i], self.texts[i], hide_excerpts) for i in rare
+        ]
         # A cell can also be a copy of another document's text.
         is_text[rare] |= np.isin(digest_normalized(cells[i] for i in rare), self.keys)
         if 2 * is_text.sum() > sum(map(bool, cells)):
@@ -172,8 +177,12 @@ class _Redactor:
         return ["" if hide else cell for cell, hide in zip(cells, is_text)]
 
 
-def _quotes(cell: str, text: str, count_excerpts: bool) -> bool:
-    """Check whether a cell has most of a text's words or, optionally, is an excerpt."""
+def _reveals_text(cell: str, text: str, count_excerpts: bool) -> bool:
+    """Check whether a cell contains most of a text's distinct words.
+
+    With `count_excerpts`, also return True if most of the cell's words, and at least
+    `_MIN_EXCERPT_WORDS` of them, occur in the text.
+    """
     cell_words, text_words = (set(_find_words(s.casefold())) for s in (cell, text))
     n_shared = len(cell_words & text_words)
     is_excerpt = n_shared >= _MIN_EXCERPT_WORDS and 2 * n_shared > len(cell_words)
@@ -208,7 +217,7 @@ def _encode(raw: RawColumn) -> Column:
     elif (times := _parse_dates(raw, levels)) is not None:
         kind, (values, levels) = "date", map(list, zip(*sorted(zip(times, levels))))
     elif all(map(NUMBER.fullmatch, levels)):
-        levels.sort(key=Decimal)  # as floats, long ids would be equal
+        levels.sort(key=Decimal)  # floats lack the precision to order long ids
         values = np.nan_to_num([float(level) for level in levels]).tolist()
         is_year = all(value % 1 == 0 and int(value) in _YEARS for value in values)
         kind = "year" if is_year else "number"
@@ -226,7 +235,8 @@ def _encode(raw: RawColumn) -> Column:
 def _parse_dates(raw: RawColumn, levels: list[str]) -> list[float] | None:
     """Parse levels to milliseconds since 1970, or return None unless all are dates.
 
-    If day and month cannot be told apart, this raises, except for a categorical column.
+    Dates whose day and month cannot be told apart raise `AmbiguousDatesError`, unless
+    the column is categorical, in which case the result is None.
     """
     try:
         dates = to_dates(f"The column {raw.name!r}", pd.Index(levels, dtype=object))
@@ -240,7 +250,7 @@ def _parse_dates(raw: RawColumn, levels: list[str]) -> list[float] | None:
 
 
 def _are_categories(levels: list[str], n_cells: int) -> bool:
-    """Check whether values are short and repeat, unlike free text and ids."""
+    """Check whether the values are few and short, unlike free text and ids."""
     most = min(max(n_cells // 2, _FEW_CATEGORIES), _MAX_CATEGORIES)
     return len(levels) <= most and max(map(len, levels)) <= _MAX_CATEGORY_LENGTH
 

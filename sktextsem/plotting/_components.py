@@ -183,7 +183,7 @@ class ComponentScoresDisplay:
         y : array-like of shape (n_documents,)
             Their classes.
         n_components : int, default=5
-            The most components to show, from the first.
+            The maximum number of components to show, starting from the first.
         names : list or dict, default=None
             The classes' names: in sorted order, or by label.
         ax : matplotlib Axes or array of them, default=None
@@ -235,7 +235,7 @@ class ComponentScoresDisplay:
         size = np.clip(4000 / len(scores), 2, 20)
         for component, panel in enumerate(axes):
             panel.axhline(0, color="0.8", lw=0.8, zorder=0)
-            # Every class gets the same width, so that a small one has room for a name.
+            # Give every class the same width, so that small ones have room for a label.
             for slot, (group, style) in enumerate(zip(groups, styles.values())):
                 x = slot + 0.9 * ((np.arange(len(group)) + 0.5) / len(group) - 0.5)
                 y = group[:, component]

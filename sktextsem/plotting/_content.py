@@ -1,6 +1,6 @@
-"""Themes, documents and layouts as the JSON data that the pages' scripts read.
+"""Converting themes, documents and layouts to the JSON that the pages' scripts read.
 
-Pickled pages store this data, so a change of its keys needs a step in ``_compat``.
+Pickled pages store this data, so changing its keys needs a migration in ``_compat``.
 """
 
 from dataclasses import replace
@@ -16,7 +16,7 @@ from sktextsem.plotting._layout import METHODS, Projection
 from sktextsem.plotting._page import Content
 from sktextsem.plotting._style import GREY, assign_styles
 
-#: The most non-zero topic proportions that a page holds.
+#: The maximum number of non-zero topic proportions in a page.
 MAX_PROPORTIONS = 4_000_000
 
 _DENOMINATORS = (10_000, 1_000, 100, 10)
@@ -24,9 +24,9 @@ _MAP_SIDE = 30_000  # coordinates are stored as integers from 0 to this
 
 
 class Documents(TypedDict):
-    """The documents of a page. Each array has an entry for each of them."""
+    """The documents of a page. Each array has one entry per document."""
 
-    position: np.ndarray  # in X
+    position: np.ndarray  # the document's row in X
     theme: np.ndarray  # from `theme_codes`
     strength: np.ndarray
     rank: np.ndarray  # by strength, from 0 for the strongest
@@ -37,7 +37,7 @@ class Documents(TypedDict):
 
 
 class Layout(TypedDict):
-    """A map. `x` and `y` cover the first rows of `Documents`, which are not blank."""
+    """A 2-D layout of the non-blank documents, which come first in `Documents`."""
 
     method: str
     name: str
@@ -57,13 +57,14 @@ class Proportions(TypedDict):
 
 
 def describe_themes(themes: Themes, show_text: bool, noun: str) -> Content:
-    """Describe the ``themes`` and their ``parents``.
+    """Build the ``themes`` and ``parents`` lists of a page's content.
 
-    Each has an ``id`` to show, a ``key`` for the URL, a ``name`` and ``words``. A theme
-    also has a ``color``, a ``marker`` and the position of its ``parent``. The last two
-    themes are not the model's: they hold the outliers and the blank documents.
+    Each entry has an ``id`` to show, a ``key`` for the URL, a ``name`` and ``words``. A
+    theme also has a ``color``, a ``marker`` and the position of its ``parent``. Two
+    extra entries follow the model's themes: one for outliers and one for blank
+    documents.
 
-    A theme for which no name can be generated is called `noun` and its id.
+    If no name can be generated for a theme, it is named ``f"{noun} {id}"``.
     """
     named = with_default_names(themes if show_text else _drop_texts(themes))
     ids = themes.ids.tolist()
@@ -101,7 +102,7 @@ def _drop_texts(themes: Themes) -> Themes:
 
 def _describe_level(themes: Themes, generated: Names, noun: str) -> list[Content]:
     ids = themes.ids.tolist()
-    # A class that is a string is its own name.
+    # A theme whose id is a string uses it as the default name.
     given = {id_: id_ for id_ in ids if isinstance(id_, str)} | themes.names
     names = [given.get(id_, generated.get(id_, f"{noun} {id_}")) for id_ in ids]
     return [
@@ -111,7 +112,7 @@ def _describe_level(themes: Themes, generated: Names, noun: str) -> list[Content
 
 
 def theme_codes(themes: Themes) -> np.ndarray:
-    """Return each document's position in the themes that `describe_themes` lists."""
+    """Return the index of each document's theme in the list from `describe_themes`."""
     unassigned = len(themes.ids) + themes.is_blank
     return np.where(themes.theme_positions < 0, unassigned, themes.theme_positions)
 
@@ -161,7 +162,7 @@ def quantize_proportions(proportions: np.ndarray) -> Proportions:
 
     The page sums these to compute shares under any filter. Each rounding error is
     carried over to the topic's next document (error diffusion), so small proportions
-    are not lost, and each topic's total is right to half a unit.
+    are not lost, and each topic's total is accurate to within half a unit.
     """
     for unit in _DENOMINATORS:
         n_nonzero = sum(np.minimum(unit * topic, 1).sum() for topic in proportions.T)

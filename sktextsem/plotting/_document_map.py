@@ -31,7 +31,7 @@ from sktextsem.plotting._layout import (
 )
 from sktextsem.plotting._page import Page, pluralize
 
-#: The most documents that a page holds.
+#: The maximum number of documents in a page.
 MAX_DOCUMENTS = 250_000
 
 
@@ -52,13 +52,14 @@ class DocumentMap(Page):
     coordinates_ : DataFrame
         A row for each document that is drawn when the page opens: ``theme``, ``pca_x``,
         ``pca_y``, ``mds_x``, ``mds_y``, ``tsne_x`` and ``tsne_y``. It has the pandas
-        index of X. If X has none, or with ``show_text=False``, it has the positions.
+        index of X. If X has none, or with ``show_text=False``, it is indexed by the
+        documents' positions in X.
     trustworthiness_ : dict
         For "pca", "mds" and "tsne", how well each document's ten nearest neighbours on
         the map match its true neighbours: 1 at best, and about 0.5 by chance.
     perplexity_ : float or None
-        The perplexity of t-SNE; None for fewer than four distinct documents, which
-        already lie in a plane.
+        The perplexity of t-SNE. None if there are fewer than four distinct documents,
+        since those can be drawn in a plane exactly and t-SNE is not run.
 
     Examples
     --------
@@ -99,8 +100,8 @@ class DocumentMap(Page):
         """Make the page from a fitted model's themes and features.
 
         A topic model's proportions are compared by Jensen-Shannon distance, and a
-        clusterer's features by Euclidean distance. Blank documents are counted, but
-        are not drawn and take no part in shares.
+        clusterer's features by Euclidean distance. Blank documents are counted, but are
+        not drawn and are excluded from shares.
 
         Parameters
         ----------
@@ -121,10 +122,10 @@ class DocumentMap(Page):
             The themes' names: in order, or by id. By default the model's own, or else
             a phrase from each theme's texts. Names must differ.
         show_text : bool, default=True
-            If False, the file and this object hold neither the texts, nor the pandas
-            index of X, nor any word or generated name that occurs in fewer than three
-            distinct documents. They keep the titles and metadata that do not repeat the
-            texts, and the names that you gave.
+            If False, the HTML file and this object omit the texts, the pandas index of
+            X, and any word or generated name that occurs in fewer than three distinct
+            documents. They keep the titles and metadata that do not repeat the texts,
+            and the names that you gave.
         title : str, default="Document map"
             The page's heading.
         n_words : int, default=10
@@ -132,9 +133,10 @@ class DocumentMap(Page):
         feature_names : array-like of str, default=None
             The vocabulary, if `model` does not hold it.
         max_documents : int, default=2500
-            The most points that a map draws at a time. Past this many it opens with a
-            sample stratified by theme, and draws others as the reader selects or
-            zooms. At most 2,500 are projected, and the rest are interpolated.
+            The maximum number of points that a map draws at a time. With more
+            documents, the map opens with a sample stratified by theme, and draws others
+            as the reader selects or zooms. At most 2,500 documents are projected, and
+            the coordinates of the rest are interpolated.
         perplexity : float or "auto", default="auto"
             For t-SNE; it is lowered to less than the number of distinct documents.
             "auto" keeps the most trustworthy of 10, 30 and 60.
@@ -168,7 +170,7 @@ class DocumentMap(Page):
             # The index can hold e-mail addresses or the like, and is never shown.
             themes = replace(public.restrict(themes, n_words), index=None)
             if all(column.role != "title" for column in columns):
-                titles = range(themes.n_documents)  # or the examples would be texts
+                titles = range(themes.n_documents)  # keeps the texts out of summary_
         on_map, blank = _select_rows(themes, min(max_documents, MAX_SAMPLE_SIZE), seed)
         rows = np.concatenate([on_map, blank])
         documents = describe_documents(themes, rows, columns)
@@ -200,16 +202,16 @@ def _select_rows(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Choose the documents that the page holds.
 
-    Returns the positions of those on the maps, in `stratified_order`, and of those that
-    are blank.
+    Returns two arrays of positions in X: the documents to draw, in `stratified_order`,
+    and the blank documents.
     """
     codes, limit = theme_codes(themes), MAX_DOCUMENTS
     held = np.arange(themes.n_documents)
     if len(held) > limit:
         warn(
-            f"A page holds {limit:,} documents, so this one has a sample of the "
-            f"{len(held):,}, for its search, counts and CSV too. To keep all, make a "
-            "page of each part of the corpus."
+            f"A page holds {limit:,} documents at most, so this one has a sample of "
+            f"the {len(held):,}. Its search, counts and CSV cover only that sample. To "
+            "keep all documents, split the corpus and make a page for each part."
         )
         held = stratified_order(codes, limit, seed)[:limit]
     on_map = np.intersect1d(held, drawable_rows(themes))

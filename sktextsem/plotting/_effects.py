@@ -95,7 +95,8 @@ class EffectsDisplay:
             Each document's numbers, categories and dates. A pandas index must be that
             of X.
         themes : list of ids, default=None
-            The themes to draw; by default all. The q-values are adjusted over all.
+            The themes to draw; by default all. The q-values are adjusted for all of the
+            model's themes, including those that are not drawn.
         confidence : float, default=0.95
             The level of the intervals.
         names : list or dict, default=None
@@ -170,7 +171,7 @@ class EffectsDisplay:
 
 
 def _format_title(term: str, unit: str | None) -> str:
-    """Join a term and its unit, on two lines if one would be shortened."""
+    """Join a term and its unit, on two lines if they are too long for one."""
     parts = [one_line(part) for part in (term, unit) if part]
     return (", " if len(", ".join(parts)) <= LABEL_WIDTH else "\n").join(parts)
 

@@ -42,7 +42,7 @@ class ExemplarDisplay:
     Attributes
     ----------
     ax_ : ndarray of matplotlib Axes
-        The dendrogram's, then the heatmap's.
+        The Axes of the dendrogram, followed by that of the heatmap.
     figure_ : matplotlib Figure
         The figure that contains the Axes.
 

@@ -41,7 +41,7 @@ def get_panels(
 ) -> np.ndarray:
     """Return an array of `n` Axes.
 
-    If `ax` is None, they are in a new figure that has `size` inches for each, plus
+    If `ax` is None, a new figure is created, with `size` inches for each panel plus
     `margin`. A single Axes is replaced by a grid, and an array is used as it is.
     """
     check_limit(n, _MAX_PANELS, "panels", "A display", "Choose some of them.")
@@ -68,9 +68,10 @@ def get_panels(
 def add_legend(
     parent: Any, handles: Sequence[Any], labels: Iterable[Any], **options: Any
 ) -> Any:
-    """Add a legend with literal labels, by default to the right of the Axes.
+    """Add a legend without mathtext, by default to the right of the Axes.
 
-    Entries past `_MAX_LEGEND_ENTRIES` are replaced by one that counts them.
+    If there are more than `_MAX_LEGEND_ENTRIES` entries, the last ones are replaced by
+    "and N more".
     """
     if len(handles) > _MAX_LEGEND_ENTRIES:
         shown = _MAX_LEGEND_ENTRIES - 1
@@ -125,7 +126,10 @@ def set_tick_labels(
     max_characters: float = math.inf,
     width: int = LABEL_WIDTH,
 ) -> None:
-    """Set literal tick labels, rotated if together they need over `max_characters`."""
+    """Set tick labels without mathtext.
+
+    They are rotated if their number times the longest length exceeds `max_characters`.
+    """
     labels = [one_line(label, width) for label in labels]
     is_crowded = len(labels) * max(map(len, labels), default=0) > max_characters
     slant = {"rotation": 40, "ha": "right", "rotation_mode": "anchor"}
@@ -174,7 +178,7 @@ def render_literally(*texts: Any) -> None:
 
 @cache
 def _fallback_fonts(character: str, families: tuple[str, ...]) -> list[str]:
-    """Find an installed font with `character`; none if one of `families` has it."""
+    """List one installed font that has `character`, or none if `families` covers it."""
     from matplotlib import font_manager
 
     def has_character(path: str) -> bool:
@@ -187,7 +191,7 @@ def _fallback_fonts(character: str, families: tuple[str, ...]) -> list[str]:
     upright = [
         font
         for font in font_manager.fontManager.ttflist
-        # The "Last Resort" font has a box for every character.
+        # Skip the "Last Resort" font, which has only placeholder glyphs.
         if font.style == "normal" and "resort" not in font.name.lower()
     ]
     upright.sort(key=lambda font: (font.weight != 400, "Sans" not in font.name))

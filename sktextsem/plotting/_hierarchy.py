@@ -37,8 +37,9 @@ _MAX_LINES_IN_ONE_COLUMN = 30
 class _Line(NamedTuple):
     """A line of the list.
 
-    `kind` is "parent" for a heading, "continued" for its repetition in the next column,
-    "theme" for a theme with its bar, or "rest" for the total of the unlisted themes.
+    `kind` is "parent" for a heading, "continued" for a heading that is repeated at the
+    top of the next column, "theme" for a theme with its bar, or "rest" for the total of
+    the unlisted themes.
     """
 
     parent: Hashable
@@ -113,7 +114,8 @@ class HierarchyDisplay:
         X : iterable of str, or matrix
             The documents, in the form that `model` takes.
         n_themes : int, default=None
-            The most themes to list under a parent; the rest share a line.
+            The maximum number of themes to list under a parent. The remaining themes
+            are summed in one line.
         names, parent_names : list or dict, default=None
             The names of themes and of parents: in order, or by id. By default the
             model's own, or else generated from the texts.
@@ -149,7 +151,8 @@ class HierarchyDisplay:
             Where to draw; by default a new figure. An array sets the number of
             columns, and a single Axes is split.
         n_themes : int, default=None
-            The most themes to list under a parent; the rest share a line.
+            The maximum number of themes to list under a parent. The remaining themes
+            are summed in one line.
 
         Returns
         -------
@@ -195,7 +198,7 @@ class HierarchyDisplay:
             table["share"] = table["size"] / max(table["size"].sum(), 1)
         unassigned, table = table[table.index == -1], table[table.index != -1]
         children = dict(list(table.groupby("parent")))
-        # The table may be a subset, so a dict may name parents that it lacks.
+        # The table may be a subset, so allow names for parents that are not in it.
         given = self.parent_names
         ids = given.keys() if isinstance(given, Mapping | pd.Series) else children
         parent_names = names_by_id(given, ids)

@@ -67,7 +67,7 @@ def select_themes(
 def caption_themes(table: pd.DataFrame, names: GivenNames) -> dict[Any, str]:
     """Map each id in a table's ``theme`` column to its caption.
 
-    The table may be a subset, so a dict of names may have ids that it lacks.
+    The table may be a subset, so a dict of names may include ids that are not in it.
     """
     themes = table["theme"].drop_duplicates().tolist()
     if not themes:

@@ -3,9 +3,9 @@
 `project` lays out a few thousand rows, from the distances between all pairs. `lay_out`
 extends that to any number of rows, by projecting a sample and interpolating the rest.
 
-MDS and trustworthiness give the same results as scikit-learn's ``smacof`` and
-``trustworthiness``, which would add seconds to every page; see
-``docs/benchmarks/views.rst``.
+MDS and trustworthiness are implemented here because scikit-learn's ``smacof`` and
+``trustworthiness``, which give the same results, would add seconds to building each
+page; see ``docs/benchmarks/views.rst``.
 """
 
 from collections.abc import Collection
@@ -33,11 +33,12 @@ from sktextsem.plotting._tsne import tsne
 METHODS = {"pca": "PCA", "mds": "MDS", "tsne": "t-SNE"}
 #: The candidates for ``perplexity="auto"``.
 PERPLEXITIES = (10.0, 30.0, 60.0)
-#: The most rows that `lay_out` projects. Time and memory grow with its square.
+#: The maximum number of rows that `lay_out` projects. Time and memory are quadratic in
+#: the number of rows.
 MAX_SAMPLE_SIZE = 2500
 
 _MAX_PROJECTED = 10_000
-_BYTES_PER_PAIR = 52  # the peak memory of `project`
+_BYTES_PER_PAIR = 52  # the peak memory of `project`, per pair of rows
 _N_NEIGHBORS = 10  # for both trustworthiness and interpolation
 _MDS_STEPS = 30
 _MDS_BLOCK_ROWS = 64
@@ -153,7 +154,7 @@ def project(
             if candidate is not None:
                 points = tsne(distances, ranks, pca, candidate)
             else:
-                # Not classical MDS, which on Euclidean distances would repeat the PCA.
+                # Use SMACOF, as classical MDS of Euclidean distances equals PCA.
                 points = _smacof(distances, pca) if method == "mds" else pca
             score = _trustworthiness(ranks, points)
             if method not in best or score > best[method].trustworthiness:
@@ -205,7 +206,10 @@ def _smacof(distances: np.ndarray, points: np.ndarray) -> np.ndarray:
 
 
 def _rank_neighbors(distances: np.ndarray) -> np.ndarray:
-    """Compute ``ranks[i, j]``: 1 if j is the nearest row to i, and so on; 0 for i."""
+    """Compute ``ranks[i, j]``, the rank of row j by distance from row i.
+
+    Row i itself has rank 0, and its nearest neighbour has rank 1.
+    """
     order = np.argsort(distances - np.eye(len(distances)), axis=1)
     ranks = np.empty(order.shape, np.int32)
     np.put_along_axis(ranks, order, np.arange(len(order), dtype=np.int32), axis=1)
@@ -213,7 +217,7 @@ def _rank_neighbors(distances: np.ndarray) -> np.ndarray:
 
 
 def _trustworthiness(ranks: np.ndarray, points: np.ndarray) -> float:
-    """Compute trustworthiness from `_rank_neighbors`, which all layouts can share."""
+    """Compute a layout's trustworthiness from the ranks of `_rank_neighbors`."""
     n, k = len(points), min(_N_NEIGHBORS, (len(points) - 1) // 2)
     near = NearestNeighbors(n_neighbors=k).fit(points).kneighbors(return_distance=False)
     excess = np.maximum(np.take_along_axis(ranks, near, axis=1) - k, 0).sum(dtype=float)
@@ -244,7 +248,7 @@ class _Interpolator:
     ) -> None:
         self.metric = metric
         features = _normalize(features, metric)
-        # `project` centred the distinct rows, so the axes are recovered from those.
+        # `project` ran PCA on the distinct rows, so recover the axes from those rows.
         first = group_duplicates(digest_rows(features))[0]
         features, pca = features[first], maps["pca"].points[first]
         variances = np.square(pca).sum(axis=0)
@@ -276,8 +280,8 @@ class _Interpolator:
     def _to_euclidean(self, features: Features) -> Features:
         """Take the square roots of proportions, to search by Hellinger distance.
 
-        That is much faster than Jensen-Shannon distance and, up to a constant factor,
-        within 20% of it.
+        Searching by Hellinger distance is much faster than by Jensen-Shannon distance,
+        and the two agree to within 20%, up to a constant factor.
         """
         return np.sqrt(features) if self.metric == "jensenshannon" else features
 
@@ -295,10 +299,12 @@ def _shepard_weights(distances: np.ndarray) -> np.ndarray:
 def _local_mean(
     neighbors: np.ndarray, weights: np.ndarray, bandwidth: float
 ) -> np.ndarray:
-    """Average each row's neighbours around the one with the highest weighted density.
+    """Compute a weighted mean of each row's neighbours, favouring their densest group.
 
-    `neighbors` has the shape (n_rows, n_neighbors, 2). A plain mean would put a row
-    whose neighbours are in two clusters into the empty space between them.
+    `neighbors` has the shape (n_rows, n_neighbors, 2). The neighbour with the highest
+    weighted kernel density is found, and the others are down-weighted by their distance
+    from it. A plain mean would put a row whose neighbours are in two clusters into the
+    empty space between them.
     """
     squared = np.square(neighbors[:, :, None] - neighbors[:, None]).sum(axis=3)
     kernel = weights[:, None] / (1 + squared / bandwidth**2)

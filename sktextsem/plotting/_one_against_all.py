@@ -25,8 +25,9 @@ class OneAgainstAllDisplay:
     """The region of a plane in which each class's decision function is positive.
 
     In some regions no function is positive (white), and in others several are
-    (hatched). :class:`~sktextsem.OvAMarginSVM` resolves these by distance, which
-    :class:`sklearn.inspection.DecisionBoundaryDisplay` draws. Make one with
+    (hatched). :class:`~sktextsem.OvAMarginSVM` assigns points in those regions by
+    distance; to draw the resulting decisions, use
+    :class:`sklearn.inspection.DecisionBoundaryDisplay`. Make one with
     :meth:`from_estimator`.
 
     Parameters

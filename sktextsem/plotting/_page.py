@@ -24,7 +24,7 @@ import sktextsem
 
 Content = dict[str, Any]
 
-# The scripts may use only named imports and exported declarations.
+# `_bundle_modules` supports only named imports and exported declarations.
 _IMPORT = re.compile(r'^import (\{[^}]*\}) from "(.+)";$', re.MULTILINE)
 _EXPORT = re.compile(
     r"^export (?=(?:const|function|class) (?:(\w+)|\{ (.+?) \}))", re.MULTILINE

@@ -25,7 +25,8 @@ from sktextsem.plotting._input import caption_themes, read_named_themes, select_
 from sktextsem.plotting._style import assign_styles
 
 _MAX_GROUPS_IN_A_ROW = 5
-# With a smooth curve, more distinct times than this go into half as many equal bins.
+# With smooth=True and more distinct times than this, the plotted points are grouped
+# into half this many bins of equal width.
 _MAX_POINTS = 60
 
 
@@ -33,9 +34,9 @@ class PrevalenceDisplay:
     """Each theme's mean share in each group of documents, with intervals.
 
     Each theme has a panel. Numbers and dates are drawn on a continuous axis, and other
-    groups are evenly spaced. Up to five groups are instead drawn side by side, in a
-    row for each theme, unless they are unevenly spaced numbers or dates. Make one
-    with :meth:`from_estimator`.
+    groups are evenly spaced. With up to five groups there is instead a single panel,
+    with a row for each theme and a marker for each group, unless the groups are
+    unevenly spaced numbers or dates. Make one with :meth:`from_estimator`.
 
     Parameters
     ----------
@@ -120,8 +121,9 @@ class PrevalenceDisplay:
             The themes to draw, in this order; by default all.
         smooth : bool, default=False
             Add a smooth curve, with a band at the level `confidence`. The groups must
-            be numbers or dates. If there are more than 60, the points are those of 30
-            equal periods, while the curve is fitted to the exact times.
+            be numbers or dates. If there are more than 60 distinct values, the points
+            are drawn for 30 periods of equal length, but the curve is still fitted to
+            the unbinned times.
         level : {"theme", "parent"}, default="theme"
             Whether to draw the themes or their parents.
 
@@ -181,7 +183,7 @@ def _axis_positions(groups: pd.Index) -> pd.Index | None:
     """Return the groups as numbers or dates, or None unless all of them are."""
     try:
         scale = to_scale("groups", groups)
-    except AmbiguousDatesError:  # a subset can lack the dates that fix the format
+    except AmbiguousDatesError:  # a subset of unambiguous dates can be ambiguous
         return None
     return None if scale is None or scale.hasnans else scale
 
@@ -273,7 +275,8 @@ def _draw_times(
             panel.fill_between(x, *band, color=color, alpha=0.2, lw=0)
             panel.plot(x, curve["prevalence"], color=color)
         _format_time_axis(panel.xaxis, x)
-        # Ignore the points' intervals: one wide one would flatten every curve.
+        # With curves, scale the y axis to their bands and ignore the points' intervals,
+        # since a single wide interval would flatten every curve.
         tops = table["upper"] if curves is None else curves["upper"]
         _format_panel(panel, title, max(tops.max(), table["prevalence"].max()))
     return axes

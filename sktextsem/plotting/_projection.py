@@ -116,7 +116,8 @@ class ProjectionDisplay:
         perplexity : float or "auto", default=30.0
             For t-SNE. "auto" keeps the most trustworthy of 10, 30 and 60.
         max_documents : int, default=2000
-            The most to draw, up to 10,000. Larger data is sampled, stratified by label.
+            The maximum number of documents to draw, up to 10,000. Larger data is
+            sampled, stratified by label.
         names : list or dict, default=None
             The labels' names: in sorted order, or by label.
         feature_names : array-like of str, default=None
@@ -189,7 +190,8 @@ class ProjectionDisplay:
         perplexity : float or "auto", default=30.0
             For t-SNE. "auto" keeps the most trustworthy of 10, 30 and 60.
         max_documents : int, default=2000
-            The most to draw, up to 10,000. Larger data is sampled, stratified by label.
+            The maximum number of documents to draw, up to 10,000. Larger data is
+            sampled, stratified by label.
         names : list or dict, default=None
             The labels' names: in sorted order, or by label.
         random_state : int, RandomState or None, default=None
@@ -282,7 +284,8 @@ def _annotate_ids(
     halo = [withStroke(linewidth=2, foreground="w")]
     for label in sorted(ids, key=lambda id_: -np.count_nonzero(labels == id_)):
         members = points[labels == label]
-        # Use the point nearest to the median, which may itself lie between clusters.
+        # Label the point nearest to the median, since the median itself may lie in the
+        # empty space between clusters.
         offsets = np.abs(members - np.median(members, axis=0))
         place = members[offsets.sum(axis=1).argmin()]
         if not (np.abs(taken - place) < box).all(axis=1).any():

@@ -20,7 +20,7 @@ from sktextsem.plotting._input import read_named_themes, to_strings
 from sktextsem.plotting._style import assign_styles, caption, contrast_color
 
 _MAX_BARS = 40
-_MAX_STRIPES = 2000  # more than a figure has pixels
+_MAX_STRIPES = 2000  # more than a figure's width in pixels
 
 
 class TopicProportionsDisplay:

@@ -30,8 +30,8 @@ class ScoreCurveDisplay:
     Parameters
     ----------
     scores : DataFrame or Series
-        Indexed by the parameter, with a column for each score. With two levels of
-        columns, the first is the score and the second a line in its panel.
+        Indexed by the parameter, with a column for each score. If the columns have two
+        levels, the first selects the panel and the second selects a line in it.
     errors : DataFrame, default=None
         Half the width of a band around each score, shaped like `scores`.
     chosen : object, default=None
@@ -79,9 +79,9 @@ class ScoreCurveDisplay:
     ) -> "ScoreCurveDisplay":
         """Plot the scores of the candidates that a model compared.
 
-        A search's bands are one standard deviation over its folds, and each setting
-        of its other parameters is a line. With over twelve settings, one line shows the
-        best candidate at each value.
+        For a search, the bands show one standard deviation over the folds, and each
+        combination of the other parameters gets a line. With more than twelve
+        combinations, a single line shows the best candidate at each value.
 
         Parameters
         ----------
@@ -92,7 +92,8 @@ class ScoreCurveDisplay:
             The searched parameter on the horizontal axis; by default the one with
             the most values.
         scores : list of str, default=None
-            The names of the scorers to show; by default all. A single one is "score".
+            The names of the scorers to show; by default all. If the search has a single
+            scorer, its name is "score".
         negate : list of str, default=()
             The scorers to multiply by -1, such as a negative perplexity.
         ax : matplotlib Axes or array of them, default=None
@@ -176,9 +177,9 @@ def _read_search(
     for name in [*scores, *negate]:
         check_option("Each score", name, known)
 
-    # If several candidates fall on one point, the last in `order` is drawn. Successive
-    # halving scores its last candidates on the most data. When the settings are merged
-    # into one line, the best candidate is put last.
+    # If several candidates share a point, the last one in `order` is drawn. The default
+    # order suits successive halving, which scores its later candidates on more data.
+    # When the settings are merged into one line, the best candidate is put last.
     order = np.arange(len(values))
     if settings.nunique() > _MAX_LINES:
         settings = pd.Series([""] * len(values))
@@ -203,7 +204,7 @@ def _read_search(
 def _read_candidates(
     candidates: list[dict[str, Any]], param_name: str | None
 ) -> tuple[pd.Series, pd.Series]:
-    """Return each candidate's value of `param_name`, and a label for the others."""
+    """Return each candidate's `param_name` value and a label of its other values."""
     grid = pd.DataFrame(
         {name: v if isinstance(v, Real) else str(v) for name, v in candidate.items()}
         for candidate in candidates

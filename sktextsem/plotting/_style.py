@@ -18,7 +18,7 @@ COLORS = (
     *("#644359", "#00e9e9", "#7aa643", "#a6000b", "#859bff", "#590b59"),
 )
 GREY = "#b4b4b4"
-# From a marker's name in the pages' scripts to its name in matplotlib. Cycling through
+# Maps a marker's name in the pages' scripts to its name in matplotlib. Cycling through
 # 7 markers and 20 colours together makes 140 different pairs.
 MARKERS = {
     "circle": "o",
@@ -60,7 +60,7 @@ def assign_styles(labels: Iterable[Any]) -> dict[Any, Style]:
 
 
 def caption(label: Any, names: Mapping[Any, str], with_id: bool = True) -> str:
-    """Format a theme as "id: name" or, without `with_id`, a class as its name."""
+    """Format a label as "id: name", or as its name alone if `with_id` is False."""
     if label not in names:
         return UNASSIGNED if with_id and label == -1 else str(label)
     return f"{label}: {names[label]}" if with_id and label != -1 else names[label]

@@ -80,15 +80,15 @@ class TopWordsDisplay:
     ) -> "TopWordsDisplay":
         """Plot the words that :func:`~sktextsem.inspection.top_words` lists.
 
-        A bar is the word's probability in a topic, or else its signed weight,
-        whichever `ranking` sets the order.
+        A bar's length is the word's probability for a topic model, and its signed
+        weight for other models. `ranking` affects only the choice and order of words.
 
         Parameters
         ----------
         model : estimator
             A fitted model with word weights, or a Pipeline or search that holds one.
         n_words : int, default=10
-            The most words for each theme.
+            The maximum number of words for each theme.
         ranking : {"weight", "absolute", "score", "relevance"}, default="weight"
             As in :func:`~sktextsem.inspection.top_words`.
         relevance_weight : float, default=0.6
@@ -98,8 +98,8 @@ class TopWordsDisplay:
         themes : list, default=None
             The ids of the themes to show, at most 100; by default all.
         names : list or dict, default=None
-            The themes' names: one for each of the model's in order, or by id. They
-            override the model's own.
+            The themes' names: a list with one for each of the model's themes, or a dict
+            by id. They override the model's own names.
         ax : matplotlib Axes or array of them, default=None
             Where to draw; by default a new figure. A single Axes is split into panels.
         level : {"theme", "parent"}, default="theme"

@@ -24,7 +24,8 @@ from sktextsem.plotting._page import Content, Page, pluralize
 MAX_TOPICS = 1000
 
 _SLIDER_STOPS = np.linspace(0, 1, 101)
-_MIN_TERM_SHARE = 0.005  # a topic with less of a term's tokens is not listed for it
+# The word search lists a topic only if it has at least this share of the term's tokens.
+_MIN_TERM_SHARE = 0.005
 _TOTAL_AREA = 0.2  # of all circles, in the unit square
 _LABEL_RADIUS = 0.028  # the space that a small circle keeps free for its label
 _GOLDEN_ANGLE = np.pi * (3 - np.sqrt(5))
@@ -33,10 +34,10 @@ _GOLDEN_ANGLE = np.pi * (3 - np.sqrt(5))
 class TopicBrowser(Page):
     """A page with a map of topics, their words by relevance, and their top documents.
 
-    It shows what LDAvis does (Sievert and Shirley, 2014), under the model's own topic
-    numbers, and finds the topics of any word. Make one with :meth:`from_estimator`. It
-    displays in a notebook, and :meth:`save` writes it as one HTML file. It needs no
-    optional dependency.
+    It shows the same views as LDAvis (Sievert and Shirley, 2014), keeps the model's own
+    topic numbers, and can search for the topics of any word. Make one with
+    :meth:`from_estimator`. It displays in a notebook, and :meth:`save` writes it as one
+    HTML file. It needs no optional dependency.
 
     Attributes
     ----------
@@ -96,7 +97,7 @@ class TopicBrowser(Page):
             The topics' names: in order, or by id. By default the model's own, or else
             a distinct phrase from each topic's texts.
         show_text : bool, default=True
-            If False, the file and this object hold neither the texts nor any word or
+            If False, the HTML file and this object omit the texts, and any word or
             generated name that occurs in fewer than three distinct documents. They keep
             the titles and metadata that do not repeat the texts, and the names that you
             gave. The search then covers only the words that the bars can show.
@@ -136,7 +137,8 @@ class TopicBrowser(Page):
         entries = describe_themes(themes, show_text, "Topic")["themes"][:n_topics]
         rows = make_top_documents_table(themes, n_documents)["document"].to_numpy()
         columns = read_columns(themes, titles, metadata, show_text)
-        # This page has no filters, so accept ambiguous dates, as in a categorical.
+        # This page has no date filters, so ambiguous dates are harmless. Mark every
+        # column as categorical so that they do not raise an error.
         columns = [column._replace(categories=[]) for column in columns]
         documents = describe_documents(themes, rows, columns)
         tokens, shares = topics.doc_lengths @ topics.doc_topic, themes.shares
@@ -175,7 +177,8 @@ def _place_circles(topic_word: np.ndarray, shares: np.ndarray) -> np.ndarray:
     Jensen-Shannon distances, and are then pushed apart until no circles overlap.
     """
     is_empty = ~topic_word.any(axis=1, keepdims=True)
-    distances = jensen_shannon_distances(topic_word + is_empty)  # made uniform
+    # Adding `is_empty` turns each all-zero topic into a uniform distribution.
+    distances = jensen_shannon_distances(topic_word + is_empty)
     centres = principal_coordinates(-0.5 * distances**2)
     centres *= 0.8 / max(np.ptp(centres, axis=0).max(), 1e-3)
     radii = np.sqrt(_TOTAL_AREA * shares / np.pi)
@@ -217,17 +220,18 @@ def _describe_terms(
 ) -> Content:
     """Compute the data for the bar charts and the word search.
 
-    As in LDAvis, a term's corpus count is the one that the model expects, so that a
-    topic's bar is never longer than the corpus's. `is_public` is a mask of the
-    vocabulary. If it is given, the result has only the public terms that a bar can
-    show.
+    As in LDAvis, a term's corpus count is its expected count under the model, so that
+    its bar for a topic is never longer than its bar for the corpus. `is_public` marks
+    the terms that may be shown. If it is given, the result includes only those of them
+    that can appear in a bar chart.
 
     Returns
     -------
     dict
         ``words``, ``totals`` and ``spreads`` have each term's text, corpus count and
         `_topic_shares`. ``salient`` lists the terms to show while no topic is chosen.
-        ``topics`` has each topic's `_candidate_terms`, with the numbers to rank them.
+        ``topics`` has each topic's `_candidate_terms`, with their expected counts, log
+        probabilities and log lifts.
     """
     expected = topic_word * topic_tokens[:, None]
     totals = expected.sum(axis=0)
@@ -272,7 +276,7 @@ def _topic_shares(shares: np.ndarray) -> list[tuple[int, float]]:
 def _candidate_terms(
     topic: np.ndarray, marginal: np.ndarray, n_words: int
 ) -> np.ndarray:
-    """Find the terms that are in a topic's top `n_words` at any stop of the slider."""
+    """Find the terms in a topic's top `n_words` at any relevance slider position."""
     words = np.flatnonzero((topic > 0) & (marginal > 0))
     if len(words) <= n_words:
         return words

@@ -3,7 +3,7 @@
 The affinities and the optimiser follow scikit-learn's ``TSNE``. The repulsive forces
 are summed exactly over all pairs, in a loop that compiles to SIMD instructions. At this
 size that is several times faster than scikit-learn's Barnes-Hut approximation, and
-t-SNE is most of a page's time; see ``docs/benchmarks/views.rst``.
+t-SNE takes most of the time to build a page; see ``docs/benchmarks/views.rst``.
 """
 
 import numpy as np

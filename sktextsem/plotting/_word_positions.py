@@ -92,7 +92,7 @@ class WordPositionsDisplay:
         theme : int or label
             The theme's id.
         n_words : int, default=3
-            The most words to show.
+            The maximum number of words to show.
         ax : matplotlib Axes, default=None
             Where to draw; by default a new figure.
 

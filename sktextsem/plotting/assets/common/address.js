@@ -1,8 +1,8 @@
 // The state of the page: everything that the reader has chosen. It is kept in the URL fragment, so
 // that a reload or a link restores it.
 
-// Safari throws after 100 changes of the URL in 30 seconds (10 in later versions). A burst of 30
-// writes and then two a second stay under that limit.
+// Safari throws an error after 100 URL changes in 30 seconds (10 seconds in later versions).
+// Allowing a burst of 30 writes, and then two per second, stays under that limit.
 const MAX_BURST = 30;
 const RELEASE_MS = 500;
 

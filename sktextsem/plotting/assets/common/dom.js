@@ -21,7 +21,7 @@ export function svgElement(tag, attributes, ...children) {
   return fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
 }
 
-/** Make a button. `setChildren` uses its `key` to restore the focus. */
+/** Make a button. `setChildren` uses `key` to restore the focus after the button is replaced. */
 export function button(key, attributes, ...children) {
   return element("button", { type: "button", "data-key": key, ...attributes }, ...children);
 }
@@ -31,7 +31,10 @@ export const note = (...children) => element("p", { class: "note" }, ...children
 /** Wrap the user's text in <bdi>, so that right-to-left text does not reorder its neighbours. */
 export const isolated = (...children) => element("bdi", {}, ...children);
 
-/** Replace a node's children. The focus moves to the new one with the same key, or to the pane. */
+/**
+ * Replace a node's children. If one had the focus, focus the new element with the same key, or else
+ * the enclosing pane.
+ */
 export function setChildren(node, ...children) {
   const focused = node.contains(document.activeElement) ? document.activeElement : null;
   node.replaceChildren(...truthy(children));

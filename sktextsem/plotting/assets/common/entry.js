@@ -44,8 +44,8 @@ function cellViews(row, getSearchTerms) {
 }
 
 /**
- * Make the list item of a row. `getSearchTerms(column)` returns the terms to highlight. With
- * `onTheme`, the theme's name is a button that calls it.
+ * Make the list item for a row. `getSearchTerms(column)` returns the terms to highlight. If
+ * `onTheme` is given, the theme's name becomes a button that calls `onTheme`.
  */
 export function entry(row, { getSearchTerms = () => [], isOpen = false, onTheme = null } = {}) {
   const [blocks, facts] = cellViews(row, getSearchTerms);

@@ -1,8 +1,8 @@
 // Text normalisation for search: folds case, accents, vowel marks and quotation marks.
 
 const NOT_ASCII = /[\u0080-\uffff]/;
-// Marks that writers often omit: accents, Hebrew points and Arabic vowels. Those of Indic scripts,
-// Thai and kana change the word, so they are kept.
+// Combining marks that writers often omit: accents, Hebrew points and Arabic vowels. The marks of
+// Indic scripts, Thai and kana distinguish one word from another, so they are kept.
 const OPTIONAL_MARK = /(?=\p{Mn})[\u0300-\u036f]|(?=\p{Mn})[\u0591-\u06ed]/gu;
 const IGNORABLE = /[\p{Default_Ignorable_Code_Point}\u0640]/gu;
 const PLAIN = new Map(

@@ -17,7 +17,10 @@ function eventPixel(event, canvas) {
   return [event.clientX - left, event.clientY - top];
 }
 
-/** Return what a drag does. A touch scrolls the page, unless the reader has pressed a tool. */
+/**
+ * Return the tool for a drag. A touch has none, and scrolls the page, unless the reader has
+ * selected a tool.
+ */
 function activeTool(event, map) {
   if (map.tool || event.pointerType !== "mouse") return map.tool;
   return map.onOutline ? "draw" : "move";

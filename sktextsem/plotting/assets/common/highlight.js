@@ -6,7 +6,7 @@ import { fold, isAscii } from "./fold.js";
 const CHARACTER = /\P{M}\p{M}*|\p{M}+/gu;
 const foldedCharacters = new Map();
 
-/** Return the folded text, and a function from its offsets to those of the original. */
+/** Return the folded text, and a function that maps its offsets to offsets in the original. */
 function foldWithOffsets(text) {
   if (isAscii(text)) return [fold(text), (index) => index];
   const offsets = [];

@@ -50,8 +50,8 @@ function candidatePositions(label, view) {
 }
 
 /**
- * Place labels of {text, x, y, size, isBold, offsets} in order. Skip those that would come within
- * `gap` of an earlier label, or cover one of the boxes in `obstacles`.
+ * Place labels, each a {text, x, y, size, isBold, offsets}, in order. Skip a label if every one of
+ * its positions is within `gap` of an earlier label or covers one of the boxes in `obstacles`.
  */
 export function placeLabels(context, view, labels, gap, obstacles = []) {
   const placed = [];

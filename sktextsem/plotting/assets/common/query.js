@@ -11,8 +11,9 @@ const TERM = /(-(?=["*\p{L}]))?(?:"([^"]*)("?)|(\*?)(\S+))/gu;
 
 const escapeRegExp = (text) => text.replace(/[\\^$.*+?()[\]{}|/]/g, "\\$&");
 
-// A cache by code point: 0 for unknown, 1 for a letter and -1 for anything else. Compiling LETTER
-// into a pattern at each keystroke would take longer than the search itself.
+// Caches the result of LETTER by code point: 0 for unknown, 1 for a letter and -1 for anything
+// else. Including LETTER in a new regular expression at each keystroke would take longer than the
+// search itself.
 const letters = new Int8Array(0x110000);
 
 function isLetter(code) {

@@ -36,7 +36,8 @@ export function startPage(report) {
   matchMedia("print").onchange = ({ matches }) =>
     matches && !byId("report").hasChildNodes() && fillReport();
 
-  // On a phone the controls stick to the top, so a link must scroll its pane to below them.
+  // On a phone the controls stick to the top. Store their height in a CSS variable, so that a link
+  // scrolls its pane to just below them.
   new ResizeObserver(() => {
     const height = `${byId("controls").offsetHeight}px`;
     document.documentElement.style.setProperty("--controls", height);

@@ -1,5 +1,6 @@
-// The documents, as `_content.py` describes them. A row is an index into these arrays. Columns are
-// dictionary-encoded: `levels` has the distinct values in sort order, and `codes[row]` indexes it.
+// The documents, in the format that `_content.py` defines. A row is an index into their arrays.
+// Columns are dictionary-encoded: `levels` has the distinct values in sort order, and `codes[row]`
+// is an index into `levels`.
 
 import { content } from "./content.js";
 

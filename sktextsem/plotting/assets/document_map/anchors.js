@@ -17,7 +17,7 @@ function densestPoint(rows, { x, y, side }, level) {
   return [x[row], y[row]];
 }
 
-/** List {group, at} for the parents and the themes, the largest first. */
+/** List {group, at} for the parents and then the themes, each sorted by decreasing size. */
 export function findAnchors(layout, rows) {
   const samples = new Map([...parents, ...themes].map((group) => [group, []]));
   const ofTheme = themes.map((theme) => [samples.get(theme), samples.get(parents[theme.parent])]);

@@ -1,4 +1,5 @@
-// A card for each theme, grouped by parent, with its words and an example, or its trend chart.
+// A card for each theme, grouped by parent. A card shows the theme's words and an example, its
+// trend chart, or both.
 
 import { button, element, isolated, note } from "../common/dom.js";
 import { getBody } from "../common/entry.js";

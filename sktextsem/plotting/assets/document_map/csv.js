@@ -25,14 +25,17 @@ function columnField(column) {
 const FIELDS = [
   ["Row", (row) => documents.position[row]],
   ["Theme", (row) => escapeCell(getTheme(row).id)],
-  // "Blank" would be read back as the name of a theme.
+  // Export blank documents under the name for no theme, since "Blank" would look like a theme.
   ["Theme name", (row) => escapeCell((getTheme(row).isBlank ? noTheme : getTheme(row)).name)],
   parents.length > 0 && ["Parent", (row) => escapeCell(parents[getTheme(row).parent]?.name ?? "")],
   [strengthName, (row) => documents.strength[row]],
   ...columns.map(columnField),
 ].filter(Boolean);
 
-/** The name mentions any sampling or truncation, since the file is shared without the page. */
+/**
+ * Name the file. The name records any sampling or truncation, since the file may be shared without
+ * the page's warning.
+ */
 function fileName() {
   const sample = documents.total > nRows ? `-from-a-sample-of-${nRows}-of-${documents.total}` : "";
   const cut = documents.cutAt ? `-cut-at-${documents.cutAt}-characters` : "";

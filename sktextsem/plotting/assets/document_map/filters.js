@@ -1,4 +1,4 @@
-// A filter for each column of metadata, by its kind.
+// A filter control for each metadata column. The column's kind determines the type of control.
 
 import { allChosen, choose, chosen } from "../common/address.js";
 import { byId, element, isolated, setValue } from "../common/dom.js";

@@ -1,5 +1,6 @@
-// Groups that the reader can choose. A group is a theme or a parent, and `members` has its themes.
-// The two themes with `isRest` stand for the outliers and the blank documents.
+// Groups that the reader can choose. A group is a theme or a parent, and `members` lists its
+// themes. The two themes with `isRest` set are placeholders for the outliers and the blank
+// documents.
 
 import { allChosen, choose } from "../common/address.js";
 import { content } from "../common/content.js";
@@ -29,20 +30,23 @@ export function toggleGroup(group) {
   choose({ [group.level]: isChosen(group) ? others : [...others, group.key], doc: "" });
 }
 
-/** Choose only this group or, with Shift or Ctrl, toggle it. */
+/**
+ * Choose only this group. Toggle it instead if Shift, Ctrl or Cmd is held, or if it is already the
+ * only chosen group.
+ */
 export function pickGroup(group, event) {
   const isAlone = isChosen(group) && chosenGroups().length === 1;
   if (event.shiftKey || event.ctrlKey || event.metaKey || isAlone) toggleGroup(group);
   else choose({ theme: "", parent: "", doc: "", [group.level]: [group.key] });
 }
 
-/** Return a function from a group to its number of `rows`. */
+/** Return a function that counts how many of `rows` belong to a group. */
 export function countByGroup(rows) {
   const counts = countByCode(rows, documents.theme, themes.length);
   return ({ members }) => members.reduce((sum, { index }) => sum + counts[index], 0);
 }
 
-/** Sort groups by size, with the documents that have no theme last. */
+/** Sort groups by decreasing size, with the outliers and the blank documents last. */
 export function bySize(groups, sizeOf) {
   const rank = (group) => Number(group.isRest ?? false);
   return groups.toSorted((a, b) => rank(a) - rank(b) || sizeOf(b) - sizeOf(a));

@@ -11,7 +11,8 @@ const iso = (time, length) => new Date(time).toISOString().slice(0, length).repl
 const toYear = (time) => new Date(time).getUTCFullYear();
 const toMonth = (time) => 12 * toYear(time) + new Date(time).getUTCMonth();
 
-// A unit has `toPeriod`, from a value to a period's number, and `periodName`, from that to a label.
+// A unit of time has two functions: `toPeriod` maps a value to the number of its period, and
+// `periodName` maps that number to a label.
 const YEARS = [1, 2, 5, 10, 50, 200].map((n) => ({
   name: n === 1 ? "year" : `${n} years`,
   toPeriod: (year) => Math.floor(year / n),
@@ -22,7 +23,7 @@ const DATES = [
   { name: "day", toPeriod: (t) => Math.floor(t / DAY), periodName: (i) => iso(i * DAY, 10) },
   {
     name: "week",
-    // Day 0 was a Thursday, and a week starts on Monday.
+    // Day 0 (1 January 1970) was a Thursday, so add 3 days to start weeks on Monday.
     toPeriod: (t) => Math.floor((t / DAY + 3) / 7),
     periodName: (i) => iso((7 * i - 3) * DAY, 10),
   },
@@ -39,15 +40,18 @@ const DATES = [
   ...YEARS.map((unit) => ({ ...unit, toPeriod: (t) => unit.toPeriod(toYear(t)) })),
 ];
 
-/** Choose the shortest unit that makes at most MAX_PERIODS and is no finer than the data. */
+/**
+ * Choose the shortest unit that gives at most MAX_PERIODS periods and is no finer than the data's
+ * own resolution.
+ */
 function chooseUnit(kind, times) {
   const units = kind === "year" ? YEARS : DATES;
   const span = ({ toPeriod }) => toPeriod(times.at(-1)) - toPeriod(times[0]) + 1;
   const fitting = units.filter((unit) => unit === units.at(-1) || span(unit) <= MAX_PERIODS);
   const nFilled = ({ toPeriod }) => new Set(times.map(toPeriod)).size;
   const most = nFilled(fitting[0]);
-  // A unit is too fine if the next one has as many non-empty periods, as weeks are for monthly
-  // data.
+  // A unit is too fine if the next longer unit gives just as many non-empty periods. For example,
+  // weeks are too fine for monthly data.
   const isFiner = (i) => i + 1 < fitting.length && most > 1 && nFilled(fitting[i + 1]) === most;
   return fitting.find(({ name }, i) => name.includes("year") || !isFiner(i));
 }

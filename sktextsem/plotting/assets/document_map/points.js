@@ -4,7 +4,8 @@ import { content } from "../common/content.js";
 import { MARKERS } from "../common/markers.js";
 import { documents, getTheme } from "../common/store.js";
 
-// Up to this many selected points are drawn large and outlined, unless they outnumber the others.
+// Selected points are drawn large and outlined if there are at most this many, and they do not
+// outnumber the unselected points.
 const MAX_HIGHLIGHTED = 1000;
 const SHAPE_RADIUS = 5;
 const MIN_SHAPE_RADIUS = 1.7;
@@ -12,7 +13,8 @@ const PATHS = Object.fromEntries(Object.entries(MARKERS).map(([name, d]) => [nam
 
 /**
  * Choose at most `maxDrawn` points in view. Rows are ordered so that any prefix is a stratified
- * sample. Selected points come first, but a quarter is reserved for unselected ones, as context.
+ * sample. Selected points have priority, but up to a quarter of `maxDrawn` is reserved for
+ * unselected points, to give context.
  */
 export function pointsInView({ x, y }, view, mask) {
   const { maxDrawn } = content;

@@ -10,7 +10,8 @@ import { getSearchTerms } from "./search.js";
 import { selection } from "./selection.js";
 import { chosenView, mapCaption, mapNote, scatters, timeNote } from "./views.js";
 
-// A selection of up to this size is printed in full. Of a larger one, only the start is printed.
+// A selection of up to MAX_PRINTED documents is printed in full. For a larger selection, only the
+// first N_PRINTED_IF_MORE are printed.
 const MAX_PRINTED = 500;
 const N_PRINTED_IF_MORE = 50;
 

@@ -16,7 +16,7 @@ import { getSearchTerms } from "./search.js";
 import { selection } from "./selection.js";
 import { pickedRow } from "./texts.js";
 
-// From this zoom on, only themes are labelled, and not parents.
+// Parents are labelled only below this zoom factor.
 const PARENT_ZOOM = 1.5;
 const FEW_THEMES = 30;
 

@@ -7,7 +7,7 @@ import { columns, nRows } from "../common/store.js";
 
 const folded = new Map(columns.map((column) => [column, column.levels.map(fold)]));
 
-/** Set `mask` to 1 at the rows whose cell is one of the levels that `isWanted` marks. */
+/** Set `mask[row]` to 1 wherever `isWanted`, which is indexed by level, marks the row's cell. */
 export function markRows(mask, { codes }, isWanted) {
   for (let row = 0; row < nRows; row++) mask[row] |= isWanted[codes[row]];
   return mask;

@@ -13,7 +13,7 @@ function combine(conditions) {
   return mask;
 }
 
-/** List the rows that a mask marks, in the sequence of `order` if it is given. */
+/** List the rows that `mask` marks, in the order of the array `order` if it is given. */
 export function maskedRows(mask, order = null) {
   const rows = new Int32Array(nRows);
   let n = 0;
@@ -31,12 +31,15 @@ class Selection {
     this.isAll = !conditions.length;
   }
 
-  /** List the rows that meet those conditions for which `isKept` is true. */
+  /** List the rows that meet a subset of the conditions: those for which `isKept` returns true. */
   rowsMatching(isKept) {
     return maskedRows(combine(this.conditions.filter(isKept)));
   }
 
-  /** The rows that meet all but the theme condition, so that choosing a theme hides no other. */
+  /**
+   * The rows that meet every condition except the choice of themes. Lists of themes count these
+   * rows, so that choosing one theme does not hide the others.
+   */
   get candidates() {
     return this.rowsMatching(({ kind }) => kind !== "theme");
   }

@@ -22,8 +22,8 @@ function forEachProportion(rows, add) {
 export const nonBlankRows = (rows) => rows.filter((row) => !themes[documents.theme[row]].isBlank);
 
 /**
- * Sum each theme's proportions over `rows`, split by `codes`, which are less than `nCodes`. Return
- * a function from a list of themes and a code to their total.
+ * Sum each theme's proportions over `rows`, separately for each value of `codes[row]`, from 0 to
+ * `nCodes - 1`. Return a function that takes a list of themes and a code, and returns their total.
  */
 export function sumProportions(rows, codes = null, nCodes = 1) {
   const sums = new Float64Array(themes.length * nCodes);
@@ -34,7 +34,7 @@ export function sumProportions(rows, codes = null, nCodes = 1) {
     members.reduce((sum, { index }) => sum + sums[index * nCodes + code], 0);
 }
 
-/** Return the denominator, and a function from a group to its share of `rows`. */
+/** Return the number of non-blank `rows`, and a function that gives a group's share of them. */
 export function computeShares(rows) {
   const total = nonBlankRows(rows).length;
   const sumOf = sumProportions(rows);

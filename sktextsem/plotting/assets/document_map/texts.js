@@ -1,4 +1,4 @@
-// The paginated list of selected documents, below the one that was clicked on a map.
+// The paginated list of selected documents. A document that was clicked on a map is shown above it.
 
 import { choose, chosen } from "../common/address.js";
 import { button, byId, element, option, setChildren, setValue } from "../common/dom.js";

@@ -29,7 +29,10 @@ const opened = new Set();
 let isShowingAll = false;
 let listedKey = "";
 
-/** Choose the themes to list: each parent's largest, then as many of the largest others as fit. */
+/**
+ * Choose the themes to list initially: the largest theme of each parent, and then as many of the
+ * largest remaining themes as fit in the pane.
+ */
 function leadingThemes(present, sizeOf) {
   if (isShowingAll || !(parents.length || phone.matches)) return new Set(present);
   const ranked = bySize(present, sizeOf);

@@ -46,8 +46,9 @@ function chart(names, heights, describe, color) {
 }
 
 /**
- * Return a function that draws one chart for a group of themes, under the selection's other
- * conditions. The denominator of a share is the period's non-blank documents that pass the filters.
+ * Return a function that draws the chart of a group of themes. It counts the documents that meet
+ * every condition except the choice of themes. The denominator of a share is the number of
+ * non-blank documents in the period that pass the metadata filters.
  */
 export function trendCharts(selected) {
   const { names, codes } = chosenTime();

@@ -50,8 +50,8 @@ export function timeNote() {
   const missing = nMissing ? ` ${whole(nMissing)} without a time are left out.` : "";
   const measure =
     chosen("measure") === "count"
-      ? "its number of documents"
-      : "the share of its documents or, in a chart of them all, their number";
+      ? "the number of documents in that period"
+      : "the share of that period's documents, or their number in a chart of all documents";
   const period = unit.includes(" ") ? unit : `one ${unit}`;
   return `A bar is ${period}: ${measure}. Each chart has its own scale.${missing}`;
 }

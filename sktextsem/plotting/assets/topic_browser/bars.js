@@ -59,8 +59,8 @@ export function termBars(topic, weight) {
 
 export const barsNote = (topic) =>
   topic
-    ? `${shareNote(topic)}. Bars count a word in this topic and in all, as the model expects.`
-    : "Bars count a word in all documents, as the model expects.";
+    ? `${shareNote(topic)}. Bars show a word's expected count in this topic and in all topics.`
+    : "Bars show a word's expected count in all documents.";
 
 export function showBars(weight = chosenWeight()) {
   const topic = chosenTopic();

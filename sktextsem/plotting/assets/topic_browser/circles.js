@@ -1,5 +1,6 @@
-// The map of topics. Each topic has a fixed circle, for clicks, and a filled disc. When a word is
-// chosen or hovered, the discs show the topics' shares of that word.
+// The map of topics. Each topic has an outlined circle of fixed size, which is the click target,
+// and a filled disc. When a word is chosen or hovered, the discs are resized to show each topic's
+// share of that word.
 
 import { CanvasMap, renderStaticMap } from "../common/canvas.js";
 import { content } from "../common/content.js";
@@ -76,7 +77,10 @@ function paint(context, view) {
   return placed;
 }
 
-/** Find the topic at a pixel: by its circle, then by its label or disc, then the nearest. */
+/**
+ * Find the topic at a pixel. Try the circles first, then the labels and discs, and then the nearest
+ * circle if it is close.
+ */
 function topicAt(pixel) {
   const { view } = map;
   const gap = (topic, radius) => {

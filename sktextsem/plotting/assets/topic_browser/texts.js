@@ -1,4 +1,4 @@
-// The chosen topic's top documents, or with no topic, the first of each.
+// The chosen topic's top documents. If no topic is chosen, the top document of each topic.
 
 import { byId, element, setChildren } from "../common/dom.js";
 import { entry } from "../common/entry.js";

@@ -31,7 +31,7 @@ export function topicItems() {
   const aboutRest =
     chosenTerm() === null
       ? `${percent(rest)} of the documents have no topic.`
-      : `Other topics have ${percent(rest)} of it.`;
+      : `Other topics have ${percent(rest)} of this word's occurrences.`;
   const remark = listed.length
     ? rest >= 0.01 && aboutRest
     : "No topic has this word in these documents.";

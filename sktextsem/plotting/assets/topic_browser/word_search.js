@@ -34,7 +34,7 @@ function showFound() {
   const remark = (text) => element("span", { class: "note" }, text);
   const absent = content.hasEveryWord
     ? "The model has no such word."
-    : "No topic leads with such a word. Others are left out, as the texts are.";
+    : "No topic has such a word among its top words. This page omits other words and the texts.";
   setChildren(
     byId("found"),
     words.slice(0, N_SUGGESTIONS).map(suggestion),
