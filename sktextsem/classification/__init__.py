@@ -1,8 +1,8 @@
 """Classifiers for word features and for their principal components.
 
-`OvAMarginSVM` (`_svm`) trains one binary SVM per class in `_training`. That states each
-as a `_problem`, and solves it by `_coordinate_descent` from a `_warm_start`, or by the
-`_interior_point` method.
+`OvAMarginSVM` is defined in `_svm`, and `_training` trains its binary SVMs, one per
+class. `_problem` defines the optimisation problem of one binary SVM. There are two
+solvers: `_coordinate_descent`, which `_warm_start` initialises, and `_interior_point`.
 """
 
 from sktextsem.classification._nearest_mean import NearestMean

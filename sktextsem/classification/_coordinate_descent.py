@@ -3,10 +3,12 @@
 The method is that of Hsieh et al. (2008), who penalise the intercept. To leave the
 intercept unpenalised, the dual's equality constraint is enforced by the method of
 multipliers (an augmented Lagrangian) with the penalty parameter `rho`. In effect, only
-the intercept's change since the last pass is penalised, and that vanishes at the
+the intercept's change since the last pass is penalised, and that change is zero at the
 solution.
 
-A row's `slope` is the negative gradient of the dual with respect to its multiplier.
+Each row has one dual variable, its `multiplier`. A row's `slope` is the negative
+gradient of the dual with respect to that multiplier. Shrinking means skipping the rows
+whose multipliers are likely to stay at a bound; the other rows are called active.
 """
 
 from collections.abc import Iterator
@@ -27,20 +29,22 @@ from sktextsem.classification._problem import (
     squared_norm,
 )
 
-# The most stored values that one kernel call visits.
+# The maximum number of stored values of X that one kernel call visits.
 CHUNK_SIZE = 2**25
-# `rho` as a fraction of a typical row's curvature. A larger value shortens every step,
-# and a smaller one slows the intercept.
+# `rho` as a fraction of the dual's mean second derivative along one multiplier. A
+# larger value shortens every step, and a smaller one makes the intercept converge more
+# slowly.
 _RHO_FRACTION = 0.03
-# The first round of passes ends at this tolerance, to reconsider rows that were shrunk
-# while w was still inaccurate.
+# The first call of `_run_passes` stops at this tolerance, so that rows that were shrunk
+# while w was still inaccurate are checked again early.
 _INITIAL_TOL = 1e-2
-# A pass is slow if the gap is still this fraction of the previous one.
+# A pass counts as slow if the duality gap after it is more than this fraction of the
+# gap after the previous pass.
 _SLOW_GAP_RATIO = 0.6
 # After a slow pass, rows whose slope is this many times the RMS slope get extra passes.
 _UNCONVERGED_RATIO = 4.0
-# The active rows alone may never reach the tolerance, so after this many passes all
-# rows are reconsidered.
+# Optimising only the active rows may never reach the tolerance, so the shrunk rows are
+# checked again after at most this many passes.
 _MAX_PASSES_BEFORE_UNSHRINK = 32
 # A dual variable's upper bound is its row's cost. To allow for float32 rounding, it
 # counts as being at that bound once it reaches this fraction of the cost.
@@ -60,7 +64,7 @@ class DesignMatrix(NamedTuple):
 
 
 class WarmStart(NamedTuple):
-    """Initial multipliers and intercept, and the number of passes that they took."""
+    """Initial multipliers and intercept, and the number of passes spent on them."""
 
     multipliers: np.ndarray
     intercept: float
@@ -70,11 +74,11 @@ class WarmStart(NamedTuple):
 class _State(NamedTuple):
     """The arrays that the kernels change. Scalars are arrays of length one.
 
-    Invariants: `coef` is ``X.T @ (signs * multipliers)``, `imbalance` is
-    ``signs @ multipliers``, and `squared_norm` is that of `coef`. `active` starts with
-    the rows that have not been shrunk, and `unconverged` with those that get extra
-    passes. `slopes` has each row's absolute slope at its last visit, or 0 if it did not
-    move.
+    Invariants: `coef` is ``X.T @ (signs * multipliers)``, `imbalance` is ``signs @
+    multipliers``, and `squared_norm` is the squared norm of `coef`. The leading
+    elements of `active` are the rows that have not been shrunk, and those of
+    `unconverged` are the rows that get extra passes. `slopes` has each row's absolute
+    slope at its last visit, or 0 if its multiplier did not change.
     """
 
     coef: np.ndarray
@@ -97,10 +101,11 @@ def coordinate_descent(
     seed: int,
     start: WarmStart | None,
 ) -> Iterator[tuple[float, Solution]]:
-    """Optimise `coef` in place, from zeros. Yield the passes so far and the solution.
+    """Optimise `coef` in place. It must start as zeros.
 
-    The caller decides when to stop. A pass over a fraction of the rows counts as that
-    fraction of a pass.
+    Repeatedly yields the number of passes so far and the current solution, until the
+    caller stops or `max_passes` is reached. A pass over a fraction of the rows counts
+    as that fraction of a pass.
     """
     n_samples = len(problem.signs)
     state = _State(
@@ -188,8 +193,9 @@ def _run_passes(
     """Sweep the active rows until their gap meets `target_tol`, or `budget` is spent.
 
     Returns the number of row visits. Near-duplicate rows, such as an article and its
-    update, exchange their multipliers in tiny steps long after the rest have converged.
-    So after a slow pass, the few rows with the largest slopes get many extra passes.
+    update, keep shifting weight from one multiplier to the other in tiny steps, long
+    after the other rows have converged. So after a slow pass, the few rows with the
+    largest slopes get many extra passes.
     """
     visits, threshold, last_gap = 0, np.inf, np.inf
     state.squared_norm[0] = squared_norm(state.coef)
@@ -233,12 +239,13 @@ def _sweep(
     rho: float,
     threshold: float,
 ) -> tuple[int, float, float]:
-    """Minimise the dual along each of the first `n_rows` of `rows`, in random order.
+    """Take a coordinate step for each row in ``rows[:n_rows]``, in random order.
 
-    Keeps the invariants of `state`. Shrinking: a row is removed from `rows` if it is at
-    a bound and its slope points outwards by more than `threshold`. Returns the number
-    of rows that remain, their gap, and the RMS slope of those that moved. Gaps and
-    slopes are measured when each row is visited.
+    Each step minimises the dual over the row's multiplier, and keeps the invariants of
+    `state`. Shrinking: a row is removed from `rows` if its multiplier is at a bound and
+    its slope points past that bound by more than `threshold`. Returns the number of
+    rows that remain, their part of the duality gap, and the RMS slope of the rows whose
+    multipliers changed. Gaps and slopes are measured when each row is visited.
     """
     indptr, indices, data, squared_norms = design
     coef, multipliers = state.coef, state.multipliers
@@ -295,7 +302,11 @@ def prefetch_rows(
 
 @kernel
 def _unshrink(problem: Problem, state: _State, scores: np.ndarray) -> int:
-    """Activate every row that its slope does not hold at a bound, and count them."""
+    """Rebuild the list of active rows from all rows, and return its length.
+
+    A row is left out if its multiplier is at a bound and its slope points past that
+    bound.
+    """
     n_active = 0
     for i in range(len(scores)):
         shortfall = 1.0 - problem.signs[i] * (scores[i] + state.intercept[0])
@@ -323,6 +334,7 @@ def _fill_scores(
 
 @kernel(fastmath=REASSOCIATE)
 def _weighted_distance(a: np.ndarray, b: np.ndarray, squares: np.ndarray) -> float:
+    """Compute ``sum((a - b) * sqrt(squares))``, where ``a >= b`` elementwise."""
     total = 0.0
     for i in range(len(a)):
         total += (a[i] - b[i]) * np.sqrt(squares[i])

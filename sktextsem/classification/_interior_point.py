@@ -2,7 +2,7 @@
 
 It takes Mehrotra's predictor-corrector steps, by solving the normal equations in
 feature space (Ferris and Munson, 2002). A few dozen steps reach nearly full precision,
-whatever the scale of the features and however large C is.
+regardless of the scale of the features and of the size of C.
 """
 
 from collections.abc import Iterator
@@ -23,23 +23,25 @@ from sktextsem.classification._problem import (
     make_feasible,
 )
 
-# The largest linear system has this order. It takes 32 MB, and is factored in under a
-# second.
+# The maximum order (number of unknowns) of the linear system. A system of this order
+# takes 32 MB, and is factored in under a second.
 MAX_ORDER = 2000
 # The number of cells of X that are made dense at a time.
 _BLOCK_CELLS = 2**18
 # Up to this many multiplications per step, use QR, which is slower but more accurate.
 _MAX_QR_WORK = 2**20
 _FRACTION_TO_BOUNDARY = 0.995
-# After this many steps without a smaller gap, rounding is assumed to prevent progress.
+# After this many steps near the solution that do not halve the duality gap, rounding
+# error is assumed to prevent further progress.
 _PATIENCE = 5
 
 
 class RowBasis:
-    """X in a basis with no more dimensions than X has rows or used columns.
+    """X's rows in a basis of at most ``min(n_rows, n_used_columns)`` dimensions.
 
-    `rows` has the same inner products as X. If X is wide, it comes from a pivoted
-    Cholesky factorisation of the Gram matrix.
+    `rows` has the same pairwise inner products as the rows of X. If X has more used
+    columns than rows, `rows` comes from a pivoted Cholesky factorisation of the Gram
+    matrix.
     """
 
     def __init__(self, X: Features) -> None:
@@ -69,10 +71,10 @@ class RowBasis:
 class _Point(NamedTuple):
     """An iterate, or a step from one.
 
-    `distances` has each multiplier's distance from 0 and, for the hinge loss, a second
-    row with its distance from its cost. `slack` has the complementary variables: how
-    far the row's margin is above 1, and how far below. At the solution,
-    ``distances * slack`` is zero.
+    The first row of `distances` has each multiplier's distance from 0. For the hinge
+    loss, a second row has its distance from its upper bound, the cost. `slack` has the
+    complementary variables: how far each sample's margin is above 1 and, in the second
+    row, how far it is below 1. At the solution, ``distances * slack`` is zero.
     """
 
     coef: np.ndarray
@@ -86,9 +88,10 @@ class _Point(NamedTuple):
 
 
 def interior_point(X: Features, problem: Problem) -> Iterator[tuple[int, Solution]]:
-    """Yield the steps so far and the best solution, until rounding stops progress.
+    """Yield the number of steps so far and the best solution so far.
 
-    It also yields within a step, so that the caller can check for Ctrl-C.
+    The iteration ends when rounding error prevents further progress. Values are also
+    yielded during a step, so that the caller can check for Ctrl-C.
     """
     n_bounds = 1 if problem.squared else 2
     distances = np.tile(problem.costs / 2, (n_bounds, 1))
@@ -107,7 +110,8 @@ def interior_point(X: Features, problem: Problem) -> Iterator[tuple[int, Solutio
         scores = X @ point.coef
         solution = _evaluate(X, problem, point, scores)
         # Far from feasibility the gap is much larger than the objective and falls
-        # slowly, so only late steps count as stalled.
+        # slowly. So a step counts as stalled only once the complementarity is small
+        # compared with both.
         reference = min(best.gap, best.objective)
         is_late = point.complementarity < 0.01 * reference
         n_steps, n_stalled = n_steps + 1, n_stalled + is_late
@@ -150,11 +154,12 @@ class _NewtonSystem:
         self.residual = self._multiply_transposed(signs * multipliers)
         self.residual[: X.shape[1]] -= point.coef
         self.matrix: Any = np.diag(np.arange(self.order) < X.shape[1]).astype(float)
-        # With QR, `matrix` holds the Cholesky factor, to twice as many digits.
+        # With QR, `matrix` holds the Cholesky factor of the normal equations. It is
+        # computed without forming them, and so has twice as many correct digits.
         self.uses_qr = X.shape[0] * self.order**2 <= _MAX_QR_WORK
 
     def accumulate(self) -> Iterator[None]:
-        """Sum the matrix of the normal equations, yielding after each block of rows."""
+        """Build the normal equations' matrix, yielding after each block of rows."""
         n_samples, n_features = self.X.shape
         for rows in gen_batches(n_samples, max(_BLOCK_CELLS // (n_features + 1), 512)):
             part, roots = self.X[rows], np.sqrt(self.weights[rows, None])
@@ -169,7 +174,7 @@ class _NewtonSystem:
             yield
 
     def advance(self) -> _Point:
-        """Take the predictor's step, corrected towards the central path."""
+        """Return the next iterate, after a predictor-corrector step."""
         point, costs = self.point, self.problem.costs
         factor = self.matrix, False
         if not self.uses_qr:
@@ -178,7 +183,8 @@ class _NewtonSystem:
         step = self._solve(factor, np.zeros_like(point.distances))
         current = point.complementarity
         predicted = _take_step(point, step, 1.0).complementarity
-        # Weighted by cost, so that a row of weight 3 follows the path of 3 copies.
+        # The centring target is proportional to each row's cost, so that a row of
+        # weight 3 gives the same iterates as 3 copies of that row.
         centering = current / (len(point.distances) * costs.sum()) * costs
         step = self._solve(
             factor, (predicted / current) ** 3 * centering - step.distances * step.slack
@@ -201,9 +207,10 @@ class _NewtonSystem:
             0.0,
             self.weights * signed_shortfalls,
         )
-        # Near the solution the weights are huge, and so is the rounding error in
-        # `change`. One round of iterative refinement removes it. That keeps the
-        # multipliers feasible, so that the gap is a valid bound.
+        # Near the solution `self.weights` are huge, and so is the rounding error in
+        # `change`. The second iteration of this loop removes that error (iterative
+        # refinement). This keeps the multipliers feasible, so that the gap is a valid
+        # bound.
         for _ in range(2):
             right = self.residual + self._multiply_transposed(change)
             right[:n_features] -= coef

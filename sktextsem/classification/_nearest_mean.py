@@ -23,7 +23,8 @@ from sktextsem.classification._base import (
     exact_labels,
 )
 
-# A batch of dense distances this size takes about 0.1 s, so Ctrl-C is noticed.
+# A batch of dense distances with this many multiplications takes about 0.1 s, so Ctrl-C
+# is handled promptly.
 _MULTIPLICATIONS_PER_BATCH = 2**27
 
 
@@ -51,7 +52,7 @@ class NearestMean(ScoringClassifier):
     n_features_in_ : int
         The number of features.
     feature_names_in_ : ndarray of shape (n_features_in_,)
-        Their names, if X had string column names.
+        The names of the features, if X had string column names.
 
     See Also
     --------
@@ -116,7 +117,7 @@ class NearestMean(ScoringClassifier):
         y : array-like of shape (n_samples,)
             The labels.
         classes : array-like of shape (n_classes,), default=None
-            Every label that will occur. The first call needs it.
+            Every label that will occur. It is required in the first call.
         sample_weight : array-like of shape (n_samples,), default=None
             The weight of each row.
 
@@ -155,9 +156,10 @@ class NearestMean(ScoringClassifier):
         Returns
         -------
         ndarray of shape (n_samples, n_classes), or (n_samples,) for two classes
-            The negated distance, or the cosine, which is 0 if the row or the mean
-            is all zeros. For two classes, the second's score minus the first's. A
-            class that `partial_fit` has not yet seen scores minus infinity.
+            The negated Euclidean distance, or the cosine similarity. The cosine is 0 if
+            the row or the mean is all zeros. For two classes, the result is the second
+            class's score minus the first's. A class that `partial_fit` has not yet seen
+            scores minus infinity.
         """
         return self._checked_scores(X)
 
@@ -213,7 +215,8 @@ def _weighted_means(
         "Use fewer features.",
     )
     if not isinstance(X, np.ndarray):
-        # In Fortran order, so that ``X @ centroids.T`` does not have to copy the means.
+        # Build the means in Fortran order, so that ``X @ centroids.T`` does not have to
+        # copy them.
         lengths = np.diff(X.indptr)
         cells = np.repeat(codes, lengths)
         cells += X.indices * np.int64(len(counts))
@@ -242,7 +245,8 @@ def _negated_distances(X: Features, centroids: np.ndarray) -> np.ndarray:
         scores += row_norms(X, squared=True)[:, None]
         np.sqrt(np.maximum(scores, 0, out=scores), out=scores)
     else:
-        # cdist subtracts first, which stays accurate far from the origin.
+        # cdist subtracts the vectors before squaring, so it stays accurate for points
+        # far from the origin.
         scores = np.empty((len(X), len(centroids)))
         centroids = np.ascontiguousarray(centroids)
         for rows in gen_batches(

@@ -1,8 +1,9 @@
 """The binary SVM problem that the solvers share, and its duality gap.
 
 The primal objective is ``||w||^2 / 2 + sum(costs * loss(signs * (X @ w + b)))``. The
-dual has a multiplier for each row, at least 0, and for the hinge loss at most the row's
-cost. With an intercept, it also requires ``signs @ multipliers == 0``.
+dual has a multiplier for each row. A multiplier is at least 0 and, for the hinge loss,
+at most the row's cost. With an intercept, the dual also requires ``signs @ multipliers
+== 0``.
 
 Throughout, a row's `shortfall` is ``1 - sign * (x @ w + b)``, whose positive part is
 the hinge loss.
@@ -19,7 +20,11 @@ ROUNDING = 1e-14
 
 
 class Problem(NamedTuple):
-    """Each row's sign (1 or -1) and cost (C times its weight), and the model's form."""
+    """The labels and settings of one binary SVM.
+
+    `signs` has each row's label, 1 or -1, and `costs` has C times each row's weight.
+    `squared` selects the squared hinge loss instead of the hinge loss.
+    """
 
     signs: np.ndarray
     costs: np.ndarray
@@ -44,9 +49,10 @@ class Solution(NamedTuple):
     def is_within(self, tol: float) -> bool:
         """Check whether the gap guarantees ``||w - best w|| <= sqrt(tol) * ||w||``.
 
-        The tolerance is relative to the norm of w, because distances are scores divided
-        by it. A tolerance relative to the objective would leave w inaccurate when the
-        loss dominates, as it does for features of small scale.
+        The tolerance is relative to the norm of w, because a signed distance is a score
+        divided by that norm. A tolerance relative to the objective would leave w
+        inaccurate when the loss dominates the objective, as it does for features of
+        small scale.
         """
         return self.gap <= max(
             tol * 0.5 * squared_norm(self.coef), ROUNDING * self.objective
@@ -82,9 +88,10 @@ def loss_and_gap(
 ) -> tuple[float, float]:
     """Sum the rows' losses, and their terms of the duality gap.
 
-    For feasible multipliers, the whole gap is the second sum plus half the squared
-    distance from w to ``X.T @ (signs * multipliers)``. No term is negative, so this is
-    accurate even when the primal and dual objectives agree to many digits.
+    For feasible multipliers, the whole duality gap is the sum of the rows' terms plus
+    half the squared distance from w to ``X.T @ (signs * multipliers)``. No term is
+    negative, so this sum is accurate even when the primal and dual objectives agree to
+    many digits.
     """
     loss = gap = 0.0
     for i in range(len(scores)):
@@ -112,7 +119,8 @@ def make_feasible(
 ) -> None:
     """Fill `feasible` with multipliers that satisfy the intercept's constraint.
 
-    The multipliers of the sign with the larger sum are scaled down.
+    The constraint is that the multipliers of the positive rows and of the negative rows
+    have equal sums, so those with the larger sum are scaled down.
     """
     positive = _sum_by_sign(problem.signs, multipliers, 1.0)
     negative = _sum_by_sign(problem.signs, multipliers, -1.0)
@@ -150,11 +158,12 @@ def constant_model(problem: Problem) -> tuple[float, float]:
 
 
 def central_intercept(problem: Problem, scores: np.ndarray) -> float:
-    """Find the intercept that minimises the hinge loss; if many do, the midpoint.
+    """Find the intercept that minimises the hinge loss, or the midpoint of a tie.
 
     As a function of the intercept, the loss is piecewise linear. Its slope starts at
-    minus the total cost of the positive rows, and rises by a row's cost where that
-    row's margin is 1. So its minimum is at a weighted quantile of those breakpoints.
+    minus the total cost of the positive rows. Each row has a breakpoint, the intercept
+    at which its margin is 1, and there the slope rises by the row's cost. The minimum
+    is therefore at a weighted quantile of the breakpoints.
     """
     breakpoints = problem.signs - scores
     order = np.argsort(breakpoints)

@@ -32,12 +32,14 @@ from sktextsem.classification._base import (
 )
 from sktextsem.classification._problem import BinarySVM, Solution
 
-# The hinge loss limits each row's influence to C, so a class that the rest far
-# outnumber ends up inside its own margin. With up to this many classes, or up to this
-# fraction of a class's rows inside the margin, that cost less than a point of accuracy
-# on the labelled corpora.
+# The hinge loss limits each row's influence to C, so if a class is far outnumbered by
+# the rest, its rows end up inside its margin. loss="auto" uses the squared hinge if
+# there are more than _MAX_HINGE_CLASSES classes and more than _MAX_VIOLATION_RATE of a
+# class's rows are inside the margin. Within either limit, the hinge lost less than a
+# point of accuracy on the labelled corpora.
 _MAX_HINGE_CLASSES, _MAX_VIOLATION_RATE = 5, 0.25
-# A row with this score is on the margin, to within the solvers' tolerance.
+# A row with at least this score has reached the margin, to within the solvers'
+# tolerance.
 _ON_MARGIN = 0.99
 
 
@@ -62,21 +64,24 @@ class OvAMarginSVM(ScoringClassifier):
         ``"auto"`` is always the hinge.
     decision : {"auto", "distance", "score"}, default="auto"
         How the SVMs are compared: by the signed distance ``(w.x + b) / ||w||``, or by
-        the score ``w.x + b``. ``"auto"`` keeps the distance unless the training data
-        show it to be worse, or ``loss="auto"`` chose the squared hinge.
+        the score ``w.x + b``. ``"auto"`` chooses between the two by their estimated
+        leave-one-out accuracy on the training data, and usually prefers the distance if
+        they are close. It uses the score if ``loss="auto"`` chose the squared hinge.
     fit_intercept : bool, default=True
         Whether to fit b. Without it, every boundary passes through the origin.
     class_weight : dict, "balanced" or None, default=None
-        A factor on the weights of each class's rows, in every SVM. It is 1 for a class
-        that a dict omits. ``"balanced"`` gives all classes equal total weight.
-        A label that is a number may be written as a string, as in JSON.
+        A factor that multiplies the weights of each class's rows, in every SVM. A class
+        that the dict omits gets the factor 1. ``"balanced"`` gives all classes equal
+        total weight. A numeric label may be written as a string, as in JSON.
     tol : float, default=1e-6
         Training stops when the duality gap is at most ``tol * ||w||^2 / 2``. The
-        objective's relative error is then at most `tol`. If rounding stops progress
-        earlier, 1e-4 is accepted without a warning.
+        objective's relative error is then at most `tol`. If rounding error stops
+        progress before that, a solution that meets ``tol=1e-4`` is accepted without a
+        warning.
     max_iter : int, default=10000
         The maximum number of passes over the data for each SVM. A pass over a fraction
-        of the rows counts as that fraction of a pass.
+        of the rows counts as that fraction of a pass, and a step of the interior-point
+        solver counts as one pass.
     n_jobs : int, default=None
         The number of threads, each of which trains a class at a time.
     random_state : int, RandomState or None, default=None
@@ -89,8 +94,8 @@ class OvAMarginSVM(ScoringClassifier):
     classes_ : ndarray of shape (n_classes,)
         The labels, sorted. A class whose weights are all zero is left out.
     coef_ : ndarray of shape (n_svms, n_features)
-        Each SVM's w. There is one for each class, but two classes share one,
-        which is positive for the second.
+        Each SVM's w. There is one SVM for each class, except that two classes share a
+        single SVM, whose score is positive for the second class.
     intercept_ : ndarray of shape (n_svms,)
         Each SVM's b.
     margin_ : ndarray of shape (n_svms,)
@@ -98,7 +103,7 @@ class OvAMarginSVM(ScoringClassifier):
     decision_ : {"distance", "score"}
         How the SVMs are compared.
     loss_ : {"hinge", "squared_hinge"}
-        The loss that they were trained with.
+        The loss that the SVMs were trained with.
     n_support_ : ndarray of shape (n_svms,)
         The number of support vectors of each SVM, on both sides together.
     n_iter_ : int
@@ -106,18 +111,19 @@ class OvAMarginSVM(ScoringClassifier):
     n_features_in_ : int
         The number of features.
     feature_names_in_ : ndarray of shape (n_features_in_,)
-        Their names, if X had string column names.
+        The names of the features, if X had string column names.
 
     See Also
     --------
-    NearestMean : Nothing to tune, and it can find a class that others surround.
+    NearestMean : Needs no tuning, and can predict a class that lies between others.
     sklearn.svm.LinearSVC : Penalises the intercept, and always compares scores.
 
     Notes
     -----
-    If no hyperplane helps to separate a class from the rest, as when it lies between
-    two others, its optimal w is zero. `fit` then warns, and replaces ``||w||`` by a
-    millionth of the norm that the data's scale suggests.
+    If no hyperplane helps to separate a class from the rest, as when the class lies
+    between two others, its optimal w is zero. `fit` then warns. To keep `margin_`
+    finite, it replaces ``||w||`` by a millionth of the norm expected from the scale of
+    the data.
 
     References
     ----------
@@ -180,8 +186,9 @@ class OvAMarginSVM(ScoringClassifier):
         -------
         self
         """
-        # Imported late, because `_core.lanes` depends on numba's internals, and a
-        # stored model must still predict if those change.
+        # Imported here, because the solvers use `_core.lanes`, which depends on numba's
+        # internals. A stored model must still be able to predict if those internals
+        # change.
         from sktextsem.classification._training import Trainer
 
         self._check_parameters()
@@ -251,7 +258,8 @@ class OvAMarginSVM(ScoringClassifier):
 
     def _scores(self, X: Features) -> np.ndarray:
         if not isinstance(X, np.ndarray) and X.nnz < X.shape[1]:
-            # A product with all of coef_ would first copy it, to transpose it.
+            # Select only the columns that X uses. Multiplying by all of `coef_` would
+            # first make a transposed copy of it.
             columns, X = drop_unused_columns(X)
             scores = X @ self.coef_.T[columns]
         else:
@@ -310,7 +318,9 @@ class OvAMarginSVM(ScoringClassifier):
         given, labels = self.class_weight or {}, classes.tolist()
         if not isinstance(labels[0], str):
             given = {label_from_json(key): factor for key, factor in given.items()}
-        # As in scikit-learn: a fold may lack a class, but a misspelt one is an error.
+        # As in scikit-learn, a key that is not in y is allowed if every class in y has
+        # a key, since a cross-validation fold may lack a class. Otherwise the key is
+        # probably misspelt.
         if set(given) - set(labels) and set(labels) - set(given):
             raise ValueError(
                 f"class_weight names {list(set(given) - set(labels))}, which y does "
@@ -340,11 +350,12 @@ class OvAMarginSVM(ScoringClassifier):
 class DecisionRuleSelector:
     """Choose between "distance" and "score", by approximate leave-one-out accuracy.
 
-    An SVM fits its training rows too well for them to separate the two rules. So each
-    row's own term in w, its multiplier times its squared norm, is subtracted from its
-    score (Jaakkola and Haussler, 1999). If the row were really left out, other support
-    vectors would partly make up for it, the more so the more they outnumber the
-    features. The term is scaled down accordingly.
+    An SVM fits its training rows so well that the training accuracy cannot show which
+    rule is better. So each row's own contribution to its score, which is its multiplier
+    times its squared norm, is subtracted (Jaakkola and Haussler, 1999). If the row were
+    really left out, other support vectors would partly compensate, especially if they
+    outnumber the features. The contribution is therefore multiplied by ``n_features /
+    (n_features + n_support)``.
     """
 
     def __init__(
@@ -383,9 +394,10 @@ class DecisionRuleSelector:
     def best_rule(self) -> str:
         """Return "distance", unless "score" is better by more than a standard error.
 
-        If no row of a class reaches its margin, as happens with few examples, then C
-        and not the data determines the norm of w. If that holds for most classes,
-        "score" is preferred instead.
+        If no row of a class reaches its margin, as happens with few examples, then the
+        norm of w is determined by C rather than by the data. If that holds for most
+        classes, the preference is reversed: return "score", unless "distance" is better
+        by more than a standard error.
         """
         by_score, by_distance = self._predictions == self._codes
         lost = self._weights[by_score & ~by_distance].sum()

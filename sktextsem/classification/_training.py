@@ -32,19 +32,24 @@ from sktextsem.classification._problem import (
 )
 from sktextsem.classification._warm_start import GROUP_SIZE, WarmStarter, min_group_size
 
-# The lower limit on ||w||, as a fraction of the norm that the data's scale suggests.
+# The lower limit on ||w||, as a fraction of the norm expected from the scale of the
+# data (see `Trainer.min_norm`).
 _MIN_NORM_FRACTION = 1e-6
 # If the optimal w is zero, rounding leaves a gap of up to this fraction of the
 # objective.
 _DEGENERATE_GAP = 1e-6
-# Identical rows of opposite classes can keep the gap above a tighter tol than this.
+# The tolerance that is accepted if the solver stalls. Identical rows of opposite
+# classes can make a tighter tolerance unreachable.
 _DEGENERATE_TOL = 1e-4
-# Up to this order, or this many multiplications per step, the interior-point method is
-# so fast that coordinate descent is skipped.
+# If the interior-point method's linear system has at most this order, or a step takes
+# at most this many multiplications, that method is so fast that coordinate descent is
+# skipped.
 _SMALL_ORDER, _SMALL_STEP = 16, 2**21
-# Further passes would be spent on a few slow rows, which is faster class by class.
+# The maximum number of passes of the joint warm start. Further passes would be spent on
+# a few slowly converging rows, and those are faster to finish class by class.
 _MAX_WARM_START_PASSES = 64
-# After this many passes, few multipliers still reach or leave their upper bound.
+# The number of passes that `margin_violation_rate` runs. After these, few multipliers
+# still reach or leave their upper bound.
 _TRIAL_PASSES = 3
 
 
@@ -92,7 +97,8 @@ class Trainer:
         self.min_norm = _MIN_NORM_FRACTION * min(1 / spread, costs.sum() * spread)
         self.descent_budget = self._descent_budget()
         self.cancelled = Event()
-        # Both are costly, so they are built only if a class needs them.
+        # The warm starter and the row basis are costly to build, so each is built only
+        # when a class first needs it.
         self._warm_starter: WarmStarter | None = None
         self._row_basis: RowBasis | None = None
         self._lock = Lock()
@@ -108,9 +114,10 @@ class Trainer:
     ) -> tuple[np.ndarray, list[BinarySVM]]:
         """Train each class in `targets` against the rest.
 
-        Returns the weights, with a row for each class, and the other fitted attributes.
-        `observe` is called for each class in order, with its full solution, which is
-        too large to keep for all classes.
+        Returns the coefficients, with a row for each class, and each SVM's other fitted
+        attributes. `observe` is called for each class in order, with that class's full
+        solution. The solutions are not returned, because together they would take too
+        much memory.
         """
         self.cancelled.clear()
         coef, svms = np.zeros((len(targets), self.X.shape[1])), []
@@ -145,15 +152,15 @@ class Trainer:
                         svms.append(svm)
                         if observe:
                             observe(svm, solution)
-            finally:  # on Ctrl-C, the pool waits for the running classes
+            finally:  # stop the running classes, or Ctrl-C would wait for them
                 self.cancelled.set()
         return coef, svms
 
     def margin_violation_rate(self) -> float:
-        """Estimate the fraction of a class's own rows that violate the hinge's margin.
+        """Estimate the fraction of a class's rows that violate the margin.
 
-        This is a mean over up to `GROUP_SIZE` classes, after a few passes with a fixed
-        seed.
+        The estimate is a mean over up to `GROUP_SIZE` classes, each trained with the
+        hinge loss for a few passes and with a fixed seed.
         """
         n_classes = self.codes.max() + 1
         targets = np.linspace(0, n_classes - 1, min(n_classes, GROUP_SIZE)).astype(int)
@@ -185,8 +192,8 @@ class Trainer:
     def _descent_budget(self) -> float:
         """Return the number of passes that coordinate descent may take.
 
-        That is about as long as the interior-point method would take, or `max_iter` if
-        X is too large for that method.
+        These passes take about as long as the interior-point method would. If X is too
+        large for that method, the budget is `max_iter`.
         """
         n_samples, order = self.X.shape[0], min(self.X.shape)
         if not isinstance(self.X, np.ndarray) and order > MAX_ORDER:
@@ -196,8 +203,8 @@ class Trainer:
         step = n_samples * order**2
         if order <= _SMALL_ORDER or step <= _SMALL_STEP:
             return 0
-        # That method takes about 25 steps, and BLAS multiplies about 25 times as fast
-        # as coordinate descent, so the two factors cancel.
+        # The interior-point method takes about 25 steps, and BLAS multiplies about 25
+        # times as fast as coordinate descent, so the two factors cancel.
         passes = step / (len(self.design.data) + 16 * n_samples)
         return min(passes, self.max_iter / 2)
 
@@ -241,7 +248,8 @@ class Trainer:
         is_constant = is_no_better or (
             norm <= self.min_norm and solution.is_within(self.tol)
         )
-        is_stalled = n_iter < self.max_iter  # if tol is not met, rounding stopped it
+        # A solver that stopped early without meeting tol was stalled by rounding error.
+        is_stalled = n_iter < self.max_iter
         tol = max(self.tol, _DEGENERATE_TOL) if is_stalled else self.tol
         coef[:] = 0.0 if is_constant else solution.coef
         intercept = constant if is_constant else solution.intercept

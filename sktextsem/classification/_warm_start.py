@@ -1,9 +1,9 @@
 """The first passes of coordinate descent, for sixteen classes at once with SIMD.
 
-A column's weights in sixteen SVMs fill one cache line, so visiting a row for all of
-them costs little more than for one. Single precision is enough: any multipliers within
-their bounds are a valid start, and `coordinate_descent` then finishes each class in
-double precision.
+One feature's coefficients in sixteen SVMs fill one cache line, so visiting a row for
+all sixteen classes costs little more than visiting it for one. Single precision is
+enough: any multipliers within their bounds are a valid start, and `coordinate_descent`
+then finishes each class in double precision.
 """
 
 from collections.abc import Callable, Sequence
@@ -25,17 +25,20 @@ from sktextsem.classification._coordinate_descent import (
 from sktextsem.classification._problem import Problem, constant_model
 
 GROUP_SIZE = 2 * lanes.WIDTH
-# If a pass leaves this fraction of the gap, a few rows or rounding limit the progress.
+# A pass counts as slow if the duality gap after it is more than this fraction of the
+# previous gap. Progress is then limited by a few rows or by rounding error.
 _SLOW_GAP_RATIO = 0.7
-# Rows that did not move are skipped, except in one pass out of this many.
+# Rows whose multipliers did not change at their last visit are skipped, except in one
+# pass out of this many.
 _FULL_PASS_EVERY = 4
 # The cost of visiting a row for a whole group, in units of a visit for one class.
 _SPARSE_COST, _DENSE_COST = 1.5, 12.0
 # Steps are lengthened by this factor, as in successive over-relaxation.
 _OVER_RELAXATION = 1.15
-# Rows whose squared step is this many times the mean get extra visits.
+# Rows whose squared step is more than this many times the mean get extra visits. This
+# is also the maximum number of those visits per row and pass.
 _UNCONVERGED_RATIO = 8
-# Up to this many weights stay in the CPU cache, and need no prefetching.
+# Up to this many coefficients fit in the CPU cache, and need no prefetching.
 _MAX_CACHED_WEIGHTS = 2**17
 # Costs are clipped to this range, so that their squares fit in float32.
 _COST_RANGE = 1e-15, 1e15
@@ -46,9 +49,10 @@ _INTERCEPT, _IMBALANCE, _SQUARED_NORM, _GAP, _N_MOVED = range(
 
 
 class _Group(NamedTuple):
-    """The state of a group of classes, as flat tables with a lane for each class.
+    """The state of a group of classes, as flat tables with a SIMD lane per class.
 
-    `duals` are the multipliers times their signs, and `coef` is ``X.T @ duals``. Row
+    `duals` are the multipliers times their signs, and `coef` is ``X.T @ duals``.
+    `totals` has five running totals for each class, at the offsets defined above. Row
     i's signs start at ``signs[sign_offsets[i]]``. `squared_steps` has the square of
     each row's largest step at its last visit.
     """
@@ -62,7 +66,7 @@ class _Group(NamedTuple):
 
 
 def min_group_size(design: DesignMatrix) -> float:
-    """Return the number of classes from which a joint visit to a row is cheaper."""
+    """Return the group size at which a joint pass costs the same as separate passes."""
     return _DENSE_COST if design.indices is None else _SPARSE_COST
 
 
@@ -100,8 +104,9 @@ class WarmStarter:
     ) -> list[WarmStart]:
         """Return a warm start for each class in `targets`.
 
-        The signs of `problem` are ignored. Passes stop when the gaps look small enough,
-        or when so few multipliers move that it is faster to go on class by class.
+        The signs of `problem` are ignored. The passes stop when the estimated duality
+        gap is small enough, when it falls slowly, or when so few multipliers change
+        that it is faster to continue class by class.
         """
         n_samples = len(codes)
         group = self._new_group(codes, targets, problem)
@@ -156,7 +161,7 @@ class WarmStarter:
     def _new_group(
         self, codes: np.ndarray, targets: Sequence[int], problem: Problem
     ) -> _Group:
-        """Start each class at its best constant model. Unused lanes never move."""
+        """Start each class at its best constant model. Unused SIMD lanes stay at 0."""
         lane_of = np.full(codes.max() + 1, GROUP_SIZE)
         lane_of[targets] = np.arange(len(targets))
         totals = np.zeros(5 * GROUP_SIZE, np.float32)
@@ -177,9 +182,10 @@ class WarmStarter:
 
 
 def _unconverged_rows(squared_steps: np.ndarray) -> np.ndarray:
-    """List the few rows that moved far more than the rest, each several times.
+    """List the few rows whose steps were far above the mean, each several times.
 
-    These are near-duplicate rows, which exchange their multipliers in tiny steps.
+    These are near-duplicate rows, which shift weight from one multiplier to the other
+    in tiny steps.
     """
     n_moved = int(np.count_nonzero(squared_steps > 0))
     rows = np.flatnonzero(
@@ -200,7 +206,7 @@ def _sweep(
     group: _Group,
     rows: np.ndarray,
 ) -> None:
-    """Minimise every class's dual along each of `rows`.
+    """Take a coordinate step on every class's dual, for each row in `rows`.
 
     Changes `group`, and keeps its `coef` and `totals` consistent with its `duals`.
     """

@@ -1,9 +1,9 @@
 """Decomposing new rows under a fitted low-rank part.
 
 Let V be L's orthonormal basis and s its singular values. A row x gets the coordinates u
-that minimise ``huber(x - V u) + sum(ridge * u**2) / 2``, where
-``ridge = rank_penalty / s``. These are the whole problem's optimality conditions for
-one row, so a training row gets its own row of L back.
+that minimise ``huber(x - V u) + sum(ridge * u**2) / 2``, where ``ridge = rank_penalty /
+s``. This has the same optimality conditions as the full robust PCA problem has for that
+row, so for a training row it reproduces that row of L.
 
 Because V is orthonormal, the zeros of x add nothing to the gradient unless they are
 outliers. So only an active set of `cells` is visited: the non-zeros, and the zeros that
@@ -73,7 +73,7 @@ def _project_rows(
     threshold: float,
     run: Map,
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Compute each row's u, and its norm without outliers (NaN if not converged)."""
+    """Compute each row's u, and the norm of its row of X - S (NaN if unconverged)."""
     rank = len(spectrum)
     coordinates, norms = np.zeros((X.shape[0], rank)), np.zeros(X.shape[0])
     if rank:
@@ -138,11 +138,12 @@ def _minimize(
     threshold: float,
     u: np.ndarray,
 ) -> float:
-    """Minimise over u in place, by Newton's method. Return the cleaned row's norm.
+    """Minimise over u in place, by Newton's method. Return the row's norm in X - S.
 
-    An outlier adds no curvature to the Huber loss, which gives poor steps far from the
-    minimum. So outliers start with their weight in iteratively reweighted least
-    squares, and `damping` takes that weight towards zero.
+    An outlier adds no curvature to the Huber loss, which gives poor Newton steps far
+    from the minimum. So each outlier starts with the curvature that iteratively
+    reweighted least squares would give it, and `damping` reduces that curvature towards
+    zero at each step. Returns NaN if the method does not converge.
     """
     rank, size = len(u), len(cells)
     descent, step = np.empty(rank), np.empty(rank)
@@ -183,8 +184,8 @@ def _solve_newton_step(
 ) -> None:
     """Fill `step` with the Newton step, by preconditioned conjugate gradients.
 
-    The system is ``(1 + ridge - V.T @ diag(lost_curvature) @ V) @ step = residual``. It
-    takes at most one iteration more than there are outliers. Overwrites `residual`.
+    The system is ``(1 + ridge - V.T @ diag(lost_curvature) @ V) @ step = residual``.
+    With n outliers, solving it takes at most n + 1 iterations. Overwrites `residual`.
     """
     rank = len(step)
     direction, image = np.zeros(rank), np.empty(rank)

@@ -1,4 +1,7 @@
-"""Choosing the two penalties from the noise, so that no few rows determine them."""
+"""Choosing the two penalties from an estimate of the noise.
+
+The estimate is robust: a small number of unusual rows cannot determine it.
+"""
 
 import numpy as np
 import scipy.sparse as sp
@@ -8,26 +11,27 @@ from sktextsem._core.hashing import group_duplicates
 
 # Three standard deviations of normal noise, in units of its median absolute value.
 _OUTLIER_THRESHOLD = 3 * 1.4826
-# A step multiplies a penalty by a factor between these two, or leaves it unchanged.
-# L could not follow a faster decrease.
+# Each step multiplies a penalty by a factor between these two values, or leaves it
+# unchanged. If the penalties fell faster, the updates of L could not keep up.
 _FASTEST_DECAY, _SLOWEST_DECAY = 0.85, 0.99
 # The lower limit on the noise. Noiseless data would otherwise take the penalties to 0.
 _MIN_NOISE = 1e-6
 # The relative tolerance of the spectral norm, which is estimated from below.
 _NORM_TOL = 0.01
-# How many of the noisiest rows, and of the noisiest columns, have their norms capped:
-# the number or the fraction, whichever is less. Each may then become a component, so
-# the number bounds the cost.
+# `_cap_norms` caps the norms of this number or this fraction of the rows, whichever is
+# less, and likewise of the columns. Each capped row or column may then become a
+# component of L, so _MAX_CAPPED bounds the extra cost.
 _MAX_CAPPED, _MAX_CAPPED_FRACTION = 30, 0.05
 # The noise is estimated from this many cells, whose median is accurate to about 1%.
 _SAMPLE_SIZE = 2**14
-# A row with more copies than this, such as an automatic reply, is fitted only once.
-# Also the most rows that can be oversized: more of them are a real group.
+# This limit has two uses. A row with more copies than this, such as an automatic reply,
+# is fitted only once. And at most this many rows can count as oversized, because a
+# larger number of them is a real group in the data.
 _MAX_ATYPICAL_ROWS = 10
-# A row is oversized if its total is this many times the total that all but
-# _MAX_ATYPICAL_ROWS rows stay under.
+# A row is oversized if the sum of its absolute values is more than this many times the
+# largest such sum that remains when the _MAX_ATYPICAL_ROWS largest are ignored.
 _OVERSIZED_RATIO = 3
-# Fewer rows than this do not show what is typical, so all of them are fitted.
+# With fewer rows than this, a typical row cannot be estimated, so all rows are fitted.
 _MIN_ROWS = 100
 
 
@@ -36,8 +40,9 @@ def select_fitting_rows(X: sp.csr_matrix) -> np.ndarray:
 
     It excludes oversized rows, and all but the first copy of a frequently repeated row.
     """
-    # A random projection hashes the rows at any scale, which `digest_rows`, in float32,
-    # does not. A huge value can hide a difference, so matches are also compared.
+    # Hash the rows by a random projection, which works at any scale; `digest_rows` does
+    # not, because it uses float32. One huge value can hide the differences in a row's
+    # other cells, so rows with equal hashes are also compared cell by cell.
     keys = X @ np.random.default_rng(0).uniform(1, 2, X.shape[1])
     firsts, groups = group_duplicates(np.nan_to_num(keys))
     repeats = np.flatnonzero(np.bincount(groups)[groups] > _MAX_ATYPICAL_ROWS)
@@ -53,8 +58,8 @@ def select_fitting_rows(X: sp.csr_matrix) -> np.ndarray:
     for row in np.flatnonzero(
         is_selected & (totals > _OVERSIZED_RATIO * typical_total)
     ):
-        # Judge by the median cell: a few large cells are outliers, and no reason to
-        # drop the row.
+        # Estimate the row's total from its median cell. If only a few cells are large,
+        # they are outliers for S to absorb, and the row is kept.
         cells = np.abs(X.data[X.indptr[row] : X.indptr[row + 1]])
         is_selected[row] = (
             len(cells) * np.median(cells) <= _OVERSIZED_RATIO * typical_total
@@ -63,7 +68,7 @@ def select_fitting_rows(X: sp.csr_matrix) -> np.ndarray:
 
 
 def sample_nonzeros(X: sp.csr_matrix) -> np.ndarray:
-    """Sample positions in ``X.data``, so that no few rows or columns dominate.
+    """Sample positions in ``X.data``, giving less weight to full rows and columns.
 
     A cell's probability is inversely proportional to the numbers of non-zeros in its
     row and in its column. Otherwise one long text, or many similar texts, would fill
@@ -82,12 +87,14 @@ def sample_nonzeros(X: sp.csr_matrix) -> np.ndarray:
 class PenaltySchedule:
     """The two penalties, which start high and decrease to their final values.
 
-    X must be wide, and scaled so that its `sample` cells have a median absolute value
-    of 1. A penalty of None is estimated from the noise, which is the median absolute
-    residual on those cells.
+    X must have at least as many columns as rows, and be scaled so that its `sample`
+    cells have a median absolute value of 1. `rank` and `sparse` are the two penalties.
+    A penalty of None is estimated from the noise, which is the median absolute residual
+    on the sampled cells.
 
-    L moves by at most the sparse penalty in a step. So if a small `sparse` is given,
-    both given penalties start inflated by the same factor (continuation).
+    A step changes L by at most the sparse penalty, so a small sparse penalty would make
+    the solver slow. If `sparse` is small, the given penalties are therefore multiplied
+    by a common factor, which decreases to 1 (a continuation method).
     """
 
     def __init__(
@@ -128,6 +135,7 @@ class PenaltySchedule:
 
     @property
     def rank(self) -> float:
+        """The current rank penalty."""
         if self._given_rank is None:
             return min(
                 self._noise_norm, _max_penalty_ratio(*self._X.shape) * self.sparse
@@ -136,6 +144,7 @@ class PenaltySchedule:
 
     @property
     def sparse(self) -> float:
+        """The current sparse penalty."""
         if self._given_sparse is None:
             return _OUTLIER_THRESHOLD * self._noise
         return self._given_sparse * self._inflation
@@ -162,9 +171,9 @@ class PenaltySchedule:
         """Compute the spectral norm of the clipped residual, with random signs.
 
         The absolute residuals, `sizes`, are raised to at least `minimum`, which
-        approaches the noise level as the fit gets close. If most cells fit exactly, the
-        norm would otherwise be that of a single outlier, and L would absorb that
-        outlier.
+        approaches the noise level as the residuals become small. Without this lower
+        limit, if most cells fit exactly, the norm would be that of a single outlier,
+        and L would absorb that outlier.
         """
         X = self._X
         data = np.clip(sizes, minimum, self.sparse) * self._signs
@@ -182,8 +191,8 @@ class PenaltySchedule:
         square, direction = eigsh(
             gram, 1, v0=self._direction, ncv=min(X.shape[0], 6), tol=_NORM_TOL
         )
-        # Warm-start the next call. Without the perturbation, the vector could never
-        # leave one block of a block-diagonal matrix.
+        # Start the next call from this eigenvector. Without the perturbation, the
+        # vector could never leave one block of a block-diagonal matrix.
         self._direction = direction[:, 0] + self._perturbation / 2
         return float(np.sqrt(square[0] * (1 + _NORM_TOL)))
 
@@ -212,9 +221,10 @@ def _cap_factors(squares: np.ndarray) -> np.ndarray:
 def _max_penalty_ratio(n_rows: int, n_columns: int) -> float:
     """Return the upper limit on the ratio of the rank penalty to the sparse penalty.
 
-    Shrinkage moves a cell of L by about ``rank penalty / sqrt(n_rows * n_columns)``,
-    and some cells by ten times that. Those must not become outliers. But the limit must
-    stay above the ratio for normal noise, which is
+    Shrinking the singular values changes a typical cell of L by about ``rank penalty /
+    sqrt(n_rows * n_columns)``, and some cells by ten times that. The limit keeps this
+    change below the sparse penalty, so that those cells do not become outliers. But the
+    limit must stay above the ratio that normally distributed noise gives, which is
     ``(sqrt(n_rows) + sqrt(n_columns)) / 3``.
     """
     a, b = np.sqrt([n_rows, n_columns])

@@ -32,16 +32,19 @@ from sktextsem.decomposition._penalties import select_fitting_rows
 from sktextsem.decomposition._solver import Decomposition, decompose
 from sktextsem.decomposition._subspace import count_directions, leading_directions
 
-# A row of L below this fraction of its row of X - S is only the solver's error.
+# If a row's norm in L is below this fraction of its norm in X - S, it is only the
+# solver's error, and the row is treated as zero.
 _NEGLIGIBLE_NORM = 1e-4
 # The minimum number of components for weighted counts. L is found before the weighting,
-# so its rank does not show how many they need.
+# so its rank does not show how many components the weighted counts need.
 _TEXT_COMPONENTS = 50
-# Added to each document frequency, as a fraction of their mean. Values from 0.25 to 1
-# do equally well on BBC and AG News.
+# The constant that is added to each document frequency, as a fraction of the mean
+# frequency. Values from 0.25 to 1 do equally well on BBC and AG News.
 _FREQUENCY_SMOOTHING = 0.5
-# On StackOverflow, AG News, Banking77 and R5, words of a single document add up to 20
-# points of accuracy below 400 documents, none at this size, and cost up to 3 above it.
+# With at least this many documents, words that occur in only one document get zero
+# weight. On StackOverflow, AG News, Banking77 and R5, keeping those words gains up to
+# 20 points of accuracy below 400 documents, gains nothing at this size, and loses up to
+# 3 points above it.
 _LARGE_CORPUS = 1_000
 
 
@@ -53,48 +56,51 @@ class RobustPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
 
         0.5 * ||X - L - S||_F^2 + rank_penalty * ||L||_* + sparse_penalty * ||S||_1
 
-    and then takes the centred PCA of L. It uses ``X - S`` instead under a weighting, or
-    if L has too few components. A sparse X is never made dense, and sparse word counts
-    are weighted by default. See :doc:`/guide/robust_pca`.
+    and then takes the centred PCA of L. If a weighting is used, or if L has too few
+    components, it takes the PCA of ``X - S`` instead. A sparse X is never made dense,
+    and sparse word counts are weighted by default. See :doc:`/guide/robust_pca`.
 
     Parameters
     ----------
     n_components : int or None, default=None
-        The number of components. Those beyond the rank of the data, or with a given
-        `rank_penalty` beyond the rank of L, are zero, with a warning. None keeps as
-        many as the rank of L, and warns if they describe the rows poorly. With the log
-        weighting and an automatic `rank_penalty`, None keeps at least 50, or the rank
-        of the data if that is lower.
+        The number of components. If it exceeds the rank of the data (or the rank of L,
+        if `rank_penalty` is given), the surplus components are zero and `fit` warns.
+        None keeps as many components as the rank of L, and warns if they describe the
+        rows poorly. With the log weighting and an automatic `rank_penalty`, None keeps
+        at least 50, or the rank of the data if that is lower.
     rank_penalty : float or "auto", default="auto"
         The amount by which singular values are shrunk, in X's units. Larger values give
         a lower rank. ``"auto"`` is the largest singular value that the noise alone
-        would have. It also leaves oversized rows, and the copies of a frequently
-        repeated row, out of the fit.
+        would have. With ``"auto"``, the fit also leaves out the few rows whose totals
+        are far above the rest, and the copies of a frequently repeated row.
     sparse_penalty : float or "auto", default="auto"
         How far from L a cell may lie before it is an outlier, in X's units.
         ``"auto"`` takes three robust standard deviations of the noise.
     row_norm : {"sum", "l2"} or None, default=None
         Scale the rows before the PCA: ``"sum"`` turns counts into frequencies.
     weighting : {"auto", "log"} or None, default="auto"
-        ``"log"`` takes the PCA of ``log(1 + X - S)``, with common words weighted down
-        and unit rows. L, S, the penalties and `outliers` stay in X's units.
-        ``"auto"`` is ``"log"`` with ``row_norm="l2"`` if X is a sparse matrix of
-        non-negative whole numbers and neither `row_norm` nor a penalty is given.
-        Otherwise it is None: no weighting, as in Liu et al. (2016).
+        ``"log"`` takes the PCA of ``log(1 + X - S)``, after weighting common words down
+        and scaling each row to unit norm. L, S, the penalties and `outliers` stay in
+        X's units. ``"auto"`` is ``"log"`` with ``row_norm="l2"`` if X is a sparse
+        matrix of non-negative whole numbers and neither `row_norm` nor a penalty is
+        given. Otherwise ``"auto"`` is None, which means no weighting, as in Liu et al.
+        (2016).
     max_rank : int or None, default=None
         The maximum rank of L, which bounds time and memory.
     memory : str, path, joblib.Memory or None, default=None
         A folder that caches L and S for each X. They do not depend on `n_components`,
         `row_norm` or `weighting`, so a search over those solves each fold once.
     tol : float, default=1e-4
-        Stop when a step's error is this fraction of the norm of ``X - L - S``.
+        The solver stops when its estimated error in a step is at most this fraction of
+        the norm of ``X - L - S``.
     max_iter : int, default=1000
         The maximum number of steps.
     n_jobs : int or None, default=None
-        Threads for the passes over X. None is one, and -1 one for each core.
+        The number of threads for the passes over X. None means one thread, and -1 means
+        one for each core.
     random_state : int, RandomState or None, default=None
-        Seeds the solver's start, which matters little, as the problem is convex.
-        None uses a fixed seed.
+        Seeds the solver's initial basis. The problem is convex, so the seed has little
+        effect on the result. None uses a fixed seed.
     verbose : bool, default=False
         Show progress.
 
@@ -105,8 +111,9 @@ class RobustPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
     singular_values_ : ndarray of shape (n_components,)
         The singular values of the scaled, centred rows.
     explained_variance_ratio_ : ndarray of shape (n_components,)
-        Each component's share of the variance of the scaled low-rank rows. In a PCA of
-        ``X - S``, as under a weighting, those are its 64 or more leading directions.
+        Each component's share of the variance of the scaled low-rank rows. If the PCA
+        is of ``X - S``, as with a weighting, the low-rank rows are the projections of
+        the scaled ``X - S`` on its 64 or more leading singular vectors.
     mean_ : ndarray of shape (n_features,)
         The mean of the scaled low-rank rows.
     weighting_ : "log" or None
@@ -130,11 +137,11 @@ class RobustPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
     n_features_in_ : int
         The number of columns of X.
     feature_names_in_ : ndarray of str
-        The names of X's columns, where it had any.
+        The names of the features, if X had string column names.
 
     See Also
     --------
-    sklearn.decomposition.PCA : Quicker, and as good where no cell is an outlier.
+    sklearn.decomposition.PCA : Faster, and equally good if X has no outliers.
     sktextsem.inspection.outlier_words : The words in S.
 
     Examples
@@ -241,7 +248,7 @@ class RobustPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
 
     @partitionwise
     def outliers(self, X: Any) -> sp.csr_matrix:
-        """Compute S for any rows: how far each cell is beyond `sparse_penalty_` of L.
+        """Compute S for any rows: X - L, soft-thresholded by `sparse_penalty_`.
 
         Parameters
         ----------
@@ -280,7 +287,7 @@ class RobustPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
         check_fits(
             16 * len(scores) * self.n_features_in_,
             f"Rebuilding {len(scores):,} dense rows",
-            "Pass fewer at a time.",
+            "Pass fewer rows at a time.",
         )
         return scores @ self.components_ + self.mean_
 
@@ -300,12 +307,12 @@ class RobustPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
         return self.n_components is None and not is_text
 
     def _count_components(self, rank: int) -> int:
-        """Compute how many components to seek, given the rank of L."""
+        """Return the number of components to compute, given the rank of L."""
         minimum = 1 if self._follows_rank else _TEXT_COMPONENTS
         return self.n_components or max(rank, minimum)
 
     def _check_memory(self, X: sp.csr_matrix, rank: int) -> None:
-        """Raise if the model, with the copies that a fit makes, exceeds the memory."""
+        """Raise if the model and the fit's temporary copies would exceed memory."""
         n_components = self.n_components or min(self._count_components(rank), *X.shape)
         n_vectors = rank + n_components + 1
         n_used = min(X.shape[1], X.nnz)
@@ -371,10 +378,10 @@ class RobustPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
     def _fit_components(
         self, solution: Decomposition, X: sp.csr_matrix, seed: int
     ) -> None:
-        """Take the PCA of L, or of X - S if it is weighted or L's rank is too low."""
+        """Take the PCA of L, or of X - S with a weighting or if L's rank is too low."""
         cleaned = solution.low_rank.clean(X, solution.left, self.n_jobs)
         if self._follows_rank and self.rank_:
-            _warn_if_too_little(cleaned, solution)
+            _warn_if_poorly_explained(cleaned, solution)
         self._weights = _compute_column_weights(cleaned) if self.weighting_ else None
         self._projection = None
         wanted = self._count_components(self.rank_)
@@ -396,9 +403,12 @@ class RobustPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
         self._fit_axes(self._normalize(rows, row_norms(cleaned), basis), basis, wanted)
 
     def _lacks_components(self, solution: Decomposition) -> bool:
-        """Check whether the automatic penalty removes or halves a wanted component.
+        """Check whether L is too weak to provide `n_components` components.
 
-        Centring may cost one more component. Noiseless data has none beyond L's.
+        That is so if the automatic rank penalty shrinks the singular value of a
+        requested component to zero, or to less than half its size. L's rank must also
+        exceed `n_components`, because centring may lower the rank by one. For noiseless
+        data the result is False, since X - S has no components beyond those of L.
         """
         if (
             self.rank_penalty != "auto"
@@ -463,8 +473,9 @@ class RobustPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
             return rows
         mass = norms = np.linalg.norm(rows, axis=1)
         if self.row_norm_ == "sum":
-            # A row of counts sums to at least its norm. A row of L has negative cells,
-            # so its sum can be near zero, and is not safe to divide by.
+            # The sum of a row of counts is at least its norm. A row of L can have
+            # negative cells and a sum near zero, so use its norm as a lower limit on
+            # the divisor.
             mass = np.maximum(rows @ basis.sum(axis=0), norms)
         is_empty = (norms <= _NEGLIGIBLE_NORM * cleaned_norms) | (norms == 0)
         return rows / np.where(is_empty, np.inf, mass)[:, None]
@@ -493,10 +504,11 @@ class RobustPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
 def _compute_column_weights(X: sp.csr_matrix) -> np.ndarray:
     """Weight each column by one over the square root of its document frequency.
 
-    A rare word's variance is about that frequency, so this equalises the noise. The
-    frequencies are smoothed, or a few rare words would make a component of their own.
-    Words that occur in a single document are left out of the smoothing term, and in a
-    large corpus they get zero weight, as with min_df=2.
+    A rare word's variance is roughly proportional to its document frequency, so these
+    weights equalise the noise across words. The frequencies are smoothed, because
+    otherwise a few rare words would make a component of their own. Words that occur in
+    a single document are left out of the smoothing term, and in a large corpus they get
+    zero weight, as with min_df=2.
     """
     frequencies = np.bincount(X.indices, minlength=X.shape[1])
     is_shared = frequencies > 1
@@ -539,8 +551,8 @@ def _restore_dense_columns(
     return full
 
 
-def _warn_if_too_little(cleaned: sp.csr_matrix, solution: Decomposition) -> None:
-    """Warn if L explains less than half of a typical row."""
+def _warn_if_poorly_explained(cleaned: sp.csr_matrix, solution: Decomposition) -> None:
+    """Warn if L explains less than half of the median row's squared norm in X - S."""
     squares = row_norms(cleaned, squared=True)
     explained = (solution.left * (2 * (cleaned @ solution.basis) - solution.left)).sum(
         axis=1
@@ -548,15 +560,16 @@ def _warn_if_too_little(cleaned: sp.csr_matrix, solution: Decomposition) -> None
     share = np.median(explained[squares > 0] / squares[squares > 0])
     if share < 0.5:
         warn(
-            f"The low-rank part, of rank {len(solution.spectrum)}, is too little to "
-            f"describe the rows: it explains {share:.0%} of a typical one. Set "
-            "n_components, or for word counts weighting='log' and row_norm='l2'."
+            f"The low-rank part, of rank {len(solution.spectrum)}, explains "
+            f"{share:.0%} of a typical row, which is too little to describe the data. "
+            "Set n_components or, for word counts, set weighting='log' and "
+            "row_norm='l2'."
         )
 
 
 # The functions that `memory` caches take and return plain values, so that the cache
-# names no private class. `version` is only there to be part of the cache key, so that
-# an upgrade solves again.
+# files refer to no private class. `version` is unused, but is part of the cache key, so
+# that results cached by another version of sktextsem are not reused.
 
 
 def _plain_arrays(X: sp.csr_matrix) -> tuple[Any, ...]:

@@ -69,8 +69,9 @@ def decompose(
         return Decomposition(
             left, np.zeros(0), basis, X.copy(), *penalties, 0.0, 0, True, True
         )
-    # L and S are zero in empty rows and columns. The rest is transposed to be wide, and
-    # rescaled so that squares do not overflow.
+    # L and S are zero in the empty rows and columns of X, so drop those. Transpose the
+    # rest if it has more rows than columns, and rescale it so that squares do not
+    # overflow.
     rows = np.flatnonzero(np.diff(X.indptr))
     columns, core = drop_unused_columns(X[rows])
     is_tall = len(rows) > len(columns)
@@ -132,8 +133,8 @@ def _alternate(
     """Alternate the updates of L and S. Return L, X - S, n_iter and `converged`.
 
     Shrinking the singular values of X - S and then thresholding X - L is a proximal
-    gradient step in S. So it is accelerated by Nesterov's momentum, which restarts when
-    it overshoots.
+    gradient step in S. The iteration is therefore accelerated by Nesterov's momentum,
+    which is reset to zero whenever a step overshoots.
     """
     data = np.clip(X.data, -penalties.sparse, penalties.sparse)
     cleaned = sp.csr_matrix((data, X.indices, X.indptr), shape=X.shape)
@@ -144,7 +145,8 @@ def _alternate(
     tolerance = 0.0
     with progress("RobustPCA", None, verbose) as bar:
         for n_iter in range(1, max_iter + 1):
-            # Update L. Momentum amplifies its error, which must stay below the step.
+            # Update L. Momentum amplifies the error of the truncated SVD, so keep that
+            # error below the size of the previous step.
             low_rank = subspace.shrink(
                 cleaned + momentum, penalties.rank, max(step, tolerance) / 2
             )

@@ -10,14 +10,16 @@ from sktextsem._core.limits import check_fits
 from sktextsem._core.matrices import Rows, csr_arrays
 from sktextsem._core.threads import Map, row_ranges, thread_map
 
-# Multiplications per task, which then takes a few hundredths of a second.
+# The number of multiplications in one thread's task, which takes a few hundredths of a
+# second.
 TASK_SIZE = 10**7
-# The error of a squared singular value, in machine epsilons of the largest one.
+# The rounding error of a squared singular value, in units of machine epsilon times the
+# largest squared singular value.
 _ROUNDING = 40
 _INITIAL_WIDTH = 16
 _MAX_ITERATIONS = 10
-# The number of directions doubles from here, so that a search over n_components needs
-# only a few different, cached projections.
+# `count_directions` returns this number times a power of two, so that a search over
+# n_components needs only a few different projections, which can be cached.
 _MIN_DIRECTIONS = 64
 # Extra directions beyond those asked for, because the last ones converge slowest.
 _N_OVERSAMPLES = 10
@@ -27,9 +29,9 @@ _POWER_ITERATIONS = 5
 class ShrunkMatrix(NamedTuple):
     """A matrix with soft-thresholded singular values, as ``left @ right.T``.
 
-    `spectrum` has the remaining singular values, and the columns of both factors have
-    its square roots as their norms. `error` estimates the Frobenius distance to the
-    exact result.
+    `spectrum` has the singular values that remain positive after thresholding. Column k
+    of each factor has the norm ``sqrt(spectrum[k])``. `error` estimates the Frobenius
+    distance to the exact result.
     """
 
     left: np.ndarray
@@ -42,8 +44,9 @@ class SubspaceIteration:
     """Singular value thresholding of a matrix that changes little between calls.
 
     Each call continues Chebyshev-accelerated subspace iteration from the previous
-    call's basis. The basis spans the left singular vectors, so the matrix should be
-    wide. It grows until it has a few more columns than the rank.
+    call's basis. The basis spans the left singular vectors, so the matrix should have
+    no more rows than columns. The basis grows until it has a few more columns than the
+    rank.
     """
 
     def __init__(
@@ -78,8 +81,8 @@ class SubspaceIteration:
             if len(squares) == A.shape[0]:
                 error = 0.0
                 break
-            # The Chebyshev step damps the singular values below the smallest in the
-            # basis.
+            # The Chebyshev step damps the directions whose singular values are below
+            # the smallest one in the basis.
             next_basis = residuals + vectors * (squares - squares[-1] / 2)
             next_basis -= previous @ (rotation * (squares[-1] / 4) ** 2)
             self.basis, inverse = orthonormalize(next_basis)
@@ -179,7 +182,7 @@ def multiply(A: sp.csr_matrix, dense: np.ndarray, run: Map) -> np.ndarray:
 def _multiply(
     rows: Rows, dense: np.ndarray, product: np.ndarray, start: int, stop: int
 ) -> None:
-    """Fill the rows of `product` from `start` to `stop`, unrolled by four non-zeros."""
+    """Fill the rows of `product` from `start` to `stop`, four non-zeros at a time."""
     indptr, indices, data = rows
     width = dense.shape[1]
     for i in range(start, stop):

@@ -1,8 +1,8 @@
 """The update of S: soft-thresholding X - L, without making L dense.
 
-L is given as ``left @ right.T``. By the Cauchy-Schwarz inequality, a cell of L is at
-most the product of its row's and its column's norm in those factors. That rules out
-nearly all of X's zeros as outliers, so they are never visited.
+L is given as ``left @ right.T``. By the Cauchy-Schwarz inequality, ``|L[i, j]|`` is at
+most the norm of ``left[i]`` times the norm of ``right[j]``. This bound shows that
+nearly all of X's zeros cannot be outliers, so they are never visited.
 """
 
 from typing import NamedTuple
@@ -39,8 +39,9 @@ def evaluate_at_nonzeros(
 ) -> np.ndarray:
     """Compute L at the non-zeros of X.
 
-    Where the norms prove that ``|X - L| < skip_below``, X's own value is returned
-    instead, which thresholds the same and is faster.
+    Where the Cauchy-Schwarz bound proves that ``|X - L| < skip_below``, L is not
+    computed, and X's own value is returned instead. With a threshold of `skip_below`,
+    both values show that the cell is not an outlier.
     """
     rows, left, values = csr_arrays(X), readonly(left), np.empty(X.nnz)
     tasks = row_ranges(rows.indptr, TASK_SIZE / max(left.shape[1], 8))

@@ -19,9 +19,10 @@ def clustering_accuracy(y_true: Any, y_pred: Any) -> float:
     y_true : array-like of shape (n_documents,)
         Known classes, of any type.
     y_pred : array-like of shape (n_documents,)
-        Clusters, of any type and number. Documents of a cluster that is left without
-        a class count as wrong. As in scikit-learn's scores, -1 is a label like any
-        other: select ``y_pred != -1`` first to leave out blanks and noise.
+        Cluster labels, of any type. There may be any number of clusters; documents in a
+        cluster that is not matched to a class count as wrong. As in scikit-learn's
+        scores, -1 is a label like any other: select ``y_pred != -1`` first to leave out
+        blank documents and outliers.
 
     Returns
     -------
@@ -76,7 +77,10 @@ def _encode(y_true: Any, y_pred: Any) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _accuracy(classes: np.ndarray, clusters: np.ndarray) -> float:
-    """Match on the sparse contingency table, so memory is linear in the documents."""
+    """Compute the accuracy of the best matching of clusters to classes.
+
+    The contingency table is sparse, so memory is linear in the number of documents.
+    """
     overlap = contingency_matrix(classes, clusters, sparse=True).tocsr()
     if overlap.shape[0] > overlap.shape[1]:
         overlap = overlap.T.tocsr()

@@ -44,31 +44,34 @@ def topic_coherence(
     Parameters
     ----------
     topics : fitted estimator, Pipeline or search; matrix; or lists of words
-        A model with word weights; a matrix of topics by words; or a list of words for
-        each topic, best first, also as a dict or as the table of ``top_words``.
+        A model with word weights, a matrix of topics by words, or a list of words for
+        each topic, best first. The lists may also be given as a dict, or as the table
+        that ``top_words`` returns.
     X : documents, or a matrix of counts
-        The corpus in which words are counted, as the model's input. For lists of words
-        it may be counts with named columns, or documents, which are then lower-cased
-        and split at punctuation and spaces, without stemming.
+        The corpus in which words are counted, in the form that the model takes as
+        input. If `topics` is lists of words, X may be counts with named columns, or
+        documents. Documents are then lower-cased and split at punctuation and spaces,
+        without stemming.
     measure : {"npmi", "umass"}, default="npmi"
-        The score of a pair.
+        The formula that scores a pair of words.
     n_words : int, default=10
         The number of top words, from 2 to 2,000.
     average : bool, default=True
-        Return the mean over topics, or else each topic's score.
+        If True, return the mean over topics. If False, return each topic's score.
     feature_names : array-like of str, default=None
-        The words of X's columns, if nothing else names them.
+        The word of each column of X, if neither the model nor X provides it.
 
     Returns
     -------
     float, or ndarray of shape (n_topics,)
-        A pair with a word that X lacks gets the lowest score, -1 or ``-log(D)``, with a
-        warning. So does a topic with fewer than two words.
+        The coherence. If a word does not occur in X, its pairs get the lowest score, -1
+        for "npmi" or ``-log(D)`` for "umass", with a warning. A topic with fewer than
+        two words also gets the lowest score, with a warning.
 
     See Also
     --------
-    coherence_scorer : For a search.
-    topic_diversity : Coherence rewards topics that repeat each other; this does not.
+    coherence_scorer : The same score as a scorer for ``GridSearchCV``.
+    topic_diversity : Detects topics that repeat each other, which coherence does not.
 
     Examples
     --------
@@ -91,7 +94,7 @@ def topic_coherence(
         warn(
             f"{len(absent):,} of the topics' words occur in no document of X, such as "
             f"{absent[0]!r}. Their pairs get the lowest score. Pass a larger corpus, "
-            "prepared as the model's was.",
+            "preprocessed in the same way as the model's training data.",
             UserWarning,
         )
     return float(scores.mean()) if average else scores
@@ -205,7 +208,11 @@ def _top_word_columns(
 def _read_model(
     topics: Any, X: Any, n_words: int, feature_names: FeatureNames
 ) -> tuple[list[np.ndarray], sp.csc_matrix, np.ndarray]:
-    """Return each topic's columns, the presence matrix of X, and its words."""
+    """Read the topics of a model or a matrix, and find their words in X.
+
+    Returns the columns of each topic's top words, the presence matrix (documents by
+    words, with 1 where a document contains a word), and the word of each column.
+    """
     columns, names = _top_word_columns(topics, n_words, feature_names)
     if is_estimator(topics):
         X = get_adapter(topics).word_counts(X)

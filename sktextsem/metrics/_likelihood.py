@@ -31,7 +31,8 @@ from sktextsem._core.threads import thread_map
 from sktextsem._core.weights import check_same_words
 
 MAX_DOCUMENT_LENGTH = 100_000
-# The most earlier tokens whose topics are drawn again before each new token.
+# The maximum number of earlier tokens whose topics are resampled before each new token
+# is added.
 _N_GIBBS_MOVES = 50
 _TERMS_PER_CALL = 20_000_000
 
@@ -50,9 +51,10 @@ def left_to_right_log_likelihood(
     """Estimate the log-probability of each document's sequence of words under LDA.
 
     The left-to-right method of Wallach, Murray, Salakhutdinov and Mimno predicts each
-    token from those before it, with particles that each assign those tokens to topics.
-    Here the particles are also weighted, which makes the estimate of the probability
-    unbiased. Its logarithm is slightly too low, and converges as particles are added.
+    token from the tokens before it. It keeps a set of particles, each of which is one
+    assignment of those earlier tokens to topics. Here the particles are also weighted,
+    which makes the estimate of the probability unbiased. The estimate of the
+    log-probability is slightly too low, and converges as particles are added.
 
     Parameters
     ----------
@@ -64,27 +66,30 @@ def left_to_right_log_likelihood(
     doc_topic_prior : float or array-like of shape (n_topics,), default=None
         The Dirichlet parameter of each topic. By default, the model's.
     n_particles : int, default=20
-        More are slower and more accurate.
+        The number of particles. More particles are slower and more accurate.
     resample : bool, default=True
-        Before each token, draw the topics of earlier ones again: all of them up to 50,
-        then 50 consecutive ones, so that time stays linear in a document's length.
+        Whether to resample the topics of earlier tokens before each new token. At most
+        50 consecutive tokens are resampled, so that the time stays linear in a
+        document's length.
     n_jobs : int, default=None
         The number of threads; -1 is one for each core.
     random_state : int, RandomState or None, default=None
-        Fixes each document's estimate, whatever the other rows and `n_jobs` are.
+        Seeds the particles. With a fixed seed, a document's estimate does not depend on
+        the other documents or on `n_jobs`.
     verbose : bool, default=False
         Show a progress bar.
 
     Returns
     -------
     ndarray of shape (n_documents,)
-        In nats. An empty document gets 0, and one with a word that has probability 0 in
-        every topic gets ``-inf``. Perplexity is ``exp(-sum / number of tokens)``.
+        The log-probabilities, in nats. An empty document gets 0, and one with a word
+        that has probability 0 in every topic gets ``-inf``. Perplexity is ``exp(-sum /
+        number of tokens)``.
 
     See Also
     --------
-    left_to_right_scorer : For a search.
-    sktextsem.CollapsedGibbsLDA.score : Far quicker, by document completion.
+    left_to_right_scorer : The same estimate as a scorer for ``GridSearchCV``.
+    sktextsem.CollapsedGibbsLDA.score : A much faster score, by document completion.
 
     Examples
     --------
@@ -131,7 +136,8 @@ def left_to_right_log_likelihood(
         try:
             return np.array(run(estimate, range(counts.shape[0])))
         finally:
-            is_cancelled.set()  # or Ctrl-C would wait for each thread's whole document
+            # Stop the threads, so that Ctrl-C does not wait for their documents.
+            is_cancelled.set()
 
 
 def _shuffled_tokens(
@@ -157,7 +163,10 @@ def _run_particle_filter(
     max_moves: int,
     key: int,
 ) -> Iterator[float]:
-    """Yield a document's log-probability in short chunks, so that Ctrl-C is noticed."""
+    """Yield terms that sum to a document's log-probability.
+
+    Each term covers a few tokens, so that the caller can stop promptly on Ctrl-C.
+    """
     particles = _Particles(
         np.zeros((n_particles, len(words)), np.int32),
         np.zeros((n_particles, len(prior)), np.int32),
@@ -245,7 +254,8 @@ def _advance(
         for particle in range(len(weights)):
             counts, topics = topic_counts[particle], assignments[particle]
             token = first
-            # Gibbs moves on earlier tokens, and last a draw for the new one.
+            # Resample the topics of `n_moves` earlier tokens, and then draw the topic
+            # of the new token.
             for move in range(n_moves + 1):
                 if move < n_moves:
                     token = token + 1 if token + 1 < position else 0
@@ -305,10 +315,11 @@ def harmonic_mean_log_likelihood(model: BaseEstimator) -> float:
     """Estimate the training corpus's log-likelihood by the (biased) harmonic mean.
 
     This is the logarithm of the harmonic mean of ``p(words | assignments)`` over the
-    states of the Gibbs chain after burn-in (Griffiths and Steyvers). It looks stable,
-    but it is too high, and increasingly so with more topics, so it favours too many.
-    Use it only to compare with published work such as Hooge (2016). To choose a model,
-    use held-out ``score`` or :func:`left_to_right_log_likelihood`.
+    states of the Gibbs chain after burn-in (Griffiths and Steyvers). The estimate looks
+    stable, but it is too high. Its bias grows with the number of topics, so it favours
+    models with too many topics. Use it only to compare with published work such as
+    Hooge (2016). To choose a model, use held-out ``score`` or
+    :func:`left_to_right_log_likelihood`.
 
     Parameters
     ----------

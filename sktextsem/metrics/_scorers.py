@@ -17,7 +17,7 @@ Scorer = TypeVar("Scorer")
 
 
 def _public(scorer: Scorer) -> Scorer:
-    """Keep this module's name out of the pickle of a search that holds the scorer."""
+    """Set the scorer's module to the public one, which pickles will then refer to."""
     scorer.__module__ = "sktextsem.metrics"
     return scorer
 
@@ -26,9 +26,9 @@ def _public(scorer: Scorer) -> Scorer:
 def neg_perplexity_scorer(estimator: BaseEstimator, X: Any, y: Any = None) -> float:
     """Score an LDA model by minus its held-out perplexity, by document completion.
 
-    It ranks models as :meth:`CollapsedGibbsLDA.score
-    <sktextsem.CollapsedGibbsLDA.score>` does, and treats scikit-learn's LDA in the same
-    way. Scores are comparable only for the same vocabulary.
+    It ranks models in the same order as :meth:`CollapsedGibbsLDA.score
+    <sktextsem.CollapsedGibbsLDA.score>`, and also accepts scikit-learn's LDA. Scores
+    are comparable only between models with the same vocabulary.
 
     Parameters
     ----------
@@ -79,7 +79,7 @@ def left_to_right_scorer(
     y : ignored
         Present for compatibility with scikit-learn.
     n_particles : int, default=20
-        Set it with :func:`functools.partial`.
+        The number of particles. Set it with :func:`functools.partial`.
 
     Returns
     -------
@@ -147,8 +147,8 @@ def coherence_scorer(
 ) -> float:
     """Score a model by :func:`topic_coherence` in held-out documents.
 
-    A small fold lacks many pairs of words, which get the lowest score without a
-    warning. So compare scores only between folds of one size.
+    A small fold lacks many pairs of words, and these pairs get the lowest score without
+    a warning. So compare scores only between folds of the same size.
 
     Parameters
     ----------
@@ -159,7 +159,7 @@ def coherence_scorer(
     y : ignored
         Present for compatibility with scikit-learn.
     measure : {"npmi", "umass"}, default="npmi"
-        Set it with :func:`functools.partial`.
+        The formula that scores a pair of words. Set it with :func:`functools.partial`.
     n_words : int, default=10
         The number of top words. Set it with :func:`functools.partial`.
 
@@ -194,7 +194,7 @@ def diversity_scorer(
     X, y : ignored
         The score needs no documents.
     n_words : int, default=25
-        Set it with :func:`functools.partial`.
+        The number of top words. Set it with :func:`functools.partial`.
 
     Returns
     -------

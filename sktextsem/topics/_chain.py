@@ -19,14 +19,14 @@ from sktextsem.topics._tokens import BYTES_PER_TOKEN, Corpus, Vocabulary
 MAX_TOPICS = 2**16 - 1
 MAX_BLOCKS = 256
 
-# From this many topics on, the sparse sampler is faster than the dense one.
+# With at least this many topics, the sparse sampler is faster than the dense one.
 SPARSE_MIN_TOPICS = 105
 
-# The numbers of tokens from which n_blocks="auto" uses 2, 4, 8 and 16 parts. A smaller
-# block is not worth waking a thread for, and a part with few words fills the dense
-# sampler's batches poorly.
+# The minimum numbers of tokens for which n_blocks="auto" uses 2, 4, 8 and 16 parts.
+# With fewer tokens, sampling a block would not repay the cost of waking a thread, and a
+# part with few words would leave the dense sampler's batches partly empty.
 _AUTO_PARTS_THRESHOLDS = 200_000, 1_600_000, 12_800_000, 102_400_000
-# Tokens times topics per kernel call, which then takes at most about 0.1 s.
+# The work of one kernel call, as tokens times topics. It takes at most about 0.1 s.
 _CHUNK_SIZE = 2**27
 
 Span = TypeVar("Span")
@@ -45,7 +45,7 @@ class Chain(Protocol):
     lengths: Histogram
 
     def digest(self) -> str:
-        """Hash the tokens in the chain's order, to match them with a checkpoint."""
+        """Hash the tokens in order, to check that a checkpoint has the same data."""
 
     def start(self, priors: Priors, key: int) -> None:
         """Assign each token an initial topic."""
@@ -92,12 +92,12 @@ class TokenSource(Protocol):
 class LocalChain(ABC, Generic[Span]):
     """A `Chain` in this process, which samples independent blocks on threads.
 
-    A subclass stores the tokens and counts, and provides the kernel. Its `Span` type
-    identifies the tokens of one kernel call. `topics` has each token's topic, and
-    `totals` each topic's number of tokens.
+    A subclass stores the tokens and counts, and provides the kernel. The type parameter
+    `Span` describes the range of tokens that one kernel call samples. `topics` has each
+    token's topic, and `totals` has each topic's number of tokens.
 
-    `set_word_counts`, `copy_mutable_state` and `store_delta` let a distributed chain
-    use a local one for each row block.
+    `set_word_counts`, `copy_mutable_state` and `store_delta` exist for
+    `DistributedChain`, which keeps a `LocalChain` for each row block of a Dask array.
     """
 
     topics: np.ndarray
@@ -148,7 +148,7 @@ class LocalChain(ABC, Generic[Span]):
 
     @abstractmethod
     def _spans(self, documents: int, words: int) -> list[Span]:
-        """Split the block of a document part and a word part into spans."""
+        """Split a block into spans. `documents` and `words` are its part numbers."""
 
     @abstractmethod
     def _sampler(self, priors: Priors) -> Callable[[Span, np.ndarray, int], None]:
@@ -159,8 +159,9 @@ class LocalChain(ABC, Generic[Span]):
     ) -> None:
         """Run the given sweeps.
 
-        The spans of a round share no document or word, so they run in parallel. Each
-        uses its own copy of the totals, and the copies are merged after the round.
+        A sweep consists of rounds. The spans of a round share no document or word, so
+        they run in parallel. Each span uses its own copy of the topic totals, and the
+        changes to these copies are merged after the round.
         """
         sample_span, one_sweep = self._sampler(priors), list(self._rounds())
         deltas: list[np.ndarray] = []
@@ -235,8 +236,9 @@ class LocalSource:
     def make_chain(
         self, vocabulary: Vocabulary, n_topics: int, prior_table: PriorTable | None
     ) -> LocalChain:
-        # Imported late, because `_core.lanes` depends on numba's internals. If those
-        # change, the rest of the package still works.
+        # Imported here, because the samplers use `_core.lanes`, which depends on
+        # numba's internals. If those internals change, the rest of the package can
+        # still be imported.
         from sktextsem.topics._dense_sampler import DenseChain
         from sktextsem.topics._sparse_sampler import SparseChain
 
@@ -257,9 +259,10 @@ def run_rounds(
 ) -> None:
     """Call `task` on each item of each round, and `end_round` once after each round.
 
-    A round lasts only a few milliseconds, so the threads synchronise at a barrier.
-    Dispatching each round from the main thread would cost two thread wake-ups. The n-th
-    item of every round goes to the same thread, which keeps its CPU cache warm.
+    A round lasts only a few milliseconds, so the threads stay running and synchronise
+    at a barrier. Dispatching each round from the main thread would cost two thread
+    wake-ups. The n-th item of every round goes to the same thread, so that its data
+    stays in that core's cache.
     """
     barrier = Barrier(n_threads, end_round)
     synchronize = barrier.wait if n_threads > 1 else end_round

@@ -1,9 +1,10 @@
 """The checkpoint file from which an LDA fit resumes.
 
-It is a ZIP archive of NumPy arrays and ``header.json``, which holds the format version
-and the fit's settings. Nothing in it is pickled. The arrays are those of
-`FitState.export`, followed by those of `Chain.export`. They list the tokens' topics in
-the chain's order, so changing that order requires a new format version.
+The file is a ZIP archive of NumPy arrays and ``header.json``, which holds the format
+version and the fit's settings. Nothing in it is pickled. The arrays are those of
+`FitState.export`, followed by those of `Chain.export`. The tokens' topics are stored in
+the order in which the chain keeps its tokens, so changing that order requires a new
+format version.
 """
 
 import errno
@@ -63,7 +64,7 @@ class Checkpoint:
             )
 
     def _replace(self, arrays: Iterable[np.ndarray]) -> None:
-        """Replace the file atomically, so that a kill leaves a complete file."""
+        """Replace the file atomically, so that a killed process cannot corrupt it."""
         header = {"format": FORMAT, "settings": self.settings}
         try:
             with open(self._temporary, "wb") as file:
@@ -99,8 +100,8 @@ class Checkpoint:
             expected, arrays = upgrade_checkpoint(expected, arrays, chain)
         changed = [name for name, value in expected.items() if saved.get(name) != value]
         if changed:
-            # The hash of the data also depends on settings such as n_blocks, so blame
-            # the data only if nothing else differs.
+            # The hash of the data also depends on settings such as n_blocks, so report
+            # the data as changed only if no other setting differs.
             names = [name for name in changed if name != "data"] or changed
             raise self._read_error(f"is from a fit with other {', '.join(names)}")
         return arrays

@@ -1,17 +1,19 @@
 """The dense LDA sampler, which computes every topic's weight with SIMD.
 
-Drawing one token is a long chain of dependent instructions, so the kernel works on a
-batch of tokens that share no document and no word. Their draws then interact only
-through the topics' totals, which rejection sampling takes care of:
+Drawing one token's topic takes a long sequence of instructions that must wait for each
+other. The kernel therefore works on a batch of tokens that share no document and no
+word. Their draws then depend on each other only through the totals (each topic's number
+of tokens), and rejection sampling corrects for that dependence:
 
 1. Propose a topic for every token of the batch, using a lower bound on each total.
-2. Accept each proposal in turn, with the ratio of the bound to the current total.
-3. Draw a rejected token again, directly from its full conditional.
+2. Accept each proposal in turn, with a probability equal to the ratio of the bound to
+   the current total.
+3. If a proposal is rejected, draw the topic directly from its full conditional.
 
-So every token is drawn from exactly its full conditional. Most tokens keep their topic
-and are certain to be accepted, and for those nothing is written.
+Every topic is therefore drawn from exactly its full conditional. For most tokens the
+proposal is the current topic and is certain to be accepted, so no count changes.
 
-Indices are cast to unsigned, because numba would otherwise test for negative ones.
+Indices are cast to unsigned integers, so that numba does not check for negative ones.
 """
 
 from collections.abc import Callable
@@ -30,7 +32,7 @@ from sktextsem.topics._chain import LocalChain
 from sktextsem.topics._priors import Priors, PriorTable
 from sktextsem.topics._tokens import BATCH_SIZE, Corpus, Vocabulary, batch_tokens
 
-# float32 represents every integer up to this.
+# float32 represents every integer up to this value exactly.
 MAX_EXACT_FLOAT32 = 2**24
 # A batch ends early once a total has changed by this much, so that the lower bounds on
 # the totals stay valid.
@@ -39,7 +41,7 @@ _ONE = np.int8(1)
 
 
 class DenseChain(LocalChain[slice]):
-    """A chain with batched tokens, and dense count tables padded to whole vectors."""
+    """A chain with batched tokens, and dense count tables padded to the SIMD width."""
 
     def __init__(
         self,
@@ -49,7 +51,8 @@ class DenseChain(LocalChain[slice]):
         prior_table: PriorTable | None,
     ) -> None:
         super().__init__(corpus, vocabulary, n_topics, prior_table)
-        # Float counts save the kernel a conversion, but they must be exact.
+        # Counts stored as float32 need no conversion in the kernel. Use them only if
+        # every possible count is exactly representable.
         largest_count = max(self.lengths.counts.max(), vocabulary.frequencies.max())
         self.dtype = np.float32 if largest_count <= MAX_EXACT_FLOAT32 else np.int32
         self.tokens = batch_tokens(corpus.starts, corpus.columns, vocabulary)
@@ -61,7 +64,7 @@ class DenseChain(LocalChain[slice]):
         return digest(self.n_documents, self.tokens.documents, self.tokens.words)
 
     def start(self, priors: Priors, key: int) -> None:
-        """Draw each token's topic from the priors, so that seeded topics form."""
+        """Draw each token's topic from the priors, so that seeds apply at once."""
         topics = np.empty(self.n_tokens, np.uint16)
         if self.prior_table is None:
             draw_topics = partial(_draw_uniform_topics, self.n_topics)
@@ -155,7 +158,7 @@ class DenseChain(LocalChain[slice]):
 
 
 def _unroll_hint(width: int) -> tuple[int, ...]:
-    """Encode the number of vectors in a row as the length of a tuple.
+    """Encode the number of SIMD vectors in a table row as the length of a tuple.
 
     The length is part of the tuple's type, so numba compiles `sample_dense` for each
     width, and can unroll its loops.
@@ -182,19 +185,21 @@ def sample_dense(
     """Resample the topic of each token.
 
     Changes `topics`, and keeps `doc_counts`, `word_counts` and `totals` consistent with
-    them. Tables are flat, with rows padded to whole vectors. `prior_mass` is padded
-    with infinity, which gives the padding zero weight. `word_prior` is such a table, or
-    one number.
+    it. The count tables are flattened, and their rows are padded to a multiple of the
+    SIMD width. `prior_mass` is padded with infinity, which gives the padding zero
+    weight. `word_prior` is either one number, or a table with the same layout as
+    `word_counts`.
     """
     width = WIDTH * len(unrolled)
-    # 1 / (lower bound on each total + prior mass), then the same times `doc_prior`.
+    # The first half of `scales` is 1 / (lower bound on each total + prior mass). The
+    # second half is the first half times `doc_prior`.
     scales = lanes.stack_array(2 * width)
     start_totals = np.empty(width, np.int32)
     masks = np.empty(2 * WIDTH * width, np.float32)
     mask_starts = np.empty(width, np.int64)
     _fill_masks(masks, mask_starts)
-    # Each token gets 32 random bits for its proposal, and a byte that is the first 8
-    # bits of its acceptance draw.
+    # Each token gets 32 random bits for its proposal, and one random byte that forms
+    # the leading 8 bits of the uniform number in its acceptance test.
     bits = np.empty(5 * BATCH_SIZE // 8, np.int64)
     proposal_bits = bits.view(np.int32)
     acceptance_bytes = bits[BATCH_SIZE // 2 :].view(np.uint8)
@@ -308,10 +313,10 @@ def sample_dense(
 
 @kernel
 def _fill_masks(masks: np.ndarray, starts: np.ndarray) -> None:
-    """Fill the arrays so that ``masks[starts[k]:]`` is all ones, but for a 0 at k.
+    """Fill the arrays so that ``masks[starts[k]:]`` is a row of ones with a 0 at k.
 
-    The masks overlap, to save cache. Each starts at a multiple of the vector width, so
-    that loads are aligned.
+    The masks overlap, so that they take less space in the CPU cache. Each starts at a
+    multiple of the SIMD width, so that loads are aligned.
     """
     width = len(starts)
     for i in range(len(masks)):
@@ -397,7 +402,11 @@ def _dense_to_csr(
     indices: np.ndarray,
     indptr: np.ndarray,
 ) -> None:
-    """Fill the arrays of a CSR matrix from a dense table. They need one spare cell."""
+    """Fill the arrays of a CSR matrix from a dense table.
+
+    `data` and `indices` need one spare element, because the loop writes each cell
+    before it checks whether the cell is zero.
+    """
     end = 0
     for row in range(len(table)):
         for k in range(n_topics):

@@ -48,10 +48,10 @@ def distribute(
 
 
 class DistributedChain:
-    """A `TokenSource` and a `Chain`, made of a `LocalChain` for each row block.
+    """Both a `TokenSource` and a `Chain`, with a `LocalChain` for each row block.
 
-    `blocks` has the futures of those chains, and `table` the future of the word-topic
-    counts of the whole corpus.
+    `blocks` has the Dask futures of the local chains, and `table` is the future of the
+    word-topic counts of the whole corpus.
     """
 
     # The client stores nothing per document.
@@ -126,7 +126,7 @@ class DistributedChain:
         return map(self.workers.result, self.map_blocks(attrgetter("topics")))
 
     def restore(self, parts: Iterator[np.ndarray]) -> None:
-        """Send exported topics back, one block at a time."""
+        """Send the topics from `export` to the workers, one block at a time."""
         for i, worker in enumerate(self.workers.assignments):
             topics = self.workers.send(next(parts))
             self.blocks[i] = self.workers.submit(
@@ -159,7 +159,10 @@ class DistributedChain:
         ]
 
     def _merge_deltas(self) -> None:
-        """Add the blocks' deltas to `table`, summing on each worker to save traffic."""
+        """Add each block's change in the word-topic counts to `table`.
+
+        The changes are first summed on each worker, to reduce network traffic.
+        """
         tables = self.workers.on_each_worker(_sum_deltas, self.blocks)
         if self.table is not None:
             tables.append(self.table)
@@ -239,7 +242,7 @@ def _length_histogram(chain: LocalChain) -> Histogram:
 
 
 def _document_histogram(chain: LocalChain) -> Histogram:
-    """Compute a block's histogram, merged so that it does not grow with the corpus."""
+    """Compute a block's histogram, with duplicate entries merged to keep it small."""
     return merge_histograms([chain.document_histogram(None)])
 
 
@@ -248,5 +251,5 @@ def _sum_deltas(*chains: LocalChain) -> sp.csr_matrix:
 
 
 def _add(first: sp.csr_matrix, *others: sp.csr_matrix) -> sp.csr_matrix:
-    """Add count tables, and sort the indices, so that their order does not matter."""
+    """Add count tables. Sort the indices, so that any order gives the same result."""
     return sum(others, first).sorted_indices()

@@ -14,9 +14,11 @@ from sktextsem._core.limits import check_fits
 from sktextsem._core.matrices import csr_arrays
 from sktextsem.topics._priors import PriorTable
 
-# Rows times topics in a block of sums. The checkpoint format depends on it.
+# The size of a block of `CountSums`, as rows times topics. Changing it changes the
+# checkpoint format.
 _BLOCK_CELLS = 2**21
-# Words times topics that are made dense at a time.
+# The number of cells, as words times topics, that are converted to a dense array at a
+# time.
 _CHUNK_CELLS = 2**19
 
 # The data, indices and indptr of a CSR matrix, each in the smallest dtype that fits.
@@ -26,7 +28,8 @@ Block = tuple[np.ndarray, np.ndarray, np.ndarray]
 class CountSums:
     """The running sum of a chain's word-topic or document-topic counts.
 
-    It is stored in sparse blocks of rows, so that `add` copies one block at a time.
+    The sum is stored as sparse blocks of rows, so that `add` needs memory for a copy of
+    only one block at a time.
     """
 
     def __init__(self, n_rows: int, n_topics: int) -> None:
@@ -120,7 +123,7 @@ class PseudoCounts:
     """The topics, as a word prior plus the mean word-topic counts.
 
     The prior is a number, a value for each word, or a table of topics by words.
-    `totals` has each topic's sum of both.
+    `totals` has each topic's prior and counts, summed over all words.
     """
 
     prior: float | np.ndarray

@@ -1,7 +1,9 @@
 """Applying fixed topics to new documents: fold-in and document completion.
 
-Both take validated counts, and treat each row independently. Rows are processed in
-batches, and the topics are made dense only for the words of one batch.
+Fold-in estimates a document's topic proportions. Document completion folds in half of a
+document's tokens, and scores the other half. Both take validated counts, and treat each
+row independently. Rows are processed in batches, and the topics are made dense only for
+the words of one batch.
 """
 
 from collections.abc import Iterator
@@ -24,7 +26,7 @@ from sktextsem.topics._tokens import check_has_words, check_token_limit
 
 _TOLERANCE = 1e-5
 _MAX_PASSES = 5000
-# Non-zeros times topics per kernel call.
+# The work of one kernel call, as non-zeros of X times topics.
 _CHUNK_SIZE = 2**19
 # A batch has enough rows for this many kernel calls on each thread.
 _CALLS_PER_THREAD = 16
@@ -36,8 +38,8 @@ Topics = np.ndarray | PseudoCounts
 class _Batch(NamedTuple):
     """A batch of rows, with their topic proportions.
 
-    `X` has the tokens to score, in only the columns that the batch uses. `word_topic`
-    has those columns' probabilities in each topic.
+    `X` has the counts of the tokens to score, restricted to the columns that occur in
+    the batch. `word_topic` has the probability of each of those words in each topic.
     """
 
     rows: slice
@@ -235,7 +237,11 @@ def completion_sums(
 
 
 def split_tokens(X: sp.csr_matrix) -> sp.csr_matrix:
-    """Choose half of each row's tokens, rounded down, seeded by the row's content."""
+    """Choose half of each row's tokens at random, rounding down.
+
+    The random choice is seeded by the row's content, so it is reproducible and does not
+    depend on the other rows.
+    """
     rows, seen = csr_arrays(X), np.zeros(X.nnz)
     for span in row_ranges(rows.indptr, _CHUNK_SIZE):
         _split(*rows, *span, seen)
@@ -253,7 +259,7 @@ def _split(
     stop: int,
     seen: np.ndarray,
 ) -> None:
-    """Add each word's chosen tokens to `seen`, by selection sampling."""
+    """Choose half of each row's tokens by selection sampling. Count them in `seen`."""
     for row in range(start, stop):
         key = remaining = 0
         for entry in range(indptr[row], indptr[row + 1]):

@@ -25,9 +25,10 @@ from sktextsem.topics._priors import (
     log_rising,
 )
 
-# A smaller gain in log-likelihood per token after burn-in gives no warning.
+# A rise in log-likelihood after burn-in gives a ConvergenceWarning only if it exceeds
+# both of the following limits. The first is in nats per token.
 _MIN_GAIN_PER_TOKEN = 0.05
-# Nor does a smaller total gain, in nats, which is mere noise in a tiny corpus.
+# The second is in nats for the whole corpus. In a tiny corpus, a smaller rise is noise.
 _MIN_GAIN = 10.0
 
 
@@ -41,7 +42,7 @@ class Schedule(NamedTuple):
 
     @property
     def trace_interval(self) -> int:
-        """The number of sweeps between traced states."""
+        """The number of sweeps between the states that are recorded in the trace."""
         return min(max(self.n_sweeps // 20, 1), 10)
 
     @property
@@ -54,9 +55,10 @@ class Schedule(NamedTuple):
 class FitState:
     """All that a fit has accumulated, apart from the chain's own state.
 
-    The sums cover the `n_states` states that were traced after burn-in. `n_words` is
-    the number of columns of X. A row of `trace` has the sweep and the columns of
-    `CollapsedGibbsLDA.trace_` that follow it.
+    `word_sums` and `doc_sums` are summed over the `n_states` states that were recorded
+    after burn-in. `n_words` is the number of columns of X. Each row of `trace` has the
+    sweep, the log-likelihood and the word log-likelihood, as in
+    `CollapsedGibbsLDA.trace_`.
     """
 
     seed: int
@@ -165,7 +167,7 @@ def _record_state(chain: Chain, state: FitState, schedule: Schedule) -> None:
 def warn_if_not_converged(state: FitState, n_tokens: int) -> None:
     """Warn if the log-likelihood rose after burn-in, by more than its noise."""
     trace = np.array(state.trace)
-    # If burn-in leaves fewer than six states, include the last ones before its end.
+    # Use the states after burn-in, or the last six states if that is more.
     late = trace[-max(state.n_states, 6) :, 1]
     if len(late) < 2:
         return

@@ -21,13 +21,14 @@ from sktextsem._core.threads import count_threads, row_ranges, thread_map
 from sktextsem.topics._priors import check_prior_range
 from sktextsem.topics._tokens import check_has_words, check_token_limit
 
-# Non-zeros times clusters per kernel call.
+# The work of one kernel call, as non-zeros of X times clusters.
 _CHUNK_SIZE = 2**21
-# The rising factorial of a count up to this is multiplied out. Larger counts use
-# lgamma.
+# For a word count up to this value, the rising factorial is computed as a product. For
+# larger counts it is computed with lgamma.
 _MAX_DIRECT_COUNT = 8
-# Factors lie between 1e-10 and 1e20, so a product between this and its inverse can take
-# the factors of one more word without overflow or underflow.
+# Each factor lies between 1e-10 and 1e20. So while a running product is between 1 /
+# _MAX_PRODUCT and _MAX_PRODUCT, it can be multiplied by the factors of one more word
+# without overflow or underflow.
 _MAX_PRODUCT = 1e100
 
 
@@ -35,23 +36,23 @@ _MAX_PRODUCT = 1e100
 class GSDMM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Estimator):
     """Cluster short texts with a Dirichlet multinomial mixture.
 
-    All words of a document come from one cluster, and a word may repeat. Clusters
-    that are not needed become empty, so the model finds their number. For longer
-    documents, which mix subjects, see :class:`CollapsedGibbsLDA`.
+    All words of a document come from one cluster, and a word may repeat. Clusters that
+    are not needed become empty, so the model finds the number of clusters itself. For
+    longer documents, which mix subjects, see :class:`CollapsedGibbsLDA`.
 
     Parameters
     ----------
     max_clusters : int, default=50
         The maximum number of clusters.
     cluster_prior : float, default=0.1
-        The Dirichlet prior on the clusters' sizes. Larger values open empty clusters
-        more readily.
+        The Dirichlet prior on the clusters' sizes. Larger values make a document more
+        likely to join an empty cluster.
     cluster_word_prior : float, default=0.1
         The Dirichlet prior on a cluster's words. Larger values give fewer clusters.
     max_iter : int, default=30
-        The number of sweeps over all documents. All are run.
+        The number of sweeps over all documents. There is no early stopping.
     n_jobs : int, default=None
-        The number of threads for `transform` and `predict`. The chain is serial.
+        The number of threads for `transform` and `predict`. `fit` uses one thread.
     random_state : int, RandomState or None, default=None
         Seeds the sampler.
     verbose : bool, default=False
@@ -60,12 +61,12 @@ class GSDMM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Est
     Attributes
     ----------
     labels_ : ndarray of shape (n_documents,)
-        Each document's cluster in the chain's last state, or -1 if it is empty.
+        Each document's cluster after the last sweep, or -1 for an empty document.
         Clusters are numbered from 0, largest first.
     n_clusters_ : int
         The number of clusters that hold a document.
     cluster_sizes_ : ndarray of shape (n_clusters_,)
-        The number of documents in each.
+        The number of documents in each cluster.
     components_ : ndarray of shape (n_clusters_, n_features)
         Pseudo-counts: each word's count in each cluster, plus the prior.
     weights_ : ndarray of shape (n_clusters_,)
@@ -84,7 +85,8 @@ class GSDMM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Est
 
     Notes
     -----
-    A fit takes at most 2,147,483,647 tokens, and priors from 1e-10 to 1e10.
+    X may have at most 2,147,483,647 tokens, and the priors must lie between 1e-10 and
+    1e10.
 
     References
     ----------
@@ -187,7 +189,8 @@ class GSDMM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Est
     def predict(self, X: Any) -> np.ndarray:
         """Predict each document's most probable cluster.
 
-        On the training documents this can differ from `labels_`, which is a sample.
+        On the training documents this can differ from `labels_`, which is a random draw
+        from the posterior.
 
         Parameters
         ----------
@@ -286,8 +289,9 @@ def _add_log_likelihoods(
     """Add the log-probability of a document's words in each cluster to `logs`.
 
     A word's pseudo-count in a cluster is ``word_counts[word] + word_prior``, and
-    `masses` has each cluster's sum of them. Each token adds one to both before the next
-    token is scored. `products` is scratch space.
+    `masses` has each cluster's sum of pseudo-counts. Each token is scored as if the
+    document's earlier tokens had been added to the cluster. `products` is scratch
+    space.
     """
     n_clusters = len(logs)
     products[:] = 1.0
@@ -363,8 +367,8 @@ def sample_documents(
             continue
         if labels[row] >= 0:
             _update_counts(words, counts, labels[row], -1, sizes, word_counts, totals)
-        # Indexed by position in the data and not by row, so that blank rows do not
-        # change the other rows' draws.
+        # The random number is indexed by the row's position in `data`, not by its row
+        # number, so that empty rows do not change the other rows' draws.
         fraction = uniform(key, indptr[row])
         if at_random:
             labels[row] = int(fraction * n_clusters)

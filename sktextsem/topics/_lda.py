@@ -70,8 +70,8 @@ from sktextsem.topics._tokens import (
     partition_words,
 )
 
-# A fit stores estimates with up to this many cells as dense arrays. Larger ones stay
-# sparse until they are first read.
+# An estimate with up to this many cells is stored as a dense array by `fit`. A larger
+# one stays sparse until its attribute is first read.
 _MAX_EAGER_CELLS = 2**20
 
 
@@ -90,30 +90,33 @@ class CollapsedGibbsLDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estim
         The Dirichlet prior on a document's proportions. "auto" learns a value for
         each topic. A number is a fixed value for every topic.
     topic_word_prior : "auto", float or array, default="auto"
-        The Dirichlet prior on a topic's words. "auto" learns one value for all
-        words, and a number fixes it. An array of shape (n_features,) has a value for
-        each word. One of shape (n_components, n_features) seeds topics;
-        :func:`~sktextsem.topics.seed_prior` makes it from words.
+        The Dirichlet prior on a topic's words. "auto" learns one value for all words,
+        and a number is a fixed value for all words. An array of shape (n_features,) has
+        a value for each word. An array of shape (n_components, n_features) seeds the
+        topics; :func:`~sktextsem.topics.seed_prior` builds such an array from lists of
+        words.
     max_iter : int, default=1000
-        The number of sweeps over all tokens. All are run.
+        The number of sweeps over all tokens. There is no early stopping.
     burn_in : int, default=None
-        The sweeps that are left out of the estimates. None is half of `max_iter`.
+        The number of initial sweeps that are left out of the estimates. None means half
+        of `max_iter`.
     n_blocks : "auto" or int, default="auto"
         The number of parts, at most 256, into which the documents and the words are
-        each split. That many threads can work at once. 1 is the exact serial chain;
-        with more, a block sees other blocks' changes to the topic totals late. "auto"
-        depends on the number of tokens, and is 1 below 200,000. On a Dask cluster it
-        is ignored, and the array's row blocks are used.
+        each split. It is also the largest number of threads that can sample at once. 1
+        gives exact Gibbs sampling. With more parts, each thread sees the other threads'
+        changes to the topics' token totals only after a delay. "auto" depends on the
+        number of tokens, and is 1 below 200,000. On a Dask cluster this parameter is
+        ignored, and the array's row blocks are used.
     checkpoint : str or path, default=None
         A file in which `fit` saves its state, and from which it resumes if the file
         exists. The result is that of an uninterrupted run. A file made from other
         data or settings is refused. The file is kept when the fit ends.
     checkpoint_every : int, default=100
-        The sweeps between saves.
+        The number of sweeps between saves of the checkpoint.
     n_jobs : int, default=None
         The number of threads. It does not change the result.
     random_state : int, RandomState or None, default=None
-        Seeds the sampler. Nothing after fitting is random.
+        Seeds the sampler. `transform`, `predict` and `score` are deterministic.
     verbose : bool, default=False
         Whether to show a progress bar.
 
@@ -121,26 +124,27 @@ class CollapsedGibbsLDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estim
     ----------
     components_ : ndarray of shape (n_components, n_features)
         Pseudo-counts: the prior, plus how often each word is assigned to each topic,
-        averaged over the traced sweeps after burn-in.
+        averaged over the sweeps in `trace_` that follow burn-in.
     topic_word_ : ndarray of shape (n_components, n_features)
         `components_`, with rows that sum to one.
     doc_topic_ : ndarray of shape (n_documents, n_components)
-        The training documents' proportions, averaged over the same sweeps. It is
-        close to ``transform(X)``. After `partial_fit` it is the last batch's, and
-        after a fit on a Dask cluster it is None.
+        The training documents' topic proportions, averaged over the same sweeps as
+        `components_`. They are close to ``transform(X)``. After `partial_fit` they
+        cover only the last batch. None after a fit on a Dask cluster.
     doc_topic_prior_ : ndarray of shape (n_components,)
         The prior on proportions, as given or learned.
     topic_word_prior_ : float or ndarray
         The prior on words, as given or learned.
     trace_ : DataFrame
-        A row for every tenth sweep (more often in runs under 200 sweeps), ending at
-        the last: `sweep`, `log_likelihood` of words and assignments, and
-        `word_log_likelihood` of words given assignments. After `partial_fit` it is
-        the last batch's.
+        A row for every tenth sweep (more often in runs under 200 sweeps), and for the
+        last sweep. The columns are `sweep`, `log_likelihood` (of the words and their
+        topic assignments) and `word_log_likelihood` (of the words given the
+        assignments). After `partial_fit` it covers only the last batch.
     burn_in_ : int
-        The sweeps that were left out of the estimates.
+        The number of initial sweeps that were left out of the estimates.
     n_blocks_ : int
-        The number of parts used.
+        The number of parts that `n_blocks` resolved to. On a Dask cluster, the number
+        of row blocks that have tokens.
     n_iter_ : int
         The number of sweeps run.
     n_features_in_ : int
@@ -155,7 +159,8 @@ class CollapsedGibbsLDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estim
 
     Notes
     -----
-    A fit takes at most 2,147,483,647 tokens, and priors from 1e-10 to 1e10.
+    X may have at most 2,147,483,647 tokens, and the priors must lie between 1e-10 and
+    1e10.
 
     A large model stores only its non-zero counts. The dense arrays `components_`,
     `topic_word_` and `doc_topic_` are then built when they are first read, and cached.
@@ -232,7 +237,8 @@ class CollapsedGibbsLDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estim
         ----------
         X : array-like, sparse matrix or Dask array of shape (n_documents, n_features)
             Word counts. The row blocks of a Dask array are sampled on the current
-            client's workers; with no client, they are gathered here.
+            client's workers. Without a client, the whole array is loaded into this
+            process.
         y : None
             Ignored.
 
@@ -245,9 +251,9 @@ class CollapsedGibbsLDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estim
     def partial_fit(self, X: Any, y: Any = None) -> "CollapsedGibbsLDA":
         """Sample new documents, and add their counts to the topics.
 
-        The first call is a `fit`, and learns the priors. Later calls keep the priors
-        and all earlier counts as they are, so the first batch should be large and
-        varied. Each call runs `max_iter` sweeps, and none uses `checkpoint`.
+        The first call works like `fit`, and learns the priors. Later calls keep the
+        priors and all earlier counts as they are, so the first batch should be large
+        and varied. Each call runs `max_iter` sweeps. `checkpoint` is not used.
 
         Parameters
         ----------
@@ -339,7 +345,7 @@ class CollapsedGibbsLDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estim
     def _fit(
         self, X: Any, *, use_checkpoint: bool = False, is_update: bool = False
     ) -> "CollapsedGibbsLDA":
-        """Fit to X. With `is_update`, the topics so far are the prior on words."""
+        """Fit to X. With `is_update`, the current pseudo-counts are the word prior."""
         schedule = self._make_schedule(is_update)
         with self._read(X, reset=not is_update) as source:
             if is_update and not source.n_tokens:
@@ -434,11 +440,15 @@ class CollapsedGibbsLDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estim
         ).astype({"sweep": np.int64})
 
     def _fitted(self, name: str) -> tuple:
-        check_is_fitted(self)  # its error is an AttributeError
+        check_is_fitted(self)  # NotFittedError is an AttributeError, as hasattr needs
         return getattr(self, name)
 
     def _topics(self) -> Topics:
-        """Return the topics. A cached `topic_word_` wins, as the user may edit it."""
+        """Return the topics, as probabilities or as sparse pseudo-counts.
+
+        `topic_word_` is used if it has been computed, because the user may have edited
+        it.
+        """
         if "topic_word_" in vars(self):
             return np.asarray(self.topic_word_)
         return PseudoCounts.unpack(self._pseudo_counts)
@@ -479,8 +489,8 @@ class CollapsedGibbsLDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estim
 
     def _check_size(self, source: TokenSource) -> None:
         n_topics, n_words = int(self.n_components), len(source.frequencies)
-        # Upper bounds on the non-zero counts of one state. Their sums over states are
-        # at least as large as one state.
+        # Upper bounds on the numbers of non-zero word-topic and document-topic counts
+        # in one state of the chain. The sums over several states can have more.
         by_word = np.minimum(source.frequencies, n_topics).sum()
         by_document = min(source.n_tokens, source.n_documents * n_topics)
         size = 24 * int(by_word) + 12 * by_document
@@ -525,8 +535,9 @@ class CollapsedGibbsLDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estim
         word_prior: PseudoCounts,
         schedule: Schedule,
     ) -> dict[str, object]:
-        """List all that determines the fit's result, to match it with a checkpoint."""
-        # Without an integer seed any chain is acceptable, so the saved one continues.
+        """Return the settings that determine the result, which a checkpoint stores."""
+        # If random_state is not an integer, the fit need not be reproducible, so a
+        # saved chain is resumed with its own seed.
         seed = self.random_state
         return {
             "data": [digest(vocabulary.columns), self.n_features_in_, chain.digest()],

@@ -1,4 +1,4 @@
-"""LDA's Dirichlet priors: validation, the likelihood under them, and learning them.
+"""Validating and learning LDA's Dirichlet priors, and computing the likelihood.
 
 The likelihood depends on a count table only through how often each count occurs, so the
 table is first reduced to a `Histogram`.
@@ -23,7 +23,8 @@ _MIN_PRIOR, _MAX_PRIOR = 1e-10, 1e10
 DOC_PRIOR_START, WORD_PRIOR_START = 0.1, 0.01
 _LEARNED_RANGE = 1e-5, 1e4
 _FIXED_POINT_STEPS = 5
-# Counts below this are binned. Larger ones are rare, and are listed one by one.
+# `count_histogram` tallies the counts below this value in bins. Larger counts are rare,
+# and are listed one by one.
 _N_BINS = 64
 # The number of cells whose likelihood is computed at a time.
 _CHUNK_SIZE = 2**20
@@ -46,7 +47,8 @@ class Priors(NamedTuple):
 class PriorTable:
     """An asymmetric word prior, as words by topics.
 
-    It is stored as each word's minimum over the topics, plus a sparse excess.
+    `minima` has each word's smallest prior over the topics, and the sparse matrix
+    `excess` has the amount by which each cell exceeds that minimum.
     """
 
     minima: np.ndarray
@@ -130,7 +132,10 @@ class Histogram(NamedTuple):
 
 
 def count_histogram(table: sp.csr_matrix, by_column: bool = True) -> Histogram:
-    """Compute a count table's histogram. Unless `by_column`, pool into column 0."""
+    """Compute the histogram of a count table.
+
+    If `by_column` is false, all counts are listed under column 0.
+    """
     bins = np.zeros((table.shape[1], _N_BINS), np.int64)
     large = np.empty((2, np.count_nonzero(table.data >= _N_BINS)), np.int64)
     _bin(readonly(table.indices, np.int32), readonly(table.data, np.int32), bins, large)

@@ -17,8 +17,8 @@ from sktextsem._core.parameters import ParameterError, check_integer, check_numb
 from sktextsem._core.warnings import warn
 from sktextsem.topics._priors import WORD_PRIOR_START
 
-# The seeds' share of their topic's prior. It is about the share that the top few words
-# have in an ordinary topic.
+# The share of a seeded topic's prior that goes to its seed words. It is about the share
+# that the top few words have in an ordinary topic.
 _SEEDS_SHARE = 0.2
 
 
@@ -49,21 +49,22 @@ def seed_prior(
     X : iterable of str, or matrix of shape (n_documents, n_features)
         The documents that the model will be fitted to, or their counts.
     seeds : dict of int to list of str
-        The words or phrases of some topics, by the topic's number. Keys that are all
-        names are numbered from 0, in order; topic numbers written as strings, as in
-        JSON, stay numbers. A phrase that is not in the vocabulary is split into its
-        words. A word that is not in the vocabulary gives a warning.
+        The seed words or phrases of some topics, keyed by topic number. A number may be
+        written as a string, as in JSON. If all keys are names instead, the topics are
+        numbered from 0 in the order of the keys. A phrase that is not in the vocabulary
+        is split into its words. A word that is not in the vocabulary gives a warning.
     n_components : int
-        The model's number of topics. Those without seeds form freely.
+        The model's number of topics. Topics without seeds get a uniform prior.
     strength : "auto" or float, default="auto"
         With "auto", a seeded topic's pseudo-counts sum to at most the mean number of
-        tokens per topic: a fifth go to its seeds, and the rest to words that occur with
-        them in X. A number is the pseudo-count of each seed, and other words get none.
+        tokens per topic. A fifth of that number goes to the seeds, and up to four
+        fifths to words that occur with the seeds in X. If a number is given, it is the
+        pseudo-count of each seed, and other words get none.
 
     Returns
     -------
     ndarray of shape (n_components, n_features)
-        0.01, plus the pseudo-count of each word in each topic.
+        The prior of each word in each topic: its pseudo-count plus 0.01.
 
     Examples
     --------
@@ -170,7 +171,7 @@ def _find_seed_columns(
 
 
 def _parse_seed(vectorizer: Vectorizer, seed: str) -> tuple[list[int], list[str]]:
-    """Return the columns of a seed's terms, and its words that are unknown.
+    """Return the columns of a seed's terms, and its words not in the vocabulary.
 
     A term that is part of a longer term is left out. To find which words make up a
     term, each word is dropped in turn, to see whether the vectoriser still finds the
@@ -204,11 +205,13 @@ def _parse_seed(vectorizer: Vectorizer, seed: str) -> tuple[list[int], list[str]
 def _expand_seeds(counts: sp.csr_matrix, seeds: list[int]) -> np.ndarray:
     """Distribute a topic's prior over its seeds and the words that occur with them.
 
-    A word is included if its count in the documents that have a seed exceeds, by over
-    one standard error, what its rate in the other documents predicts.
+    A word is included if its count in the documents that contain a seed is more than
+    one standard error above the count expected from its rate in the other documents. No
+    such word gets more than half the share of a seed.
 
-    A prior on the seeds alone would penalise these related words. A weak one would then
-    lose a rare subject, and a strong one would leave a topic of only the seeds.
+    A prior on the seeds alone would penalise these related words. If that prior were
+    weak, the topic would drift away from a rare subject. If it were strong, the topic
+    would contain only the seeds.
     """
     has_seed = (counts[:, seeds].getnnz(axis=1) > 0).astype(float)
     inside, outside = counts.T @ has_seed, counts.T @ (1 - has_seed)

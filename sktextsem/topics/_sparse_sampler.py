@@ -7,18 +7,19 @@ It follows SparseLDA (Yao, Mimno and McCallum, 2009). Let::
 The weight of topic k is then the sum of two terms, or buckets:
 
 - The word bucket, ``scale[k] * word_counts[k]``, is zero for most topics. Each word
-  has a list of the topics where it is not, whose weights are computed with SIMD.
+  has a list of the topics in which it occurs, and their weights are computed with SIMD.
 - The smoothing bucket, ``scale[k] * word_prior``, is small, and its sum is cheap to
   maintain.
 
-If the word prior differs by topic, its large values go into the word's list as
-`extras`, which act like counts. Its small values stay in the smoothing bucket, and use
-rejection sampling: they are proposed as if all were equal to the largest, the word's
-`ceiling`, and accepted in proportion to their true value. A draw is repeated if it is
-rejected, or if rounding lands it on a topic of zero weight. So every token is drawn
-from exactly its full conditional.
+If a word's prior differs by topic, its large values go into the word's list as
+`extras`, which act like counts. Its small values stay in the smoothing bucket, and are
+handled by rejection sampling. The largest of these small values is the word's
+`ceiling`. A topic is proposed as if every small value were equal to the ceiling, and is
+accepted with probability ``true value / ceiling``. A draw is repeated if it is
+rejected, or if rounding error selects a topic of zero weight. Every topic is therefore
+drawn from exactly its full conditional.
 
-Indices are cast to unsigned, because numba would otherwise test for negative ones.
+Indices are cast to unsigned integers, so that numba does not check for negative ones.
 """
 
 from collections.abc import Callable, Iterator
@@ -53,8 +54,9 @@ _PREFETCH_DISTANCE = 4
 # The columns of `by_topic`: the count in the current document, the document prior,
 # 1 / (total + prior mass), and the prior mass.
 _COUNT, _PRIOR, _INVERSE, _MASS = range(4)
-# Raising a word's prior to its ceiling in every topic adds at most this fraction of its
-# total excess. That bounds the rejection rate.
+# A word's ceiling is chosen so that raising its prior to the ceiling in every topic
+# adds at most this fraction of the word's total excess (see `PriorTable`). This bounds
+# the rejection rate.
 _MAX_ENVELOPE_EXCESS = 0.1
 
 
@@ -74,7 +76,7 @@ class TopicLists(NamedTuple):
 
 
 class Span(NamedTuple):
-    """The tokens from `start` to `stop` whose word ids are from `low` to `high`."""
+    """The tokens in ``range(start, stop)`` with word ids in ``range(low, high)``."""
 
     start: int
     stop: int
@@ -85,9 +87,10 @@ class Span(NamedTuple):
 class SparseChain(LocalChain[Span]):
     """A chain with tokens in document order, and a list of topics for each word.
 
-    Document-topic counts are not stored. They are recomputed on each visit from the
-    topics of the document's tokens. Before `start` draws their first topic, tokens
-    belong to an extra topic, number `n_topics`, which has zero weight.
+    Document-topic counts are not stored. They are recomputed from the topics of a
+    document's tokens each time the document is sampled. Until `start` has drawn its
+    first topic, a token belongs to a placeholder topic, number `n_topics`, which has
+    zero weight.
     """
 
     def __init__(
@@ -116,9 +119,9 @@ class SparseChain(LocalChain[Span]):
         return digest(self.starts, self.words)
 
     def start(self, priors: Priors, key: int) -> None:
-        """Draw each token given the earlier ones.
+        """Draw each token's initial topic, conditional on the tokens before it.
 
-        A uniform start would give each word a long list of topics.
+        Uniformly random initial topics would give each word a long list of topics.
         """
         self.topics = np.full(self.n_tokens, self.n_topics, np.uint16)
         frequencies = self.local_frequencies
@@ -280,7 +283,8 @@ def sample_sparse(
     cumulative = np.empty(padded_size, np.float32)
     empty_scale_sum = _init_scales(totals, doc_prior, prior_mass, by_topic, scales)
     n_draws = 0
-    # If rounding takes a draw past the last lane, its position is beyond every list.
+    # If rounding error makes `_pick_lane` return WIDTH, this extra element gives a
+    # position beyond the end of every list, so the draw is repeated.
     positions = np.empty(WIDTH + 1, np.int32)
     positions[WIDTH] = padded_size
 
@@ -301,7 +305,8 @@ def sample_sparse(
             scale_sum += inverse
 
         while token < stop:
-            # One draw of 64 bits provides two uniform fractions.
+            # One draw of 64 bits provides two uniform numbers, `fraction` and
+            # `fraction_2`.
             n_draws += 1
             bits = random_bits(key, n_draws)
             fraction = (bits & _LOW_24_BITS) * 2.0**-24
@@ -339,8 +344,9 @@ def sample_sparse(
                 if end >= size:
                     break
 
-            # Choose among keeping the topic, the word bucket and the smoothing bucket.
-            # Keeping it is tested first, because it needs no update.
+            # Choose one of three outcomes: keep the current topic, draw from the word
+            # bucket, or draw from the smoothing bucket. Keeping the topic is tested
+            # first, because it needs no update.
             floor, ceiling = bounds[word, 0], bounds[word, 1]
             own_extra, own_prior = extras[np.uint64(extra + old_position)], ceiling
             if ceiling > floor and own_extra == 0:
@@ -363,8 +369,8 @@ def sample_sparse(
 
             fraction_2 = np.float32(bits >> 32 & _LOW_24_BITS) * np.float32(2.0**-24)
             if target < word_bucket:
-                # Word bucket: the first fraction picks the lane, and the second picks
-                # an entry within it.
+                # Word bucket: `target` selects the lane, and `fraction_2` selects an
+                # entry within that lane.
                 goals, n_passed = weights * broadcast(fraction_2), broadcast(0)
                 for at in range(0, end - WIDTH, WIDTH):
                     n_passed = lanes.select_le(
@@ -403,8 +409,8 @@ def sample_sparse(
                 scales[old] = scale
                 continue
 
-            # Move the token in the word's list. An entry that becomes empty is replaced
-            # by the last one.
+            # Move one count from the old topic to the new one in the word's list. If
+            # the old entry becomes empty, the list's last entry takes its place.
             counts[np.uint64(start + new_position)] += 1
             counts[np.uint64(start + old_position)] = own_count
             is_empty = np.int64((own_count == 0) & (own_extra == 0))

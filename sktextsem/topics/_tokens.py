@@ -18,15 +18,16 @@ from sktextsem._core.threads import row_ranges
 
 MAX_TOKENS = 2**31 - 1
 BYTES_PER_TOKEN = 13
-# The most tokens that the dense sampler draws at once.
+# The maximum number of tokens in one batch of the dense sampler.
 BATCH_SIZE = 32
 
-# Tokens or non-zeros per kernel call, so that Ctrl-C is noticed soon.
+# The number of tokens or non-zeros per kernel call. It keeps each call short, so that
+# Ctrl-C is handled promptly.
 CHUNK_SIZE = 2**22
 
 
 class Corpus(NamedTuple):
-    """The column of X of every token, document by document.
+    """The tokens of a corpus in document order, each given as its word's column in X.
 
     Document d has the tokens ``columns[starts[d] : starts[d + 1]]``. `frequencies`
     counts the tokens of each column.
@@ -66,7 +67,7 @@ class BatchedTokens(NamedTuple):
 
 
 def check_token_limit(n_tokens: float, job: str) -> None:
-    """Refuse more tokens than the count tables can hold."""
+    """Raise if there are more tokens than the count tables can hold."""
     remedy = "Use a sample of the documents, and check that X holds word counts."
     check_limit(n_tokens, MAX_TOKENS, "tokens", job, remedy)
 
@@ -221,13 +222,15 @@ def _interleave(
     """Append the tokens of a range of documents and words, in batches.
 
     Writes `documents`, `words` and `batch_remaining` from position `filled` on, and
-    returns the new end. `n_open` documents take turns to offer their next token, which
-    is accepted unless the batch already has its word. ``last_batch[word]`` is the start
-    of the last batch that has the word.
+    returns the new end. Up to `n_open` documents are read at a time, in round-robin
+    order. A document's next token joins the current batch unless the batch already has
+    that word, in which case it waits for a later batch. ``last_batch[word]`` is the
+    start of the last batch that has the word.
     """
     next_document, stop = document_range
     low, high = word_range
-    # With spare documents, a batch can fill up even if some offer the same word.
+    # Read from more documents than a batch has tokens, so that a batch can fill up even
+    # if several documents have the same next word.
     n_open = 2 * BATCH_SIZE
     opened = np.zeros(n_open, np.int64)
     cursors = np.zeros(n_open, np.int64)
