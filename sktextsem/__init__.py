@@ -27,7 +27,7 @@ if TYPE_CHECKING:
         PretrainedEncoder,
     )
     from sktextsem.inspection import TCREExplainer
-    from sktextsem.text import WordCounter
+    from sktextsem.text import TextCleaner, WordCounter
     from sktextsem.themes import ThemeModel
     from sktextsem.topics import GSDMM, CollapsedGibbsLDA
 
@@ -48,6 +48,7 @@ __all__ = [
     "PretrainedEncoder",
     "RobustPCA",
     "TCREExplainer",
+    "TextCleaner",
     "ThemeModel",
     "WordCounter",
 ]
@@ -73,7 +74,7 @@ _SUBPACKAGES = {
     "inspection": ("TCREExplainer",),
     "metrics": (),
     "plotting": (),
-    "text": ("WordCounter",),
+    "text": ("TextCleaner", "WordCounter"),
     "themes": ("ThemeModel",),
     "topics": ("CollapsedGibbsLDA", "GSDMM"),
 }

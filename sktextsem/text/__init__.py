@@ -12,6 +12,7 @@ same terms with compiled code, in these stages:
 The names that are imported here but are not in `__all__` are for other subpackages.
 """
 
+from sktextsem.text._cleaner import TextCleaner
 from sktextsem.text._stemming import choose_stemmer, group_by_stem, stem_words
 from sktextsem.text._stop_words import (
     UNKNOWN_LANGUAGE,
@@ -21,4 +22,4 @@ from sktextsem.text._stop_words import (
 )
 from sktextsem.text._word_counter import WordCounter, count_words, default_counter
 
-__all__ = ["WordCounter"]
+__all__ = ["TextCleaner", "WordCounter"]
