@@ -35,8 +35,9 @@ def serve(monkeypatch):
 @pytest.mark.parametrize("fetcher", FETCHERS)
 def test_a_failed_download_names_the_url_and_the_folder(fetcher, serve, tmp_path):
     urls = serve(requests.ConnectionError("no route"))
+    required = ["laptops"] if fetcher == "fetch_semeval" else []
     with pytest.raises(OSError, match="is missing") as raised:
-        getattr(datasets, fetcher)(data_home=tmp_path)
+        getattr(datasets, fetcher)(*required, data_home=tmp_path)
     assert urls[0] in str(raised.value)
     assert f"in the folder {tmp_path}{os.sep}" in str(raised.value)
 

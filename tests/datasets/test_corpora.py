@@ -124,6 +124,38 @@ def test_nips_has_the_usable_abstracts_of_the_years_asked_for(obtain):
     assert set(datasets.fetch_nips(2000).years) == {2000}
 
 
+def test_sib200_has_the_same_sentences_in_each_language(obtain):
+    whole = obtain(datasets.fetch_sib200)
+    assert len(whole.data) == 6 * 701 and len(whole.target_names) == 7
+    assert_array_equal(whole.target, whole.target[whole.sentences])
+    some = datasets.fetch_sib200(["turkish", "german"])
+    assert some.languages.tolist() == ["turkish"] * 701 + ["german"] * 701
+    assert some.data[701].startswith("Die Türkei")
+    assert some.data[701:] == datasets.fetch_sib200("german").data
+
+
+def test_clothing_reviews_leave_out_the_empty_rows(obtain):
+    reviews = obtain(datasets.fetch_clothing_reviews)
+    assert len(reviews.data) == len(reviews.metadata) == 1499
+    assert all(type(text) is str for text in reviews.data)
+    names = np.array(reviews.target_names, int)
+    assert_array_equal(names[reviews.target], reviews.ratings)
+    assert reviews.metadata.loc[2, "title"] == "Some major design flaws"
+
+
+@pytest.mark.parametrize(("domain", "size"), [("restaurants", 440), ("laptops", 530)])
+def test_semeval_offsets_and_opinions_point_at_their_sentences(domain, size, obtain):
+    whole = obtain(datasets.fetch_semeval, domain)
+    train, test = (datasets.fetch_semeval(domain, part) for part in ("train", "test"))
+    assert whole.data == train.data + test.data and len(whole.data) == size
+    for document, start, end, text in whole.sentences.itertuples(index=False):
+        assert whole.data[document][start:end] == text
+    joined = whole.opinions.join(whole.sentences, on="sentence", rsuffix="_2")
+    assert_array_equal(joined["document"], joined["document_2"])
+    assert all(row.target in row.text for row in joined.dropna().itertuples())
+    assert set(joined["polarity"]) == {"positive", "negative", "neutral"}
+
+
 def test_smart_stop_words(obtain):
     words = obtain(datasets.fetch_smart_stop_words)
     assert len(words) == len(set(words)) == 570
@@ -143,6 +175,11 @@ def test_bad_arguments_are_refused_before_any_download(tmp_path):
     for years in (1989, [], "2018", [2018, 2019]):
         with pytest.raises(ValueError, match="years must be"):
             datasets.fetch_nips(years, data_home=tmp_path)
+    for languages in ("klingon", [], 3, ["german", "de"]):
+        with pytest.raises(ValueError, match="languages must be"):
+            datasets.fetch_sib200(languages, data_home=tmp_path)
+    with pytest.raises(ValueError, match="domain must be"):
+        datasets.fetch_semeval("hotels", data_home=tmp_path)
     assert not list(tmp_path.iterdir())
 
 
