@@ -7,10 +7,10 @@ words. Any word that is not listed is treated as a noun.
 """
 
 import unicodedata
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Sequence
 from functools import cache
 
-from sktextsem.text import UNKNOWN_LANGUAGE, detect_non_english_from_counts, word_lists
+from sktextsem.text import available_languages, detect_languages, word_lists
 
 # A token's role is a set of these flags. Punctuation, numbers and "I" have none.
 CAN_BE_INSIDE = 1  # may be part of a name
@@ -76,8 +76,6 @@ _CHINESE = {
     CAN_BE_INSIDE: "的 了 是 和 与 與 把 被 们 們 个 個",
     _NEGATION: "不 没 沒 未",
 }
-# The words of `_ENGLISH` are about 40% of English text, and under 5% of other text.
-_MIN_ENGLISH_SHARE = 0.1
 # How the Unicode names of characters begin, in scripts without spaces between words.
 _UNSPACED_SCRIPTS = "CJK IDEOGRAPHIC HIRAGANA KATAKANA THAI LAO KHMER MYANMAR"
 # A longer token is taken for an identifier, and is never part of a name.
@@ -91,15 +89,10 @@ def unspaced_script(character: str) -> str:
     return next(filter(name.startswith, _UNSPACED_SCRIPTS.split()), "")
 
 
-def detect_languages(counts: Mapping[str, int]) -> list[str]:
-    """List the languages of some texts, from the counts of their lower-case words."""
-    other = detect_non_english_from_counts(counts)
-    if other is None or other == UNKNOWN_LANGUAGE:
-        return ["english"]
-    english = (word for word in _listed_roles("english") if len(word) > 1)
-    n_english = sum(counts.get(word, 0) for word in english)
-    is_mixed = n_english >= _MIN_ENGLISH_SHARE * sum(counts.values())
-    return ["english", other] if is_mixed else [other]
+def listed_languages(texts: Sequence[str]) -> list[str]:
+    """List the texts' languages that have word lists, the commonest first."""
+    found = [name for name in detect_languages(texts) if name in available_languages()]
+    return found or ["english"]
 
 
 def find_roles(words: Collection[str], languages: list[str]) -> list[int]:

@@ -24,8 +24,8 @@ from sktextsem._naming._grammar import (
     IS_NEGATION,
     ORDINARY_WORD,
     TWO_WORD_TOKENS,
-    detect_languages,
     find_roles,
+    listed_languages,
     unspaced_script,
 )
 from sktextsem.text import choose_stemmer, stem_words
@@ -83,7 +83,7 @@ def tokenize(
     for word, n in zip(folded, n_uses):
         if word[:1].isalpha():
             counts[word] += n
-    languages = list(dict.fromkeys([*languages, *detect_languages(counts)]))
+    languages = list(dict.fromkeys([*languages, *listed_languages(texts)]))
     stemmer = stemmer or choose_stemmer(list(counts), np.array(list(counts.values())))
 
     word_roles = np.array(find_roles(folded, languages), np.uint16)

@@ -4,7 +4,12 @@ from sktextsem.encoders._autoencoder import DenoisingAutoencoder
 from sktextsem.encoders._base import check_lengths, keeps_index
 from sktextsem.encoders._distilled import DistilledEncoder
 from sktextsem.encoders._elmo import ElmoEncoder
-from sktextsem.encoders._holder import EncoderHolder, check_encoder, make_encoder
+from sktextsem.encoders._holder import (
+    EncoderHolder,
+    check_encoder,
+    choose_encoder,
+    make_encoder,
+)
 from sktextsem.encoders._infersent import InferSentEncoder
 from sktextsem.encoders._layer_normalizer import LayerNormalizer
 from sktextsem.encoders._pretrained import PretrainedEncoder

@@ -33,7 +33,7 @@ from sktextsem.encoders._cache import FeatureCache, resolve_cache_folder
 from sktextsem.encoders._encoding import BLOCK_TEXTS, Network, encode
 from sktextsem.encoders._preprocessing import normalize_typography
 from sktextsem.encoders._threads import count_network_threads
-from sktextsem.text import UNKNOWN_LANGUAGE, detect_non_english
+from sktextsem.text import detect_languages, join_languages
 
 Class = TypeVar("Class", bound=type)
 Self = TypeVar("Self", bound="NetworkEncoder")
@@ -366,9 +366,11 @@ def _check_coverage(texts: Sequence[str], vocabulary: VocabularyInfo) -> None:
                 f"unrelated texts get similar features. {remedy}."
             )
             return
-    if vocabulary.is_english and (language := detect_non_english(texts)):
-        name = language if language == UNKNOWN_LANGUAGE else language.title()
+    if not vocabulary.is_english:
+        return
+    if others := [name for name in detect_languages(texts) if name != "english"]:
         warn(
-            f"Some or all of the texts are in {name}, and the model knows only "
-            f"English, so it groups them by language and not by subject. {remedy}."
+            f"Some or all of the texts are in {join_languages(others)}, and the model "
+            "knows only English, so it groups them by language and not by subject. "
+            f"{remedy}."
         )

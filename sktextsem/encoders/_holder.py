@@ -1,6 +1,7 @@
 """Support for estimators that take an encoder as a parameter."""
 
 import os
+from collections.abc import Iterable
 from typing import Any, ClassVar
 
 from sklearn.base import BaseEstimator
@@ -8,9 +9,11 @@ from sklearn.base import BaseEstimator
 from sktextsem._core.base import Estimator
 from sktextsem._core.meta import check_subestimator, clone_with_seed
 from sktextsem._core.parameters import Seed
-from sktextsem.encoders._base import DocumentEncoder
+from sktextsem.encoders._base import MULTILINGUAL_MODEL, DocumentEncoder
+from sktextsem.encoders._model_files import DEFAULT_MODEL
 from sktextsem.encoders._pretrained import PretrainedEncoder
 from sktextsem.encoders._sentence_transformers import is_sentence_transformer
+from sktextsem.text import detect_languages
 
 
 def check_encoder(encoder: object, name: str = "encoder") -> None:
@@ -20,6 +23,17 @@ def check_encoder(encoder: object, name: str = "encoder") -> None:
             "a model's name or folder, a SentenceTransformer, a transformer or None"
         )
         check_subestimator(name, encoder, ("transform",), wanted)
+
+
+def choose_encoder(encoder: Any, texts: Iterable[str]) -> Any:
+    """Replace `encoder=None` by the name of a model that knows the texts' languages.
+
+    Any other value is returned as it is. Pass the result to `make_encoder`.
+    """
+    if encoder is not None:
+        return encoder
+    is_english = detect_languages(texts) == ["english"]
+    return DEFAULT_MODEL if is_english else MULTILINGUAL_MODEL
 
 
 def make_encoder(

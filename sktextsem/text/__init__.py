@@ -13,13 +13,10 @@ The names that are imported here but are not in `__all__` are for other subpacka
 """
 
 from sktextsem.text._cleaner import TextCleaner
+from sktextsem.text._languages import detect_languages, join_languages
+from sktextsem.text._non_answers import find_non_answers
 from sktextsem.text._stemming import choose_stemmer, group_by_stem, stem_words
-from sktextsem.text._stop_words import (
-    UNKNOWN_LANGUAGE,
-    detect_non_english,
-    detect_non_english_from_counts,
-    word_lists,
-)
+from sktextsem.text._stop_words import available_languages, word_lists
 from sktextsem.text._word_counter import WordCounter, count_words, default_counter
 
-__all__ = ["TextCleaner", "WordCounter"]
+__all__ = ["TextCleaner", "WordCounter", "detect_languages", "find_non_answers"]

@@ -1,4 +1,4 @@
-"""The stop words of each language, and detecting a text's language by them.
+"""The stop words of each language.
 
 Each file in ``word_lists`` has these sections:
 
@@ -7,38 +7,21 @@ Each file in ``word_lists`` has these sections:
 - ``links``: words that may be inside a phrase, as in "state of the art".
 - ``opens`` and ``closes``: words that may only start, or only end, a phrase.
 - ``plain``: words that are counted, but are never part of a phrase.
-
-``marker_words.txt`` has the stop words of each language that are rare in English.
 """
 
 import re
-from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from functools import cache, lru_cache
 from importlib.resources import files
 from typing import Any
 
 from sktextsem._core.parameters import ParameterError
-from sktextsem._core.sampling import evenly_spaced_rows
-from sktextsem.text._tokenizer import split_words
 
 #: The words of each section of a file in ``word_lists``.
 Lists = Mapping[str, Sequence[str]]
 
 # Languages whose list could not be checked against word frequencies.
 UNCHECKED_LANGUAGES = ("gujarati",)
-UNKNOWN_LANGUAGE = "another language"
-
-# English text stays below these shares of another language's marker words (which are
-# 10% to 33% of that language's own text), and of words that are not ASCII.
-_MAX_MARKER_SHARE, _MAX_NON_ASCII_SHARE = 0.01, 0.05
-# Fewer distinct words than this may be just a name or a quotation.
-_MIN_DISTINCT_WORDS = 3
-# A language is detected from the first characters of a sample of the texts.
-_N_TEXTS, _N_CHARACTERS = 500, 400
-
-_find_han = re.compile("[\u3400-\u9fff]").search
-_find_kana = re.compile("[\u3040-\u30ff]").search
 
 
 @cache
@@ -139,50 +122,3 @@ def _read_sections(path: str) -> dict[str, list[str]]:
         heading: [word.replace("_", " ") for word in words.split()]
         for heading, words in zip(parts[::2], parts[1::2])
     }
-
-
-@cache
-def _marker_words() -> dict[str, frozenset[str]]:
-    sections = _read_sections("marker_words.txt")
-    return {language: frozenset(words) for language, words in sections.items()}
-
-
-def detect_non_english(texts: Sequence[str]) -> str | None:
-    """Detect a language other than English in a significant share of the texts.
-
-    Returns a name that `stop_words` accepts, or `UNKNOWN_LANGUAGE`, or None if the
-    texts seem to be English.
-    """
-    rows = evenly_spaced_rows(len(texts), _N_TEXTS)
-    sample = " ".join(texts[row][:_N_CHARACTERS] for row in rows)
-    words = (word for word in split_words(sample, "mixed") if word[0].isalpha())
-    return detect_non_english_from_counts(Counter(words))
-
-
-def detect_non_english_from_counts(counts: Mapping[str, int]) -> str | None:
-    """Run `detect_non_english` on the counts of lower-case words."""
-    total = sum(counts.values())
-
-    def share(words: list[str]) -> float:
-        is_enough = len(words) >= _MIN_DISTINCT_WORDS
-        return sum(counts[word] for word in words) / total if is_enough else 0
-
-    def is_above(share: float, limit: float) -> bool:
-        """Check that a share exceeds the limit by three standard errors."""
-        return share > 0 and share > limit + 3 * (limit / total) ** 0.5
-
-    shares = {
-        language: share([word for word in words if word in counts])
-        for language, words in _marker_words().items()
-    }
-    best = max(shares, key=shares.__getitem__)
-    if is_above(shares[best], _MAX_MARKER_SHARE):
-        return best
-    non_ascii = [word for word in counts if len(word) > 1 and not word.isascii()]
-    if not is_above(share(non_ascii), _MAX_NON_ASCII_SHARE):
-        return None
-    if share(list(filter(_find_kana, non_ascii))) > share(non_ascii) / 4:
-        return "japanese"
-    if share(list(filter(_find_han, non_ascii))) > share(non_ascii) / 2:
-        return "chinese"
-    return UNKNOWN_LANGUAGE

@@ -8,6 +8,7 @@ import numpy as np
 
 from sktextsem.text._counting import Counts, Terms, terms_from_strings
 from sktextsem.text._hash_tables import find_examples
+from sktextsem.text._languages import spaced_sample
 
 
 class Totals(NamedTuple):
@@ -39,9 +40,10 @@ class PartitionTotals(NamedTuple):
     n_documents: int
     occurrences: Counter[tuple[str, str]]  # by (spelling, stem)
     documents: Counter[str]  # by stem
+    sample: list[str]  # some documents, for detecting their languages
 
     @classmethod
-    def from_counts(cls, counts: Counts) -> "PartitionTotals":
+    def from_counts(cls, counts: Counts, sample: list[str]) -> "PartitionTotals":
         """Sum a partition's counts over its documents."""
         groups, stems = counts.terms.group_by_stem(), counts.terms.stems()
         terms = zip(counts.terms.spellings(), stems)
@@ -49,6 +51,7 @@ class PartitionTotals(NamedTuple):
             counts.n_documents,
             Counter(dict(zip(terms, counts.occurrences.tolist()))),
             Counter(dict(zip(stems, counts.count_documents(groups)[groups].tolist()))),
+            sample,
         )
 
     def to_totals(self) -> Totals:
@@ -65,25 +68,14 @@ class PartitionTotals(NamedTuple):
 
 def add_totals(*parts: PartitionTotals) -> PartitionTotals:
     """Sum the totals of several partitions."""
+    sample = spaced_sample([text for part in parts for text in part.sample])
     combined = PartitionTotals(
-        sum(part.n_documents for part in parts), Counter(), Counter()
+        sum(part.n_documents for part in parts), Counter(), Counter(), sample
     )
     for part in parts:
         combined.occurrences.update(part.occurrences)
         combined.documents.update(part.documents)
     return combined
-
-
-def sample_words(totals: Totals, size: int = 1000) -> Counter[str]:
-    """Sample about `size` occurrences of terms evenly, and count their first words."""
-    if not len(totals.occurrences):
-        return Counter()
-    ends = np.cumsum(totals.occurrences)
-    picked = np.searchsorted(
-        ends, np.arange(0, ends[-1], ends[-1] // size + 1), "right"
-    )
-    terms = totals.terms.take(picked).spellings()
-    return Counter(term.partition(" ")[0] for term in terms)
 
 
 def to_document_count(bound: float, n_documents: int) -> float:

@@ -1,7 +1,7 @@
 """The WordCounter estimator, and the configuration of it that other estimators use."""
 
 import re
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import cached_property, partial, wraps
 from importlib import import_module
 from itertools import count, repeat
@@ -17,7 +17,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from sktextsem._core.base import Estimator, Method
 from sktextsem._core.columns import check_same_index
-from sktextsem._core.documents import check_not_empty
+from sktextsem._core.documents import check_not_empty, iter_documents
 from sktextsem._core.parameters import (
     ParameterError,
     check_flag,
@@ -31,6 +31,7 @@ from sktextsem._core.partitions import (
     reduce_partitions,
 )
 from sktextsem._core.privacy import distinct_rows
+from sktextsem._core.sampling import ReservoirSample
 from sktextsem._core.threads import count_threads
 from sktextsem._core.warnings import warn
 from sktextsem.text._analyzer import VERSION, Analyzer, Rules, join_stems, make_rules
@@ -43,14 +44,18 @@ from sktextsem.text._collocations import (
 )
 from sktextsem.text._counting import Counts, TermCounter, Terms
 from sktextsem.text._hash_tables import split_nul
+from sktextsem.text._languages import (
+    N_WARNING_TEXTS,
+    detect_languages,
+    join_languages,
+    spaced_sample,
+)
 from sktextsem.text._lexicon import Lexicon
 from sktextsem.text._stop_words import (
     UNCHECKED_LANGUAGES,
-    UNKNOWN_LANGUAGE,
     Lists,
+    available_languages,
     choose_alphabet,
-    detect_non_english,
-    detect_non_english_from_counts,
     is_word_list,
     parse_languages,
     word_lists,
@@ -61,7 +66,6 @@ from sktextsem.text._vocabulary import (
     PartitionTotals,
     Totals,
     add_totals,
-    sample_words,
     select_terms,
     sum_counts,
 )
@@ -304,13 +308,15 @@ class WordCounter(TransformerMixin, Estimator, auto_wrap_output_keys=None):
         rules, counts = self._make_rules(lists, alphabet), None
 
         if is_partitioned(X):
-            phrases, totals = self._count_partitions(X, rules)
+            phrases, summed = self._count_partitions(X, rules)
+            totals, sample = summed.to_totals(), summed.sample
         else:
+            X, sample = _with_sample(X)
             phrases, counts = self._count_in_memory(X, rules)
             totals = sum_counts(counts, with_documents=self._limits_document_counts())
         check_not_empty(totals.n_documents)
         self._check_pattern(totals)
-        self._check_language(totals)
+        self._check_language(sample)
         chosen = select_terms(
             totals, self.min_count, self.min_df, self.max_df, self.max_features
         )
@@ -338,7 +344,9 @@ class WordCounter(TransformerMixin, Estimator, auto_wrap_output_keys=None):
             counter.add(corpus.blocks.pop(0))
         return phrases, counter.finish()
 
-    def _count_partitions(self, X: Any, rules: Rules) -> tuple[list[NGram], Totals]:
+    def _count_partitions(
+        self, X: Any, rules: Rules
+    ) -> tuple[list[NGram], PartitionTotals]:
         """Find the phrases and the totals of all terms in a Dask collection."""
 
         def count_pairs(phrases: list[NGram]) -> PairCounts:
@@ -349,7 +357,7 @@ class WordCounter(TransformerMixin, Estimator, auto_wrap_output_keys=None):
         if self._learns_phrases():
             phrases = learn_phrases(count_pairs, self.min_count, self.min_df)
         sum_partition = partial(_sum_partition, rules, phrases, self.ngram_range)
-        return phrases, reduce_partitions(X, sum_partition, add_totals).to_totals()
+        return phrases, reduce_partitions(X, sum_partition, add_totals)
 
     def _store_vocabulary(self, terms: Terms, phrases: list[NGram]) -> None:
         self.__dict__.pop("vocabulary_", None)
@@ -413,7 +421,7 @@ class WordCounter(TransformerMixin, Estimator, auto_wrap_output_keys=None):
             state.pop("vocabulary_", None)
         return state
 
-    def _check_language(self, totals: Totals) -> None:
+    def _check_language(self, sample: list[str]) -> None:
         """Warn if the stop words are unreliable, or English for another language."""
         names = parse_languages(self.stop_words)
         for name in set(names).intersection(UNCHECKED_LANGUAGES):
@@ -421,22 +429,22 @@ class WordCounter(TransformerMixin, Estimator, auto_wrap_output_keys=None):
                 f"The stop words for {name} are few, and could not be checked against "
                 "real text. Read get_stop_words(), and pass your own as stop_words."
             )
-        language = names == ["english"] and detect_non_english_from_counts(
-            sample_words(totals)
-        )
-        if not language:
+        if names != ["english"]:
             return
-        if language == UNKNOWN_LANGUAGE:
-            remedy = "Pass its name or a list of words as stop_words, or None."
+        languages = detect_languages(sample)
+        others = [name for name in languages if name != "english"]
+        if not others:
+            return
+        if set(others).isdisjoint(available_languages()):
+            remedy = "Pass a list of words as stop_words, or None."
         else:
-            remedy = (
-                f"Pass stop_words={language!r}, or 'english+{language}' for a mixture."
-            )
+            listed = [name for name in languages if name in available_languages()]
+            remedy = f"Pass stop_words={'+'.join(sorted(listed))!r}."
         if self.stemmer in ("english", "porter"):
             remedy += " Change the stemmer too."
         warn(
-            f"Much of this text seems to be in {language}, but the WordCounter's stop "
-            f"words are English. {remedy}"
+            f"Much of this text seems to be in {join_languages(others)}, but the "
+            f"WordCounter's stop words are English. {remedy}"
         )
 
     def _check_pattern(self, totals: Totals) -> None:
@@ -492,10 +500,9 @@ class WordCounter(TransformerMixin, Estimator, auto_wrap_output_keys=None):
 
 def default_counter(documents: list[str]) -> WordCounter:
     """Return an unfitted counter with phrases and the documents' stop words."""
-    language = detect_non_english(documents)
-    if language is None or language == UNKNOWN_LANGUAGE:  # if unknown, its fit warns
-        return WordCounter(phrases=True)
-    return WordCounter(stop_words=f"english+{language}", phrases=True)
+    languages = {"english", *detect_languages(documents)}
+    listed = sorted(languages.intersection(available_languages()))
+    return WordCounter(stop_words="+".join(listed), phrases=True)
 
 
 def count_words(documents: list[str] | None, min_texts: int = 1) -> tuple[Any, Any]:
@@ -515,6 +522,20 @@ def count_words(documents: list[str] | None, min_texts: int = 1) -> tuple[Any, A
     return (counts[:, is_kept], words[is_kept]) if is_kept.any() else (None, None)
 
 
+def _with_sample(X: Any) -> tuple[Iterable[str], list[str]]:
+    """Return the documents, and a sample that is complete once they have been read."""
+    if isinstance(X, list) and set(map(type, X)) == {str}:
+        return X, spaced_sample(X)
+    sample = ReservoirSample(N_WARNING_TEXTS)
+
+    def read() -> Iterator[str]:
+        for document in iter_documents(X):
+            sample.add(document)
+            yield document
+
+    return read(), sample.texts
+
+
 def _count(
     X: Any,
     rules: Rules,
@@ -530,7 +551,9 @@ def _count(
 def _sum_partition(
     rules: Rules, phrases: list[NGram], ngram_range: tuple[int, int], partition: Any
 ) -> PartitionTotals:
-    return PartitionTotals.from_counts(_count(partition, rules, phrases, ngram_range))
+    documents, sample = _with_sample(partition)
+    counts = _count(documents, rules, phrases, ngram_range)
+    return PartitionTotals.from_counts(counts, spaced_sample(sample))
 
 
 def _count_partition_pairs(

@@ -5,7 +5,7 @@ import warnings
 import pytest
 
 from sktextsem import WordCounter, datasets
-from sktextsem.text import detect_non_english
+from sktextsem.text import detect_languages
 from sktextsem.text._stop_words import available_languages
 
 
@@ -147,11 +147,10 @@ GERMAN = ["Die Karte ist nicht angekommen", "Ich warte auf das Geld und die Rech
         (["Это не моя карта, и я не знаю, что делать"], "stop_words='russian'"),
         (["我们的发票是错误的"], "stop_words='chinese'"),
         (["カードがまだ届いていません"], "stop_words='japanese'"),
-        (["บัตรของฉันยังไม่มาถึง"], "another language.*stop_words"),
+        (["บัตรของฉันยังไม่มาถึง"], "Thai.*stop_words"),
     ],
 )
 def test_english_stop_words_warn_on_another_language(texts, remedy):
-    assert detect_non_english(texts)
     with pytest.warns(UserWarning, match=remedy) as caught:
         WordCounter().fit(texts)
     assert len(caught) == 1
@@ -164,5 +163,5 @@ def test_english_stop_words_warn_on_another_language(texts, remedy):
 @pytest.mark.parametrize("name", ["dbpedia", "tweets", "stackoverflow"])
 def test_english_corpora_give_no_warning(name, obtain):
     texts = obtain(getattr(datasets, f"fetch_{name}")).data[::50]
-    assert detect_non_english(texts) is None
+    assert detect_languages(texts) == ["english"]
     assert len(columns(texts)) > 100
