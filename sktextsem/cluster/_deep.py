@@ -51,6 +51,7 @@ from sktextsem.encoders import (
     EncoderHolder,
     check_encoder,
     check_lengths,
+    choose_encoder,
     keeps_index,
     make_encoder,
 )
@@ -88,8 +89,9 @@ class DeepFeatureClusterer(
         number of fine clusters. A list gives the candidates to choose among.
     encoder : str, path, SentenceTransformer, transformer or None, default=None
         A model for :class:`PretrainedEncoder`, or any transformer, which
-        runs on documents and on numbers alike. None is the default
-        :class:`PretrainedEncoder` for documents, and nothing for numbers.
+        runs on documents and on numbers alike. None is the English model for English
+        documents, a multilingual one for others (see :doc:`/guide/languages`), and
+        nothing for numbers.
     normalization : {"l2", "layer", None}, default="l2"
         Scale each row to unit length, or to zero mean and unit variance, or not at all.
     reducer : transformer or None, default=None
@@ -191,7 +193,7 @@ class DeepFeatureClusterer(
         rows, data = drop_blanks(X)
         check_n_rows(len(rows), self._clusterer_spec.min_rows)
 
-        self.encoder_ = self._make_encoder()
+        self.encoder_ = self._make_encoder(data)
         if self._takes_documents:
             check_lengths(self.encoder_, X)
         rows, features = normalize_nonzero(
@@ -333,7 +335,7 @@ class DeepFeatureClusterer(
         source = DaskBlocks(list_partitions(X))
         check_n_rows(source.n_rows, self._clusterer_spec.min_rows)
         sample = self._check_input(source.sample(SAMPLE_SIZE, seed), reset=True)
-        self.encoder_ = self._make_encoder()
+        self.encoder_ = self._make_encoder(sample)
         if self.encoder_ is not None:
             self.encoder_.fit(drop_blanks(sample)[1])
 
@@ -382,10 +384,11 @@ class DeepFeatureClusterer(
     def _clone(self, step: BaseEstimator | None) -> Any:
         return None if step is None else clone_with_seed(step, self.random_state)
 
-    def _make_encoder(self) -> Any:
+    def _make_encoder(self, X: Any) -> Any:
         if self.encoder is None and not self._takes_documents:
             return None
-        return make_encoder(self.encoder, self.n_jobs, self.random_state, self.verbose)
+        encoder = choose_encoder(self.encoder, X, self.verbose)
+        return make_encoder(encoder, self.n_jobs, self.random_state, self.verbose)
 
     def _make_clusterer(self, features: Any) -> Any:
         made = self._clusterer_spec.build(features, self.n_jobs, self.verbose)

@@ -34,7 +34,12 @@ from sktextsem.encoders._base import (
     keeps_index,
 )
 from sktextsem.encoders._encoding import iter_blocks, stack_blocks
-from sktextsem.encoders._holder import EncoderHolder, check_encoder, make_encoder
+from sktextsem.encoders._holder import (
+    EncoderHolder,
+    check_encoder,
+    choose_encoder,
+    make_encoder,
+)
 from sktextsem.encoders._loading import cached_loader
 from sktextsem.encoders._sentence_transformers import is_sentence_transformer
 from sktextsem.encoders._student import (
@@ -83,7 +88,8 @@ class DistilledEncoder(DocumentEncoder, EncoderHolder):
     teacher : str, path, SentenceTransformer, transformer or None, default=None
         A model for :class:`~sktextsem.PretrainedEncoder`, or any transformer from
         documents to dense features, which is cloned and fitted to the sample. None is
-        the default :class:`~sktextsem.PretrainedEncoder`.
+        the English model for an English corpus, and otherwise a multilingual one; see
+        :doc:`/guide/languages`.
     n_samples : int, default=20_000
         The maximum number of texts that the teacher encodes. They are distinct, and
         their choice does not depend on the order of the corpus.
@@ -175,12 +181,13 @@ class DistilledEncoder(DocumentEncoder, EncoderHolder):
         check_integer("n_samples", self.n_samples)
         count_network_threads(self.n_jobs)
         check_encoder(self.teacher, "teacher")
-        self.teacher_ = make_encoder(
-            self.teacher, self.n_jobs, self.random_state, self.verbose
-        )
 
         texts = self._sample_texts(X, _VOCABULARY_SAMPLE_FACTOR * self.n_samples)
         sample = texts[: self.n_samples]
+        teacher = choose_encoder(self.teacher, texts, self.verbose)
+        self.teacher_ = make_encoder(
+            teacher, self.n_jobs, self.random_state, self.verbose
+        )
         self.teacher_.fit(sample)
         targets = self._run_teacher(sample, "text")
         self.n_samples_, self.n_features_out_ = targets.shape

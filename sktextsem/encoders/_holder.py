@@ -13,7 +13,7 @@ from sktextsem.encoders._base import MULTILINGUAL_MODEL, DocumentEncoder
 from sktextsem.encoders._model_files import DEFAULT_MODEL
 from sktextsem.encoders._pretrained import PretrainedEncoder
 from sktextsem.encoders._sentence_transformers import is_sentence_transformer
-from sktextsem.text import detect_languages
+from sktextsem.text import detect_languages, join_languages
 
 
 def check_encoder(encoder: object, name: str = "encoder") -> None:
@@ -25,15 +25,27 @@ def check_encoder(encoder: object, name: str = "encoder") -> None:
         check_subestimator(name, encoder, ("transform",), wanted)
 
 
-def choose_encoder(encoder: Any, texts: Iterable[str]) -> Any:
+def choose_encoder(encoder: Any, texts: Iterable[str], verbose: bool = False) -> Any:
     """Replace `encoder=None` by the name of a model that knows the texts' languages.
 
     Any other value is returned as it is. Pass the result to `make_encoder`.
     """
     if encoder is not None:
         return encoder
-    is_english = detect_languages(texts) == ["english"]
-    return DEFAULT_MODEL if is_english else MULTILINGUAL_MODEL
+    languages = detect_languages(texts)
+    if languages == ["english"]:
+        return DEFAULT_MODEL
+    # Load it now, so that an error can say why this model is needed. It stays loaded.
+    try:
+        PretrainedEncoder(MULTILINGUAL_MODEL, verbose=verbose).fit([""])
+    except (OSError, ImportError) as error:
+        raise type(error)(
+            f"The texts are in {join_languages(languages)}, so they need the "
+            f"multilingual model {MULTILINGUAL_MODEL!r} (480 MB). {error} To use the "
+            f"English model anyway, pass {DEFAULT_MODEL!r} as the encoder; it groups "
+            "other texts by language and not by subject."
+        ) from error
+    return MULTILINGUAL_MODEL
 
 
 def make_encoder(
@@ -50,8 +62,9 @@ def make_encoder(
 class EncoderHolder(Estimator):
     """Base class of estimators with an `encoder` parameter and a fitted `encoder_`.
 
-    It passes a new model path on to the fitted encoder, and keeps the weights of a
-    SentenceTransformer out of pickles. `_encoder_parameter` can name another parameter.
+    `set_params` passes a new path of the model's files on to the fitted encoder, and
+    pickles leave out the weights of a SentenceTransformer. A subclass whose parameter
+    has another name sets `_encoder_parameter`.
     """
 
     _encoder_parameter: ClassVar[str] = "encoder"
@@ -66,7 +79,8 @@ class EncoderHolder(Estimator):
         ----------
         **params : dict
             Parameters. An encoder that was given as a model's name or folder takes
-            those of :class:`~sktextsem.PretrainedEncoder`.
+            those of :class:`~sktextsem.PretrainedEncoder`. So does None, which then
+            becomes the model that the fit chose or, before a fit, the English model.
 
         Returns
         -------
@@ -76,6 +90,8 @@ class EncoderHolder(Estimator):
         name = self._encoder_parameter
         is_nested = any(key.startswith(f"{name}__") for key in params)
         given = params.get(name, getattr(self, name))
+        if is_nested and given is None:
+            given = getattr(getattr(self, f"{name}_", None), "model", DEFAULT_MODEL)
         if is_nested and _is_pretrained_model(given):
             params[name] = make_encoder(given, self.n_jobs, None, self.verbose)
         super().set_params(**params)

@@ -107,7 +107,7 @@ def _classify(character: str) -> tuple[int, str]:
     return (LETTER, character) if category[0] == "L" else (SYMBOL, " , ")
 
 
-class _Translation(dict[int, str]):
+class Translation(dict[int, str]):
     """A table for `str.translate` that classifies each character on first use.
 
     `entry` takes a character, its kind and its normal form, and returns the
@@ -124,10 +124,10 @@ class _Translation(dict[int, str]):
 
 _SHAPE_OF_KIND = {LETTER: "L", MARK: "M", UNSPACED: "U"}
 # Translates letters to L, marks to M, and letters of scripts without spaces to U.
-SHAPES = _Translation(lambda _, kind, normal: _SHAPE_OF_KIND.get(kind, " "))
-NORMALIZE = _Translation(lambda _, kind, normal: normal)
+SHAPES = Translation(lambda _, kind, normal: _SHAPE_OF_KIND.get(kind, " "))
+NORMALIZE = Translation(lambda _, kind, normal: normal)
 # Normalises letters only. Punctuation is kept, so that a `token_pattern` can match it.
-NORMALIZE_LETTERS = _Translation(
+NORMALIZE_LETTERS = Translation(
     lambda character, kind, normal: normal if kind in _SHAPE_OF_KIND else character
 )
 

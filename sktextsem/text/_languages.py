@@ -1,12 +1,17 @@
 """Detecting the languages of a corpus, with py3langid.
 
 py3langid is a naive Bayes classifier of single texts, and is often wrong about a short
-one. So its scores are pooled: a language is reported only if the corpus as a whole
-needs it.
+one. So its scores are pooled. Starting from English, a language is added only while it
+explains the sample much better than those already chosen. This keeps out Galician in a
+Spanish corpus, and Latin in an English one.
+
+docs/benchmarks/languages.rst measures the constants.
 """
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Sequence
+from unicodedata import category
 
 import numpy as np
 
@@ -15,10 +20,22 @@ from sktextsem._core.sampling import bottom_k_sample, evenly_spaced_rows
 
 # The sample has this many texts, and this many characters of each.
 _N_TEXTS, _N_CHARACTERS = 300, 300
-N_WARNING_TEXTS = 50
-_MARGIN = 10.0
-_MIN_EVIDENCE = 20.0
-_MIN_SHARE = 0.05
+#: A warning must cost little beside counting words, so it rests on fewer texts.
+N_WARNING_TEXTS = 100
+# A text is evidence for a language by as much as its score exceeds this margin over the
+# chosen languages. A language is added if the evidence sums to `_MIN_EVIDENCE`.
+_MARGIN, _MIN_EVIDENCE = 1.5, 2.5
+# A corpus is English unless this share of its texts is not, and at least this many (or
+# half). From that share, the English model loses more than the multilingual one costs.
+_MIN_FOREIGN_SHARE, _MIN_FOREIGN_TEXTS = 0.1, 3
+# A language is left out if it has under this share of the number of foreign texts.
+_MIN_LANGUAGE_SHARE = 0.03
+
+# Links, identifiers and file names, and punctuation that was decoded as Windows-1252.
+_NOT_PROSE = re.compile(
+    r"(?<![!-~])[!-~]*(?:[a-z]\d|\d[a-z]|[a-z][_/@.=:]+[a-z])[!-~]*|â€",
+    re.ASCII | re.IGNORECASE,
+)
 
 # py3langid's ISO 639-1 codes. The names are those of the files in ``word_lists``.
 _CODES_AND_NAMES = """
@@ -51,8 +68,9 @@ def detect_languages(texts: Iterable[str]) -> list[str]:
     Returns
     -------
     languages : list of str
-        Lower-case English names, the commonest language first. The list is never
-        empty: texts without evidence of another language count as English.
+        Lower-case English names, the commonest language first. It is ``["english"]``
+        unless at least a tenth of the distinct texts are clearly in other languages.
+        See :doc:`/guide/languages`.
 
     Examples
     --------
@@ -61,23 +79,17 @@ def detect_languages(texts: Iterable[str]) -> list[str]:
     ['german']
     """
     sample = bottom_k_sample(map(_excerpt, iter_documents(texts)), _N_TEXTS, seed=0)
-    sample = [text.lower() for text in sample if any(map(str.isalpha, text))]
+    sample = [prose for prose in map(_extract_prose, sample) if prose]
     if not sample:
         return ["english"]
-    scores = _score(sample)
-    codes = list(_NAMES)
-    chosen = [codes.index("en")]
-    while True:
-        best = scores[:, chosen].max(axis=1, keepdims=True)
-        gains = np.maximum(scores - best - _MARGIN, 0)
-        gains[:, np.mean(gains > 0, axis=0) < _MIN_SHARE] = 0
-        if gains.sum(axis=0).max() < _MIN_EVIDENCE:
-            break
-        chosen.append(gains.sum(axis=0).argmax())
-    sizes = np.bincount(scores[:, chosen].argmax(axis=1))
-    order = np.argsort(-sizes, kind="stable")
-    names = [codes[chosen[i]] for i in order if sizes[i] >= _MIN_SHARE * len(sample)]
-    return list(dict.fromkeys(map(_NAMES.__getitem__, names)))
+    names, scores = _select_languages(_score(sample))
+    n_foreign = np.count_nonzero(scores.max(axis=1) > scores[:, 0] + _MARGIN)
+    n_needed = min(_MIN_FOREIGN_TEXTS, len(sample) / 2)
+    if n_foreign < max(n_needed, _MIN_FOREIGN_SHARE * len(sample)):
+        return ["english"]
+    sizes = Counter(names[column] for column in scores.argmax(axis=1))
+    min_size = min(_MIN_LANGUAGE_SHARE, 1 / len(names)) * n_foreign
+    return [name for name, size in sizes.most_common() if size >= min_size]
 
 
 def join_languages(languages: Sequence[str]) -> str:
@@ -98,9 +110,43 @@ def _excerpt(text: str) -> str:
     return text[start : start + _N_CHARACTERS]
 
 
+def _extract_prose(text: str) -> str:
+    """Keep the lower-cased words of a text, without code, symbols and names."""
+    words = "".join(
+        character if character == "'" or category(character)[0] in "LM" else " "
+        for character in _NOT_PROSE.sub(" ", text)
+    ).split()
+    # Capitalised words are mostly names, which can be from any language. The first word
+    # is taken for one only if the second is capitalised too.
+    is_name = [word[0].isupper() for word in words]
+    is_name[:1] = [all(is_name[:2])]
+    kept = [word for word, skip in zip(words, is_name) if not skip]
+    return " ".join(kept or words).lower()
+
+
 def _score(texts: list[str]) -> np.ndarray:
-    """Compute the log-probability of each text (row) in each language of `_NAMES`."""
+    """Score each text (row) in each language of `_NAMES` (column).
+
+    Naive Bayes overstates the evidence of long texts, so the log-probabilities are
+    divided by the square root of the number of bytes.
+    """
     import py3langid
 
-    ranks = (dict(py3langid.rank(text)) for text in texts)
-    return np.array([[rank[code] for code in _NAMES] for rank in ranks])
+    scores = np.empty((len(texts), len(_NAMES)))
+    for row, text in enumerate(texts):
+        padded = f" {text} ".encode()  # its features include the spaces around words
+        by_code = dict(py3langid.rank(padded))
+        scores[row] = np.array([by_code[code] for code in _NAMES]) / len(padded) ** 0.5
+    return scores
+
+
+def _select_languages(scores: np.ndarray) -> tuple[list[str], np.ndarray]:
+    """Choose languages greedily. Return their names and scores, English first."""
+    names = list(_NAMES.values())
+    chosen = [names.index("english")]
+    while True:
+        best = scores[:, chosen].max(axis=1, keepdims=True)
+        evidence = np.maximum(scores - best - _MARGIN, 0).sum(axis=0)
+        if evidence.max() < _MIN_EVIDENCE:
+            return [names[column] for column in chosen], scores[:, chosen]
+        chosen.append(evidence.argmax())

@@ -1,20 +1,87 @@
-"""Finding answers that say nothing, such as "N/A" and "no comment"."""
+"""Finding answers that say nothing, such as "N/A" and "no comment".
+
+A non-answer has no word about any subject. It is built only from the phrases that
+``non_answers.ini`` lists for one language, which are of four kinds:
+
+- ``empty`` is a non-answer by itself: "nothing", "idk", "see above".
+- ``negation`` makes a non-answer of the words around it: "not", "can't".
+- ``filler`` is about answering, and is not enough by itself: "comment", "I", "thanks".
+- ``alone`` counts only as the whole text: "blank", "no response".
+
+So "I can't think of anything" is a non-answer, and "I can't see anything" is not.
+"""
 
 import re
-from collections.abc import Iterable
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from configparser import ConfigParser
+from functools import cache, lru_cache
+from importlib.resources import files
+from typing import NamedTuple
 
 import numpy as np
 
-from sktextsem._core.documents import iter_documents
+from sktextsem._core.documents import is_blank, iter_documents
+from sktextsem.text._characters import Translation, find_syllable, find_unspaced
 
-_match = re.compile(
-    r"[\W_]*(n\W?a|no|none|nothing|no comment|no response|did not answer|[-?.])[\W_]*",
+# Longer texts are answers, and are not read.
+_MAX_CHARACTERS = 120
+# A typo in a shorter word is often another word: "think" and "thin".
+_MIN_TYPO_LETTERS = 6
+
+# Placeholders whose words would be an answer without their punctuation.
+_match_placeholder = re.compile(
+    r"#(value|ref|name|num|div/0|error)[!?]|\[(deleted|removed|missing)\]",
     re.IGNORECASE,
 ).fullmatch
+# Emoticons, such as ":)" and "^_^", need one of these.
+_EMOTICON_PARTS = frozenset(":;()^")
+_NUMBER = re.compile(r"\d+")
+_STRETCHED_LETTER = re.compile(r"(.)\1{2,}")
+_ACCENT = re.compile("[\u0300-\u036f\u0653-\u0655]")
+# Letters that people type in two ways, and that Unicode does not decompose.
+_PLAIN_LETTERS = str.maketrans("ıłøđیىکة", "ilodييكه")
+
+_KEYBOARD_ROWS = "qwertyuiop qwertzuiop azertyuiop asdfghjkl zxcvbnm ицукенг фывапролд"
+# A shorter run of keys may be a word: "Wert" is German for "value".
+_MIN_RUN_LETTERS = 5
+# Three neighbouring keys, in either direction.
+_KEY_RUNS = {
+    keys[start : start + 3]
+    for row in _KEYBOARD_ROWS.split()
+    for keys in (row, row[::-1])
+    for start in range(len(row) - 2)
+}
+_match_unpronounceable = re.compile(
+    r"""
+    ([a-ln-z])\1*                         # one letter; but "mmm" is praise
+    | asdf | sdfg | dfgh | fghj | ghjk | hjkl | qwer | zxcv
+    | [b-df-hj-np-tv-xz]{7,}              # no vowel, and longer than an acronym
+    | (?=.*[sdfghjkl]{4})[asdfghjkl]{5,}  # only the home row, with 4 consonants running
+    | [a-z]*[sdfghjkl]{6}[a-z]*           # 6 of its consonants running
+    """,
+    re.VERBOSE,
+).fullmatch
+
+#: A phrase, as its normalised words.
+Phrase = tuple[str, ...]
+
+
+class _Lexicon(NamedTuple):
+    """The contents of ``non_answers.ini``."""
+
+    kinds: dict[str, dict[Phrase, str]]  # for each language, the kind of each phrase
+    languages: dict[str, set[str]]  # for each word, the languages that list it
+    words: dict[str, str]  # the listed word for each spelling, typos included
 
 
 def find_non_answers(texts: Iterable[str]) -> np.ndarray:
     """Find the texts that decline to answer, such as "N/A" and "no comment".
+
+    It knows every language that has stop words, and also finds bare punctuation,
+    placeholders and keyboard mashing. Each text is judged by itself, without an
+    encoder. See :doc:`/guide/languages`.
 
     Parameters
     ----------
@@ -24,13 +91,123 @@ def find_non_answers(texts: Iterable[str]) -> np.ndarray:
     Returns
     -------
     is_non_answer : ndarray of shape (n_documents,), bool
-        True for a non-answer. A blank document is not one.
+        True for a non-answer. A blank or missing document is not one.
 
     Examples
     --------
     >>> from sktextsem.text import find_non_answers
-    >>> find_non_answers(["N/A", "Nothing works", ""])
-    array([ True, False, False])
+    >>> find_non_answers(["Nothing to add, thanks", "Nothing works", "k.A.", ""])
+    array([ True, False,  True, False])
     """
-    documents = iter_documents(texts)
-    return np.array([len(t) < 99 and bool(_match(t)) for t in documents], bool)
+    return np.fromiter(map(_is_non_answer, iter_documents(texts)), bool)
+
+
+def _is_non_answer(text: str) -> bool:
+    text = text.strip()
+    if len(text) > _MAX_CHARACTERS:
+        return False
+    if any(map(_has_content, text.split())):  # nearly all texts end here
+        return bool(_match_placeholder(text))
+    typed = _split(text)
+    if not typed:
+        return _is_punctuation(text)
+    if all(map(_is_mashing, typed)):
+        return True
+    lexicon, words = _read_lexicon(), tuple(map(_look_up, typed))
+    languages = set.intersection(*(lexicon.languages.get(w, set()) for w in words))
+    return any(_says_nothing(words, lexicon.kinds[name]) for name in languages)
+
+
+@lru_cache(maxsize=2**16)
+def _has_content(text: str) -> bool:
+    """Check for a word that no language lists, and that is not keyboard mashing."""
+    return not all(_look_up(word) or _is_mashing(word) for word in _split(text))
+
+
+def _look_up(word: str) -> str:
+    """Return the listed word that a folded word stands for, or "" if there is none."""
+    words = _read_lexicon().words
+    if word in words:
+        return words[word]
+    if word.isalpha():  # as in "nooo"
+        return words.get(_STRETCHED_LETTER.sub(r"\1", word), "")
+    return words.get(_NUMBER.sub("0", word), "")
+
+
+def _is_mashing(word: str) -> bool:
+    """Check whether a folded word is random typing, such as "asdf" or "jkjkjk"."""
+    starts = [i for i in range(len(word)) if word[i : i + 3] in _KEY_RUNS]
+    in_runs = {start + step for start in starts for step in range(3)}
+    is_all_runs = len(in_runs) == len(word) >= _MIN_RUN_LETTERS
+    return is_all_runs or bool(_match_unpronounceable(word))
+
+
+def _says_nothing(words: Phrase, kinds: dict[Phrase, str]) -> bool:
+    """Check whether the words divide into listed phrases that are not all fillers."""
+    if kinds.get(words) in ("alone", "empty"):
+        return True
+    if len(words) == 1:  # a lone negation may be a word of another language: "sin"
+        return False
+    # For each prefix that divides into phrases, whether one of them can be negative.
+    is_negative = {0: False}
+    for stop in range(1, len(words) + 1):
+        for start, was_negative in list(is_negative.items()):
+            kind = kinds.get(words[start:stop])
+            if kind in ("empty", "negation", "filler") and not is_negative.get(stop):
+                is_negative[stop] = was_negative or kind != "filler"
+    return is_negative.get(len(words), False)
+
+
+def _is_punctuation(text: str) -> bool:
+    """Check that a text without words is not blank, an emoji or an emoticon."""
+    characters = set(unicodedata.normalize("NFKC", text))
+    has_emoji = any(unicodedata.category(c) == "So" for c in characters - {"\ufffd"})
+    return not (has_emoji or characters & _EMOTICON_PARTS or is_blank(text))
+
+
+def _fold(character: str, kind: int, normal: str) -> str:
+    """Translate a character to lower case without accents, or to a space."""
+    category = unicodedata.category(character)
+    if normal == "'":
+        return ""
+    if find_unspaced(character) or find_syllable(character):
+        return f" {character} " if category[0] == "L" else " "
+    if category[0] not in "LMN" and category != "Sc" and character != "+":
+        return " " if normal.strip("\u200c\u200d") else ""
+    plain = _ACCENT.sub("", unicodedata.normalize("NFD", normal.casefold()))
+    return plain.translate(_PLAIN_LETTERS)
+
+
+_FOLD = Translation(_fold)
+
+
+def _split(text: str) -> list[str]:
+    """Split a text into folded words. In Chinese, Japanese and Korean, characters."""
+    return unicodedata.normalize("NFKC", text).translate(_FOLD).split()
+
+
+@cache
+def _read_lexicon() -> _Lexicon:
+    parser = ConfigParser()
+    parser.read_string((files(__package__) / "non_answers.ini").read_text("utf-8"))
+    kinds: dict[str, dict[Phrase, str]] = defaultdict(dict)
+    languages = defaultdict(set)
+    for language in parser.sections():
+        for kind, phrases in parser[language].items():
+            for phrase in map(_split, phrases.split()):
+                kinds[language].setdefault(tuple(phrase), kind)
+                for word in phrase:
+                    languages[word].add(language)
+    typos = {typo: word for word in languages for typo in _list_typos(word)}
+    return _Lexicon(kinds, languages, typos | {word: word for word in languages})
+
+
+def _list_typos(word: str) -> Iterator[str]:
+    """Yield a long word with an inner letter dropped, doubled or moved."""
+    if len(word) < _MIN_TYPO_LETTERS:
+        return
+    for i in range(1, len(word) - 1):
+        head, letter, tail = word[:i], word[i], word[i + 1 :]
+        yield head + tail
+        yield head + 2 * letter + tail
+        yield head + tail[0] + letter + tail[1:]

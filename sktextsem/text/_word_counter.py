@@ -500,8 +500,9 @@ class WordCounter(TransformerMixin, Estimator, auto_wrap_output_keys=None):
 
 def default_counter(documents: list[str]) -> WordCounter:
     """Return an unfitted counter with phrases and the documents' stop words."""
-    languages = {"english", *detect_languages(documents)}
-    listed = sorted(languages.intersection(available_languages()))
+    # English is always included, as most corpora have some.
+    languages = dict.fromkeys(["english", *detect_languages(documents)])
+    listed = [name for name in languages if name in available_languages()]
     return WordCounter(stop_words="+".join(listed), phrases=True)
 
 
