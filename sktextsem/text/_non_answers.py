@@ -1,9 +1,10 @@
 """Finding answers that say nothing, such as "N/A" and "no comment".
 
 A non-answer has no word about any subject. It is built only from the phrases that
-``non_answers.ini`` lists for one language, which are of four kinds:
+``non_answers.ini`` lists for one language, which are of five kinds:
 
-- ``empty`` is a non-answer by itself: "nothing", "idk", "see above".
+- ``empty`` is a non-answer by itself: "nothing", "idk".
+- ``reference`` points to another answer, unless it is negated: "same as before".
 - ``negation`` makes a non-answer of the words around it: "not", "can't".
 - ``filler`` is about answering, and is not enough by itself: "comment", "I", "thanks".
 - ``alone`` counts only as the whole text: "blank", "no response".
@@ -27,8 +28,11 @@ from sktextsem.text._characters import Translation, find_syllable, find_unspaced
 
 # Longer texts are answers, and are not read.
 _MAX_CHARACTERS = 120
-# A typo in a shorter word is often another word: "think" and "thin".
-_MIN_TYPO_LETTERS = 6
+# A typo in a short word is often another word, such as "quiet" for "quite". So typos
+# are accepted only from this length, and in the few words that are listed as misspelt.
+_LONG_WORD = 8
+# In those few, a letter may be dropped or replaced only from this length.
+_MEDIUM_WORD = 6
 
 # Placeholders whose words would be an answer without their punctuation.
 _match_placeholder = re.compile(
@@ -43,7 +47,7 @@ _ACCENT = re.compile("[\u0300-\u036f\u0653-\u0655]")
 # Letters that people type in two ways, and that Unicode does not decompose.
 _PLAIN_LETTERS = str.maketrans("ıłøđیىکة", "ilodييكه")
 
-_KEYBOARD_ROWS = "qwertyuiop qwertzuiop azertyuiop asdfghjkl zxcvbnm ицукенг фывапролд"
+_KEYBOARD_ROWS = "qwertyuiop asdfghjkl zxcvbnm ицукенг фывапролд"
 # A shorter run of keys may be a word: "Wert" is German for "value".
 _MIN_RUN_LETTERS = 5
 # Three neighbouring keys, in either direction.
@@ -53,6 +57,7 @@ _KEY_RUNS = {
     for keys in (row, row[::-1])
     for start in range(len(row) - 2)
 }
+_NEIGHBORS = {run[1]: run[0] + run[2] for run in sorted(_KEY_RUNS)}
 _match_unpronounceable = re.compile(
     r"""
     ([a-ln-z])\1*                         # one letter; but "mmm" is praise
@@ -106,8 +111,10 @@ def _is_non_answer(text: str) -> bool:
     text = text.strip()
     if len(text) > _MAX_CHARACTERS:
         return False
+    if _match_placeholder(text):
+        return True
     if any(map(_has_content, text.split())):  # nearly all texts end here
-        return bool(_match_placeholder(text))
+        return False
     typed = _split(text)
     if not typed:
         return _is_punctuation(text)
@@ -143,19 +150,24 @@ def _is_mashing(word: str) -> bool:
 
 
 def _says_nothing(words: Phrase, kinds: dict[Phrase, str]) -> bool:
-    """Check whether the words divide into listed phrases that are not all fillers."""
-    if kinds.get(words) in ("alone", "empty"):
+    """Check whether the words divide into listed phrases that make a non-answer."""
+    if kinds.get(words) == "alone":
         return True
-    if len(words) == 1:  # a lone negation may be a word of another language: "sin"
-        return False
-    # For each prefix that divides into phrases, whether one of them can be negative.
-    is_negative = {0: False}
+    # For each prefix of the words, the kinds of phrase in each way of dividing it.
+    divisions: list[set[frozenset[str]]] = [{frozenset()}]
     for stop in range(1, len(words) + 1):
-        for start, was_negative in list(is_negative.items()):
-            kind = kinds.get(words[start:stop])
-            if kind in ("empty", "negation", "filler") and not is_negative.get(stop):
-                is_negative[stop] = was_negative or kind != "filler"
-    return is_negative.get(len(words), False)
+        divisions.append(set())
+        for start in range(stop):
+            if kind := kinds.get(words[start:stop]):
+                divisions[stop] |= {found | {kind} for found in divisions[start]}
+    if len(words) == 1:  # a lone negation may be a word of another language: "sin"
+        divisions[-1].discard(frozenset({"negation"}))
+    return any(
+        found != {"filler"}
+        and "alone" not in found
+        and not found >= {"negation", "reference"}
+        for found in divisions[-1]
+    )
 
 
 def _is_punctuation(text: str) -> bool:
@@ -192,22 +204,26 @@ def _read_lexicon() -> _Lexicon:
     parser.read_string((files(__package__) / "non_answers.ini").read_text("utf-8"))
     kinds: dict[str, dict[Phrase, str]] = defaultdict(dict)
     languages = defaultdict(set)
+    misspelt = []
     for language in parser.sections():
+        misspelt += parser[language].pop("misspelt", "").split()
         for kind, phrases in parser[language].items():
             for phrase in map(_split, phrases.split()):
                 kinds[language].setdefault(tuple(phrase), kind)
                 for word in phrase:
                     languages[word].add(language)
-    typos = {typo: word for word in languages for typo in _list_typos(word)}
+    misspelt += [word for word in languages if len(word) >= _LONG_WORD]
+    typos = {typo: word for word in misspelt for typo in _list_typos(word)}
     return _Lexicon(kinds, languages, typos | {word: word for word in languages})
 
 
 def _list_typos(word: str) -> Iterator[str]:
-    """Yield a long word with an inner letter dropped, doubled or moved."""
-    if len(word) < _MIN_TYPO_LETTERS:
-        return
-    for i in range(1, len(word) - 1):
+    """Yield a word with a letter doubled, moved, dropped or mistyped."""
+    for i in range(1, len(word)):  # the first letter is rarely wrong
         head, letter, tail = word[:i], word[i], word[i + 1 :]
-        yield head + tail
         yield head + 2 * letter + tail
-        yield head + tail[0] + letter + tail[1:]
+        yield head + tail[:1] + letter + tail[1:]
+        if tail and len(word) >= _MEDIUM_WORD:
+            yield head + tail
+        if not tail or len(word) >= _MEDIUM_WORD:
+            yield from (head + key + tail for key in _NEIGHBORS.get(letter, ""))
