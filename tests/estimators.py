@@ -119,6 +119,7 @@ _AUTOENCODER = {"hidden_layer_sizes": (4,), "tol": 1}
 _THEMES = sktextsem.DeepFeatureClusterer(3, encoder=_LSA, clusterer="kmeans")
 
 CASES = [
+    Case("TextCleaner", "documents"),
     Case("WordCounter", "documents", {"stemmer": "english"}),
     Case(
         "WordCounter", "documents", {"phrases": True, "ngram_range": (1, 2)}, "phrases"

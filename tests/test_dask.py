@@ -107,6 +107,7 @@ def test_a_search_on_workers_equals_a_local_one(case, dask_client):
         method = next(name for name in names if hasattr(estimator, name))
         values = getattr(estimator, method)(X)
         values = values.toarray() if sp.issparse(values) else values
+        values = np.vectorize(len)(values) if values.dtype == object else values
         weights = np.sqrt(np.arange(1, values.size + 1))
         return {"value": values.ravel() @ weights, "process": os.getpid()}
 
@@ -175,7 +176,7 @@ def test_pandas_output_stays_lazy(case, in_process):
         lazy = estimator.transform(partitioned_forms(X)[0])
     expected = estimator.transform(X)
     assert list(lazy.columns) == list(expected.columns)
-    np.testing.assert_allclose(lazy.compute(), expected, atol=1e-4)
+    assert_same({"rows": dense(lazy.compute())}, {"rows": dense(expected)}, 1e-4)
 
 
 def test_frames_keep_their_index_and_the_clients_settings(dask_client):

@@ -22,6 +22,7 @@ ENDLESS = {"max_iter": 100_000}
 
 # The number of rows, and the arguments, that make a fit last far over a second.
 LONG = {
+    "TextCleaner": (2_000_000, {}),
     "WordCounter": (2_000_000, {}),
     "RobustPCA": (8000, {"tol": 1e-15, "rank_penalty": 1.0, **ENDLESS}),
     "OvAMarginSVM": (30_000, {"C": 1e3, "tol": 1e-15, **ENDLESS}),

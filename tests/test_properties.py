@@ -2,6 +2,7 @@
 
 import joblib
 import numpy as np
+import pandas as pd
 import pytest
 import scipy.sparse as sp
 from hypothesis import given, settings
@@ -67,7 +68,7 @@ def fingerprint(X):
 def assert_rows_are_independent(estimator, X, data):
     expected = answers(estimator, X)
     n_rows = len(X)
-    assert all(len(v) == n_rows and not np.isnan(v).any() for v in expected.values())
+    assert all(len(v) == n_rows and not pd.isna(v).any() for v in expected.values())
     rows = data.draw(st.lists(st.integers(0, n_rows - 1), min_size=1, max_size=4))
     results = answers(estimator, take(X, rows))
     assert_same(results, {name: values[rows] for name, values in expected.items()})

@@ -13,6 +13,8 @@ from tests.estimators import answers, assert_same, dense, each_case, over, selec
 
 each_text_case = each_case("documents")
 TRANSFORMERS = select("documents", having="transform")
+# TextCleaner returns texts, in one dimension. See text/test_cleaner.py.
+MATRIX_MAKERS = [case for case in TRANSFORMERS if case.class_name != "TextCleaner"]
 CLUSTERERS = [
     c for c in select("documents") if {"encoder", "clusterer"} & c.arguments.keys()
 ]
@@ -118,7 +120,8 @@ def test_a_blank_or_unknown_text_gives_one_row(case):
     results = answers(estimator, odd)
     for name, values in results.items():
         assert len(values) == 5
-        assert np.isfinite(values).all() or name == "score_samples"
+        is_text = values.dtype == object
+        assert is_text or np.isfinite(values).all() or name == "score_samples"
     for row, text in enumerate(odd):
         expected = {name: values[[row]] for name, values in results.items()}
         assert_same(answers(estimator, [text]), expected)
@@ -142,7 +145,7 @@ def test_blank_texts_take_no_part_in_clustering(case):
     np.testing.assert_array_equal(estimator.predict(mixed), expected)
 
 
-@over(TRANSFORMERS)
+@over(MATRIX_MAKERS)
 def test_each_column_has_a_name(case):
     X, _ = case.data()
     with pytest.raises(NotFittedError):
@@ -165,12 +168,12 @@ def test_set_output_gives_frames(case):
     for frame in (*frames, estimator.fit_transform(texts), estimator.transform(texts)):
         assert list(frame.columns) == list(estimator.get_feature_names_out())
         assert list(frame.index) == list(texts.index)
-        assert_same({"transform": frame.to_numpy()}, {"transform": expected})
+        assert_same({"transform": frame.to_numpy()}, {"transform": np.c_[expected]})
     frame = estimator.set_output(transform="polars").transform(texts)
     assert isinstance(frame, pl.DataFrame)
 
 
-@over(TRANSFORMERS)
+@over(MATRIX_MAKERS)
 @pytest.mark.parametrize("columns", ["text", ["text"]], ids=["name", "list"])
 def test_a_column_transformer_can_pass_a_column(case, columns):
     X, _ = case.data()

@@ -6,7 +6,7 @@ That also keeps the parser, which is quadratic on unclosed tags, to linear time.
 """
 
 import re
-from html import unescape
+from html import escape, unescape
 from html.entities import html5
 from html.parser import HTMLParser
 
@@ -37,22 +37,20 @@ _ATTRIBUTE = (
     rf"\s+(?:[\w:-]+\s*=\s*{_VALUE}|"
     "allowfullscreen|async|checked|controls|defer|disabled|hidden|nowrap|open|selected)"
 )
-_TAG = (
-    rf"</?(?:{_NAME})(?:{_ATTRIBUTE})*\s*/?>|<(?:!doctype|\?xml|!\[(?:end)?if)[^<>]*>"
-)
-_COMMENT = r"<!--(?:(?!<!--).)*?-->"
+_TAG = rf"</?(?P<name>{_NAME})(?:{_ATTRIBUTE})*\s*/?>"
+_COMMENT = r"<!--(?:(?!<!--).)*?-->|<(?:!doctype|\?xml|!\[(?:end)?if)[^<>]*>"
 _ENTITY = r"&(?:[a-z][a-z0-9]{1,31}|#[0-9]{1,7}|#x[0-9a-f]{1,6});"
-_MARKDOWN_CODE = r"```(?:(?!```).)*```|(?<![`\w])`[^`\n]+`(?!\w)"
+_MARKDOWN_CODE = r"```.*?```|(?<![`\w])`[^`\n]+`(?!\w)"
 
 _FLAGS = re.IGNORECASE | re.DOTALL | re.ASCII
 _TOKENS = re.compile(
-    rf"(?=[<&`])(?:(?P<code>{_MARKDOWN_CODE})|(?P<comment>{_COMMENT})|(?P<tag>{_TAG})"
+    rf"(?=[<&`])(?:{_MARKDOWN_CODE}|(?P<comment>{_COMMENT})|(?P<tag>{_TAG})"
     rf"|(?P<entity>{_ENTITY})|[<&])",
     _FLAGS,
 )
-_ENTITIES = re.compile(_ENTITY, _FLAGS)
 # A bare start tag may be the subject of a sentence: "How do I centre a <div>?"
-_is_proof_of_html = re.compile(r"<[/!?]|<[bh]r\b|<p>|<[^=]*=", _FLAGS).match
+_is_proof_of_html = re.compile(r"</|<[bh]r\b|<(?:p|html|body)>|<[^=]*=", _FLAGS).match
+_END_OF_HEADING = re.compile(r"</(?:h[1-6]|summary|label|dt|th)>", _FLAGS)
 _BLANK_LINES = re.compile(r"\n\s*\n")
 
 
@@ -62,76 +60,69 @@ def remove_html(text: str, mark_quotes: bool) -> tuple[str, list[str]]:
     A block element ends a line. With `mark_quotes`, the lines of a ``<blockquote>``
     get a leading ``>``, as in a plain e-mail.
     """
+    if "<" not in text and not ("&" in text and ";" in text):
+        return text, []
+    tags = [t[0] for t in _TOKENS.finditer(text) if t["tag"]]
+    is_html = any(map(_is_proof_of_html, tags))
     removed: list[str] = []
-    tokens = list(_TOKENS.finditer(text)) if "<" in text else []
-    if not any(
-        token.lastgroup in ("tag", "comment") and _is_proof_of_html(token[0])
-        for token in tokens
-    ):
-        return _ENTITIES.sub(lambda match: _decode(match[0], removed), text), removed
 
-    parser = _TextParser(removed, mark_quotes, _find_closed_elements(tokens))
-    position = 0
-    for token in tokens:
-        parser.handle_data(text[position : token.start()])
-        position = token.end()
-        if token.lastgroup == "tag":
-            parser.read_tag(token[0])
-        elif token.lastgroup == "comment":
-            removed.append(token[0])
-        elif token.lastgroup == "entity":
-            parser.handle_data(_decode(token[0], removed))
-        else:
-            parser.handle_data(token[0])
-    parser.handle_data(text[position:])
+    def prepare(token: re.Match[str]) -> str:
+        source = token[0]
+        if token["comment"]:
+            removed.append(source)
+            return ""
+        if token["tag"] and is_html:
+            removed.append(f"<{token['name'].lower()}>")
+            return source
+        if token["entity"] and (source[1] == "#" or source[1:] in html5):
+            removed.append(source)
+            source = unescape(source).replace("\xa0", " ")
+        return escape(source, quote=False) if is_html else source
+
+    prepared = _TOKENS.sub(prepare, text)
+    if not is_html:
+        return prepared.strip() if removed else text, removed
+    closed = {tag[2:-1].strip().lower() for tag in tags if tag[1] == "/"}
+    parser = _TextParser(mark_quotes, hidden=_HIDDEN & closed)
+    parser.feed(prepared)
+    parser.close()
     return _BLANK_LINES.sub("\n\n", "".join(parser.parts)).strip(), removed
 
 
-def _decode(entity: str, removed: list[str]) -> str:
-    if entity[1] != "#" and entity[1:] not in html5:
-        return entity
-    removed.append(entity)
-    return unescape(entity).replace("\xa0", " ")
-
-
-def _find_closed_elements(tokens: list[re.Match[str]]) -> set[str]:
-    return {token[0][2:-1].strip().lower() for token in tokens if token[0][:2] == "</"}
+def label_html_headings(text: str) -> str:
+    """Put a colon at the end of each heading, as `label_markdown_headings` does."""
+    return _END_OF_HEADING.sub(r":\g<0>", text)
 
 
 class _TextParser(HTMLParser):
-    """Collects the visible text of a document in `parts`."""
+    """Collects in `parts` the text that is outside the `hidden` elements."""
 
-    def __init__(self, removed: list[str], mark_quotes: bool, closed: set[str]) -> None:
+    # No element has raw content, so that an unclosed one does not swallow the rest.
+    CDATA_CONTENT_ELEMENTS = RCDATA_CONTENT_ELEMENTS = ()  # type: ignore[misc]
+
+    def __init__(self, mark_quotes: bool, hidden: frozenset[str]) -> None:
         super().__init__()
         self.parts: list[str] = []
-        self._removed, self._mark_quotes = removed, mark_quotes
-        # An element that is never closed does not hide the rest of the text.
-        self._can_hide = _HIDDEN & closed
+        self._mark_quotes, self._hidden = mark_quotes, hidden
         self._hidden_by: str | None = None
         self._quote_depth = 0
         self._at_line_start = True
 
-    def read_tag(self, tag: str) -> None:
-        if tag[1] in "!?":
-            self._removed.append(tag)
-        else:
-            self.feed(tag)
-            self.reset()
-
     def handle_starttag(self, tag: str, attrs: object) -> None:
-        self._removed.append(f"<{tag}>")
-        if tag in self._can_hide and not self._hidden_by:
+        if tag in self._hidden and not self._hidden_by:
             self._hidden_by = tag
-        self._quote_depth += tag == "blockquote"
-        self._separate(tag)
+        if tag == "blockquote":
+            self._quote_depth += 1
+        if tag in _CELLS and not self._at_line_start:
+            self.parts.append("\t")
+        self._end_line(tag)
 
     def handle_endtag(self, tag: str) -> None:
-        self._removed.append(f"<{tag}>")
         if tag == self._hidden_by:
             self._hidden_by = None
         if tag == "blockquote":
             self._quote_depth = max(self._quote_depth - 1, 0)
-        self._separate(tag)
+        self._end_line(tag)
 
     def handle_data(self, data: str) -> None:
         if self._hidden_by or not data:
@@ -141,9 +132,7 @@ class _TextParser(HTMLParser):
         self.parts.append(data)
         self._at_line_start = data[-1] == "\n"
 
-    def _separate(self, tag: str) -> None:
+    def _end_line(self, tag: str) -> None:
         if tag in _BLOCKS and not self._at_line_start:
             self.parts.append("\n")
             self._at_line_start = True
-        elif tag in _CELLS and not self._at_line_start:
-            self.parts.append("\t")

@@ -40,8 +40,18 @@ class Edited(Case):
         return model.partial_fit(["hot pen", "late letter, hot tea", ""])
 
 
+class Wrapped(Case):
+    """A TextCleaner that has learned the boilerplate of some e-mails."""
+
+    def data(self):
+        X, y = super().data()
+        mail = "<p>Dear Ann,</p>{}.<br>Kind regards,<br>Bo Li<br>此致敬礼\n> Old mail"
+        return [mail.format(text.capitalize()) for text in X], y
+
+
 STORED = [
     *(case for case in CASES if not _has_foreign_part(case)),
+    Wrapped("TextCleaner", "documents", variant="wrapped"),
     Case("TCREExplainer", "documents", _THEMES, "themes", EMBED),
     Case("ThemeModel", "documents", _STATIC, needs=("tokenizers",)),
     Edited("ThemeModel", "documents", _STATIC, "edited", ("tokenizers",)),

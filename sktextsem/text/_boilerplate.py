@@ -1,0 +1,271 @@
+"""Learning which segments of a corpus are boilerplate.
+
+Boilerplate is repeated, but so are "How do I" and "Great food." `learn_boilerplate`
+tells them apart in four steps:
+
+1. `_frames` divides each document into repeated frames and the writer's own text.
+2. Keys that nearly always come together are joined into *templates*.
+3. A template must accompany many different own texts.
+4. It is then boilerplate if it is too long, or has too many lines, to be written twice
+   by chance. A short one must keep its place, have a word that writers seldom use, and
+   predict nothing about the own text beside it.
+"""
+
+from dataclasses import dataclass
+from math import log10
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+import scipy.sparse as sp
+from scipy.sparse.csgraph import connected_components
+from scipy.special import bdtrc
+
+from sktextsem.text._frames import divide_documents
+from sktextsem.text._segments import Segmented, mark_sentences, split_segments
+
+_NEARLY_ALWAYS = 0.8
+# The number of words that people do not write twice by chance.
+_LONG_TEMPLATE = 25
+# A short template needs a word that is at most this often in own text, for each time
+# that it is in the template. The limit is stricter for a statement that opens a
+# document, as that is where people make their point.
+_MAX_OWN_USE, _MAX_OWN_USE_OF_OPENING = 0.25, 0.05
+# The share of a template's uses that must be beside own text. A statement that is often
+# all there is to a document is content; a form may well have short answers.
+_MIN_BESIDE_TEXT, _MIN_BESIDE_TEXT_OF_STATEMENT = 0.2, 0.5
+# Prose has stock phrases too, such as "According to the". So a short template that is
+# embedded in other text needs other boilerplate beside it, or this share of documents.
+_MIN_EMBEDDED = 0.1
+# A template predicts a word that is in this share of the own texts beside it, this many
+# times as often as in the corpus, and significantly so.
+_PREDICTED_SHARE, _PREDICTED_LIFT, _SIGNIFICANCE = 0.2, 2, 0.01
+# The documents whose words are counted for each template, which bounds the time.
+_MAX_DOCUMENTS = 200
+_MAX_KEYS = 20_000
+
+# The columns of `Division.repeats` that a template takes from its first or last use.
+_FEATURES_OF_START = ["follows_text", "starts_sentence", "is_embedded"]
+_FEATURES_OF_END = ["is_opening", "precedes_text", "runs_into_text"]
+_FEATURES_OF_END += ["is_prose", "is_label", "ends_with_colon"]
+
+
+@dataclass(frozen=True)
+class Boilerplate:
+    """The sorted keys of the boilerplate segments, and what usually follows each."""
+
+    keys: np.ndarray
+    #: Whether own text follows. If not, a value may: a name follows "Kind regards,".
+    introduces_text: np.ndarray
+    #: Whether own text follows with no break, as where an export has lost them.
+    is_heading: np.ndarray
+
+
+class _Words(NamedTuple):
+    """Which words each document has, in its own text and elsewhere."""
+
+    own: sp.csr_matrix
+    other: sp.csr_matrix
+    #: For each segment, the number of own texts that have its least used word.
+    own_use: np.ndarray
+    #: For each document, a hash of its own text.
+    own_keys: np.ndarray
+
+
+def learn_boilerplate(texts: list[str]) -> Boilerplate:
+    """Find the boilerplate of some distinct texts, given in random order."""
+    # 3 documents of 30, 4 of 200, and 6 of 20,000.
+    min_documents = int(2 + log10(max(len(texts), 10)))
+    segmented = split_segments(texts)
+    mark_sentences(segmented.segments, texts, np.ones(len(texts), bool))
+    is_own, repeats = divide_documents(segmented, len(texts), min_documents)
+    if not repeats["is_candidate"].any():
+        return Boilerplate(np.zeros(0, np.uint64), np.zeros(0, bool), np.zeros(0, bool))
+    words = _count_words(segmented, is_own)
+    repeats["own_use"] = words.own_use[repeats.index]
+    uses = repeats[repeats["is_candidate"]]
+    uses = uses.assign(template=_join_templates(uses))
+    templates = _summarize(uses).join(_compare_texts(words, uses))
+
+    # The second round knows which templates accompany those that the first accepted.
+    is_accepted = np.zeros(len(uses), bool)
+    for _ in range(2):
+        is_wrapped = np.bincount(uses["document"], is_accepted)[uses["document"]] > 0
+        n_wrapped = np.bincount(uses["template"], is_wrapped)
+        templates["has_company"] = 2 * n_wrapped > np.bincount(uses["template"])
+        verdicts = _judge(templates, len(texts), min_documents)
+        is_accepted = verdicts.to_numpy()[uses["template"]]
+    return _build_model(repeats[_add_attached(repeats, uses.index[is_accepted])])
+
+
+def _count_words(segmented: Segmented, is_own: np.ndarray) -> _Words:
+    s = segmented.segments
+    ids, vocabulary = pd.factorize(segmented.words)
+    segment = np.repeat(np.arange(len(s)), s["n_words"])
+    document, is_own_word = s["document"][segment], is_own[segment]
+    shape = s["document"][-1] + 1, len(vocabulary)
+    own = _indicator(document[is_own_word], ids[is_own_word], shape)
+    other = _indicator(document[~is_own_word], ids[~is_own_word], shape)
+    own_use = np.full(len(s), shape[0])
+    np.minimum.at(own_use, segment, own.getnnz(axis=0).astype(np.int64)[ids])
+    own_keys = np.zeros(shape[0], np.uint64)
+    np.add.at(own_keys, s["document"][is_own], s["key"][is_own])
+    return _Words(own, other, own_use, own_keys)
+
+
+def _join_templates(uses: pd.DataFrame) -> np.ndarray:
+    """Give the template of each use. Keys that are seldom apart share one.
+
+    Each use is compared with the next two of its document, so that the time is linear.
+    """
+    ids, documents = pd.factorize(uses["key"])[0], uses["document"].to_numpy()
+    totals = np.bincount(ids)
+    rows = [np.flatnonzero(documents[step:] == documents[:-step]) for step in (1, 2)]
+    first, second = ids[np.r_[rows[0], rows[1]]], ids[np.r_[rows[0] + 1, rows[1] + 2]]
+    shape = len(totals), len(totals)
+    pairs = sp.csr_matrix((np.ones(len(first)), (first, second)), shape).tocoo()
+    larger = np.maximum(totals[pairs.row], totals[pairs.col])
+    pairs.data = pairs.data >= _NEARLY_ALWAYS * larger
+    pairs.eliminate_zeros()
+    return connected_components(pairs, directed=False)[1][ids]
+
+
+def _summarize(uses: pd.DataFrame) -> pd.DataFrame:
+    """Describe each template's form and its usual place, in documents with own text."""
+    beside_text = uses[uses["has_own"]]
+    keys = beside_text.groupby(["template", "key"])[["size", "ends_line"]].mean()
+    how = dict.fromkeys(_FEATURES_OF_START, "first") | {"has_slot": "max"}
+    how |= dict.fromkeys(_FEATURES_OF_END, "last")
+    visits = beside_text.groupby(["template", "document"]).agg(how).groupby("template")
+    shares = visits.mean()
+    return (shares > 0.5).assign(
+        size=keys["size"].groupby("template").sum(),
+        n_lines=(keys["ends_line"] > 0.5).groupby("template").sum(),
+        n_documents=visits.size(),
+        own_use=uses.groupby("template")["own_use"].min(),
+        beside_text=uses.groupby("template")["has_own"].mean(),
+        within_text=shares[["follows_text", "precedes_text"]].min(axis=1),
+    )
+
+
+def _judge(t: pd.DataFrame, n_documents: int, min_documents: int) -> pd.Series:
+    """Decide for each template whether it is boilerplate."""
+    # A sentence, or a title such as an e-mail's subject, may be what the writer says.
+    is_statement = t["is_prose"] | t["is_opening"] & ~t["is_label"]
+    least = np.where(is_statement, _MIN_BESIDE_TEXT_OF_STATEMENT, _MIN_BESIDE_TEXT)
+    is_varied = (t["n_own_texts"] >= min_documents) & (t["beside_text"] >= least)
+
+    is_regular = (t["size"] >= _LONG_TEMPLATE) | (t["n_lines"] >= 2)
+    is_field = t["starts_sentence"] & t["ends_with_colon"] & t["has_company"]
+    is_field &= ~(t["is_opening"] & t["is_predictive"])  # a title's prefix: "cmake:"
+    is_formula = _find_formulas(t, is_statement, n_documents)
+    return is_varied & ~t["is_near_copy"] & (is_regular | is_field | is_formula)
+
+
+def _find_formulas(
+    t: pd.DataFrame, is_statement: pd.Series, n_documents: int
+) -> pd.Series:
+    """Mark the short templates that say nothing, such as "Thanks in advance."."""
+    keeps_place = ~t["is_prose"] | (t["within_text"] <= 1 - _NEARLY_ALWAYS)
+
+    is_point = is_statement & t["is_opening"]
+    limit = np.where(is_point, _MAX_OWN_USE_OF_OPENING, _MAX_OWN_USE)
+    has_rare_word = t["own_use"] <= limit * t["n_documents"]
+
+    is_common = t["n_documents"] >= _MIN_EMBEDDED * n_documents
+    is_apart = ~t["is_embedded"] | t["has_company"] | is_common
+    # Only a name or a wrapper tells "Please pass this to Ann." from a first sentence.
+    is_first_sentence = t["is_opening"] & t["runs_into_text"] & (t["size"] > 1)
+    is_apart &= ~is_first_sentence | t["has_slot"] | t["has_company"]
+
+    # A signature may be predictive, as its writer keeps to one language or subject.
+    is_signature = t["starts_sentence"] & ~t["is_embedded"] | t["has_company"]
+    is_neutral = ~t["is_predictive"] | is_signature & ~is_statement
+    return keeps_place & has_rare_word & is_apart & is_neutral
+
+
+def _compare_texts(words: _Words, uses: pd.DataFrame) -> pd.DataFrame:
+    """Compare the own texts beside each template with each other and with the rest."""
+    visits = uses.loc[uses["has_own"], ["template", "document"]].drop_duplicates()
+    visits = visits.groupby("template").head(_MAX_DOCUMENTS)
+    shape = visits["template"].max() + 1, words.own.shape[0]
+    visited = _indicator(visits["template"], visits["document"], shape)
+    n_visits = visited.getnnz(axis=1)
+    counts = (visited @ words.own).tocoo()
+    row, count = counts.row, counts.data
+
+    # Near-copies differ in a few words, so most "own" words are in nearly all of them.
+    elsewhere = (visited @ words.other).sorted_indices()[row, counts.col]
+    is_shared = count + np.asarray(elsewhere).ravel() >= _NEARLY_ALWAYS * n_visits[row]
+    is_near_copy = 2 * np.bincount(row, count * is_shared) > np.bincount(row, count)
+
+    own_texts = pd.Series(words.own_keys[visits["document"]], visits["template"])
+    return pd.DataFrame(
+        {
+            "n_own_texts": own_texts.groupby("template").nunique().to_numpy(),
+            "is_near_copy": is_near_copy,
+            "is_predictive": _find_predictive(counts, n_visits, words.own),
+        }
+    )
+
+
+def _find_predictive(
+    counts: sp.coo_matrix, n_visits: np.ndarray, own: sp.csr_matrix
+) -> np.ndarray:
+    """Mark the templates that make some word much more likely, by a binomial test.
+
+    `counts` has the number of each template's `n_visits` own texts with each word.
+    """
+    row, column, count = counts.row, counts.col, counts.data
+    totals, n_texts = own.getnnz(axis=0), np.count_nonzero(own.getnnz(axis=1))
+    least = np.maximum(_PREDICTED_SHARE, _PREDICTED_LIFT * totals / n_texts)
+    at = np.flatnonzero(count >= least[column] * n_visits[row])
+    p_values = bdtrc(count[at] - 1, totals[column[at]], n_visits[row[at]] / n_texts)
+    n_tests = np.bincount(row)[row[at]]  # Bonferroni's correction
+    found = row[at][p_values * n_tests < _SIGNIFICANCE]
+    return np.isin(np.arange(len(n_visits)), found)
+
+
+def _add_attached(repeats: pd.DataFrame, accepted: pd.Index) -> np.ndarray:
+    """Mark the accepted repeats, and those of each key that is attached to them.
+
+    Such a key is usually beside an accepted key that is nearly always beside it. It may
+    be a clause that two notices share, or a heading that has lost its line breaks.
+    """
+    ids, is_accepted = pd.factorize(repeats["key"])[0], repeats.index.isin(accepted)
+    totals = np.bincount(ids)
+    is_adjacent = (np.diff(repeats.index) == 1) & (np.diff(repeats["document"]) == 0)
+    left = np.flatnonzero(is_adjacent)
+    anchor, other = np.r_[left, left + 1], np.r_[left + 1, left]
+    anchor, other = anchor[is_accepted[anchor]], other[is_accepted[anchor]]
+    pair = pd.factorize(ids[anchor] * len(totals) + ids[other])[0]
+    n_accepted = np.bincount(ids, is_accepted)
+    is_implied = np.bincount(pair)[pair] >= _NEARLY_ALWAYS * n_accepted[ids[anchor]]
+    n_implied = np.bincount(ids[np.unique(other[is_implied])], minlength=len(totals))
+    return is_accepted | (2 * n_implied > totals)[ids]
+
+
+def _build_model(accepted: pd.DataFrame) -> Boilerplate:
+    """Store the commonest keys, with what follows each where boilerplate does not."""
+    by_key = accepted.groupby("key")
+    keys = by_key[["size", "own_use", "is_open", "is_heading"]].mean()
+    keys["count"] = by_key.size()
+    is_last = ~accepted["next"].isin(accepted.index)
+    keys["introduces_text"] = accepted[is_last].groupby("key")["introduces_text"].mean()
+
+    # "The" begins "The |PR is ready", but it must not be removed from other sentences.
+    is_ordinary = (keys["own_use"] > keys["count"]) & (keys["is_open"] > 0.5)
+    keys.loc[is_ordinary, ["introduces_text", "is_heading"]] = 0
+    keys = keys[~is_ordinary | (keys["size"] > 1)]
+    keys = keys.nlargest(_MAX_KEYS, "count").sort_index()
+    return Boilerplate(
+        keys=keys.index.to_numpy(np.uint64),
+        introduces_text=keys["introduces_text"].to_numpy() > 1 - _NEARLY_ALWAYS,
+        is_heading=keys["is_heading"].to_numpy() > 1 - _NEARLY_ALWAYS,
+    )
+
+
+def _indicator(rows: np.ndarray, columns: np.ndarray, shape: tuple) -> sp.csr_matrix:
+    matrix = sp.csr_matrix((np.ones(len(rows), np.int32), (rows, columns)), shape)
+    matrix.data[:] = 1
+    return matrix

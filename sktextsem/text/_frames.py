@@ -1,0 +1,212 @@
+"""Dividing documents into frames and own text: the first step of learning boilerplate.
+
+A *frame* is a run of repeated segments and names that lies between real breaks, such as
+a signature. *Own text* is what the writer of one document wrote.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from sktextsem.text._segments import CAPITAL, CLAUSE, LINE, SENTENCE, Segmented
+
+# Own text is a sentence of three words, or six words without a full stop. Less than
+# that may be a line of a signature.
+_MIN_SENTENCE, _MIN_UNPUNCTUATED = 3, 6
+# A message that is itself repeated is still own text, in up to this share of documents.
+_MAX_OWN_SHARE = 0.02
+# The share of a candidate key's repeats that must be in frames.
+_MIN_FRAMED = 1 / 3
+# A word is a name if more than this share of its capitals have no break before them.
+_NAME_SHARE = 0.8
+# A key ends with a lost line break if this share of the capitals after it are no names.
+_LOST_BREAK_SHARE = 0.25
+
+
+class Division(NamedTuple):
+    """The result of `divide_documents`."""
+
+    #: Whether each segment is own text.
+    is_own: np.ndarray
+    #: A row for each repeated segment, indexed by its position.
+    repeats: pd.DataFrame
+
+
+def divide_documents(
+    segmented: Segmented, n_documents: int, min_documents: int
+) -> Division:
+    """Find the own text, and describe the repeated segments.
+
+    A repeat ``is_candidate`` for boilerplate if it is in a frame, its key often is, and
+    its key is beside own text in at least `min_documents`.
+    """
+    s = segmented.segments
+    documents = s["document"]
+    keys, ids, counts = _count_keys(s, min_documents)
+
+    # "Repeated" is relative to the document's rarest sentence, so that a message that
+    # was sent in many wrappers remains own text.
+    may_be_own = counts <= max(min_documents - 1, _MAX_OWN_SHARE * n_documents)
+    may_be_own &= ~s["is_name"]
+    is_sentence = may_be_own & _is_substantial(s["size"], s["ends_with_stop"])
+    rarest = np.full(n_documents, np.inf)
+    np.minimum.at(rarest, documents[is_sentence], counts[is_sentence])
+    is_repeated = (
+        counts >= min_documents * np.where(rarest < np.inf, rarest, 1)[documents]
+    )
+    is_framed = _find_frames(segmented, ids, is_repeated | s["is_name"])
+
+    stretch = _number_runs(is_framed, documents)
+    size = np.bincount(stretch, s["size"] * ~s["is_name"])
+    is_own = _is_substantial(size, np.bincount(stretch, s["ends_with_stop"]) > 0)
+    is_own = (is_own & (np.bincount(stretch, may_be_own & ~is_repeated) > 0))[stretch]
+
+    has_own = np.bincount(documents, is_own)[documents] > 0
+    is_candidate = is_repeated & is_framed
+    is_often = np.bincount(ids, is_candidate) >= _MIN_FRAMED * np.bincount(
+        ids, is_repeated
+    )
+    is_often &= np.bincount(ids, is_candidate & has_own) >= min_documents
+    is_free = may_be_own & ~is_repeated & (s["size"] >= _MIN_SENTENCE)
+    columns = {
+        "key": keys,
+        "has_own": has_own,
+        "is_candidate": is_candidate & is_often[ids],
+        **_describe(s, is_framed, is_own, is_free),
+    }
+    rows = np.flatnonzero(is_repeated)
+    repeats = pd.DataFrame(
+        {name: values[rows] for name, values in columns.items()}, rows
+    )
+    return Division(is_own, repeats)
+
+
+def _count_keys(s: np.ndarray, min_documents: int) -> tuple[np.ndarray, ...]:
+    """Give each segment's key, a number for that key, and its number of documents.
+
+    A rare segment with a common tail, as in "Please ask |Ann to call", gets the tail's.
+    """
+    counts = _count_documents(s["key"], s["document"])
+    rare = np.flatnonzero((counts < min_documents) & (s["break_before"] == CAPITAL))
+    tail_counts = _count_documents(s["tail_key"][rare], s["document"][rare])
+    slotted, keys = rare[tail_counts >= min_documents], s["key"].copy()
+    keys[slotted] = s["tail_key"][slotted]
+    counts[slotted] = tail_counts[tail_counts >= min_documents]
+    return keys, pd.factorize(keys)[0], counts
+
+
+def _count_documents(keys: np.ndarray, documents: np.ndarray) -> np.ndarray:
+    """Count the documents that have each entry's key. The key 0 is in none."""
+    ids = pd.factorize(keys)[0]
+    is_first = ~pd.Index(documents * len(ids) + ids).duplicated()
+    return np.bincount(ids, is_first)[ids] * (keys != 0)
+
+
+def _is_substantial(size: np.ndarray, has_stop: np.ndarray) -> np.ndarray:
+    return size >= np.where(has_stop, _MIN_SENTENCE, _MIN_UNPUNCTUATED)
+
+
+def _find_frames(
+    segmented: Segmented, ids: np.ndarray, is_fixed: np.ndarray
+) -> np.ndarray:
+    """Trim each run of fixed segments to the part that lies between real breaks."""
+    s = segmented.segments
+    is_lost_break = _find_lost_breaks(segmented)
+    run = _number_runs(is_fixed, s["document"])
+    positions, last = np.arange(len(s)), _last_of_runs(run)
+
+    # A label, or a signature that has lost its break: "...is lost |Kind regards, |Ann".
+    is_signature = _edges_of_runs(s["document"])[1][last] & ~s["ends_with_stop"][last]
+    is_signature &= positions < last
+    is_lost = is_signature | is_lost_break | (s["size"] >= _MIN_UNPUNCTUATED)
+    can_start = s["ends_with_colon"] | is_lost & ~s["is_name"]
+    can_start |= is_signature & (s["break_after"] == CLAUSE)
+    can_start = (s["break_before"] >= SENTENCE) | can_start & s["is_capitalized"]
+
+    # "Your message |My card" has a frame; "How do |I" and "was born in |Rome" have
+    # none.
+    is_open = s["break_after"] == CAPITAL
+    n_lost = np.bincount(ids, np.roll(is_lost_break, -1))
+    is_heading = n_lost > _LOST_BREAK_SHARE * np.bincount(ids, is_open)
+    can_end = ~is_open | is_heading[ids]
+
+    last_start = np.maximum.accumulate(np.where(can_start, run, -1))
+    next_end = np.minimum.accumulate(np.where(can_end, run, len(s))[::-1])[::-1]
+    return is_fixed & (last_start == run) & (next_end == run)
+
+
+def _find_lost_breaks(segmented: Segmented) -> np.ndarray:
+    """Mark the segments that begin at a capital, although the word is not a name."""
+    s, ids = segmented.segments, pd.factorize(segmented.words)[0]
+    is_lost = (s["break_before"] == CAPITAL) & (s["n_words"] > 0)
+    first_words = ids[(np.cumsum(s["n_words"]) - s["n_words"])[is_lost]]
+    shares = np.bincount(first_words)[first_words] / np.bincount(ids)[first_words]
+    is_lost[is_lost] = shares <= _NAME_SHARE
+    return is_lost & ~s["opens_with_initial"]
+
+
+def _describe(
+    s: np.ndarray, is_framed: np.ndarray, is_own: np.ndarray, is_free: np.ndarray
+) -> dict[str, np.ndarray]:
+    """Describe where each segment stands, and how it ends.
+
+    `is_free` marks the segments that are too long and too rare to be a field's value.
+    """
+    opens, closes = _edges_of_runs(s["document"])
+    n_own = np.cumsum(is_own)
+    # The names that follow a segment within its clause are its slots: "Dear |Ann |Li,".
+    is_slot = is_framed & s["is_name"] & (s["break_before"] == CAPITAL)
+    end = _last_of_runs(np.cumsum(~is_slot))
+    level, is_colon = s["break_after"][end], s["ends_with_colon"][end]
+    runs_on = (level == CLAUSE) & ~np.roll(s["is_capitalized"], -1)[end]
+    is_prose = (s["ends_with_stop"][end] | runs_on) & ~is_colon
+    precedes_text = (np.roll(is_own, -1) & ~closes)[end]
+    return {
+        "document": s["document"],
+        "size": s["size"],
+        "is_opening": n_own == np.maximum.accumulate((n_own - is_own) * opens),
+        "follows_text": np.roll(is_own, 1) & ~opens,
+        "precedes_text": precedes_text,
+        "introduces_text": (np.roll(is_free, -1) & ~closes)[end],
+        "is_heading": np.roll(is_free, -1) & (s["break_after"] == CAPITAL),
+        "next": np.where(closes[end], -1, end + 1),
+        "is_prose": is_prose,
+        "ends_with_colon": is_colon,
+        "is_open": s["break_after"] == CAPITAL,
+        "has_slot": end > np.arange(len(s)),
+        "runs_into_text": is_prose & (level < LINE) & precedes_text,
+        "is_label": is_colon | (level <= CLAUSE) & ~is_prose,
+        "ends_line": (s["break_after"] == LINE) | s["ends_with_colon"],
+        "starts_sentence": s["break_before"] >= SENTENCE,
+        "is_embedded": _find_embedded(s, is_framed),
+    }
+
+
+def _find_embedded(s: np.ndarray, is_framed: np.ndarray) -> np.ndarray:
+    """Mark the frames that are not whole lines, a clear opening or a clear close."""
+    opens, closes = _edges_of_runs(s["document"])
+    frame = _number_runs(is_framed, s["document"])
+    first, last = map(np.flatnonzero, _edges_of_runs(frame))
+    before, after = s["break_before"][first], s["break_after"][last]
+    is_apart = (before == LINE) & (after == LINE)
+    is_apart |= opens[first] & (after >= CLAUSE) | closes[last] & (before >= SENTENCE)
+    return ~is_apart[frame]
+
+
+def _edges_of_runs(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Mark the first and the last entry of each run of equal values."""
+    is_first = np.ones(len(values), bool)
+    is_first[1:] = values[1:] != values[:-1]
+    return is_first, np.roll(is_first, -1)
+
+
+def _number_runs(values: np.ndarray, documents: np.ndarray) -> np.ndarray:
+    """Number the runs of equal values. No run spans two documents."""
+    return np.cumsum(_edges_of_runs(values)[0] | _edges_of_runs(documents)[0]) - 1
+
+
+def _last_of_runs(values: np.ndarray) -> np.ndarray:
+    """Give each entry the position at which its run of equal values ends."""
+    is_first, is_last = _edges_of_runs(values)
+    return np.flatnonzero(is_last)[np.cumsum(is_first) - 1]

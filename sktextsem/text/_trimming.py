@@ -1,0 +1,296 @@
+"""Removing learned or listed boilerplate from texts."""
+
+import re
+from collections.abc import Iterator
+from itertools import groupby, pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from sktextsem._core.jit import kernel, readonly
+from sktextsem.text._boilerplate import Boilerplate
+from sktextsem.text._segments import (
+    CAPITAL,
+    CLAUSE,
+    LINE,
+    SENTENCE,
+    find_key,
+    mark_sentences,
+    split_segments,
+)
+from sktextsem.text._sentences import sentence_spans
+
+# What the model knows of a segment: nothing, or that it is boilerplate. Own text
+# follows an introduction after any names, as in "Dear Ann,", and follows a heading at
+# once.
+_UNKNOWN, _KNOWN, _INTRODUCTION, _HEADING = range(4)
+# The most words in a segment of a field's value or a signature: "head of sales".
+_MAX_VALUE_SIZE = 4
+# The most capitalised words in a row that can be a value. This keeps the time linear.
+_MAX_NAMES = 20
+
+_LEADING_SEPARATORS = re.compile(r"(?:[-=:|,;–—#]*\s)+")
+# An answer that has no words, and so no segment.
+_SYMBOLIC_ANSWER = re.compile(r" ?[,:：!?.]?\s+([-–—.?/]{1,3})(?!\S)")
+_NOT_LETTERS = re.compile(r"[\W\d_]+")
+
+
+class Trimmed(NamedTuple):
+    """A text without its boilerplate."""
+
+    text: str
+    #: The removed lines and sentences, if they were asked for.
+    removed: list[str]
+    #: Whether all of it was boilerplate. `text` is then its most likely answer.
+    is_empty: bool = False
+
+
+def remove_learned(
+    texts: list[str], model: Boilerplate, describe: bool
+) -> Iterator[tuple[int, Trimmed]]:
+    """Yield the position and the result of each text that has boilerplate."""
+    if not len(model.keys):
+        return
+    segments = split_segments(texts, model.keys[model.is_heading]).segments
+    bounds = np.searchsorted(segments["document"], np.arange(len(texts) + 1))
+    roles, is_removed = np.zeros(len(segments), np.int8), np.zeros(len(segments), bool)
+    role_of_key = np.select(
+        [model.is_heading, model.introduces_text], [_HEADING, _INTRODUCTION], _KNOWN
+    )
+    _look_up(segments, readonly(model.keys, np.uint64), role_of_key, roles)
+    has_known = np.bincount(segments["document"], roles, len(texts)) > 0
+    mark_sentences(segments, texts, has_known)
+    has_lines = np.array(["\n" in text.strip() for text in texts])
+    _mark_boilerplate(segments, roles, bounds, has_lines, is_removed)
+
+    kept = _list_kept(segments, is_removed)
+    for number in np.unique(segments["document"][is_removed]).tolist():
+        text, rows = texts[number], slice(bounds[number], bounds[number + 1])
+        if number in kept:
+            result = _join(text, kept[number])
+        else:
+            first, stop, result = _find_answer(text, segments[rows], roles[rows])
+            is_removed[rows][first:stop] = False
+        removed = []
+        if describe:
+            removed = _describe(text, segments[rows], roles[rows], is_removed[rows])
+        yield number, Trimmed(result, removed, is_empty=number not in kept)
+
+
+def remove_listed(
+    texts: list[str], lines: frozenset[str]
+) -> Iterator[tuple[int, Trimmed]]:
+    """Like `remove_learned`, for the lines and sentences whose `letters` are listed."""
+    for number, text in enumerate(texts):
+        kept: list[str] = []
+        removed: list[str] = []
+        for line in text.splitlines(keepends=True):
+            spans = [(0, len(line))] if letters(line) in lines else sentence_spans(line)
+            for start, end in spans:
+                part = line[start:end]
+                (removed if letters(part) in lines else kept).append(part)
+        if removed:
+            rest = "".join(kept).strip()
+            yield number, Trimmed(rest, removed) if rest else Trimmed(text, [], True)
+
+
+def letters(text: str) -> str:
+    """Reduce a text to its casefolded letters."""
+    return _NOT_LETTERS.sub("", text.casefold())
+
+
+@kernel
+def _look_up(
+    segments: np.ndarray, keys: np.ndarray, role_of_key: np.ndarray, roles: np.ndarray
+) -> None:
+    """Set the role of each segment whose key or tail key is among `keys`."""
+    for row, segment in enumerate(segments):
+        found = find_key(keys, segment["key"])
+        if found < 0:
+            found = find_key(keys, segment["tail_key"])
+        if found >= 0:
+            roles[row] = role_of_key[found]
+
+
+@kernel
+def _mark_boilerplate(
+    segments: np.ndarray,
+    roles: np.ndarray,
+    bounds: np.ndarray,
+    has_lines: np.ndarray,
+    is_removed: np.ndarray,
+) -> None:
+    """Mark each run of known segments, with the names and values that belong to it."""
+    for document in range(len(bounds) - 1):
+        stop, high = bounds[document], bounds[document + 1]
+        for row in range(stop, high):
+            if row < stop or roles[row] == _UNKNOWN:
+                continue
+            first = _extend_left(segments, row, stop)
+            stop = _extend_right(segments, roles, row, high)
+            head = row + 1  # where the run's first sentence or line stops
+            while head < stop and segments[head]["break_before"] < SENTENCE:
+                head += 1
+            starts_sentence = segments[first]["break_before"] >= SENTENCE
+            if stop > row and _stands_apart(
+                segments[row:head],
+                roles[row:head],
+                starts_sentence,
+                has_lines[document],
+            ):
+                is_removed[first:stop] = True
+            else:
+                stop = head
+
+
+@kernel
+def _extend_right(
+    segments: np.ndarray, roles: np.ndarray, first: int, high: int
+) -> int:
+    """Find where a run stops: after its last known segment, or a value after that."""
+    stop, role = first, _KNOWN
+    for row in range(first, high):
+        if row > stop + _MAX_NAMES:
+            break
+        segment = segments[row]
+        is_slot = segment["is_name"] and segment["break_before"] == CAPITAL
+        if roles[row] != _UNKNOWN:
+            # A known name in a slot, as in "Dear |Support,", does not change the role.
+            role = max(role, roles[row]) if is_slot else roles[row]
+            is_open = segment["is_name"] and segment["break_after"] == CAPITAL
+            if role != _KNOWN or not is_open:  # not "Best |Buy charged me"
+                stop = row + 1
+        elif role == _HEADING or (role == _INTRODUCTION and not is_slot):
+            break
+        elif segment["is_name"]:
+            if segment["break_after"] >= CLAUSE:
+                stop = row + 1
+        elif segment["size"] > _MAX_VALUE_SIZE or segment["ends_with_stop"]:
+            break
+        elif segment["break_after"] >= SENTENCE:
+            stop = row + 1
+    return stop
+
+
+@kernel
+def _extend_left(segments: np.ndarray, first: int, floor: int) -> int:
+    """Take in the names between the writer's text and a run, as above a job title."""
+    needed = SENTENCE
+    for row in range(first - 1, floor, -1):
+        if not segments[row]["is_name"] or segments[row]["ends_with_stop"]:
+            break
+        needed = max(needed, segments[row]["break_after"])  # take whole lines
+        if segments[row]["break_before"] >= needed:
+            first = row
+    return first
+
+
+@kernel
+def _stands_apart(
+    head: np.ndarray, roles: np.ndarray, starts_sentence: bool, has_lines: bool
+) -> bool:
+    """Check that the start of a run is not a part of the writer's sentence or title."""
+    size = known_size = prose_size = 0.0
+    has_label = False
+    for segment, role in zip(head, roles):
+        size += segment["size"]
+        if role != _UNKNOWN:
+            known_size += segment["size"]
+            prose_size += 0 if segment["is_name"] else segment["size"]
+            has_label |= segment["ends_with_colon"]
+    first, last = head[0], head[-1]
+    is_bare_name = first["is_name"] and first["break_after"] == CAPITAL
+    if is_bare_name and roles[0] == _KNOWN and 2 * known_size < size:
+        return False  # "Support |Tickets |Go |Unanswered"
+    if starts_sentence or first["ends_with_colon"] or prose_size > _MAX_VALUE_SIZE:
+        return True
+    if not first["is_capitalized"] or (has_lines and prose_size <= 2):
+        return False  # no break was lost here
+    if has_label:
+        return True
+    if not prose_size:  # "Thanks |Ann", but not "I spoke to the |Branch |Manager."
+        return last["break_after"] == LINE and size > 1 and not last["ends_with_stop"]
+    return last["break_after"] >= SENTENCE
+
+
+def _list_kept(
+    segments: np.ndarray, is_removed: np.ndarray
+) -> dict[int, list[tuple[int, int]]]:
+    """List the spans that remain of each document that loses something."""
+    documents = segments["document"]
+    is_changed = np.bincount(documents, is_removed)[documents] > 0
+    is_first = np.diff(2 * documents + is_removed, prepend=-1) != 0
+    is_kept = is_changed & ~is_removed
+    first, last = is_first & is_kept, np.roll(is_first, -1) & is_kept
+    spans = zip(segments["start"][first].tolist(), segments["end"][last].tolist())
+    kept: dict[int, list[tuple[int, int]]] = {}
+    for number, span in zip(documents[first].tolist(), spans):
+        kept.setdefault(number, []).append(span)
+    return kept
+
+
+def _join(text: str, spans: list[tuple[int, int]]) -> str:
+    """Join the spans that remain. Those of different lines stay on different lines."""
+    parts, previous = [], 0
+    for start, end in spans:
+        if previous and text[previous - 1] != "\n" and "\n" in text[previous:start]:
+            parts.append("\n")
+        parts.append(_strip_separators(text[start:end]) if start else text[:end])
+        previous = end
+    return "".join(parts).strip()
+
+
+def _strip_separators(text: str) -> str:
+    """Strip what separated a text from the boilerplate before it."""
+    match = _LEADING_SEPARATORS.match(text)
+    return text[match.end() :] if match else text
+
+
+def _find_answer(
+    text: str, segments: np.ndarray, roles: np.ndarray
+) -> tuple[int, int, str]:
+    """Choose what to keep of a text that is all boilerplate: its rows and its text.
+
+    That is what stands in the place of the writer's text, such as "N/A". If there is no
+    such place, it is the longest unknown segment, or else the first sentence or line.
+    """
+    is_slot = segments["is_name"] & (segments["break_before"] == CAPITAL)
+    is_introduction = roles >= _INTRODUCTION
+    is_slot[1:] &= roles[:-1] != _HEADING
+    is_answer = np.maximum.accumulate(is_introduction) & ~(is_introduction | is_slot)
+    sizes = segments["size"] * (roles == _UNKNOWN) * ~segments["is_name"]
+    first = int(np.argmax(is_answer if is_answer.any() else sizes))
+    if first and (
+        match := _SYMBOLIC_ANSWER.match(text, segments["word_end"][first - 1])
+    ):
+        return first, first, match[1]
+    is_last = segments["break_after"] >= SENTENCE
+    is_last[:-1] |= (roles[1:] != _UNKNOWN) & (roles[first] == _UNKNOWN)
+    last = first + int(np.argmax(is_last[first:]))
+    answer = text[segments["start"][first] : segments["end"][last]]
+    return first, last + 1, _strip_separators(answer).strip()
+
+
+def _describe(
+    text: str, segments: np.ndarray, roles: np.ndarray, is_removed: np.ndarray
+) -> list[str]:
+    """List the removed lines and sentences, with "…" for the values within them."""
+    sentences: list[list[tuple[bool, str]]] = []
+    rows = segments[["start", "end", "break_before"]].tolist()
+    for (start, end, level), role, (was_removed, removed) in zip(
+        rows, roles.tolist(), pairwise([False, *is_removed.tolist()])
+    ):
+        if removed and (level >= SENTENCE or not was_removed):
+            sentences.append([])
+        if removed:
+            sentences[-1].append((role != _UNKNOWN, text[start:end]))
+    return [_strip_separators(_mask_values(parts)) for parts in sentences]
+
+
+def _mask_values(parts: list[tuple[bool, str]]) -> str:
+    if not any(is_known for is_known, _ in parts):
+        return "".join(text for _, text in parts)
+    return "".join(
+        "".join(text for _, text in group) if is_known else "… "
+        for is_known, group in groupby(parts, lambda part: part[0])
+    )

@@ -1,0 +1,360 @@
+"""TextCleaner on corpora: what it learns as boilerplate, and what it must keep."""
+
+import pickle
+import random
+import re
+from collections import Counter
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.compose import make_column_transformer
+from sklearn.feature_extraction.text import CountVectorizer
+from sklearn.pipeline import make_pipeline
+
+from examples.benchmarks._wrappers import (
+    DEVELOPMENT,
+    HELD_OUT,
+    as_emails,
+    as_forms,
+    draw_name,
+    without_line_breaks,
+)
+from sktextsem import TextCleaner, WordCounter, datasets
+from sktextsem.text._segments import split_segments
+
+SUBJECTS = ["card_arrival", "exchange_rate", "pin_blocked"]
+SUBJECTS += ["terminate_account", "top_up_failed", "age_limit"]
+NOTICE = (
+    "This e-mail is confidential and intended only for the named recipient. If you "
+    "have received it in error, please delete it."
+)
+SIGNATURES = [
+    "Kind regards,\nAccounts team\nSent from my iPhone",
+    NOTICE,
+    "Ann Lee\nFacilities Manager\nExample Ltd",
+]
+COMPLAINT = "My card has not arrived."
+
+
+@pytest.fixture(scope="module")
+def banking(obtain):
+    return obtain(datasets.fetch_banking77, "test")
+
+
+@pytest.fixture(scope="module")
+def messages(banking):
+    """Thirty messages on each of six subjects."""
+    names = np.array(banking.target_names)[banking.target]
+    texts = np.array([" ".join(text.split()) for text in banking.data], dtype=object)
+    return [text for name in SUBJECTS for text in texts[names == name][:30]]
+
+
+def clean(texts):
+    return TextCleaner().fit_transform(texts).tolist()
+
+
+def wrap(texts, templates):
+    """Put each text in a template, with an invented name."""
+    rng = random.Random(0)
+    return [rng.choice(templates).format(text, name=draw_name(rng)) for text in texts]
+
+
+def count_words(texts):
+    return Counter(
+        (i, w) for i, text in enumerate(texts) for w in re.findall(r"\w+", text)
+    )
+
+
+def assert_restored(cleaned, originals, wrapped, left=0.02):
+    """Check that under 1% of the words are lost, and few of the wrappers' are left."""
+    cleaned, originals, wrapped = map(count_words, (cleaned, originals, wrapped))
+    assert (originals - cleaned).total() < 0.01 * originals.total()
+    assert (cleaned - originals).total() <= left * (wrapped - originals).total()
+
+
+WRAPPERS = {
+    "signatures": ["{}\n\n" + signature for signature in SIGNATURES],
+    "quotes": [
+        "{}\n\nOn 3 May, Support wrote:\n> Please rate our new mobile app.",
+        "{}\n\nOn 9 June, Support wrote:\n> We have updated our privacy policy.",
+    ],
+    "forms": [
+        "### Describe the problem\n\n{}\n\n### Anything else?\n\n_No response_",
+        "Name: {name} Email: {name}@example.com Message: {} Newsletter: yes",
+    ],
+    "html": ['<div style="font-family:Arial"><p>{}</p><br>&nbsp;</div>'],
+    "four names": [
+        f"Please pass this to {n}. {{}}" for n in ("Ann", "Bo", "Cy", "Di Li")
+    ],
+    "four greetings": [f"Dear {n},\n{{}}" for n in ("Ann", "Bo", "Cy", "Di Li")],
+    "many names": ["Please pass this to {name}. {}"],
+    "many names last": ["{} Please pass this to {name}."],
+    "many greetings": ["Dear {name}, {}", "Dear Mr. {name},\n{}"],
+    "a name within": ["{}\nKindly ask {name} to telephone me."],
+}
+
+
+@pytest.mark.parametrize("line_break", ["\n", "\r\n", " "])
+@pytest.mark.parametrize("kind", WRAPPERS)
+def test_wrappers_are_removed(messages, kind, line_break):
+    wrapped = [t.replace("\n", line_break) for t in wrap(messages, WRAPPERS[kind])]
+    assert_restored(clean(wrapped), messages, wrapped)
+
+
+@pytest.mark.parametrize("layout", [list, without_line_breaks])
+@pytest.mark.parametrize("kind", [as_emails, as_forms])
+@pytest.mark.parametrize(
+    ("wrappers", "n_texts", "left"),
+    [(DEVELOPMENT, 30, 0.1), (DEVELOPMENT, 500, 0.02), (HELD_OUT, 1000, 0.05)],
+    ids=["few", "development", "held out"],
+)
+def test_varied_wrappers_are_removed(banking, wrappers, n_texts, left, kind, layout):
+    texts = random.Random(0).sample(list(banking.data), n_texts)
+    wrapped = layout(kind(texts, wrappers))
+    assert_restored(clean(wrapped), texts, wrapped, left)
+
+
+def test_messages_that_recur_in_other_wrappers_are_kept(messages):
+    wrapped = as_emails(messages * 12, DEVELOPMENT)
+    assert_restored(clean(wrapped), messages * 12, wrapped)
+
+
+@pytest.mark.parametrize(
+    ("language", "template"),
+    [
+        (
+            "german",
+            "Sehr geehrte Damen und Herren,\n{}\nMit freundlichen Grüßen\n{name}",
+        ),
+        ("turkish", "Sayın {name},\n{}\nSaygılarımla"),
+        ("chinese", "尊敬的客服，您好！\n{}\n此致敬礼\n发自我的手机"),
+        ("arabic", "السلام عليكم،\n{}\nمع خالص التحية"),
+    ],
+)
+@pytest.mark.parametrize("layout", [list, without_line_breaks])
+def test_boilerplate_is_learned_in_any_language(obtain, language, template, layout):
+    texts = obtain(datasets.fetch_sib200, [language]).data[:100]
+    wrapped = layout(wrap(texts, [template]))
+    assert_restored(clean(wrapped), texts, wrapped)
+
+
+@pytest.mark.parametrize("separator", ["\n\n", " "])
+def test_a_long_common_opening_is_removed(obtain, separator):
+    opening, *articles = obtain(datasets.fetch_bbc).data[::50]
+    opening = opening[: opening.rindex(".", 0, 2100) + 1]
+    wrapped = [opening + separator + article for article in articles]
+    assert_restored(clean(wrapped), articles, wrapped)
+
+
+CLEAN = {
+    "banking77": lambda: datasets.fetch_banking77("test").data,
+    "ag_news": lambda: datasets.fetch_ag_news().data[:1000],
+    "dbpedia": lambda: datasets.fetch_dbpedia().data[::7],
+    "reuters": lambda: datasets.fetch_reuters(n_classes=2).data[::3],
+    "stackoverflow": lambda: datasets.fetch_stackoverflow().data[::5],
+    "restaurants": lambda: datasets.fetch_semeval("restaurants").data,
+}
+
+
+@pytest.mark.parametrize("corpus", CLEAN)
+def test_a_clean_corpus_keeps_its_words(obtain, corpus):
+    texts = obtain(CLEAN[corpus])
+    before = count_words(texts)
+    assert (before - count_words(clean(texts))).total() < 0.005 * before.total()
+
+
+@pytest.mark.parametrize(
+    "templates",
+    [["Great food. {}"], ["{} Great food."], ["Great food.\n{}", "{}\nGreat food."]],
+)
+def test_repeated_praise_is_content(obtain, templates):
+    reviews = obtain(datasets.fetch_semeval, "restaurants").data
+    texts = wrap(reviews[:200], templates) + reviews[200:]
+    assert all("Great food." in text for text in clean(texts)[:200])
+
+
+@pytest.mark.parametrize("n_copies", [12, 60, 1000])
+@pytest.mark.parametrize("layout", [list, without_line_breaks])
+def test_a_frequent_complaint_in_different_wrappers_is_content(
+    messages, n_copies, layout
+):
+    texts = layout(as_emails([COMPLAINT] * n_copies + messages, HELD_OUT))
+    assert all(COMPLAINT in text for text in clean(texts)[:n_copies])
+
+
+@pytest.mark.parametrize(
+    ("opening", "with_others"),
+    [
+        ("My card has not arrived. ", False),
+        ("My card has not arrived. ", True),
+        ("My card has not arrived, ", False),
+        ("My card has not arrived.\n", True),
+        ("Card not arrived\n", True),
+    ],
+)
+def test_a_frequent_complaint_with_different_details_is_content(
+    messages, opening, with_others
+):
+    details = [
+        f"{action} {time}."
+        for action in ("we ordered it", "it was posted", "you promised it", "we moved")
+        for time in ("last week", "a month ago", "before the holidays", "in the spring")
+    ]
+    texts = [opening + detail for detail in details] + messages[30:] * with_others
+    assert clean(texts) == texts
+
+
+def test_notices_that_differ_in_numbers_keep_their_words(messages):
+    rng = random.Random(0)
+    notices = [
+        f"Order {rng.randrange(10**5)} was shipped on {rng.randrange(1, 29)} "
+        f"{rng.choice(['March', 'April', 'May'])} in {rng.randrange(2, 9)} parcels"
+        for _ in range(200)
+    ]
+    assert clean(notices) == notices
+    assert clean(notices + messages) == notices + messages
+
+
+def test_copies_and_near_copies_are_not_boilerplate(obtain):
+    article, *others = obtain(datasets.fetch_bbc).data[::100]
+    rng, words = random.Random(0), article.split(" ")
+    near_copies = [
+        " ".join(draw_name(rng).lower() if rng.random() < 0.02 else w for w in words)
+        for _ in range(40)
+    ]
+    texts = [article] * 20 + [f"{article}\nRef {i}" for i in range(20)] + near_copies
+    assert clean(texts + others) == texts + others
+
+
+@pytest.mark.parametrize(
+    "answer", ["N/A", "No response", "none", "-", "Card Not Working"]
+)
+@pytest.mark.parametrize("layout", [list, without_line_breaks])
+@pytest.mark.parametrize(
+    "template",
+    [
+        "Dear {name},\n\n{}\n\nKind regards,\n{name}\nExample Ltd",
+        "Name: {name}\nMessage: {}\nNewsletter: yes",
+        "### Describe the problem\n\n{}\n\n### Anything else?\n\n_No response_",
+    ],
+)
+def test_an_answer_that_says_little_outlasts_its_wrapper(
+    messages, template, layout, answer
+):
+    texts = layout(wrap([answer] * 20 + messages, [template]))
+    assert set(clean(texts)[:20]) == {answer}
+
+
+def test_a_document_of_boilerplate_alone_is_not_left_blank(messages):
+    cleaner = TextCleaner().fit(wrap(messages, WRAPPERS["signatures"]))
+    assert all(cleaner.transform(SIGNATURES))
+
+
+def test_known_words_within_a_sentence_are_kept(messages):
+    cleaner = TextCleaner().fit(wrap(messages, WRAPPERS["signatures"]))
+    texts = [
+        "The payment was sent from my iPhone",
+        "I spoke to the Facilities Manager.",
+    ]
+    assert cleaner.transform(texts).tolist() == texts
+
+
+def test_a_forward_below_a_routine_note_keeps_its_content(messages):
+    template = (
+        "Kindly handle this.\nRegards,\n{name}\n\nFrom: {name}\nSent: 3 May 2024\n"
+        "To: Help\nSubject: \n\n{}"
+    )
+    assert_restored(clean(wrapped := wrap(messages, [template])), messages, wrapped)
+
+
+def test_the_order_and_the_batch_do_not_matter(messages):
+    texts = [*as_emails(messages, HELD_OUT), "?!", "", "Regards", ": 1"]
+    cleaner = TextCleaner().fit(texts)
+    shuffled = random.Random(0).sample(texts, len(texts))
+    assert pickle.dumps(TextCleaner().fit(shuffled)) == pickle.dumps(cleaner)
+    alone = [cleaner.transform([text])[0] for text in shuffled]
+    assert cleaner.transform(shuffled).tolist() == alone
+
+
+def test_the_state_is_hashes_that_never_change(messages):
+    stored = pickle.dumps(TextCleaner().fit(wrap(messages, WRAPPERS["signatures"])))
+    assert not re.search(b"regards|confidential|Facilities", stored)
+    keys = split_segments(["Kind regards, 此致", "KIND REGARDS 12"]).segments["key"]
+    assert keys.tolist() == [
+        11966419768540260261,
+        6405401521529807619,
+        11966419768540260261,
+    ]
+
+
+def test_the_report_lists_what_is_removed():
+    requests = [
+        "My card is lost.",
+        "Is there a fee?",
+        "The app will not open.",
+        "Close it now.",
+    ]
+    names = ["Ann", "Bo", "Cy", "Di"]
+    texts = [
+        f"Dear {n},<br>{r}<br>Ticket ref {len(r)}" for n, r in zip(names, requests)
+    ]
+    texts[0] += "\n> Rate our app."
+    report = TextCleaner().fit(texts).report(texts)
+    assert list(report.columns) == ["text", "kind", "n_documents"]
+    assert report.to_numpy().tolist() == [
+        ["Dear …", "boilerplate", 4],
+        ["Ticket ref 13", "boilerplate", 4],
+        ["<br>", "markup", 4],
+        ["Rate our app.", "quote", 1],
+    ]
+    assert TextCleaner().fit(requests).report(requests).shape == (0, 3)
+
+
+def test_listed_lines_are_removed_and_no_others(messages):
+    lines = ["Sent from my iPhone", "Ticket 1 is open. Do not reply.", "Thanks."]
+    texts = [
+        "Lost.\nSENT FROM MY IPHONE.\nAnn",
+        "Ticket 77 is open. Do not reply.\r\nLost. Thanks!",
+        "It was sent from my iPhone",
+        "Thanks.",
+    ]
+    cleaner = TextCleaner(boilerplate=lines).fit(texts)
+    assert cleaner.transform(texts).tolist() == ["Lost.\nAnn", "Lost.", *texts[2:]]
+    wrapped = wrap(messages, WRAPPERS["signatures"])
+    assert TextCleaner(boilerplate=None).fit_transform(wrapped).tolist() == wrapped
+    with pytest.raises(ValueError, match="list of lines"):
+        TextCleaner(boilerplate="Sent from my iPhone").fit(texts)
+
+
+@pytest.mark.parametrize("counter", [WordCounter, CountVectorizer])
+def test_a_vectorizer_can_follow_it(messages, counter):
+    texts = pd.Series(wrap(messages, WRAPPERS["signatures"]))
+    pipeline = make_pipeline(TextCleaner(), counter()).fit(texts)
+    assert "card" in pipeline.get_feature_names_out()
+    assert "confidential" not in pipeline.get_feature_names_out()
+
+
+def test_a_column_transformer_can_clean_and_count_a_column(messages):
+    frame = pd.DataFrame({"text": wrap(messages, WRAPPERS["html"]), "year": 2016})
+    steps = make_pipeline(TextCleaner(), CountVectorizer())
+    counts = make_column_transformer((steps, "text")).fit_transform(frame)
+    assert (counts != CountVectorizer().fit_transform(messages)).nnz == 0
+
+
+def test_a_dask_collection_gives_the_local_result(messages):
+    dask, bag = pytest.importorskip("dask"), pytest.importorskip("dask.bag")
+    texts = as_emails(messages, DEVELOPMENT)
+    with dask.config.set(scheduler="synchronous"):
+        lazy = TextCleaner().fit_transform(bag.from_sequence(texts, npartitions=20))
+        assert lazy.compute().tolist() == clean(texts)
+
+
+def test_huge_and_binary_cells_are_cleaned_like_others(messages):
+    noise = random.Random(0).randbytes(100_000).decode("latin-1")
+    huge = "Some words, and more. " * 50_000
+    texts = wrap([huge, noise, *messages], ["{}\n" + NOTICE])
+    cleaned = clean(texts)
+    assert cleaned[0] == huge.strip()
+    assert cleaned[1]
+    assert cleaned[2:] == messages
