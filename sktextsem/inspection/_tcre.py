@@ -43,7 +43,7 @@ from sktextsem.inspection._tcre_vocabulary import (
     _HashedWordCounter,
     fit_default_vectorizer,
 )
-from sktextsem.text import WordCounter, default_counter
+from sktextsem.text import default_counter
 
 MAX_CLASSES = 2_000
 _N_FOLDS = 5
@@ -370,7 +370,7 @@ class TCREExplainer(Estimator):
         self.__dict__.pop("feature_names_in_", None)
         if self.vectorizer is None:
             is_distinctive = self._lists_distinctive_words()
-            counter = default_counter(documents) if is_distinctive else WordCounter()
+            counter = default_counter(documents).set_params(phrases=is_distinctive)
             self.vectorizer_ = fit_default_vectorizer(counter, documents)
             counts = self.vectorizer_.transform(documents)
         else:

@@ -87,9 +87,7 @@ def detect_languages(texts: Iterable[str]) -> list[str]:
     n_needed = min(_MIN_FOREIGN_TEXTS, len(sample) / 2)
     if n_foreign < max(n_needed, _MIN_FOREIGN_SHARE * len(sample)):
         return ["english"]
-    sizes = Counter(names[column] for column in scores.argmax(axis=1))
-    min_size = min(_MIN_LANGUAGE_SHARE, 1 / len(names)) * n_foreign
-    return [name for name, size in sizes.most_common() if size >= min_size]
+    return _rank_languages(names, scores)
 
 
 def join_languages(languages: Sequence[str]) -> str:
@@ -150,3 +148,13 @@ def _select_languages(scores: np.ndarray) -> tuple[list[str], np.ndarray]:
         if evidence.max() < _MIN_EVIDENCE:
             return [names[column] for column in chosen], scores[:, chosen]
         chosen.append(evidence.argmax())
+
+
+def _rank_languages(names: list[str], scores: np.ndarray) -> list[str]:
+    """Order languages by how many texts are clearly in them, and drop the rare ones."""
+    second, first = np.sort(scores)[:, -2:].T
+    winners = scores.argmax(axis=1)[first > second + _MARGIN]
+    sizes = Counter(names[column] for column in winners)
+    # The second bound keeps at least one language besides English.
+    min_size = min(_MIN_LANGUAGE_SHARE, 1 / len(names)) * np.count_nonzero(winners)
+    return [name for name, size in sizes.most_common() if size >= min_size]

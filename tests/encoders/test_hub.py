@@ -4,16 +4,19 @@ import hashlib
 import json
 import pickle
 import shutil
+import sys
 import threading
 from functools import partial
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 from numpy.testing import assert_allclose
+from sklearn.base import clone
 
-from sktextsem import PretrainedEncoder
-from sktextsem.encoders import _backends, _hub, _postprocessing
-from sktextsem.encoders._model_files import DEFAULT_TORCH
+from sktextsem import DeepFeatureClusterer, DistilledEncoder, PretrainedEncoder
+from sktextsem.encoders import _backends, _hub, _postprocessing, choose_encoder
+from sktextsem.encoders._base import MULTILINGUAL_MODEL
+from sktextsem.encoders._model_files import DEFAULT_MODEL, DEFAULT_TORCH
 from tests.encoders import graphs
 from tests.estimators import NETWORKS
 
@@ -260,3 +263,43 @@ def test_the_default_encoder_asks_the_hub_nothing(minilm, monkeypatch):
 def test_a_wrong_folder(tmp_path, name, message):
     with pytest.raises(OSError, match=f"Unknown model: .* {message}"):
         PretrainedEncoder(str(tmp_path / name)).fit(["a"])
+
+
+GERMAN = ["Der Bus ist zu spät", "Der Tee ist nicht heiß", "Wo bleibt mein Geld?"]
+
+
+def test_english_texts_or_a_given_encoder_need_no_multilingual_model(hub, server):
+    assert choose_encoder(None, TEXTS) == DEFAULT_MODEL
+    assert choose_encoder("our/model", GERMAN) == "our/model"
+    assert not server.requests
+
+
+@pytest.mark.filterwarnings("ignore:On average", "ignore:The student follows")
+def test_other_languages_get_the_multilingual_model_and_keep_it(hub, server):
+    server.name = MULTILINGUAL_MODEL
+    assert DistilledEncoder().fit(GERMAN).teacher_.model_ == MULTILINGUAL_MODEL
+    model = DeepFeatureClusterer(1, clusterer="kmeans").fit(GERMAN)
+    assert (model.encoder, model.encoder_.backend_) == (None, "onnx")
+    assert clone(model).encoder is None
+
+    model = pickle.loads(pickle.dumps(model))
+    model.predict(TEXTS)
+    model.set_params(encoder__n_jobs=1)
+    assert model.encoder_.model_ == model.encoder.model == MULTILINGUAL_MODEL
+    assert model.encoder.n_jobs == 1
+
+
+@pytest.mark.parametrize("estimator", [DeepFeatureClusterer(2), DistilledEncoder()])
+def test_offline_the_error_names_the_language_and_the_remedies(hub, server, estimator):
+    server.fault = "down"
+    message = f"in German.*{MULTILINGUAL_MODEL}.*Connect once.*folder.*{DEFAULT_MODEL}"
+    with pytest.raises(ConnectionError, match=message):
+        estimator.fit(GERMAN)
+
+
+def test_a_mirror_without_onnx_names_the_torch_extra(hub, server, monkeypatch):
+    server.name = MULTILINGUAL_MODEL
+    next(server.folder.rglob("*.onnx")).rename(server.folder / "model.safetensors")
+    monkeypatch.setitem(sys.modules, "torch", None)
+    with pytest.raises(ImportError, match=r"in German.*sktextsem\[torch\]"):
+        choose_encoder(None, GERMAN)

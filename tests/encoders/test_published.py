@@ -9,8 +9,9 @@ import warnings
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
+from sklearn.metrics import adjusted_rand_score
 
-from sktextsem import PretrainedEncoder
+from sktextsem import DeepFeatureClusterer, PretrainedEncoder, datasets
 from sktextsem.encoders import _torch_backend
 from tests.encoders import graphs, tiny
 
@@ -411,3 +412,12 @@ def test_bfloat16_warns_where_it_is_slow(slowdown, bert_folder, monkeypatch):
     assert ["8 times as slowly" in str(w.message) for w in caught] == [True] * (
         slowdown > 1
     )
+
+
+def test_the_default_for_mixed_languages_groups_translations(obtain):
+    pytest.importorskip("transformers")
+    corpus = obtain(datasets.fetch_sib200)
+    rows = np.flatnonzero(corpus.sentences < 4)
+    model = DeepFeatureClusterer(4, clusterer="kmeans", random_state=0)
+    obtain(model.fit, [corpus.data[row] for row in rows])
+    assert adjusted_rand_score(corpus.sentences[rows], model.labels_) == 1
