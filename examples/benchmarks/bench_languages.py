@@ -152,6 +152,17 @@ def themes(memory):
     print_table("AMI of ThemeModel's parents on SIB-200", rows)
 
 
+def english_cost(memory):
+    texts, classes = datasets.fetch_banking77("test", return_X_y=True)
+    rows = []
+    for label, model in MODELS.items():
+        encoder = PretrainedEncoder(model, memory=memory)
+        labels = ThemeModel(encoder=encoder, random_state=0).fit(texts).labels_
+        score = 100 * adjusted_mutual_info_score(classes, labels)
+        rows.append({"model": label, "AMI": score})
+    print_table("ThemeModel's themes on Banking77's test part", rows)
+
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--themes", action="store_true")
@@ -160,6 +171,7 @@ if __name__ == "__main__":
     if arguments.themes:
         warnings.simplefilter("ignore")  # the English model warns of other languages
         themes(arguments.memory)
+        english_cost(arguments.memory)
     else:
         speed()
         detection()

@@ -26,7 +26,7 @@ N_WARNING_TEXTS = 100
 # chosen languages. A language is added if the evidence sums to `_MIN_EVIDENCE`.
 _MARGIN, _MIN_EVIDENCE = 1.5, 2.5
 # A corpus is English unless this share of its texts is not, and at least this many (or
-# half). From that share, the English model loses more than the multilingual one costs.
+# half). Below that share, the English model is about as good as the multilingual one.
 _MIN_FOREIGN_SHARE, _MIN_FOREIGN_TEXTS = 0.1, 3
 # A language is left out if it has under this share of the number of foreign texts.
 _MIN_LANGUAGE_SHARE = 0.03
