@@ -9,6 +9,9 @@ same terms with compiled code, in these stages:
 3. `_counting` forms n-grams, and counts each document's terms.
 4. `_vocabulary` selects the terms that become columns.
 
+`_languages` detects the languages of a corpus, and `_non_answers` finds texts that say
+nothing.
+
 The names that are imported here but are not in `__all__` are for other subpackages.
 """
 

@@ -4,7 +4,7 @@ import uuid
 import pandas as pd
 import pytest
 
-from sktextsem import WordCounter, datasets
+from sktextsem import TCREExplainer, WordCounter, datasets
 from sktextsem.text import available_languages, default_counter, detect_languages
 from sktextsem.text._languages import _NAMES
 from tests.text.short_answers import load_short_answers
@@ -116,3 +116,11 @@ def test_a_long_compound_is_counted():
     texts = ["Bitte kündigen Sie meine Kraftfahrzeughaftpflichtversicherung"]
     vocabulary = default_counter(texts).fit(texts).vocabulary_
     assert "kraftfahrzeughaftpflichtversicherung" in vocabulary
+
+
+@pytest.mark.filterwarnings("error::UserWarning")
+@pytest.mark.parametrize("ranking", ["distinctive", "weight"])
+def test_explanations_leave_out_the_detected_stop_words(sib, ranking):
+    labels = [int("Jahr" in text) for text in sib["german"]]
+    explainer = TCREExplainer(ranking=ranking).fit(sib["german"], labels)
+    assert {"der", "und"}.isdisjoint(explainer.feature_names_)
