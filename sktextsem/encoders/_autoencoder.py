@@ -14,7 +14,7 @@ from sklearn.utils.validation import check_is_fitted
 from sktextsem._core.base import Estimator
 from sktextsem._core.extras import require
 from sktextsem._core.limits import check_fits
-from sktextsem._core.matrices import check_dense
+from sktextsem._core.matrices import FLOATS, check_dense
 from sktextsem._core.parameters import (
     ParameterError,
     Seed,
@@ -27,7 +27,6 @@ from sktextsem._core.progress import progress
 from sktextsem._core.warnings import warn
 from sktextsem.encoders._threads import count_network_threads, torch_threads
 
-_FLOATS = [np.float64, np.float32]
 _BLOCK_ROWS = 1024
 
 # The loss is noisy, so training stops only when it has not improved for at least this
@@ -141,7 +140,7 @@ class DenoisingAutoencoder(
             The fitted autoencoder.
         """
         sizes = self._check_parameters()
-        X = check_dense(self, X, reset=True, dtype=_FLOATS)
+        X = check_dense(self, X, reset=True, dtype=FLOATS)
         widths = [X.shape[1], *sizes, X.shape[1]]
         n_weights = sum(a * b for a, b in pairwise(widths))
         check_fits(
@@ -185,7 +184,7 @@ class DenoisingAutoencoder(
             The codes, as float32 if X is float32 and else as float64.
         """
         check_is_fitted(self, "coefs_")
-        X = check_dense(self, X, reset=False, dtype=_FLOATS)
+        X = check_dense(self, X, reset=False, dtype=FLOATS)
         depth = self._n_encoder_layers
         coefs, intercepts = self.coefs_[:depth], self.intercepts_[:depth]
         codes = np.empty((len(X), self._n_features_out), X.dtype)
@@ -209,7 +208,7 @@ class DenoisingAutoencoder(
             The reconstructions.
         """
         check_is_fitted(self, "coefs_")
-        X = check_dense(None, X, reset=False, dtype=_FLOATS)
+        X = check_dense(None, X, reset=False, dtype=FLOATS)
         if X.shape[1] != self._n_features_out:
             raise ValueError(
                 f"X has {X.shape[1]} features, but a code has {self._n_features_out}."

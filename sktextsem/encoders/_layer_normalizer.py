@@ -7,14 +7,12 @@ from sklearn.base import OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils import Tags
 
 from sktextsem._core.base import Estimator
-from sktextsem._core.matrices import check_dense
+from sktextsem._core.matrices import FLOATS, check_dense
 from sktextsem._core.partitions import (
     dummy_row,
     is_partitioned,
     maps_partitions,
 )
-
-_FLOATS = [np.float64, np.float32]
 
 
 @maps_partitions
@@ -58,7 +56,7 @@ class LayerNormalizer(OneToOneFeatureMixin, TransformerMixin, Estimator):
         """
         if is_partitioned(X):
             X = dummy_row(X)
-        check_dense(self, X, reset=True, dtype=_FLOATS)
+        check_dense(self, X, reset=True, dtype=FLOATS)
         return self
 
     def transform(self, X: Any) -> np.ndarray:
@@ -74,7 +72,7 @@ class LayerNormalizer(OneToOneFeatureMixin, TransformerMixin, Estimator):
         ndarray of shape (n_samples, n_features)
             The rows, as float32 if X is float32 and else as float64.
         """
-        X = check_dense(self, X, reset=False, dtype=_FLOATS)
+        X = check_dense(self, X, reset=False, dtype=FLOATS)
         # Scaling by a power of two is exact, and keeps squares from overflowing.
         _, exponents = np.frexp(np.abs(X).max(axis=1, keepdims=True))
         rows = np.ldexp(X, -exponents)

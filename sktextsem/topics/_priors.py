@@ -112,10 +112,10 @@ def check_prior_range(name: str, prior: Any) -> None:
     """Raise if a prior, a number or an array, is outside the kernels' range."""
     low, high = np.min(prior), np.max(prior)
     if not _MIN_PRIOR <= low <= high <= _MAX_PRIOR:
+        got = f"{low:g}. In place of 0, use a small value such as 0.01"
         raise ParameterError(
             f"{name} must lie between {_MIN_PRIOR:g} and {_MAX_PRIOR:g}; got "
-            f"{high if low >= _MIN_PRIOR else low:g}. In place of 0, use a small value "
-            "such as 0.01."
+            f"{format(high, 'g') if low >= _MIN_PRIOR else got}."
         )
 
 

@@ -107,9 +107,8 @@ def _check_seeds(seeds: object, n_topics: int) -> dict[int, list[str]]:
     example = "such as {0: ['refund', 'charge']}"
     if not isinstance(seeds, Mapping):
         raise ParameterError(f"seeds must be a dict, {example}; got {seeds!r:.60}.")
-    numbers = {str(topic): topic for topic in range(n_topics)}
-    if all(key in numbers for key in seeds):
-        seeds = {numbers[key]: words for key, words in seeds.items()}
+    if all(isinstance(key, str) and key.isdecimal() for key in seeds):  # as from JSON
+        seeds = {int(key): words for key, words in seeds.items()}
     is_named = all(isinstance(key, str) for key in seeds)
     by_topic = {}
     for position, (key, words) in enumerate(seeds.items()):
