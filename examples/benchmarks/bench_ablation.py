@@ -61,7 +61,7 @@ PARTS = {
         300,
         CORPORA,
         {
-            "20 neighbours": {"themes._theme_model._MIN_NEIGHBORS": 20},
+            "20 neighbours": {"themes._theme_model._adapt_n_neighbors": lambda s, _: s},
             "silhouette on all axes": {"cluster._selection._SCORED_AXES": ALL},
         },
     ),
@@ -74,7 +74,7 @@ PARTS = {
             "10 neighbours": {"themes._theme_model.N_NEIGHBORS": 10},
             "no template weights": {"cluster._mixture._SPACING_POWER": 0},
             "no start from the graph": {
-                "cluster._mixture_search._labels_from_graph": lambda *_: None
+                "cluster._mixture_search._labels_from_graph": lambda *_: []
             },
             "EM at every size": {"cluster._mixture_search._MAX_CLUSTERS_FOR_EM": ALL},
             "no community is moved": {"cluster._hierarchy.HIGH_CONDUCTANCE": 0},

@@ -15,6 +15,7 @@ import numpy as np
 import pandas as pd
 from _corpora import CORPORA, add_memory_option, load
 from _measure import print_table
+from _samples import FINE
 from _theme_peers import peer_labels, without_noise
 from sklearn.metrics import adjusted_mutual_info_score, adjusted_rand_score
 from sklearn.preprocessing import FunctionTransformer
@@ -22,15 +23,12 @@ from sklearn.preprocessing import FunctionTransformer
 from sktextsem import DeepFeatureClusterer, ThemeModel
 from sktextsem.metrics import clustering_accuracy, clustering_scores
 
-# Their classes are as fine as themes. The others' are compared with parents.
-FINE = ("banking77", "tweets")
-
 
 def theme_model(texts, X, seed=0):
     """Return a model that looks its features up. Names are not scored here."""
     rows = {text: row for row, text in enumerate(texts)}
     encoder = FunctionTransformer(lambda some: X[[rows.get(text, 0) for text in some]])
-    return ThemeModel(encoder=encoder, random_state=seed)
+    return ThemeModel(cleaner=None, encoder=encoder, random_state=seed)
 
 
 def labels_to_score(corpus, model):

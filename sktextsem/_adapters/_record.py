@@ -33,8 +33,8 @@ class Themes:
     strength : from 0 to 1, how clearly a document belongs to its theme; see
         `label_documents`. It is 0 for a document without a theme.
     closeness : breaks ties between documents of equal strength; higher is more typical.
-    is_blank : marks the documents that are empty or have no word that the model
-        knows. Other documents without a theme are outliers.
+    is_blank : marks the documents that say nothing, and so do not count towards shares:
+        those that are empty, are non-answers, or have no word that the model knows.
     features : a dense or CSR row for each document, for drawing maps.
     metric : the distance between rows of `features`.
     memberships : for a topic model, each document's topic proportions.
@@ -47,6 +47,8 @@ class Themes:
     parents : the `Themes` record of the parent level, if the model has one.
     parent_positions : each theme's parent, as a position in ``parents.ids``, or -1 if
         it has none.
+    is_non_answer, is_set_aside : mark the documents that a ThemeModel gave no theme for
+        one of these reasons.
     """
 
     model: BaseEstimator
@@ -66,6 +68,8 @@ class Themes:
     names: Names = field(default_factory=dict)
     parents: "Themes | None" = None
     parent_positions: np.ndarray | None = None
+    is_non_answer: np.ndarray | bool = False
+    is_set_aside: np.ndarray | bool = False
 
     @property
     def n_documents(self) -> int:
@@ -83,6 +87,18 @@ class Themes:
     def labels(self) -> np.ndarray:
         """The id of each document's theme, or -1."""
         return self.ids_and_none[self.theme_positions]
+
+    @property
+    def statuses(self) -> np.ndarray:
+        """For each document, "theme", or the reason why it has none."""
+        conditions: dict[str, np.ndarray | bool] = {
+            "theme": self.theme_positions >= 0,
+            "no answer": self.is_non_answer,
+            "blank": self.is_blank,
+            "set aside": self.is_set_aside,
+        }
+        codes = np.select([*conditions.values()], range(len(conditions)), -1)
+        return np.array([*conditions, "no theme"], dtype=object)[codes]
 
     @property
     def sizes(self) -> np.ndarray:

@@ -1,6 +1,7 @@
 """The adapter of ThemeModel."""
 
 from collections.abc import Hashable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -31,8 +32,12 @@ class NamedThemes(Adapter):
         centres = compute_centres(
             corpus.embeddings, self._row_positions(), len(ids), corpus.count_copies()
         )._replace(is_included=~is_new)
-        return assign_labels(
-            self.model, ids, labels, features, blank, reference=centres
+        themes = assign_labels(
+            self.model, ids, labels, features, rows < 0, reference=centres
+        )
+        is_set_aside = (labels >= 0) & ~np.isin(labels, ids)
+        return replace(
+            themes, is_non_answer=batch.is_non_answer, is_set_aside=is_set_aside
         )
 
     def feature_weights(self) -> WordWeights:
@@ -49,7 +54,7 @@ class NamedThemes(Adapter):
 
     def word_counts(self, X: Any) -> sp.csr_matrix:
         corpus = self.model._state.corpus
-        batch = self.model._prepare(self.step.model_input(X), corpus)
+        batch = self.model._prepare(self.step.model_input(X))
         # The empty text at the end is the row -1, which blank documents have.
         new = count_fitted_terms(corpus, self.model.vectorizer_, [*batch.texts, ""])
         return sp.vstack([corpus.counts, new], "csr")[batch.document_rows]

@@ -1,5 +1,6 @@
 """Migrations of pickled states, fitted or not, from format 2 to format 3."""
 
+import sys
 from typing import Any
 
 import numpy as np
@@ -83,19 +84,24 @@ def _graph_clustering(state: dict[str, Any]) -> None:
 
 def _theme_model(state: dict[str, Any]) -> None:
     if "labels_" not in state:
+        state["cleaner"] = "auto"
         return
+    state.update(cleaner=None, cleaner_=None)
     pile, sorting = state.pop("_pile"), state.pop("_sorting")
     labels, phrases = sorting["labels"], _rename_phrase_keys(state.pop("_phrases"))
     state["_state"] = {
         "corpus": {
             "document_rows": pile["rows"],
             "digests": pile["digests"],
+            "templates": np.zeros_like(pile["digests"]),
             "embeddings": pile["features"],
             "counts": pile["counts"],
             "vocabulary": pile["vocabulary"],
             "idf": pile["rarity"],
             "hides_rare_terms": state["vectorizer"] is None,
             "rare_terms": no_rare_terms(),
+            "skips_non_answers": False,
+            "max_characters": sys.maxsize,
         },
         "phrases": phrases | {"rare_terms": no_rare_terms()},
         "labels": labels,

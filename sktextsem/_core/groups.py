@@ -38,8 +38,9 @@ def labels_by_size(labels: np.ndarray, weights: np.ndarray | None = None) -> np.
 
 
 def theme_shares(sizes: np.ndarray, is_blank: np.ndarray) -> np.ndarray:
-    """Divide the themes' sizes by the number of documents that are not blank.
+    """Divide the themes' sizes by the number of documents that say something.
 
+    `is_blank` marks the others: blank documents and, for ThemeModel, non-answers.
     Outliers and documents that were set aside count in the denominator, so a theme's
     share does not change when another theme is edited.
     """

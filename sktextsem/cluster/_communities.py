@@ -6,20 +6,24 @@ import numpy as np
 import scipy.sparse as sp
 from sklearn.preprocessing import normalize
 
+from sktextsem._core.groups import indicator_matrix
 from sktextsem._core.sampling import evenly_spaced_rows
 from sktextsem.cluster._graph import NeighborGraph
 from sktextsem.cluster._infomap import Flow, contract, infomap, stationary_flow
 from sktextsem.cluster._linkage import average_linkage
+from sktextsem.cluster._neighbors import NeighborIndex
 
-# The Markov time is 1 up to this many nodes, and then grows as their square root. At a
-# fixed time of 1, Banking77 gets twice as many themes and loses 5 points of AMI.
-_NODES_AT_UNIT_TIME = 1_500
+# The Markov time is 1 up to this many nodes, and then grows as their square root.
+_NODES_AT_UNIT_TIME = 5_000
 # The time is capped so that the walk leaves its community with at most this chance.
 # Without the cap, corpora whose subjects overlap keep about a tenth of their themes.
 _MAX_EXIT_PROBABILITY = 0.4
 # A community has high conductance if more than this share of its flow leaves it. The
 # mixture may cut such a community; keeping them all whole costs 1 to 2 points of AMI.
 HIGH_CONDUCTANCE = 0.25
+# Two connected communities are merged if the mean similarity between their rows is at
+# least this fraction of the way from chance up to 1.
+_SAME_SUBJECT = 0.45
 # Groups of nodes are disconnected if less than this share of flow runs between them.
 DISCONNECTED = 0.01
 # Rows are unstructured if their nearest neighbours are at least this fraction as far
@@ -36,9 +40,9 @@ class Communities:
     Attributes
     ----------
     graph : the graph.
-    labels : the communities at `markov_time`.
-    markov_time : the resolution at which communities are subjects.
-    fine_labels : the communities at a Markov time of 1.
+    labels : the communities at `markov_time`, with very similar ones merged.
+    markov_time : the resolution that was chosen for the graph.
+    fine_labels : the communities at a Markov time of 1, before any are merged.
     must_link : nodes with the same value here are in one community at every resolution.
     """
 
@@ -49,15 +53,24 @@ class Communities:
     must_link: np.ndarray
 
     def at(self, markov_time: float) -> np.ndarray:
-        """Find the communities at any Markov time."""
-        if markov_time == self.markov_time:
-            return self.labels
+        """Find the Infomap communities at any Markov time, without merging any."""
         if markov_time == 1:
             return self.fine_labels
         return _constrained_infomap(self.graph.adjacency, markov_time, self.must_link)
 
     def within(self, groups: np.ndarray) -> np.ndarray:
-        """Find the communities again, without the edges between different `groups`."""
+        """Return communities of which each lies within one of the nodes' `groups`.
+
+        A community that lies within a group stays as it is. The nodes of the others are
+        clustered again, without the edges between different groups.
+        """
+        n_groups = (indicator_matrix(self.labels) @ indicator_matrix(groups).T).getnnz(
+            1
+        )
+        is_kept = n_groups[self.labels] == 1
+        if is_kept.all():
+            return self.labels
+        groups = np.where(is_kept, groups.max() + 1, groups)
         edges = self.graph.adjacency.tocoo()
         inside = groups[edges.row] == groups[edges.col]
         kept = edges.data[inside], (edges.row[inside], edges.col[inside])
@@ -65,17 +78,20 @@ class Communities:
         pairs, must_link = np.unique(
             [groups, self.must_link], axis=1, return_inverse=True
         )
-        return _constrained_infomap(
+        labels = _constrained_infomap(
             adjacency, self.markov_time, must_link.ravel(), components=pairs[0]
         )
+        labels = merge_similar(labels, adjacency, self.graph.index)
+        labels = np.where(is_kept, self.labels, len(n_groups) + labels)
+        return np.unique(labels, return_inverse=True)[1]
 
 
 def find_communities(graph: NeighborGraph) -> Communities:
-    """Run Infomap on the graph, with a Markov time that suits its size.
+    """Run Infomap on the graph, and merge the communities that are very similar.
 
-    More texts on the same subjects lie closer together. At a fixed resolution, each
-    way of phrasing a subject would then become a community of its own. A longer Markov
-    time compensates for that.
+    A subject with many texts has a community for each way to phrase it. A longer Markov
+    time would join those, but would also join the subjects that have few texts. So the
+    time grows only in a large graph, and the rest is left to `merge_similar`.
     """
     adjacency = graph.adjacency
     fine = infomap(stationary_flow(adjacency))
@@ -89,6 +105,7 @@ def find_communities(graph: NeighborGraph) -> Communities:
     labels = fine
     if markov_time > 1:
         labels = _constrained_infomap(adjacency, markov_time, must_link)
+    labels = merge_similar(labels, adjacency, graph.index)
     return Communities(graph, labels, markov_time, fine, must_link)
 
 
@@ -100,6 +117,34 @@ def flow_between(graph: NeighborGraph, labels: np.ndarray) -> Flow:
 def cut_share(graph: NeighborGraph, labels: np.ndarray) -> float:
     """Compute the share of the edges' weight that runs between different groups."""
     return float(flow_between(graph, labels).edges.sum())
+
+
+def merge_similar(
+    labels: np.ndarray, adjacency: sp.csr_matrix, index: NeighborIndex
+) -> np.ndarray:
+    """Merge connected communities whose rows are, on average, very similar.
+
+    Each round merges the pairs that are each other's most strongly connected candidate.
+    """
+    min_similarity = index.similarity_at(_SAME_SUBJECT)
+    flow, sizes = contract(stationary_flow(adjacency), labels), np.bincount(labels)
+    sums = indicator_matrix(labels) @ index.uncentered
+    while True:
+        edges, means = flow.edges.tocoo(), sums / sizes[:, None]
+        a, b = edges.row, edges.col
+        similarity = (means @ means.T)[a, b]
+        strength = edges.data / np.sqrt(flow.nodes[a] * flow.nodes[b])
+        strength *= (similarity >= min_similarity) & (strength > DISCONNECTED)
+        if not strength.any():
+            return labels
+        candidates = sp.csr_matrix((strength, (a, b)), edges.shape)
+        candidates = candidates.maximum(candidates.T)  # equal, but for rounding
+        own, best = np.arange(len(sizes)), np.asarray(candidates.argmax(axis=1)).ravel()
+        is_paired = (best[best] == own) & (candidates.sum(axis=1).A1 > 0)
+        pairs = np.where(is_paired, np.minimum(own, best), own)
+        merged = np.unique(pairs, return_inverse=True)[1]
+        labels, flow = merged[labels], contract(flow, merged)
+        sizes, sums = np.bincount(labels), indicator_matrix(merged) @ sums
 
 
 def _constrained_infomap(

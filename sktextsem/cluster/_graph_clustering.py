@@ -161,7 +161,7 @@ class GraphClustering(ClusterMixin, Estimator):
         graph = neighbor_graph(nodes.index, self.verbose)
         communities = find_communities(graph)
         hierarchy = find_hierarchy(communities, settings)
-        outliers = find_outliers(graph, nodes, settings)
+        outliers = find_outliers(communities, nodes, settings)
         hierarchy = enforce_min_size(hierarchy, outliers, graph, nodes, settings)
         hierarchy = remove_outliers(hierarchy, outliers)
         result = label_rows(

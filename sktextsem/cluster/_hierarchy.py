@@ -6,7 +6,12 @@ from typing import NamedTuple
 import numpy as np
 
 from sktextsem._core.groups import indicator_matrix
-from sktextsem.cluster._communities import HIGH_CONDUCTANCE, Communities, flow_between
+from sktextsem.cluster._communities import (
+    HIGH_CONDUCTANCE,
+    Communities,
+    flow_between,
+    merge_similar,
+)
 from sktextsem.cluster._graph import NeighborGraph, cluster_centers
 from sktextsem.cluster._linkage import cut_linkage, ward_linkage
 from sktextsem.cluster._mixture import EMSettings, predict_clusters, prepare_sample
@@ -17,6 +22,8 @@ from sktextsem.cluster._settings import GraphSettings
 # MahalanobisKMeans's defaults, with fewer starts and iterations.
 _EM_SETTINGS = EMSettings(shrinkage=0.1, tol=1e-3, max_iter=30)
 _N_STARTS = 3
+# More parents than this would not give a reader an overview.
+_MAX_PARENTS = 40
 
 
 class Hierarchy(NamedTuple):
@@ -38,14 +45,16 @@ def find_hierarchy(communities: Communities, settings: GraphSettings) -> Hierarc
     instead, and those clusters are merged into parents.
     """
     if not isinstance(settings.n_clusters, str):
-        labels = partition_nodes(communities, settings.n_clusters)
+        labels = partition_nodes(communities, settings.n_clusters, settings.n_clusters)
         return Hierarchy(labels, merge_into_parents(communities, labels, settings))
 
     if isinstance(settings.n_parents, str):
-        n_parents = _choose_n_parents(communities, math.inf, settings)
-        node_parents = partition_nodes(communities, n_parents, exactly=False)
+        n_communities = communities.labels.max() + 1
+        n_parents = _choose_n_parents(communities, n_communities, settings)
+        min_parents = _min_parents(n_communities)
     else:
-        node_parents = partition_nodes(communities, settings.n_parents)
+        n_parents = min_parents = settings.n_parents
+    node_parents = partition_nodes(communities, n_parents, min_parents)
     labels = communities.within(node_parents)
     parents = np.zeros(labels.max() + 1, np.intp)
     parents[labels] = node_parents
@@ -53,13 +62,13 @@ def find_hierarchy(communities: Communities, settings: GraphSettings) -> Hierarc
 
 
 def partition_nodes(
-    communities: Communities, n_parts: int, *, exactly: bool = True
+    communities: Communities, n_parts: int, min_parts: int
 ) -> np.ndarray:
     """Divide the nodes into `n_parts` parts, or fewer if the data does not allow it.
 
     The parts are the components of a Gaussian mixture, which can see what distant
     communities have in common. Its boundaries are then moved so that they do not cut
-    communities. With `exactly`, they stay where a part would otherwise become empty.
+    communities. That may empty some parts, unless fewer than `min_parts` would remain.
     """
     embeddings = communities.graph.index.vectors.embeddings
     n_parts = min(n_parts, len(embeddings))
@@ -69,7 +78,7 @@ def partition_nodes(
     result = fit_mixture(sample, n_parts, _N_STARTS, _EM_SETTINGS, 0, communities)
     parts = np.unique(predict_clusters(sample, result.mixture), return_inverse=True)[1]
     aligned = _align_with_communities(parts, communities)
-    if exactly:
+    if len(np.unique(aligned)) < min_parts:
         aligned = np.where(np.isin(parts, aligned), aligned, parts)
     return np.unique(aligned, return_inverse=True)[1]
 
@@ -100,28 +109,42 @@ def _align_with_communities(parts: np.ndarray, communities: Communities) -> np.n
     Banking77. Communities of high conductance often mix subjects, so the mixture may
     cut those.
     """
-    graph, fine = communities.graph, communities.fine_labels
-    overlap = (indicator_matrix(fine) @ indicator_matrix(parts).T).toarray()
-    flow = flow_between(graph, fine)
+    graph, must_link = communities.graph, communities.must_link
+    # A longer Markov time can join subjects that the mixture rightly separates.
+    labels = merge_similar(communities.fine_labels, graph.adjacency, graph.index)
+    overlap = (indicator_matrix(labels) @ indicator_matrix(parts).T).toarray()
+    flow = flow_between(graph, labels)
     is_moved = flow.exits() < HIGH_CONDUCTANCE * flow.nodes
-    must_link = communities.must_link
-    is_moved[fine[np.bincount(must_link)[must_link] > 1]] = True
-    return np.where(is_moved[fine], overlap.argmax(axis=1)[fine], parts)
+    is_moved[labels[np.bincount(must_link)[must_link] > 1]] = True
+    return np.where(is_moved[labels], overlap.argmax(axis=1)[labels], parts)
 
 
 def _choose_n_parents(
-    communities: Communities, limit: float, settings: GraphSettings
+    communities: Communities, n_clusters: int, settings: GraphSettings
 ) -> int:
-    """Choose the number of parents, up to `limit`.
+    """Choose the number of parents for about `n_clusters` clusters.
 
-    Parents should be few, so the candidates stop at twice the square root of the number
-    of communities, or at 10 if that is more.
+    The candidates stop at twice the square root of the number of communities, or at 10
+    if that is more.
     """
     n_communities = communities.fine_labels.max() + 1
-    limit = min(limit, n_communities, max(2 * math.isqrt(n_communities), 10))
-    if limit <= 2:
-        return int(limit)
-    embeddings = communities.graph.index.vectors.embeddings
-    candidates = list(range(2, int(limit) + 1))
-    scores = score_n_clusters(embeddings, candidates, settings.n_jobs, settings.verbose)
-    return best_n_clusters(scores)
+    most = max(2 * math.isqrt(n_communities), 10)
+    most = min(most, n_communities, n_clusters, _MAX_PARENTS)
+    best = most
+    if most > 2:
+        embeddings = communities.graph.index.vectors.embeddings
+        numbers = list(range(2, most + 1))
+        scores = score_n_clusters(
+            embeddings, numbers, settings.n_jobs, settings.verbose
+        )
+        best = best_n_clusters(scores)
+    return int(max(best, _min_parents(n_clusters)))
+
+
+def _min_parents(n_clusters: int) -> int:
+    """Return the fewest parents among which a reader could still find a cluster.
+
+    The score alone would often choose the few broadest divisions of a large corpus.
+    This gives 4 parents to 50 clusters, 8 to 100, and 16 to 400.
+    """
+    return min(n_clusters // 11, round(0.8 * math.sqrt(n_clusters)), _MAX_PARENTS)

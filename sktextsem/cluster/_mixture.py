@@ -10,6 +10,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
+import scipy.sparse as sp
 from sklearn.utils import gen_batches
 
 from sktextsem._core.blocks import Blocks, row_blocks, sum_tuples
@@ -173,10 +174,14 @@ def m_step(stats: SufficientStats, variances: np.ndarray, shrinkage: float) -> M
 
 
 def hard_stats(
-    rows: np.ndarray, labels: np.ndarray, weights: np.ndarray, n_clusters: int = 0
+    rows: np.ndarray | sp.csr_matrix,
+    labels: np.ndarray,
+    weights: np.ndarray,
+    n_clusters: int = 0,
 ) -> SufficientStats:
     """Compute the statistics of weighted rows that each belong to one cluster."""
     sums = indicator_matrix(labels, n_clusters, weights) @ rows
+    sums = sums.toarray() if sp.issparse(sums) else sums
     return SufficientStats(np.bincount(labels, weights, n_clusters), sums)
 
 

@@ -93,7 +93,7 @@ class NeighborIndex:
         self.centered = _unit_rows(vectors.embeddings, params.mean, params.scale)
         # Centring removes what all rows share, which helps to separate clusters. The
         # density is measured without it, as that shared part is what an outlier lacks.
-        self._uncentered = _unit_rows(vectors.embeddings, 0.0, params.scale)
+        self.uncentered = _unit_rows(vectors.embeddings, 0.0, params.scale)
         self._projections = project_rows(vectors.embeddings)
         self._inverted_index = None
         if vectors.tfidf is not None:
@@ -126,8 +126,17 @@ class NeighborIndex:
 
     def mean_similarity(self) -> float:
         """Compute the mean cosine of all pairs: the density that chance would give."""
-        n_rows, total = len(self), self._uncentered.sum(axis=0, dtype=float)
+        n_rows, total = len(self), self.uncentered.sum(axis=0, dtype=float)
         return float((total @ total - n_rows) / max(n_rows * (n_rows - 1), 1))
+
+    def similarity_at(self, fraction: float) -> float:
+        """Return the cosine that is this fraction of the way from chance up to 1.
+
+        Encoders differ in how similar they make unrelated texts, so every fixed limit
+        on a similarity is stated on this scale.
+        """
+        chance = self.mean_similarity()
+        return chance + fraction * (1 - chance)
 
     def _search_block(self, queries: Vectors, out: Neighbors) -> None:
         params, embeddings = self.params, queries.embeddings
@@ -144,7 +153,7 @@ class NeighborIndex:
         _top_k(readonly(scores, np.float32), out.indices, out.weights)
         out.weights[:] = _smooth_weights(out.weights)
 
-        nearest = self._uncentered[out.indices[:, : params.n_density_neighbors]]
+        nearest = self.uncentered[out.indices[:, : params.n_density_neighbors]]
         uncentered = _unit_rows(embeddings, 0.0, params.scale)
         out.density[:] = np.einsum("ij,ij->i", uncentered, nearest.mean(axis=1))
 

@@ -1,31 +1,46 @@
-"""Finding the outliers among the nodes, and the clusters that are too small."""
+"""Finding the outliers among the nodes, and the clusters that are too small.
+
+Some subjects are worded more variously than others: complaints more than praise. One
+threshold on the density would drop their texts most, and bias every share. So a node of
+low density is an outlier only for one of three reasons:
+
+- It is isolated, and its density is far below that of its own community.
+- It is isolated, and so is most of its community, as with texts from another source.
+- Its density is extreme. New rows are judged by this, and by their neighbours' vote.
+"""
 
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.stats import median_abs_deviation
+import scipy.sparse as sp
+from scipy.sparse.csgraph import connected_components
+from sklearn.metrics.pairwise import cosine_similarity
 
+from sktextsem._core.groups import indicator_matrix
 from sktextsem._core.warnings import warn
-from sktextsem.cluster._communities import DISCONNECTED, flow_between
+from sktextsem.cluster._communities import DISCONNECTED, Communities, flow_between
 from sktextsem.cluster._graph import NeighborGraph, NodeSample, cluster_centers
 from sktextsem.cluster._hierarchy import Hierarchy
+from sktextsem.cluster._neighbors import NeighborIndex
 from sktextsem.cluster._settings import GraphSettings
 
-# An outlier's density is at least this fraction of the way from the median density down
-# to the similarity of two random rows. Without this, even a clean corpus would always
-# lose `_MAX_OUTLIER_SHARE` of its texts. With it, Banking77 loses 5%.
+# A density is low if it is this fraction of the way from the median density down to the
+# similarity of two random rows. So a corpus need not have any outliers.
 _MIN_DENSITY_DROP = 0.3
-# Where templates and free text are mixed, as in Reuters, that rule alone removes a
-# third of the texts. So at most this share are outliers.
-_MAX_OUTLIER_SHARE = 0.09
-# Rows this many robust standard deviations below the median are outliers beyond that
-# share. With a tenth of foreign texts in Banking77, this catches 100% instead of 89%.
-_N_DEVIATIONS = 3.0
-# A repeated row, such as an automatic reply, gets a cluster of its own if it is
-# isolated: if its density is within this fraction of the way from the similarity of two
-# random rows up to 1.
-_ISOLATED_DENSITY = 1 / 3
+# The same fraction for a density that is far below its own community's median.
+_LOCAL_DENSITY_DROP = 0.6
+# A row's density, or a community's median, must also be in this share of the lowest.
+# Without that, a quarter of Reuters is dropped, as the rest follows templates.
+_LOWEST_SHARE = 0.1
+# A density is extreme if it is in this share of the lowest, or is under `_UNRELATED`.
+_EXTREME_SHARE = 0.01
+# Densities on the scale of `NeighborIndex.similarity_at`: that of a row that is related
+# to no other, and that of one which shares its subject with no other.
+_UNRELATED, _ISOLATED = 0.15, 1 / 3
+# A small cluster joins another only if their centres have this cosine. Those of two
+# unrelated subjects of Banking77 are below it.
+_MIN_COSINE = 0.5
 
 
 class Outliers(NamedTuple):
@@ -33,9 +48,9 @@ class Outliers(NamedTuple):
 
     Attributes
     ----------
-    threshold : the density below which a row is an outlier.
-    is_outlier : marks the nodes below it that are not repeated.
-    is_isolated_repeat : marks the repeated nodes that are like no other.
+    threshold : the density below which a row is an outlier in any community.
+    is_outlier : marks the nodes that are outliers.
+    is_isolated_repeat : marks the repeated nodes that have few similar ones.
     """
 
     threshold: float
@@ -43,16 +58,13 @@ class Outliers(NamedTuple):
     is_isolated_repeat: np.ndarray
 
 
-def outlier_threshold(density: np.ndarray, mean_similarity: float) -> float:
-    """Compute the density below which a row is an outlier, from those of the nodes."""
-    median = np.median(density)
-    # The minimum keeps rounding errors from making outliers among near-duplicates.
-    drop = max(_MIN_DENSITY_DROP * (median - mean_similarity), 1e-3)
-    cap = np.quantile(density, _MAX_OUTLIER_SHARE, method="lower")
-    if len(density) * _MAX_OUTLIER_SHARE >= 1:  # fewer rows give no usable deviation
-        deviation = median_abs_deviation(density, scale="normal")
-        cap = max(cap, median - _N_DEVIATIONS * deviation)
-    return float(min(median - drop, cap))
+def outlier_threshold(density: np.ndarray, index: NeighborIndex) -> float:
+    """Compute the density below which any row is an outlier, from the nodes' own."""
+    extreme, lowest = np.quantile(
+        density, [_EXTREME_SHARE, _LOWEST_SHARE], method="lower"
+    )
+    limit = max(extreme, index.similarity_at(_UNRELATED))
+    return float(min(limit, lowest, _low_density(density, index)))
 
 
 def min_repeats(n_copies: np.ndarray, min_size: int) -> float:
@@ -66,17 +78,35 @@ def min_repeats(n_copies: np.ndarray, min_size: int) -> float:
 
 
 def find_outliers(
-    graph: NeighborGraph, nodes: NodeSample, settings: GraphSettings
+    communities: Communities, nodes: NodeSample, settings: GraphSettings
 ) -> Outliers:
     """Find the nodes of low density. A repeated row is never an outlier."""
-    density, mean_similarity = graph.neighbors.density, graph.index.mean_similarity()
-    threshold = -np.inf
-    if settings.allow_noise:
-        threshold = outlier_threshold(density, mean_similarity)
+    index, density = communities.graph.index, communities.graph.neighbors.density
+    isolated = index.similarity_at(_ISOLATED)
     is_repeated = nodes.node_copies >= min_repeats(nodes.node_copies, settings.min_size)
-    is_isolated = density - mean_similarity < _ISOLATED_DENSITY * (1 - mean_similarity)
-    is_outlier = (density < threshold) & ~is_repeated
-    return Outliers(threshold, is_outlier, is_repeated & is_isolated)
+    is_isolated_repeat = is_repeated & (density < isolated)
+    if not settings.allow_noise:
+        return Outliers(-np.inf, np.zeros(len(density), bool), is_isolated_repeat)
+
+    labels, copies = communities.labels, nodes.node_copies
+    medians = pd.Series(density).groupby(labels).transform("median").to_numpy()
+    low = min(_low_density(density, index), isolated)
+    cap = min(low, np.quantile(density, _LOWEST_SHARE, method="lower"))
+    local = medians - _LOCAL_DENSITY_DROP * (medians - index.mean_similarity())
+    is_sparse = medians < cap
+    is_outlier = density < np.where(is_sparse, low, np.minimum(local, cap))
+    threshold = outlier_threshold(density[~is_outlier], index)
+    is_outlier = (is_outlier | (density < threshold)) & ~is_repeated
+
+    # A dense community keeps its outliers if it needs them to reach `min_size`. All of
+    # its rows would otherwise be lost.
+    sizes, n_inliers = (
+        np.bincount(labels, copies),
+        np.bincount(labels, copies * ~is_outlier),
+    )
+    needs_all = (n_inliers < settings.min_size) & (settings.min_size <= sizes)
+    is_outlier &= ~needs_all[labels] | (medians < low)
+    return Outliers(threshold, is_outlier, is_isolated_repeat)
 
 
 def enforce_min_size(
@@ -88,12 +118,15 @@ def enforce_min_size(
 ) -> Hierarchy:
     """Merge or remove the clusters that have under `min_size` documents.
 
-    Outliers do not count towards a size. An isolated, repeated row first becomes a
-    cluster of its own. If the number of clusters was given, nothing is changed.
+    Outliers do not count towards a size. An isolated, repeated row, such as an
+    automatic reply, first becomes a cluster of its own. If the number of clusters was
+    given, nothing is changed.
     """
     if not isinstance(settings.n_clusters, str):
         return hierarchy
-    hierarchy = _split_off(hierarchy, np.flatnonzero(outliers.is_isolated_repeat))
+    hierarchy = _split_off(
+        hierarchy, np.flatnonzero(outliers.is_isolated_repeat), graph
+    )
     # Each node also stands for an equal part of the documents outside the sample.
     n_unsampled = nodes.row_copies.sum() - nodes.node_copies.sum()
     weights = (nodes.node_copies + n_unsampled / len(nodes.rows)) * ~outliers.is_outlier
@@ -114,11 +147,27 @@ def _renumber(labels: np.ndarray, parents: np.ndarray) -> Hierarchy:
     return Hierarchy(kept.get_indexer(labels), pd.factorize(parents[kept])[0])
 
 
-def _split_off(hierarchy: Hierarchy, nodes: np.ndarray) -> Hierarchy:
-    """Make each of these nodes a cluster of its own, under the same parent."""
-    labels = hierarchy.labels.copy()
-    parents = np.r_[hierarchy.parents, hierarchy.parents[labels[nodes]]]
-    labels[nodes] = len(hierarchy.parents) + np.arange(len(nodes))
+def _low_density(density: np.ndarray, index: NeighborIndex) -> float:
+    """Compute the density that every outlier is below."""
+    median = float(np.median(density))
+    # The minimum keeps rounding errors from making outliers among near-duplicates.
+    return median - max(_MIN_DENSITY_DROP * (median - index.mean_similarity()), 1e-3)
+
+
+def _split_off(
+    hierarchy: Hierarchy, nodes: np.ndarray, graph: NeighborGraph
+) -> Hierarchy:
+    """Make a cluster of each of these nodes and its variants, under the same parent."""
+    rows, neighbors = graph.index.uncentered, graph.neighbors.indices[nodes]
+    similarities = np.einsum("ik,ijk->ij", rows[nodes], rows[neighbors])
+    is_variant = similarities > graph.index.similarity_at(1 - _ISOLATED)
+    pairs = nodes[np.nonzero(is_variant)[0]], neighbors[is_variant]
+    links = sp.csr_matrix((np.ones(len(pairs[0])), pairs), graph.adjacency.shape)
+    groups = connected_components(links, directed=False)[1]
+    first = np.unique(groups, return_index=True)[1]
+    parents = np.r_[hierarchy.parents, hierarchy.parents[hierarchy.labels[first]]]
+    is_split = np.isin(groups, groups[nodes])
+    labels = np.where(is_split, len(hierarchy.parents) + groups, hierarchy.labels)
     return _renumber(labels, parents)
 
 
@@ -130,12 +179,17 @@ def _merge_small_clusters(
 ) -> np.ndarray:
     """Merge each cluster under `min_size` into the one that it is most connected to.
 
-    A small cluster that is disconnected gets -1 or, if noise is not allowed, joins the
-    cluster with the nearest centre. The largest cluster is always kept.
+    Only clusters on related subjects are merged. A small cluster that is
+    left gets -1 or, if noise is not allowed, joins the cluster with the nearest centre.
+    The largest cluster is always kept.
     """
     min_size, sizes = settings.min_size, np.bincount(labels, weights)
     flow = flow_between(graph, labels)
-    edges, targets = flow.edges.toarray(), np.arange(len(sizes))
+    cosines = cosine_similarity(indicator_matrix(labels) @ graph.index.uncentered)
+    edges, targets = (
+        flow.edges.toarray() * (cosines > _MIN_COSINE),
+        np.arange(len(sizes)),
+    )
     for small in np.argsort(sizes, kind="stable"):
         best = edges[small].argmax()
         is_connected = edges[small, best] > DISCONNECTED * flow.nodes[small]

@@ -62,7 +62,9 @@ class GraphSettings:
 def check_n_rows(n_rows: int, n_clusters: int, name: str = "n_clusters") -> None:
     """Require at least one row for each cluster."""
     if not n_rows:
-        raise ValueError("There is nothing to cluster: every document is blank.")
+        raise ValueError(
+            "There is nothing to cluster: every document is blank or a non-answer."
+        )
     if n_rows < n_clusters:
         raise ValueError(
             f"n_samples={n_rows}, not counting blank documents or repeated texts, "

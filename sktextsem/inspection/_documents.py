@@ -1,6 +1,5 @@
 """Tables of documents and their themes: summaries, top documents and labels."""
 
-import re
 from collections.abc import Hashable, Iterator
 from dataclasses import replace
 from itertools import islice
@@ -16,15 +15,8 @@ from sktextsem._core.documents import iter_documents
 from sktextsem._core.parameters import check_flag, check_integer
 from sktextsem._core.pipelines import FeatureNames
 from sktextsem._core.spreadsheet import escape_cell, escape_cells
+from sktextsem._core.templates import mask_fields
 from sktextsem._naming import UNASSIGNED
-
-# Matches the parts that vary between texts generated from one template: links, email
-# addresses, handles, numbers and codes.
-_TEMPLATE_FIELD = re.compile(
-    r"(?:https?://|www\.)[!-~]+"
-    r"|(?<![a-z\d._+-])[a-z\d._+-]*@[a-z\d._-]+"
-    r"|(?<![a-z])[a-z]*\d(?:[a-z\d]|[-/.,:_](?=[a-z]*\d))*"
-)
 
 
 def top_documents(
@@ -132,14 +124,14 @@ def summarize(
         - ``name``, if `names` is given or the model has names;
         - ``parent``, the parent's id, if the model has two levels;
         - ``size``: the number of documents assigned to the theme;
-        - ``share``: its share of the documents that are not blank, which for a topic
-          is its mean proportion in them;
+        - ``share``: its share of the documents that are neither blank nor non-answers,
+          which for a topic is its mean proportion in them;
         - ``words`` and ``examples``: lists. Examples are titles if given, else texts,
           else positions in X.
 
-        If X has blank documents or outliers, they get a last row with index -1 (or -2,
-        if -1 is a class). Its ``size`` counts both, and its ``share`` counts only the
-        outliers.
+        If some documents have no theme, they get a last row with index -1 (or -2, if -1
+        is a class). Its ``size`` counts them all, and its ``share`` leaves out
+        blank documents and non-answers.
 
     Examples
     --------
@@ -209,8 +201,11 @@ def label_documents(
     DataFrame
         A row for each document, with the pandas index of X, or else its positions:
         ``theme``, an id, and its ``name``; ``parent`` and ``parent_name``, if the model
-        has two levels; ``strength``; and ``text``, if X is text. Blank documents and
-        outliers have the theme -1, the name "unassigned" and strength 0.
+        has two levels; ``strength``; ``status``; and ``text``, if X is text.
+
+        The status is "theme", or says why a document has the theme -1, the name
+        "unassigned" and strength 0. It is "blank", or fits "no theme", or, for a
+        :class:`~sktextsem.ThemeModel`, is "no answer" or was "set aside".
 
         The strength, from 0 to 1, is low for a document whose theme is in doubt. It
         is a ranking and not a probability. For a cluster it is ``b / (a + b)``, where
@@ -228,10 +223,10 @@ def label_documents(
     >>> model = TCREExplainer().fit(["green tea", "night bus"], [4, 7])
     >>> names = {4: "Drink", 7: "Travel"}
     >>> label_documents(model, ["@Ann tea?", None], names=names).round(1)
-              theme        name  strength        text
+              theme        name  strength status        text
     document
-    0             4       Drink       0.7  '@Ann tea?
-    1            -1  unassigned       0.0
+    0             4       Drink       0.7  theme  '@Ann tea?
+    1            -1  unassigned       0.0  blank
     """
     themes = read_themes(
         model, X, feature_names=feature_names, names=names, needs_vocabulary=False
@@ -244,6 +239,7 @@ def label_documents(
             table[id_column] = escape_cells(level.ids_and_none)[level.theme_positions]
             table[name_column] = _name_cells(level)[level.theme_positions]
     table["strength"] = themes.strength
+    table["status"] = themes.statuses
     if themes.documents is not None:
         table["text"] = escape_cells(themes.documents)
     return pd.DataFrame(table, index=themes.document_index)
@@ -340,16 +336,9 @@ def _skip_duplicates(themes: Themes, rows: np.ndarray) -> Iterator[int]:
 def _duplicate_key(themes: Themes, row: int) -> Hashable:
     """Return a key that is equal for duplicate documents."""
     if themes.documents is not None:
-        return _normalize_text(themes.documents[row])
+        return mask_fields(themes.documents[row])
     matrix = themes.features if themes.counts is None else themes.counts
     if isinstance(matrix, np.ndarray):
         return matrix[row].tobytes()
     cells = slice(*matrix.indptr[row : row + 2])
     return matrix.indices[cells].tobytes(), matrix.data[cells].tobytes()
-
-
-def _normalize_text(text: str) -> str:
-    """Normalise case and spacing, and mask template fields if other words remain."""
-    text = " ".join(text.casefold().split())
-    template = _TEMPLATE_FIELD.sub("0", text)
-    return template if any(map(str.isalpha, template)) else text

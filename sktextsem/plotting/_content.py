@@ -80,7 +80,8 @@ def describe_themes(themes: Themes, show_text: bool, noun: str) -> Content:
     none = str(themes.ids_and_none[-1])
     entries += [
         describe_unassigned(none, none, themes.names.get(-1, NO_THEME)),
-        describe_unassigned(none, f"{none} blank", "Blank") | {"isBlank": True},
+        describe_unassigned(none, f"{none} blank", "Blank or no answer")
+        | {"isBlank": True},
     ]
     parents = []
     if themes.parents is not None and named.parents is not None:

@@ -38,8 +38,8 @@ _MIN_BESIDE_TEXT, _MIN_BESIDE_TEXT_OF_STATEMENT = 0.2, 0.5
 # embedded in other text needs other boilerplate beside it, or this share of documents.
 _MIN_EMBEDDED = 0.1
 # A template predicts a word that is in this share of the own texts beside it, this many
-# times as often as in the others, and significantly so.
-_PREDICTED_SHARE, _PREDICTED_LIFT, _SIGNIFICANCE = 0.2, 3, 0.01
+# times as often as in the corpus, and significantly so.
+_PREDICTED_SHARE, _PREDICTED_LIFT, _SIGNIFICANCE = 0.2, 2, 0.01
 # The documents whose words are counted for each template, which bounds the time.
 _MAX_DOCUMENTS = 200
 _MAX_KEYS = 20_000
@@ -47,7 +47,7 @@ _MAX_KEYS = 20_000
 # The columns of `Division.repeats` that a template takes from its first or last use.
 _FEATURES_OF_START = ["follows_text", "starts_sentence", "is_embedded"]
 _FEATURES_OF_END = ["is_opening", "precedes_text", "runs_into_text"]
-_FEATURES_OF_END += ["is_prose", "is_label", "ends_with_colon", "fills_line"]
+_FEATURES_OF_END += ["is_prose", "is_label", "ends_with_colon"]
 
 
 @dataclass(frozen=True)
@@ -157,7 +157,7 @@ def _judge(t: pd.DataFrame, n_documents: int, min_documents: int) -> pd.Series:
 
     is_regular = (t["size"] >= _LONG_TEMPLATE) | (t["n_lines"] >= 2)
     is_field = t["starts_sentence"] & t["ends_with_colon"] & t["has_company"]
-    is_field &= t["fills_line"] | ~t["is_opening"]  # not a title's prefix: "cmake:"
+    is_field &= ~(t["is_opening"] & t["is_predictive"])  # a title's prefix: "cmake:"
     is_formula = _find_formulas(t, is_statement, n_documents)
     return is_varied & ~t["is_near_copy"] & (is_regular | is_field | is_formula)
 
@@ -218,9 +218,8 @@ def _find_predictive(
     """
     row, column, count = counts.row, counts.col, counts.data
     totals, n_texts = own.getnnz(axis=0), np.count_nonzero(own.getnnz(axis=1))
-    elsewhere = (totals[column] - count) / np.maximum(n_texts - n_visits[row], 1)
-    least = np.maximum(_PREDICTED_SHARE, _PREDICTED_LIFT * elsewhere)
-    at = np.flatnonzero(count >= least * n_visits[row])
+    least = np.maximum(_PREDICTED_SHARE, _PREDICTED_LIFT * totals / n_texts)
+    at = np.flatnonzero(count >= least[column] * n_visits[row])
     p_values = bdtrc(count[at] - 1, totals[column[at]], n_visits[row[at]] / n_texts)
     n_tests = np.bincount(row)[row[at]]  # Bonferroni's correction
     found = row[at][p_values * n_tests < _SIGNIFICANCE]

@@ -58,7 +58,7 @@ class TextCleaner(TransformerMixin, Estimator):
     signatures, disclaimers and the labels of forms. `report` shows what is removed.
 
     The cleaner only deletes text and decodes HTML entities. A text with nothing to
-    remove is returned as it is, and no text is left blank.
+    remove is returned as it is, and a text that has words is never left blank.
 
     Read more in :doc:`/guide/cleaning`.
 
@@ -283,8 +283,6 @@ class TextCleaner(TransformerMixin, Estimator):
         if not self.markup:
             return text, []
         visible, tags = remove_html(text, mark_quotes=self.quotes)
-        if is_blank(visible):  # a lone "<" is not blank, and reads as a non-answer
-            return text.strip()[0], tags
         plain, markers = remove_markdown(visible)
         return (visible, tags) if is_blank(plain) else (plain, tags + markers)
 

@@ -1,11 +1,14 @@
 """What a ThemeModel keeps of its documents: hashes, embeddings and word counts.
 
-A *document* is an entry of X. A *row* is a distinct document that is not blank. Rows
-are what is encoded and clustered, and no text is stored.
+A *document* is an entry of X, after cleaning. A *row* is a distinct document that is
+neither blank nor a non-answer. Rows are what is encoded and clustered, and no text is
+stored. Near-copies, which differ only in fields such as numbers and dates, are separate
+rows with one embedding, so that the clustering counts them as copies of one text.
 """
 
 import re
 from dataclasses import dataclass, field, replace
+from itertools import compress
 
 import numpy as np
 import pandas as pd
@@ -26,8 +29,14 @@ from sktextsem._core.privacy import (
     track_rare_terms,
 )
 from sktextsem._core.spreadsheet import escape_cell, unescape_cell
+from sktextsem._core.templates import digest_templates
 from sktextsem._core.warnings import capture_warnings, warn
 from sktextsem.cluster import Vectors
+from sktextsem.text import find_non_answers
+
+# Only so many characters of a document are used, which is about 40 pages. That keeps a
+# pasted log or attachment from taking minutes, and is within every encoder's limit.
+MAX_CHARACTERS = 100_000
 
 # How WordCounter and scikit-learn's vectorizers report that they have no terms to keep.
 _EMPTY_VOCABULARY = re.compile(
@@ -41,8 +50,9 @@ class Corpus:
 
     Attributes
     ----------
-    document_rows : the row of each document, in order of arrival; -1 for a blank.
+    document_rows : the row of each document, in order of arrival, or -1.
     digests : the hash of each row's text.
+    templates : the same hash with the text's fields masked, or 0 if it has none.
     embeddings : each row's embedding, of unit length.
     counts : each row's counts of the terms in `vocabulary`.
     vocabulary : the fitted vectorizer's terms, followed by those of later batches.
@@ -50,16 +60,21 @@ class Corpus:
     hides_rare_terms : whether the vectorizer is the default one, so that a later term
         is stored only once `MIN_TEXTS` distinct texts have had it.
     rare_terms : hashes of the terms that have not got there yet.
+    skips_non_answers, max_characters : how documents are read. They are stored because
+        models of earlier releases have other values.
     """
 
     document_rows: np.ndarray
     digests: np.ndarray
+    templates: np.ndarray
     embeddings: np.ndarray
     counts: sp.csr_matrix
     vocabulary: np.ndarray
     idf: np.ndarray
     hides_rare_terms: bool
     rare_terms: np.ndarray
+    skips_non_answers: bool = True
+    max_characters: int = MAX_CHARACTERS
 
     @property
     def n_rows(self) -> int:
@@ -87,40 +102,53 @@ class Batch:
 
     Attributes
     ----------
-    documents : the documents, as they were given.
-    document_rows : the row of each; -1 for a blank. New rows are numbered from
-        `n_known`, after those of the corpus.
+    document_rows : the row of each document; -1 for a blank or a non-answer. New rows
+        are numbered from `n_known`, after those of the corpus.
+    is_non_answer : marks the documents that are non-answers, such as "N/A".
     n_known : the number of rows of the corpus.
-    texts, digests, embeddings : those of the new rows. They are sorted by hash, so that
-        no result depends on the order of the documents.
+    texts, digests, templates, embeddings : those of the new rows. They are sorted by
+        hash, so that no result depends on the order of the documents.
     """
 
-    documents: list[str]
     document_rows: np.ndarray
+    is_non_answer: np.ndarray
     n_known: int
     texts: list[str]
     digests: np.ndarray
+    templates: np.ndarray
     embeddings: np.ndarray = field(default_factory=lambda: np.zeros((0, 0), np.float32))
 
     def with_embeddings(self, encoded: object) -> "Batch":
         """Add an encoder's output for `texts`. A text encoded as zeros is a blank."""
         embeddings = unit_embeddings(encoded)
-        is_kept = embeddings.any(axis=1)
+        is_kept = np.asarray(embeddings.any(axis=1))
         if is_kept.all():
             return replace(self, embeddings=embeddings)
+        return replace(self._keep_rows(is_kept), embeddings=embeddings[is_kept])
+
+    def without_non_answers(self, is_exempt: np.ndarray | bool = False) -> "Batch":
+        """Drop the new rows that are non-answers, except those of exempt documents."""
+        # Indexed by row, with a last entry for the row -1.
+        is_dropped = np.pad(find_non_answers(self.texts), (self.n_known, 1))
+        is_dropped[self.document_rows[np.flatnonzero(is_exempt)]] = False
+        kept = self._keep_rows(~is_dropped[self.n_known : -1])
+        return replace(kept, is_non_answer=is_dropped[self.document_rows])
+
+    def _keep_rows(self, is_kept: np.ndarray) -> "Batch":
         new_rows = np.where(is_kept, self.n_known + np.cumsum(is_kept) - 1, -1)
         renumbered = np.r_[np.arange(self.n_known), new_rows, -1]
         return replace(
             self,
             document_rows=renumbered[self.document_rows],
-            texts=[self.texts[row] for row in np.flatnonzero(is_kept)],
+            texts=list(compress(self.texts, is_kept)),
             digests=self.digests[is_kept],
-            embeddings=embeddings[is_kept],
+            templates=self.templates[is_kept],
         )
 
 
 def deduplicate(documents: list[str], corpus: Corpus | None = None) -> Batch:
     """Find the distinct documents that are not blank and not yet in the corpus."""
+    documents = _shorten(documents, corpus.max_characters if corpus else MAX_CHARACTERS)
     digests = digest_rows(documents)
     rows, n_known = np.full(len(documents), -1), 0
     if corpus is not None:
@@ -136,7 +164,16 @@ def deduplicate(documents: list[str], corpus: Corpus | None = None) -> Batch:
     )
     rows[is_new] = n_known + inverse
     texts = [documents[i] for i in np.flatnonzero(is_new)[first]]
-    return Batch(documents, rows, n_known, texts, new_digests)
+    is_non_answer, templates = np.zeros(len(documents), bool), digest_templates(texts)
+    return Batch(rows, is_non_answer, n_known, texts, new_digests, templates)
+
+
+def share_embeddings(batch: Batch, source: Batch | Corpus) -> None:
+    """Overwrite each new row's embedding with its first near-copy's in `source`."""
+    templates, first = np.unique(source.templates, return_index=True)
+    found = pd.Index(templates).get_indexer(batch.templates)
+    rows = np.flatnonzero((found >= 0) & (batch.templates != 0))
+    batch.embeddings[rows] = source.embeddings[first[found[rows]]]
 
 
 def unit_embeddings(encoded: object) -> np.ndarray:
@@ -149,6 +186,7 @@ def build_corpus(
     batch: Batch, vectorizer: BaseEstimator, *, hides_rare_terms: bool
 ) -> Corpus:
     """Fit the vectorizer on the first batch, and make a corpus of that batch."""
+    share_embeddings(batch, batch)
     counts, vocabulary, n_texts = _fit_and_count(vectorizer, batch.texts)
     idf = 1 + np.log(len(batch.texts) / np.maximum(n_texts, 1))
     # A term of only one text links it to no other, and would just shorten its vector.
@@ -156,6 +194,7 @@ def build_corpus(
     return Corpus(
         document_rows=batch.document_rows,
         digests=batch.digests,
+        templates=batch.templates,
         embeddings=batch.embeddings,
         counts=counts,
         vocabulary=vocabulary,
@@ -170,6 +209,7 @@ def extend_corpus(corpus: Corpus, batch: Batch, vectorizer: BaseEstimator) -> Co
     document_rows = np.r_[corpus.document_rows, batch.document_rows]
     if not batch.texts:
         return replace(corpus, document_rows=document_rows)
+    share_embeddings(batch, batch)
     counts, terms, rare_terms = _count_later_terms(corpus, vectorizer, batch.texts)
     n_fitted = len(corpus.idf)
     later = pd.Index(
@@ -186,6 +226,7 @@ def extend_corpus(corpus: Corpus, batch: Batch, vectorizer: BaseEstimator) -> Co
         corpus,
         document_rows=document_rows,
         digests=np.r_[corpus.digests, batch.digests],
+        templates=np.r_[corpus.templates, batch.templates],
         embeddings=np.vstack([corpus.embeddings, batch.embeddings]),
         counts=sp.vstack([_pad_columns(corpus.counts, counts.shape[1]), counts], "csr"),
         vocabulary=np.r_[corpus.vocabulary[:n_fitted], later.to_numpy(object)],
@@ -201,6 +242,16 @@ def count_fitted_terms(
     if not (len(corpus.idf) and texts):
         return sp.csr_matrix((len(texts), n_terms), dtype=np.float32)
     return _pad_columns(_check_counts(vectorizer.transform(texts)), n_terms)
+
+
+def _shorten(documents: list[str], limit: int) -> list[str]:
+    if too_long := [i for i, text in enumerate(documents) if len(text) > limit]:
+        warn(
+            f"Only the first {limit:,} characters of a document are used. X has "
+            f"{len(too_long):,} longer ones, the first at position {too_long[0]}. "
+            "Split them into parts if the rest matters."
+        )
+    return [text[:limit] for text in documents]
 
 
 def _count_later_terms(

@@ -24,9 +24,10 @@ from sktextsem.cluster import (
     find_distinct_rows,
     merge_into_parents,
     neighbor_graph,
+    outlier_threshold,
 )
 from sktextsem.themes._corpus import Corpus
-from sktextsem.themes._state import estimate_threshold, index_themes
+from sktextsem.themes._state import index_themes
 
 
 def parse_labels(labels: Any, n_documents: int) -> tuple[np.ndarray, dict[int, str]]:
@@ -107,7 +108,9 @@ def clustering_from_labels(
     order = labels_by_size(parents, np.bincount(labels[rows]))
     parents = pd.Index(order).get_indexer(parents)
     settings.warn_if_fewer_found(parents)
-    threshold = estimate_threshold(index) if settings.allow_noise else -np.inf
+    threshold = -np.inf
+    if settings.allow_noise:
+        threshold = outlier_threshold(graph.neighbors.density, index)
     weights = calibrate_votes(graph.neighbors, labels[rows], threshold)
     return Clustering(labels, parents, rows, weights, index.params, threshold)
 

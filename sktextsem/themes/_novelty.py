@@ -6,11 +6,12 @@ without regard to the rows' ages, and each community is compared with the themes
 its rows currently have. A theme that has only grown has the same share of earlier rows
 in all of its parts, and so yields nothing new.
 
-"Old" rows are defined in two ways, and both are tested:
+A community is new in either of two cases:
 
-- the fixed rows, which a fit or an edit placed;
-- those and the older half of each theme, because after many batches the fixed rows are
-  too few for a test.
+- It has significantly few old rows. That is tested for the fixed rows, and again for
+  the fixed rows plus the older half of each theme, because after many batches the fixed
+  rows are too few for a test.
+- It has few old rows, and hardly any edges to the rest of its theme.
 """
 
 import numpy as np
@@ -20,13 +21,14 @@ from scipy.stats import false_discovery_control, hypergeom
 from sktextsem.cluster import Communities, NeighborGraph
 
 # A new subject has at most this fraction of the old rows that would be expected from
-# its rows' themes. At one half, the rows that stay behind begin to show as trends.
-_MAX_OLD = 1 / 3
+# its rows' themes. Its old rows keep their theme, so that theme seems to shrink over
+# time. At one half, `topic_effects` begins to report that as a trend.
+_MAX_OLD_FRACTION = 1 / 3
 _SIGNIFICANCE = 0.05
 # A new subject can share a community with an old one, so finer groups are tested too.
 # That finds one or two more of ten withheld classes.
 _FINER_MARKOV_TIMES = (1.0, 0.6)
-# At a Markov time of 1, a small graph has a community for each phrasing of a subject,
+# At a Markov time of 1, a small graph has a community for each wording of a subject,
 # so a large batch after a small fit would add too many themes.
 _MIN_MARKOV_TIME = 1.5
 # A community with less than this share of its edges to the rest of its theme is another
@@ -46,31 +48,38 @@ def find_new_subjects(
     nodes : a table indexed by node. Nodes that it omits are ignored. It has the columns
         that `_updating` describes, and ``is_older`` for the older half of each theme.
     corpus_share : the share of the corpus that the graph stands for. Infomap divides a
-        part more finely than the whole, which a longer Markov time makes up for.
+        part more finely than the whole. To make up for that, the Markov time is scaled
+        by the square root of the sizes, as in `find_communities`.
     """
-    own_time = communities.markov_time
-    subject_time = max(own_time / np.sqrt(corpus_share), _MIN_MARKOV_TIME)
-    times = sorted({subject_time, own_time, *_FINER_MARKOV_TIMES}, reverse=True)
+    selected_time = communities.markov_time
+    coarse_time = max(selected_time / np.sqrt(corpus_share), _MIN_MARKOV_TIME)
+    times = sorted({coarse_time, selected_time, *_FINER_MARKOV_TIMES}, reverse=True)
     levels = [pd.Series(communities.at(time)).loc[nodes.index] for time in times]
     # Cut each finer group at the borders of the coarsest level.
     levels = [nodes.groupby([levels[0], groups]).ngroup() for groups in levels]
 
     is_novel = _lacks_old_rows(nodes["is_fixed"], nodes, levels)
     is_novel |= _lacks_old_rows(nodes["is_fixed"] | nodes["is_older"], nodes, levels)
-    for groups in levels[: times.index(own_time) + 1]:
-        is_novel |= _is_disconnected(communities.graph, groups, nodes)
-    # The novel groups of one coarse community are phrasings of one subject.
+    for time, groups in zip(times, levels):
+        if time >= selected_time:
+            is_novel |= _is_disconnected(communities.graph, groups, nodes)
+    # Novel groups in the same coarse community form one subject.
     return levels[0][is_novel]
 
 
-def compare_with_themes(
+def observed_and_expected(
     is_marked: pd.Series, themes: pd.Series, groups: pd.Series
 ) -> pd.DataFrame:
-    """Count each group's marked rows, and those expected from their themes' rates."""
+    """Count each group's marked rows, and those expected from their themes' rates.
+
+    The column ``has_few`` says whether the ratio is low enough for a new subject.
+    """
     expected = is_marked.groupby(themes).transform("mean")
     table = pd.DataFrame({"observed": is_marked, "expected": expected, "size": 1})
     table = table.groupby(groups).sum()
-    return table.assign(is_lacking=table["observed"] <= _MAX_OLD * table["expected"])
+    return table.assign(
+        has_few=table["observed"] <= _MAX_OLD_FRACTION * table["expected"]
+    )
 
 
 def _lacks_old_rows(
@@ -79,26 +88,27 @@ def _lacks_old_rows(
     """Mark the rows of groups with significantly fewer old rows than expected.
 
     `levels` are partitions of the nodes, each a refinement of the first. A group counts
-    at p < 0.05 if some group in its part of the first level also passes the correction
-    for multiple tests.
+    if it has few old rows and few fixed rows, if p < 0.05, and if some such group in
+    its part of the first level also passes the correction for multiple tests.
     """
-    is_lacking = is_significant = pd.Series(False, nodes.index)
+    is_nominal = is_corrected = pd.Series(False, nodes.index)
     for groups in levels:
-        old = compare_with_themes(is_old, nodes["theme"], groups)
-        fixed = compare_with_themes(nodes["is_fixed"], nodes["theme"], groups)
-        lacking = old["is_lacking"] & fixed["is_lacking"]
+        old = observed_and_expected(is_old, nodes["theme"], groups)
+        fixed = observed_and_expected(nodes["is_fixed"], nodes["theme"], groups)
+        has_few = old["has_few"] & fixed["has_few"]
         p_values = _p_values(old, nodes["theme"], groups)
-        significant = false_discovery_control(p_values) < _SIGNIFICANCE
-        is_lacking = is_lacking | groups.map(lacking & (p_values < _SIGNIFICANCE))
-        is_significant = is_significant | groups.map(lacking & significant)
-    return is_lacking & is_significant.groupby(levels[0]).transform("any")
+        q_values = false_discovery_control(p_values)
+        is_nominal = is_nominal | groups.map(has_few & (p_values < _SIGNIFICANCE))
+        is_corrected = is_corrected | groups.map(has_few & (q_values < _SIGNIFICANCE))
+    return is_nominal & is_corrected.groupby(levels[0]).transform("any")
 
 
 def _p_values(counts: pd.DataFrame, themes: pd.Series, groups: pd.Series) -> np.ndarray:
     """Compute the chance of so few marked rows in groups drawn at random from themes.
 
-    This is Fisher's exact test for a group within one theme. Several themes are
-    replaced by one population, of which the group is the same share as it is of them.
+    This is Fisher's exact test for a group within one theme. A group that spans themes
+    is taken to come from one population of ``size / share`` rows. Here ``share`` is the
+    mean, over its rows, of the fraction of the row's theme that is in the group.
     """
     taken = themes.groupby([groups, themes]).transform("size")
     share = (taken / themes.groupby(themes).transform("size")).groupby(groups).mean()
@@ -111,7 +121,10 @@ def _p_values(counts: pd.DataFrame, themes: pd.Series, groups: pd.Series) -> np.
 def _is_disconnected(
     graph: NeighborGraph, groups: pd.Series, nodes: pd.DataFrame
 ) -> pd.Series:
-    """Mark groups with few immovable rows and few edges to the rest of their theme."""
+    """Mark groups with few immovable rows and few edges to the rest of their theme.
+
+    Edges to far rows do not count, as those rows have that theme only provisionally.
+    """
     edges = graph.adjacency[nodes.index][:, nodes.index].tocoo()
     sources, targets = groups.to_numpy()[edges.row], groups.to_numpy()[edges.col]
     main_themes = nodes["theme"].groupby(groups).agg(lambda themes: themes.mode()[0])
@@ -122,5 +135,5 @@ def _is_disconnected(
     is_disconnected = totals["theme"] < _MAX_EDGES_TO_THEME * totals["all"]
 
     is_immovable = nodes["is_fixed"] | nodes["is_founder"]
-    immovable = compare_with_themes(is_immovable, nodes["theme"], groups)
-    return groups.map(is_disconnected & immovable["is_lacking"])
+    immovable = observed_and_expected(is_immovable, nodes["theme"], groups)
+    return groups.map(is_disconnected & immovable["has_few"])

@@ -8,7 +8,14 @@ import pandas as pd
 from sktextsem._core.groups import map_labels, theme_shares
 from sktextsem._core.sampling import evenly_spaced_rows
 from sktextsem._naming import Phrases, distinctive_words
-from sktextsem.cluster import Clustering, IndexParams, NeighborIndex, outlier_threshold
+from sktextsem.cluster import (
+    Clustering,
+    IndexParams,
+    NeighborIndex,
+    Neighbors,
+    outlier_threshold,
+    predict_labels,
+)
 from sktextsem.themes._corpus import Corpus
 
 # A theme that is made after the fit gets this many rows in the index, even if the index
@@ -103,6 +110,12 @@ class ThemeState:
             counts, vocabulary, self.row_labels(level), ids, n_words
         )
 
+    def predict(self, neighbors: Neighbors) -> np.ndarray:
+        """Label new rows by their neighbours among the indexed rows."""
+        rows = self.indexed_rows
+        labels, weights = self.labels[rows], self.vote_weights[rows]
+        return predict_labels(neighbors, labels, weights, self.threshold)
+
     def neighbor_index(self, rows: np.ndarray, n_jobs: int | None) -> NeighborIndex:
         """Index some rows of the corpus."""
         return NeighborIndex(self.corpus.vectors(rows), self.index_params, n_jobs)
@@ -147,7 +160,7 @@ def estimate_threshold(index: NeighborIndex) -> float:
     """Estimate the outlier threshold from a sample of the indexed rows."""
     rows = evenly_spaced_rows(len(index), _THRESHOLD_SAMPLE)
     neighbors = index.search(index.vectors.take(rows))
-    return outlier_threshold(neighbors.density, index.mean_similarity())
+    return outlier_threshold(neighbors.density, index)
 
 
 def make_table(state: ThemeState, level: str) -> pd.DataFrame:

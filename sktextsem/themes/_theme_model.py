@@ -13,7 +13,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from sktextsem._core.base import atomic
 from sktextsem._core.columns import check_same_index
-from sktextsem._core.documents import check_documents
+from sktextsem._core.documents import check_documents, is_documents
 from sktextsem._core.groups import map_labels
 from sktextsem._core.meta import check_subestimator, clone_with_seed, fit_transformed
 from sktextsem._core.parameters import ParameterError, Seed, draw_seed
@@ -34,12 +34,16 @@ from sktextsem.cluster import (
     find_outliers,
     label_rows,
     neighbor_graph,
-    predict_labels,
     remove_outliers,
     sample_nodes,
 )
-from sktextsem.encoders import EncoderHolder, check_encoder, check_lengths, make_encoder
-from sktextsem.text import default_counter
+from sktextsem.encoders import (
+    EncoderHolder,
+    check_encoder,
+    choose_encoder,
+    make_encoder,
+)
+from sktextsem.text import TextCleaner, default_counter
 from sktextsem.themes import _editing
 from sktextsem.themes._corpus import (
     Batch,
@@ -48,6 +52,7 @@ from sktextsem.themes._corpus import (
     count_fitted_terms,
     deduplicate,
     extend_corpus,
+    share_embeddings,
     unit_embeddings,
 )
 from sktextsem.themes._from_labels import (
@@ -59,18 +64,17 @@ from sktextsem.themes._names import Namer, name_by_namer, name_by_phrases
 from sktextsem.themes._state import ThemeState, initial_state, make_table
 from sktextsem.themes._updating import add_batch
 
-# A small corpus gets as few neighbours as this. With the usual 20, samples of 300 texts
-# from corpora with many subjects lose 2 to 5 points of AMI.
-_MIN_NEIGHBORS = 10
-
 
 class ThemeModel(ClusterMixin, EncoderHolder):
     """Find named themes in a corpus, without being told how many there are.
 
-    Each text is linked to its nearest neighbours, by meaning and by words. A Gaussian
-    mixture divides the texts into a few broad parents, and the themes are the Infomap
-    communities of the graph within each parent. Blank texts get -1, and so do outliers,
-    which are like no other text. Equal texts share a theme.
+    The texts are cleaned of markup, quoted replies and boilerplate. Each is then linked
+    to its nearest neighbours, by meaning and by words. A Gaussian mixture divides the
+    texts into a few broad parents, and the themes are the Infomap communities of the
+    graph within each parent. Blank texts get -1. So do non-answers, such as "N/A", and
+    outliers, which are like no other text. Texts share a theme if they are equal, or
+    differ only in numbers, dates and addresses. Only the first 100,000 characters of a
+    text are used.
 
     Themes can be merged, split, set aside, renamed and regrouped, and `partial_fit`
     adds later batches. A theme keeps its id through all of that, and an id is never
@@ -84,13 +88,17 @@ class ThemeModel(ClusterMixin, EncoderHolder):
     n_parents : int or "auto", default="auto"
         The number of broad groups of themes. Unless `n_themes` is given, the parents
         are found first, so this changes the themes a little too.
+    cleaner : "auto", transformer or None, default="auto"
+        Any transformer from texts to texts. "auto" is a default :class:`TextCleaner`,
+        and None leaves the texts as they are. Tables and pages show the original texts.
     encoder : str, path, SentenceTransformer, transformer or None, default=None
         Computes the embeddings: a model for :class:`PretrainedEncoder`, or any
-        transformer of texts into dense features. None is the default, English
-        :class:`PretrainedEncoder`. For a large corpus, use :class:`DistilledEncoder`.
+        transformer of texts into dense features. None is the default English model for
+        an English corpus, and otherwise a multilingual one. For a large corpus, use
+        :class:`DistilledEncoder`.
     vectorizer : transformer or None, default=None
         Counts the words. None is :class:`WordCounter` with phrases, and the stop
-        words of the texts' language.
+        words of the texts' languages.
     min_size : int, default=5
         The minimum size of a theme, under ``n_themes="auto"`` and in `partial_fit`.
     allow_noise : bool, default=True
@@ -112,15 +120,17 @@ class ThemeModel(ClusterMixin, EncoderHolder):
     Attributes
     ----------
     labels_ : ndarray of shape (n_texts,)
-        The theme of each text so far, in order; -1 for blanks, outliers and themes
-        that were set aside. After `fit`, theme 0 is the largest.
+        The theme of each text so far, in order; -1 for blanks, non-answers, outliers
+        and themes that were set aside. After `fit`, theme 0 is the largest.
     themes_ : pandas.DataFrame
         A row for each theme, indexed by id: ``name``, ``parent``, ``size``, ``share``
-        of the texts that are not blank, and ``words``.
+        of the texts that are neither blank nor non-answers, and ``words``.
     parents_ : pandas.DataFrame
         The same for the parents, in their own numbering, without ``parent``.
     new_themes_ : list of int
         The ids that the last `fit` or `partial_fit` added, and that still exist.
+    cleaner_ : transformer or None
+        The fitted cleaner. ``cleaner_.report(X)`` lists what the default one removes.
     encoder_, vectorizer_ : transformer
         The fitted encoder and vectorizer.
 
@@ -155,6 +165,7 @@ class ThemeModel(ClusterMixin, EncoderHolder):
         n_themes: int | str = "auto",
         *,
         n_parents: int | str = "auto",
+        cleaner: str | BaseEstimator | None = "auto",
         encoder: str | BaseEstimator | None = None,
         vectorizer: BaseEstimator | None = None,
         min_size: int = 5,
@@ -166,6 +177,7 @@ class ThemeModel(ClusterMixin, EncoderHolder):
     ) -> None:
         self.n_themes = n_themes
         self.n_parents = n_parents
+        self.cleaner = cleaner
         self.encoder = encoder
         self.vectorizer = vectorizer
         self.min_size = min_size
@@ -192,8 +204,8 @@ class ThemeModel(ClusterMixin, EncoderHolder):
         """
         settings, seed = self._check_parameters(), draw_seed(self.random_state)
 
-        # Represent each distinct text by an embedding and by its word counts.
-        batch = self._prepare(X)
+        # Clean the texts. Represent each distinct one by an embedding and word counts.
+        batch = deduplicate(self._fit_cleaner(X)).without_non_answers()
         batch = self._fit_encoder(batch, settings)
         corpus = self._fit_vectorizer(batch)
 
@@ -203,7 +215,7 @@ class ThemeModel(ClusterMixin, EncoderHolder):
         graph = neighbor_graph(nodes.index, self.verbose)
         communities = find_communities(graph)
         hierarchy = find_hierarchy(communities, settings)
-        outliers = find_outliers(graph, nodes, settings)
+        outliers = find_outliers(communities, nodes, settings)
         hierarchy = enforce_min_size(hierarchy, outliers, graph, nodes, settings)
         hierarchy = remove_outliers(hierarchy, outliers)
         result = label_rows(
@@ -228,7 +240,8 @@ class ThemeModel(ClusterMixin, EncoderHolder):
             Whole numbers become the themes' ids. Strings become their names, with ids
             from the largest theme down. A missing or blank cell, -1, "unassigned" and
             "No theme" all mean no theme. Names that differ only in case or spacing are
-            one theme. A pandas index must be that of `X`.
+            one theme. A non-answer keeps a theme that it is given. A pandas index must
+            be that of `X`.
         **params : dict
             Arguments of the model. `n_themes` is ignored.
 
@@ -243,7 +256,9 @@ class ThemeModel(ClusterMixin, EncoderHolder):
         documents = list(map(unescape_cell, check_documents(X)))
         document_labels, names = parse_labels(labels, len(documents))
 
-        batch = model._fit_encoder(model._prepare(documents), settings)
+        batch = deduplicate(model._fit_cleaner(documents))
+        batch = batch.without_non_answers(is_exempt=document_labels >= 0)
+        batch = model._fit_encoder(batch, settings)
         corpus = model._fit_vectorizer(batch)
 
         row_labels = majority_labels(corpus, document_labels)
@@ -305,10 +320,11 @@ class ThemeModel(ClusterMixin, EncoderHolder):
         Returns
         -------
         labels : ndarray of shape (n_texts,)
-            Ids, as in `themes_`. -1 for blanks, for texts like those set aside and,
-            under `allow_noise`, for texts that fit no theme.
+            Ids, as in `themes_`. -1 for blanks, non-answers, texts like those set
+            aside and, under `allow_noise`, texts that fit no theme.
         """
-        return self._predict_batch(self._encode(X))
+        labels = self._predict_batch(self._encode(X))
+        return self._state.hide_set_aside(labels)
 
     @partitionwise
     def score_samples(self, X: Iterable[str]) -> np.ndarray:
@@ -326,7 +342,8 @@ class ThemeModel(ClusterMixin, EncoderHolder):
         Returns
         -------
         scores : ndarray of shape (n_texts,)
-            At most 1; lower for a text that fits no theme; minus infinity for blanks.
+            At most 1; lower for a text that fits no theme; minus infinity for blanks
+            and non-answers.
         """
         batch = self._encode(X)
         rows, n_known = batch.document_rows, batch.n_known
@@ -442,6 +459,9 @@ class ThemeModel(ClusterMixin, EncoderHolder):
     # `_predict_batch`, so that tables see documents exactly as the model does.
 
     def _check_parameters(self) -> GraphSettings:
+        if self.cleaner not in ("auto", None):
+            wanted = '"auto", a transformer from texts to texts, or None'
+            check_subestimator("cleaner", self.cleaner, ("transform",), wanted)
         check_encoder(self.encoder)
         if self.vectorizer is not None:
             wanted = "a transformer that names its words, such as WordCounter, or None"
@@ -462,17 +482,30 @@ class ThemeModel(ClusterMixin, EncoderHolder):
             n_clusters_name="n_themes",
         )
 
-    def _prepare(self, X: Iterable[str], corpus: Corpus | None = None) -> Batch:
-        """Validate and deduplicate documents. Every method reads X through this."""
-        return deduplicate(check_documents(X), corpus)
+    def _fit_cleaner(self, X: Iterable[str]) -> list[str]:
+        """Validate documents, fit `cleaner_` on them, and return them cleaned."""
+        documents, self.cleaner_ = check_documents(X), None
+        if self.cleaner is None:
+            return documents
+        cleaner = TextCleaner() if self.cleaner == "auto" else self.cleaner
+        self.cleaner_ = clone_with_seed(cleaner, self.random_state)
+        return _check_cleaned(fit_transformed(self.cleaner_, documents), documents)
+
+    def _prepare(self, X: Iterable[str]) -> Batch:
+        """Validate and clean documents, and match them with the fitted corpus."""
+        corpus, documents = self._fitted_state().corpus, check_documents(X)
+        if self.cleaner_ is not None:
+            documents = _check_cleaned(self.cleaner_.transform(documents), documents)
+        batch = deduplicate(documents, corpus)
+        return batch.without_non_answers() if corpus.skips_non_answers else batch
 
     def _fit_encoder(self, batch: Batch, settings: GraphSettings) -> Batch:
         """Fit `encoder_`, and add the embeddings to the batch."""
         settings.check_n_rows(len(batch.texts))
+        encoder = choose_encoder(self.encoder, batch.texts, self.verbose)
         self.encoder_ = make_encoder(
-            self.encoder, self.n_jobs, self.random_state, self.verbose
+            encoder, self.n_jobs, self.random_state, self.verbose
         )
-        check_lengths(self.encoder_, batch.documents)
         batch = batch.with_embeddings(fit_transformed(self.encoder_, batch.texts))
         settings.check_n_rows(len(batch.texts))  # some may have been encoded as zeros
         return batch
@@ -520,22 +553,20 @@ class ThemeModel(ClusterMixin, EncoderHolder):
 
     def _encode(self, X: Iterable[str]) -> Batch:
         """Match documents with the corpus, and encode those that are new."""
-        corpus = self._fitted_state().corpus
-        batch = self._prepare(X, corpus)
-        check_lengths(self.encoder_, batch.documents)
+        batch, corpus = self._prepare(X), self._state.corpus
         if not batch.texts:
             return replace(batch, embeddings=corpus.embeddings[:0])
-        return batch.with_embeddings(self.encoder_.transform(batch.texts))
+        batch = batch.with_embeddings(self.encoder_.transform(batch.texts))
+        share_embeddings(batch, corpus)
+        return batch
 
     def _predict_batch(self, batch: Batch) -> np.ndarray:
-        state = self._state
-        labels, voters = state.labels, state.indexed_rows
+        """Return each document's theme, even if that theme was set aside."""
+        labels = self._state.labels
         if batch.texts:
             neighbors = self._search(self._new_vectors(batch))
-            weights = state.vote_weights[voters]
-            new = predict_labels(neighbors, labels[voters], weights, state.threshold)
-            labels = np.r_[labels, new]
-        return state.hide_set_aside(map_labels(batch.document_rows, labels))
+            labels = np.r_[labels, self._state.predict(neighbors)]
+        return map_labels(batch.document_rows, labels)
 
     def _new_vectors(self, batch: Batch) -> Vectors:
         corpus = self._state.corpus
@@ -556,7 +587,25 @@ class ThemeModel(ClusterMixin, EncoderHolder):
         return tags
 
 
+def _check_cleaned(cleaned: Any, documents: list[str]) -> list[str]:
+    """Require one text from a cleaner for each document."""
+    if is_documents(cleaned):
+        texts = check_documents(cleaned)
+        if len(texts) == len(documents):
+            return texts
+    raise ValueError(
+        f"cleaner must return one text for each of the {len(documents):,} documents; "
+        f"got a {type(cleaned).__name__} that does not hold them."
+    )
+
+
 def _adapt_n_neighbors(settings: GraphSettings, corpus: Corpus) -> GraphSettings:
-    """Use fewer neighbours in a small corpus, where a theme has few texts."""
-    n_neighbors = max(math.isqrt(corpus.n_rows) // 3, _MIN_NEIGHBORS)
+    """Use fewer neighbours in a small corpus, where a theme has few texts.
+
+    Below 1,000 texts there are 10: with the usual 20, samples of 300 lose 2 to 5 points
+    of AMI. Below 120 there are as few as 4: with 10, eight subjects of five texts each
+    are nearly always joined into fewer.
+    """
+    n_rows = corpus.n_rows
+    n_neighbors = max(math.isqrt(n_rows) // 3, min(n_rows // 12, 10), 4)
     return replace(settings, n_neighbors=min(n_neighbors, settings.n_neighbors))

@@ -3,21 +3,25 @@
 A *subject* is a group of rows that may become a theme. `add_batch` runs these steps:
 
 1. Append the batch to the state, without labels, and add it to the index.
-2. Give each new row, and each earlier outlier, the theme that its neighbours vote for.
-3. Build the graph of the batch and the themes near it, and refine those themes on it.
+2. Find a provisional theme for each new row and each earlier outlier, by a vote of its
+   neighbours. An outlier still keeps its -1, unless it joins a subject.
+3. Build the graph of the batch and the themes near it, and refine the batch's labels by
+   label propagation.
 4. Find the subjects in that graph that lack earlier rows (see `_novelty`), and the
    outliers that have many copies.
 5. Make a theme of each subject. If an earlier batch already made one, add to that.
 
 They share a table `rows`, with a line for each row of the corpus and these columns:
 
-- theme : the row's theme or, if it has none, the one that its neighbours vote for.
+- theme : the row's theme or, if it has none, its provisional one.
 - in_batch : whether the row came with this batch.
-- is_outlier : whether its label is -1, unless it joins a subject. A row of the batch is
-  judged as ``predict`` would judge it.
-- is_far : whether it had no theme, and is below the outlier threshold of the updated
-  index. Unlike `is_outlier`, this is also set if ``allow_noise=False``.
-- is_fixed, is_founder : as in `ThemeState`. Rows that are neither may move.
+- is_unlabelled : whether its label will be -1, unless it joins a subject. A row of the
+  batch is judged as ``predict`` would judge it.
+- is_far : whether it has no theme yet, and is far from every row that has one. Unlike
+  `is_unlabelled`, this is also set if ``allow_noise=False``.
+- is_fixed : whether a fit or an edit placed it. Such a row never moves.
+- is_founder : whether it was among the first rows of a theme that a batch added. Such a
+  row never moves either, but it is no evidence against a new subject.
 """
 
 from dataclasses import replace
@@ -45,14 +49,14 @@ from sktextsem.cluster import (
     vote,
 )
 from sktextsem.themes._corpus import Corpus
-from sktextsem.themes._novelty import compare_with_themes, find_new_subjects
+from sktextsem.themes._novelty import find_new_subjects, observed_and_expected
 from sktextsem.themes._state import ThemeState, estimate_threshold, index_themes
 
-# Of the nodes that are clustered again, at most this many are rows that may move. The
-# rest of `MAX_NODES` is left for fixed rows, against which novelty is tested.
-_MAX_MOVABLE = 15_000
-# A theme is never divided if that would leave its fixed rows behind. So a batch that is
-# this many times as large as the corpus gets coarser themes than a fit would give it.
+# Of the nodes that are clustered again, at most this many are rows that are not fixed.
+# The rest of `MAX_NODES` is left for fixed rows, against which novelty is tested.
+_MAX_NOT_FIXED = 15_000
+# A batch never moves fixed rows, so it cannot split a fitted theme, and gets coarser
+# themes than a fit would give it. Warn if it is over this many times the corpus's size.
 _MAX_GROWTH = 3
 
 
@@ -87,20 +91,24 @@ def add_batch(state: ThemeState, corpus: Corpus, settings: GraphSettings) -> The
             f"{state.corpus.n_rows:,}, so they may be too coarse for it. Split them, "
             "or fit again on all the texts."
         )
-    appended = _append_rows(state, corpus)
-    indexed, far_threshold = _index_batch(appended, batch, settings)
+    with_old_index = _append_rows(state, corpus)
+    with_new_index, far_threshold = _index_batch(with_old_index, batch, settings)
 
     # The vote uses the old index, whose rows have labels.
-    rows, nearby_themes = _vote_on_rows(appended, batch, far_threshold, settings)
+    rows, nearby_themes = _vote_on_rows(with_old_index, batch, far_threshold, settings)
     subjects = pd.Series(-1, rows.index)
     if len(nearby_themes):
-        local = _local_graph(indexed, rows[rows["theme"].isin(nearby_themes)], settings)
+        nearby = rows[rows["theme"].isin(nearby_themes)]
+        local = _local_graph(with_new_index, nearby, settings)
         rows = rows.assign(theme=_propagate_themes(rows, local))
-        subjects = _find_subjects(indexed, rows, local)
+        node_subjects = _find_subjects(with_new_index, rows, local)
+        subjects = _extend_subjects(with_new_index, rows, local, node_subjects)
     subjects = _add_repeated_rows(subjects, rows, corpus, settings.min_size)
 
-    labels = rows["theme"].mask(rows["is_outlier"], -1).to_numpy(copy=True)
-    result = _add_themes(replace(indexed, labels=labels), rows, subjects, settings)
+    labels = rows["theme"].mask(rows["is_unlabelled"], -1).to_numpy(copy=True)
+    result = _add_themes(
+        replace(with_new_index, labels=labels), rows, subjects, settings
+    )
     return replace(result, vote_weights=_inherit_vote_weights(state, result.labels))
 
 
@@ -126,7 +134,7 @@ def _index_batch(
     """
     rows, params = state.indexed_rows, state.index_params
     if (room := MAX_NODES - len(rows)) > 0:
-        # The index takes distinct rows, so skip embeddings that it already has.
+        # The index takes distinct rows, so keep the embeddings that first occur here.
         candidates = np.r_[rows, batch]
         distinct = find_distinct_rows(state.corpus.embeddings[candidates])
         first = group_duplicates(distinct.inverse)[0]
@@ -162,15 +170,15 @@ def _vote_on_rows(
         {
             "theme": labels,
             "in_batch": np.isin(np.arange(len(labels)), batch),
-            "is_outlier": labels < 0,
+            "is_unlabelled": labels < 0,
             "is_far": False,
             "is_fixed": state.is_fixed,
             "is_founder": state.is_founder,
         }
     )
     # If there are too many outliers, take those with the most copies, then the latest.
-    outliers = np.flatnonzero(rows["is_outlier"] & ~rows["in_batch"])[::-1]
-    outliers = outliers[np.argsort(-n_copies[outliers], kind="stable")][:_MAX_MOVABLE]
+    outliers = np.flatnonzero(rows["is_unlabelled"] & ~rows["in_batch"])[::-1]
+    outliers = outliers[np.argsort(-n_copies[outliers], kind="stable")][:_MAX_NOT_FIXED]
     queries = np.r_[batch, outliers]
     voters = state.indexed_rows[labels[state.indexed_rows] >= 0]
     index = state.neighbor_index(voters, settings.n_jobs)
@@ -179,19 +187,26 @@ def _vote_on_rows(
     weights = state.vote_weights[voters]
     rows.loc[queries, "theme"] = vote(neighbors, labels[voters], weights)
     rows.loc[queries, "is_far"] = is_outlier(neighbors, far_threshold)
-    as_predicted = is_outlier(neighbors, state.threshold) & settings.allow_noise
-    rows.loc[batch, "is_outlier"] = as_predicted[: len(batch)]
+    rows.loc[batch, "is_unlabelled"] = False
+    if settings.allow_noise and len(batch):
+        rows.loc[batch, "is_unlabelled"] = _predict(state, batch, settings.n_jobs) < 0
     return rows, np.unique(labels[voters][neighbors.indices[: len(batch)]])
+
+
+def _predict(state: ThemeState, rows: np.ndarray, n_jobs: int | None) -> np.ndarray:
+    """Label rows as ``predict`` does, where the indexed outliers vote too."""
+    index = state.neighbor_index(state.indexed_rows, n_jobs)
+    return state.predict(index.search(state.corpus.vectors(rows)))
 
 
 def _local_graph(
     state: ThemeState, rows: pd.DataFrame, settings: GraphSettings
 ) -> _LocalGraph:
-    """Link the latest of these rows that may move, and an even sample of the rest."""
-    movable = rows.index[~rows["is_fixed"]][-_MAX_MOVABLE:]
+    """Link the latest of these rows that are not fixed, and a sample of the rest."""
+    not_fixed = rows.index[~rows["is_fixed"]][-_MAX_NOT_FIXED:]
     fixed = rows.index[rows["is_fixed"]]
-    fixed = fixed[evenly_spaced_rows(len(fixed), MAX_NODES - len(movable))]
-    chosen = np.r_[fixed, movable]
+    fixed = fixed[evenly_spaced_rows(len(fixed), MAX_NODES - len(not_fixed))]
+    chosen = np.r_[fixed, not_fixed]
     distinct = find_distinct_rows(state.corpus.embeddings[chosen])
     first, nodes = group_duplicates(distinct.inverse)
     graph = neighbor_graph(state.neighbor_index(chosen[first], settings.n_jobs))
@@ -202,7 +217,7 @@ def _local_graph(
 def _propagate_themes(rows: pd.DataFrame, local: _LocalGraph) -> np.ndarray:
     """Return each row's theme, refined by label propagation for the new rows."""
     nodes, themes = rows.loc[local.node_rows], rows["theme"].to_numpy(copy=True)
-    is_known = ~(nodes["in_batch"] | nodes["is_outlier"]).to_numpy()
+    is_known = ~(nodes["in_batch"] | nodes["is_unlabelled"]).to_numpy()
     propagated = propagate_labels(local.graph, themes[local.node_rows], is_known)
     new_nodes = local.node_of_row[rows["in_batch"]]
     themes[new_nodes.index] = propagated[new_nodes]
@@ -211,33 +226,42 @@ def _propagate_themes(rows: pd.DataFrame, local: _LocalGraph) -> np.ndarray:
 
 def _find_subjects(
     state: ThemeState, rows: pd.DataFrame, local: _LocalGraph
-) -> pd.Series:
-    """Return the new subject of each row, or -1."""
+) -> np.ndarray:
+    """Return the new subject of each node of the graph, or -1."""
     graph, nodes = local.graph, rows.loc[local.node_rows].reset_index(names="row")
+    # Rows are numbered batch by batch, so lower numbers came earlier.
     is_older = nodes.groupby("theme")["row"].rank(pct=True) <= 0.5
-    nodes["is_older"] = is_older & ~(nodes["in_batch"] | nodes["is_outlier"])
+    nodes["is_older"] = is_older & ~(nodes["in_batch"] | nodes["is_unlabelled"])
     is_inlier = nodes["is_fixed"] | (graph.neighbors.density >= state.threshold)
     found = find_new_subjects(
         find_communities(graph), nodes[is_inlier], local.corpus_share
     )
-    if found.empty:
-        return pd.Series(-1, rows.index)
-    node_subjects = found.reindex(nodes.index, fill_value=-1).to_numpy()
-    subjects = np.full(len(rows), -1)
-    subjects[local.node_of_row.index] = node_subjects[local.node_of_row]
+    return found.reindex(nodes.index, fill_value=-1).to_numpy()
 
-    # The graph may hold only a sample. So label the other rows of the affected themes
-    # too, and check again that each subject has few fixed rows.
-    affected = rows[rows["theme"].isin(nodes["theme"][found.index]) | rows["is_far"]]
+
+def _extend_subjects(
+    state: ThemeState, rows: pd.DataFrame, local: _LocalGraph, node_subjects: np.ndarray
+) -> pd.Series:
+    """Return the new subject of each row, or -1.
+
+    The graph may hold only a sample. So the other rows of the affected themes are
+    labelled by vote, and a subject is dropped if it then has too many fixed rows.
+    """
+    subjects = np.full(len(rows), -1)
+    if (node_subjects < 0).all():
+        return pd.Series(subjects)
+    subjects[local.node_of_row.index] = node_subjects[local.node_of_row]
+    themes = rows["theme"][local.node_rows[node_subjects >= 0]]
+    affected = rows[rows["theme"].isin(themes) | rows["is_far"]]
     if len(rest := affected.index.difference(local.node_of_row.index).to_numpy()):
-        neighbors = graph.index.search(state.corpus.vectors(rest))
-        weights = np.ones(len(nodes))
+        neighbors = local.graph.index.search(state.corpus.vectors(rest))
+        weights = np.ones(len(node_subjects))
         subjects[rest] = predict_labels(
             neighbors, node_subjects, weights, state.threshold
         )
     groups = pd.Series(subjects)
-    fixed = compare_with_themes(affected["is_fixed"], affected["theme"], groups)
-    return groups.where(groups.isin(fixed.index[fixed["is_lacking"]]), -1)
+    fixed = observed_and_expected(affected["is_fixed"], affected["theme"], groups)
+    return groups.where(groups.isin(fixed.index[fixed["has_few"]]), -1)
 
 
 def _add_repeated_rows(
@@ -262,7 +286,9 @@ def _add_themes(
     """Make a theme of the movable rows of each new subject.
 
     If an earlier batch has already made a theme of a subject, its rows join that theme.
+    A subject is ignored if it is under `min_size`, or mostly set aside.
     """
+    # For each theme that a batch added, the subject that most of its founders are in.
     founders = rows[rows["is_founder"] & ~rows["is_fixed"]]
     subject_of_theme = subjects[founders.index].groupby(founders["theme"]).agg(_mode)
     movable = subjects.mask(rows["is_fixed"] | rows["is_founder"], -1).to_numpy()
@@ -270,7 +296,8 @@ def _add_themes(
     for subject in labels_by_size(movable, n_copies):
         members, labels = movable == subject, state.labels
         existing = subject_of_theme.index[subject_of_theme == subject]
-        is_set_aside = _mode(labels[members]) not in (-1, *state.parent_of)
+        main_theme = _mode(labels[members])
+        is_set_aside = main_theme >= 0 and main_theme not in state.theme_ids
         if len(existing):
             is_moved = members & ~np.isin(labels, existing)
             state = replace(state, labels=np.where(is_moved, existing[0], labels))

@@ -56,7 +56,6 @@ def test_a_text_with_nothing_to_remove_is_identical(text):
             "a < b, List<String>, <a@example.com>",
         ),
         ("<p>&lt;b&gt; caf&eacute; &#233; &amp;amp;</p>", "<b> café é &amp;"),
-        ("<p>&nbsp;</p>", "<"),
         ("fish &amp; chips", "fish & chips"),
         ("<style>p {color: red}</style><script>if (a<b) f()</script>Hi", "Hi"),
         ("<!DOCTYPE html><html><head><title>Mail</title></head><body>Hi", "Hi"),

@@ -156,7 +156,7 @@ def test_a_subject_is_found_after_a_long_history():
 
 
 def test_rows_beyond_the_graph_follow_it(model, monkeypatch):
-    monkeypatch.setattr(_updating, "_MAX_MOVABLE", 80)
+    monkeypatch.setattr(_updating, "_MAX_NOT_FIXED", 80)
     monkeypatch.setattr(_updating, "MAX_NODES", 140)
     texts, y = messages([0, 2, 6], 100, seed=1)
     model.set_params(allow_noise=False)

@@ -224,9 +224,9 @@ class Letters(Summing):
 def test_no_automatic_name_means_no_theme():
     texts = [text.replace("lost card", "unassigned") for text in TEXTS]
     for namer in None, lambda words, texts: "No Theme":
-        model = theme_model(namer=namer).fit(texts)
+        model = theme_model(cleaner=None, namer=namer).fit(texts)
         names = label_documents(model, texts)["name"]
-        again = ThemeModel.from_labels(texts, names, encoder=Summing())
+        again = ThemeModel.from_labels(texts, names, cleaner=None, encoder=Summing())
         assert adjusted_rand_score(model.labels_, again.labels_) == 1
         assert again.labels_.min() == 0
 

@@ -25,7 +25,7 @@ function columnField(column) {
 const FIELDS = [
   ["Row", (row) => documents.position[row]],
   ["Theme", (row) => escapeCell(getTheme(row).id)],
-  // Export blank documents under the name for no theme, since "Blank" would look like a theme.
+  // Export blank documents under the name for no theme, since their own would look like a theme.
   ["Theme name", (row) => escapeCell((getTheme(row).isBlank ? noTheme : getTheme(row)).name)],
   parents.length > 0 && ["Parent", (row) => escapeCell(parents[getTheme(row).parent]?.name ?? "")],
   [strengthName, (row) => documents.strength[row]],

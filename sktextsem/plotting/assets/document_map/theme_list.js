@@ -49,7 +49,7 @@ function groupRow(group, { sizeOf, shareOf, largest, isNarrowed, total }, ...aft
   const size = sizeOf(group);
   const key = `${group.level} ${group.key}`;
   const share = group.isBlank
-    ? "Shares leave blank documents out"
+    ? "Shares leave these documents out"
     : `${percent(shareOf(group))} of ${whole(total)}`;
   const box = element("input", {
     type: "checkbox",
