@@ -2,13 +2,13 @@
 
 On Banking77's test part, a name is right if the category whose own name is nearest to
 it, by the encoder, is the theme's most frequent one. `--scale` times a million texts
-instead, and `--ablate` turns off each fitted constant in turn, on five corpora.
+instead, and `--ablate` turns off each rule in turn, on five corpora.
 """
 
 import argparse
 import pickle
 import re
-from functools import partial
+from contextlib import nullcontext
 from unittest import mock
 
 import numpy as np
@@ -18,31 +18,46 @@ from _measure import peak_megabytes, print_table, timed
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.preprocessing import normalize
 
-from sktextsem import PretrainedEncoder, ThemeModel, datasets
-from sktextsem._naming import _scoring, extract_phrases, name_parents, name_themes
+from sktextsem import PretrainedEncoder, ThemeModel, WordCounter, datasets
+from sktextsem._naming import (
+    LabelledTexts,
+    _choosing,
+    _phrases,
+    _scoring,
+    _shortlist,
+    extract_phrases,
+    name_hierarchy,
+    name_parents,
+    name_themes,
+)
 
 ABLATION_CORPORA = "banking77", "stackoverflow", "ag_news", "dbpedia", "bbc"
-# Each constant, with the value that turns it off.
-THEME_ABLATIONS = {
-    "_LENGTH_EXPONENTS": (1, 1),
-    "_EVENNESS_WEIGHT": 0,
-    "_COMMON_WORD_PENALTY": 0,
-    "_USAGE_WEIGHTS": (0, 0),
-    "_COMPLETENESS_WEIGHT": 0,
-    "_TEXT_LENGTHS": (1e6, 1e7),  # every text counts as short
-    "_CONFUSION_WEIGHT": 0,
-    "_SIZE_PRIORITY": 0,
-}
-PARENT_ABLATIONS = {
-    "_EXTRA_PHRASE_PENALTY": 0,
-    "_COVERAGE_LENGTH_EXPONENT": 0,
-    "_COVERAGE_FLUENCY_WEIGHT": 0,
-    "_MAX_JOINED": 1,
-}
 
 
-def plain(text):
-    return " ".join(["", *re.findall(r"\w+", text.lower()), ""])
+def set_level(level, **values):
+    return _choosing, level, getattr(_choosing, level)._replace(**values)
+
+
+# Each rule, with the module, the constant and the value that turn it off.
+ABLATIONS = {
+    "relevance": (_scoring, "_RELEVANCE_WEIGHTS", (0, 0)),
+    "cohesion": (_scoring, "_COHESION_WEIGHT", 0),
+    "completeness": (_scoring, "_COMPLETENESS_WEIGHT", 0),
+    "similarity": (_scoring, "_SIMILARITY_WEIGHT", 0),
+    "identification": (_scoring, "_IDENTIFICATION_WEIGHTS", (0, 0)),
+    "the texts' length": (_scoring, "_SHORT_TEXT", np.inf),
+    "the background": (_scoring, "_BACKGROUND_QUANTILE", 0),
+    "incidental words": (_shortlist, "_MIN_WEIGHT", 0),
+    "lone modifiers": (_phrases, "_LONE_MODIFIER", 1),
+    "the minimum share": (_choosing, "_MIN_SHARE", 0),
+    "qualifiers": (_choosing, "_QUALIFIER_PENALTY", 100),
+    "themes: truth": set_level("_THEMES", truth_weight=0),
+    "themes: subjects": set_level("_THEMES", subject_bonus=0),
+    "themes: joining": set_level("_THEMES", max_phrases=1),
+    "parents: truth": set_level("_PARENTS", truth_weight=0),
+    "parents: subjects": set_level("_PARENTS", subject_bonus=0),
+    "parents: joining": set_level("_PARENTS", max_phrases=1),
+}
 
 
 def distinctive_ngrams(texts, labels, ids):
@@ -64,14 +79,10 @@ def quality(subset, memory, show):
     labels, table = model.labels_, model.themes_
     ids = table.index.tolist()
     most_frequent = [np.bincount(y[labels == theme]).argmax() for theme in ids]
-    own_texts = [
-        "|".join(plain(texts[row]) for row in np.flatnonzero(labels == theme))
-        for theme in ids
-    ]
     titles = [name.replace("_", " ") for name in corpus.target_names]
     categories = normalize(encoder.fit_transform(titles))
 
-    unaided = name_themes(extract_phrases(texts, labels), labels, ids)
+    unaided = name_themes(LabelledTexts(extract_phrases(texts, labels), labels), ids)
     methods = {
         "ThemeModel": table["name"],
         "Without the encoder": unaided.values(),
@@ -82,31 +93,37 @@ def quality(subset, memory, show):
     for method, names in methods.items():
         names = list(names)
         nearest = (encoder.transform(names) @ categories.T).argmax(axis=1)
-        written = [plain(name) in own for name, own in zip(names, own_texts)]
         rows.append(
             {
                 "names": method,
                 "right %": 100 * np.mean(nearest == most_frequent),
-                "in the theme's texts %": 100 * np.mean(written),
                 "distinct": len(set(names)),
                 "words": np.mean([len(name.split()) for name in names]),
             }
         )
     print_table(f"Banking77, {subset} part: {len(ids)} themes", rows)
+    features = normalize(encoder.transform(texts))
+    centroids = np.array([features[labels == theme].mean(axis=0) for theme in ids])
+    ceiling = np.mean((centroids @ categories.T).argmax(axis=1) == most_frequent)
+    print(f"The themes' own centroids, in place of names, are {ceiling:.0%} right.")
     if show:
         for parent, themes in table.groupby("parent"):
             print(f"{model.parents_['name'][parent]}: {' | '.join(themes['name'])}")
 
 
 def ablate_corpus(corpus, memory):
-    """Yield a record of each name, with each constant off and with none off."""
+    """Yield a record of each name, with each rule off and with none off."""
     data = CORPORA[corpus]()
     model = ThemeModel(encoder=PretrainedEncoder(memory=memory), random_state=0)
     labels, parent_of = model.fit(data.data).labels_, model.themes_["parent"]
     features = normalize(model.encoder_.transform(data.data))
-    phrases, ids = extract_phrases(data.data, labels), parent_of.index
+    ids, parents = parent_of.index, model.parents_.index
     centroids = normalize([features[labels == theme].mean(axis=0) for theme in ids])
     categories = [np.bincount(data.target[labels == theme]).argmax() for theme in ids]
+    titles = [re.sub("_|(?<=[a-z])(?=[A-Z])", " ", name) for name in data.target_names]
+    counter = WordCounter(stemmer="english", min_length=1).fit(data.data)
+    has_word = counter.transform(data.data) > 0
+    word_shares = np.array([has_word[labels == theme].mean(axis=0).A1 for theme in ids])
     vectors = {}
 
     def encode(strings):
@@ -114,56 +131,53 @@ def ablate_corpus(corpus, memory):
             vectors.update(zip(new, normalize(model.encoder_.transform(new))))
         return np.array([vectors[string] for string in strings])
 
-    titles = [re.sub("_|(?<=[a-z])(?=[A-Z])", " ", name) for name in data.target_names]
-
-    def score_themes(**options):
-        names = list(name_themes(phrases, labels, ids, **options).values())
+    def score_themes(names):
         right = (encode(names) @ encode(titles).T).argmax(axis=1) == categories
         matched = (encode(names) @ centroids.T).argmax(axis=1) == np.arange(len(ids))
-        return pd.DataFrame({"name": names, "right": right, "matched": matched})
+        words = counter.transform(names).toarray() > 0
+        rarest = np.min(word_shares, axis=1, where=words, initial=1)
+        return pd.DataFrame(
+            {"name": names, "right": right, "matched": matched, "rarest word": rarest}
+        )
 
-    def score_parents(**options):
-        parents = np.unique(parent_of)
-        names = name_parents(phrases, labels, dict(parent_of), parents, **options)
-        names = list(names.values())
+    def score_parents(names):
         nearest = parents[(centroids @ encode(names).T).argmax(axis=1)]
         matched = (parent_of == nearest).groupby(parent_of).mean()
-        return pd.DataFrame({"name": names, "matched": matched.to_numpy()})
+        frame = pd.DataFrame({"name": names, "matched": matched.to_numpy()})
+        return frame[parent_of.groupby(parent_of).size().to_numpy() > 1]
 
-    for level, score, ablations in [
-        ("Themes", partial(score_themes, features=features), THEME_ABLATIONS),
-        ("Parents", partial(score_parents, features=features), PARENT_ABLATIONS),
-    ]:
-        for mode, encoder in [("with", encode), ("without", None)]:
-            case = {"level": f"{level}, {mode} the encoder", "corpus": corpus}
-            yield score(encode=encoder).assign(off="none", **case)
-            for constant, value in ablations.items():
-                with mock.patch.object(_scoring, constant, value):
-                    yield score(encode=encoder).assign(off=constant, **case)
+    usual = extract_phrases(data.data, labels)
+    for rule, patch in {"none": None, **ABLATIONS}.items():
+        with mock.patch.object(*patch) if patch else nullcontext():
+            must_extract = patch and patch[0] is _phrases
+            phrases = extract_phrases(data.data, labels) if must_extract else usual
+            texts = LabelledTexts(phrases, labels, None, features, encode)
+            names = name_hierarchy(texts, dict(parent_of), ids, parents, {}, {})
+        yield score_themes(list(names[0].values())).assign(off=rule, level="Themes")
+        yield score_parents(list(names[1].values())).assign(off=rule, level="Parents")
 
 
 def ablate(memory, show):
-    """Print the paired differences that turning off each constant makes."""
+    """Print the paired differences that turning off each rule makes."""
     parts = (ablate_corpus(corpus, memory) for corpus in ABLATION_CORPORA)
     records = pd.concat([frame for part in parts for frame in part])
     for level, frame in records.groupby("level", sort=False):
         frame, rows = frame.dropna(axis=1), []
         base = frame[frame["off"] == "none"]
-        for constant, ablated in frame.groupby("off", sort=False):
-            row = {"turned off": constant}
-            for measure in frame.columns.intersection(["right", "matched"]):
+        for rule, ablated in frame.groupby("off", sort=False):
+            row = {"turned off": rule}
+            for measure in frame.columns.drop(["name", "off", "level"]):
                 values = 100 * ablated[measure].to_numpy(float)
-                if constant != "none":
+                if rule != "none":
                     values -= 100 * base[measure].to_numpy(float)
                 error = values.std() / np.sqrt(len(values))
                 row[f"{measure} %"] = f"{values.mean():.1f} ± {error:.1f}"
             changes = [(a, b) for a, b in zip(base["name"], ablated["name"]) if a != b]
             row["changed %"] = round(100 * len(changes) / len(base))
-            row["words"] = round(ablated["name"].str.split().str.len().mean(), 1)
             rows.append(row)
             if show and changes:
-                shown = changes[:: len(changes) // 20 + 1]
-                print(f"{constant}:", " | ".join(f"{a} > {b}" for a, b in shown))
+                shown = changes[:: len(changes) // 12 + 1]
+                print(f"{rule}:", " | ".join(f"{a} > {b}" for a, b in shown))
         print_table(f"{level}: {len(base):,} names", rows)
 
 
@@ -176,8 +190,9 @@ def scale(n_texts, n_themes):
     labels, parent_of = first % n_themes, {i: i % 30 for i in range(n_themes)}
     before = peak_megabytes()
     reading, phrases = timed(lambda: extract_phrases(texts, labels))
-    themes, _ = timed(lambda: name_themes(phrases, labels, range(n_themes)))
-    parents, _ = timed(lambda: name_parents(phrases, labels, parent_of, range(30)))
+    labelled = LabelledTexts(phrases, labels)
+    themes, _ = timed(lambda: name_themes(labelled, range(n_themes)))
+    parents, _ = timed(lambda: name_parents(labelled, parent_of, range(30)))
     row = {
         "reading s": reading,
         "themes s": themes,

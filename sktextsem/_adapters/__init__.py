@@ -22,14 +22,9 @@ Every table, score and page then accepts the model.
 """
 
 from sktextsem._adapters._base import Adapter, WordWeights
+from sktextsem._adapters._default_names import N_NAMING_WORDS, with_default_names
 from sktextsem._adapters._families import ModelOrMatrix, get_adapter
-from sktextsem._adapters._names import (
-    N_NAMING_WORDS,
-    GivenNames,
-    check_names,
-    names_by_id,
-    with_default_names,
-)
+from sktextsem._adapters._given_names import GivenNames, check_names, names_by_id
 from sktextsem._adapters._public_words import PublicWords
 from sktextsem._adapters._reading import read_themes
 from sktextsem._adapters._record import LEVELS, Names, Themes

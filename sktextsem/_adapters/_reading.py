@@ -9,7 +9,7 @@ from sklearn.base import BaseEstimator
 from sktextsem._adapters._assignment import assign_labels
 from sktextsem._adapters._base import Adapter, Parents, WordWeights
 from sktextsem._adapters._families import get_adapter
-from sktextsem._adapters._names import GivenNames, check_names
+from sktextsem._adapters._given_names import GivenNames, check_names
 from sktextsem._adapters._record import LEVELS, Themes
 from sktextsem._adapters._steps import find_labeller
 from sktextsem._core.columns import pandas_index

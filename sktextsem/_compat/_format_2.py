@@ -89,6 +89,8 @@ def _theme_model(state: dict[str, Any]) -> None:
     state.update(cleaner=None, cleaner_=None)
     pile, sorting = state.pop("_pile"), state.pop("_sorting")
     labels, phrases = sorting["labels"], _rename_phrase_keys(state.pop("_phrases"))
+    was_read = phrases["occurrences"].getnnz(axis=1) > 0
+    phrases["text_hashes"] = phrases["text_hashes"] * was_read
     state["_state"] = {
         "corpus": {
             "document_rows": pile["rows"],

@@ -1,32 +1,32 @@
-"""Naming each theme with a phrase that occurs in its texts.
+"""Naming themes and parents with phrases from their texts.
 
-1. **Extract** (`_phrases`). `extract_phrases` finds the n-grams that are well-formed
-   (`_tokenizer`, `_grammar`) and that several texts contain. A model stores the result
-   in place of the texts, so it can also name the themes that later edits create.
-2. **Score** (`_scoring`). A phrase scores well if its words are distinctive of the
-   theme, and it is complete and often used. If there is an encoder, the best phrases
-   are rescored by their similarity to the theme's centroid.
-3. **Choose** (`_names`). Themes take their best phrases greedily, so that no two
-   themes get the same name.
+1. **Extract** (`_phrases`). `extract_phrases` finds the phrases that are grammatical
+   (`_tokenizer`, `_grammar`), name no person (`_people`), and occur in several texts. A
+   model stores them in place of the texts, so it can name the themes of later edits.
+2. **Shortlist** (`_sample`, `_shortlist`). From a sample of each theme's texts, keep
+   the phrases whose words are distinctive of the theme.
+3. **Score** (`_scoring`). A name should tell its theme from the others, be true of most
+   of its documents, and be a phrase that people use.
+4. **Choose** (`_choosing`, `_uniqueness`). Parents and then themes take their best
+   names greedily, so that no two get the same.
 
-`name_themes` runs stages 2 and 3 on the result of stage 1; start reading there.
-`name_parents` does the same for groups of themes. `distinctive_words` lists a theme's
-keywords, with the word score that stage 2 uses.
+`name_hierarchy` runs stages 2 to 4 on the result of stage 1; start reading there.
+`distinctive_words` lists a theme's keywords, with the word score that stage 2 uses.
 """
 
+from sktextsem._naming._choosing import name_hierarchy, name_parents, name_themes
 from sktextsem._naming._distinctive import distinctive_scores, distinctive_words
-from sktextsem._naming._names import (
+from sktextsem._naming._phrases import MAX_WORDS, Phrases, extract_phrases
+from sktextsem._naming._sample import ROWS_PER_THEME, Encode, LabelledTexts
+from sktextsem._naming._uniqueness import (
     NO_THEME,
     RESERVED_NAMES,
     UNASSIGNED,
+    UsedNames,
     find_duplicate_name,
     is_reserved,
     name_key,
-    name_parents,
-    name_themes,
 )
-from sktextsem._naming._phrases import MAX_WORDS, Phrases, extract_phrases
-from sktextsem._naming._scoring import ROWS_PER_THEME, Encode
 
 __all__ = [
     "MAX_WORDS",
@@ -35,12 +35,15 @@ __all__ = [
     "ROWS_PER_THEME",
     "UNASSIGNED",
     "Encode",
+    "LabelledTexts",
     "Phrases",
+    "UsedNames",
     "distinctive_scores",
     "distinctive_words",
     "extract_phrases",
     "find_duplicate_name",
     "is_reserved",
+    "name_hierarchy",
     "name_key",
     "name_parents",
     "name_themes",

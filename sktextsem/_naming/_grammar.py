@@ -1,85 +1,106 @@
-"""Where in a name each token may stand.
+"""The classes of words, and the sequences of classes that make a grammatical name.
 
-Word lists take the place of a part-of-speech tagger. English and Chinese have their own
-lists here, as the stop words of `sktextsem.text` do not separate words that may be
-inside a name ("of") from those that may not ("please"). Other languages use their stop
-words. Any word that is not listed is treated as a noun.
+This is a small rule-based part-of-speech tagger, followed by a regular expression over
+its tags, in the manner of Justeson and Katz (1995). English words are tagged by the
+lists in ``english.txt``, by their endings and by their neighbours. In other languages,
+stop words are links, and every other word is taken for a noun.
 """
 
+import re
 import unicodedata
 from collections.abc import Collection, Sequence
 from functools import cache
+from importlib.resources import files
+
+import numpy as np
 
 from sktextsem.text import available_languages, detect_languages, word_lists
 
-# A token's role is a set of these flags. Punctuation, numbers and "I" have none.
-CAN_BE_INSIDE = 1  # may be part of a name
-CAN_START = 2  # may come first
-CAN_END = 4  # may come last
-IS_CONTENT = 8  # is not a function word, so its stem is weighted
-BINDS_LEFT = 16  # a phrase that ends just before it is incomplete
-BINDS_RIGHT = 32  # a phrase that starts just after it is incomplete
-CAN_STAND_ALONE = 64  # can be a name by itself; every name has such a word
-IS_NEGATION = 128
+# Each class of word has a one-character tag. Content words have capitals.
+_TAGS = {
+    "noun": "N",
+    "general noun": "W",  # says nothing alone: "issue", "method"
+    "adjective": "A",
+    "adverb": "L",
+    "verb": "V",
+    "inflected verb": "S",
+    "participle": "E",
+    "gerund": "G",
+    "particle": "R",
+    "question": "Q",  # "how long"
+    "negation": "X",
+    "negated modal": "K",  # "can't"
+    "final negation": "Z",  # may end a phrase: "funktioniert nicht"
+    "preposition": "p",
+    "conjunction": "c",
+    "modal": "m",
+    "copula": "i",  # an auxiliary before an adjective: "rate is wrong"
+    "link": "l",  # a stop word of another language
+    "determiner": "d",
+    "auxiliary": "x",
+    "filler": "f",  # "really", "still", and numbers
+    "subject": "s",  # is followed by a verb
+    "object": "o",  # completes a verb: "it", "that"
+    "outside": ".",  # is never in a name: punctuation, "because", a person
+}
+NOUN, OUTSIDE = ord("N"), ord(".")
+CONTENT = "NWALVSEGRQXKZ"
+NEGATIONS = "XKZ"
+#: No name has one of these.
+BARRIERS = "so."
+#: A name leaves these out, as a headline does: "my card was stolen" is "card stolen".
+OMITTED = "dxf"
 
-_CONTINUATION = CAN_BE_INSIDE | BINDS_LEFT
-_PARTICLE = CAN_BE_INSIDE | CAN_END | IS_CONTENT | BINDS_LEFT
-_NEGATION = CAN_BE_INSIDE | CAN_START | IS_CONTENT | BINDS_RIGHT | IS_NEGATION
-_INNER_NEGATION = _NEGATION & ~CAN_START
-_NEEDS_OBJECT = CAN_BE_INSIDE | CAN_START | IS_CONTENT | BINDS_LEFT | BINDS_RIGHT
-ORDINARY_WORD = _NEEDS_OBJECT | CAN_END | CAN_STAND_ALONE
+# The forms that a name may have, each with an example. The patterns apply to tags from
+# which the fillers have been removed.
+_NOUN_PHRASE = r"(?:L?[AE](?:cA)?|[NG]R?|W)*(?:[NG]R?|W)"
+_OBJECT = rf"d{{0,2}}(?!W$){_NOUN_PHRASE}"
+_COMPLEMENT = rf"(?:p{_OBJECT})"
+_VERB_PHRASE = rf"L?[VSEG]R?(?:{_OBJECT}R?)?{_COMPLEMENT}?"
+_PREDICATE = rf"(?:x*X?x*L?[EG]|x?X?S|(?:K|mX)x?[VEG])R?(?:L|L?A|{_OBJECT})?"
+_FORMS = {
+    "fee for a transfer": rf"X?{_NOUN_PHRASE}{_COMPLEMENT}?",
+    "Visa and Mastercard": rf"{_NOUN_PHRASE}c{_OBJECT}(?<=N)",
+    "can't verify my identity": rf"(?:K|X(?=G)|(?=L?[VEG].)){_VERB_PHRASE}",
+    "card has not arrived": rf"{_NOUN_PHRASE}{_PREDICATE}{_COMPLEMENT}?",
+    "rate is wrong": rf"{_NOUN_PHRASE}(?:i|i?X)L?A",
+    "deposit is not in my account": rf"{_NOUN_PHRASE}x?X{_COMPLEMENT}",
+    "runs large, soft and warm, closed": r"[SX]?L?A(?:cA)?|[VSE]L|X?E",
+    "how long do transfers take": rf"Q(?:{_NOUN_PHRASE}|m{_OBJECT}V)",
+    "Karte funktioniert nicht": r"[XZ]?N[NR]*(?:(?:l{1,2}|l?[XZ]l?)N[NR]*)*Z?",
+}
+_NAME = re.compile("|".join(_FORMS.values()))
+_ADJECTIVE_CLAUSE = re.compile(r"^(.+) (?:is|are|was|were) (\w+)$")
+
+# The last word of a name must not be followed by these, or the name is cut short.
+_CONTINUES_NOUN = "NWGRdZ"
+_CONTINUES_VERB = "NWGRdAELpos"
 
 #: A pattern for the pairs of words that are read as one token.
 TWO_WORD_TOKENS = (
     "how (?:long|many|much|old|often)|(?:log|logg|sign)(?:ed|ing)? in|at least"
 )
-
-# The words that have each role. An underscore stands for a space.
-_ENGLISH = {
-    0: """i he she we they myself yourself himself herself itself ourselves themselves
-        mine yours ours theirs i'm i've i'd i'll you're you've you'd you'll he's he'd
-        he'll she's she'd she'll it's it'd it'll we're we've we'd we'll they're they've
-        they'd they'll that's there's here's what's where's who's how's let's im ive u
-        ur who whom whose which what when where why how whether whatever whenever
-        wherever whoever however there here but because if unless although though while
-        whereas so then than thus hence therefore moreover furthermore also very really
-        quite rather just only even ever else etc please pls plz thanks thank hi hello
-        hey dear ok okay yes sorry regards sincerely maybe perhaps actually such since
-        until now yet again already either neither nor both said says say mr mrs ms e.g
-        i.e rt today yesterday tomorrow monday tuesday wednesday thursday friday
-        saturday sunday at_least s t amp quot nbsp lt gt""",
-    BINDS_LEFT: """me you him it us them this that these those someone anyone everyone
-        somebody anybody everybody nobody something anything everything nothing
-        somewhere anywhere""",
-    CAN_BE_INSIDE: """to for in on at by with from into onto about as and or via per vs
-        versus between among against across after before during within over under upon
-        toward towards unlike around along is are was were am has have had having do
-        does did doing will would can could should shall may might must still too more
-        most less much many few several other same own one two three four five six seven
-        eight nine ten hundred thousand million billion use used using want wants wanted
-        need needs needed know tell try tried trying like think wondering able possible
-        certain specific particular various different way propose proposed""",
-    _CONTINUATION: """of a an the my your his her its our their some any each every
-        another all be been being""",
-    _PARTICLE: "up out off down back through away twice",
-    _NEEDS_OBJECT: """get gets getting got make makes making give gives gave ask asks
-        asked new how_long how_many how_much how_old how_often""",
-    _NEGATION: """not no never without cannot can't won't don't doesn't didn't cant wont
-        dont doesnt didnt""",
-    # A name that started with one of these would be part of a question:
-    # "isn't my refund showing".
-    _INNER_NEGATION: """isn't aren't wasn't weren't hasn't haven't hadn't couldn't
-        wouldn't shouldn't isnt wasnt hasnt havent""",
+_ENGLISH_ENDINGS = {
+    "adverb": re.compile(r"[a-z]{3,}ly"),
+    "participle": re.compile(r"[a-z]+[a-df-z]ed"),
+    "gerund": re.compile(r"[a-z]*[aeiouy][a-z]*ing"),
+    "adjective": re.compile(r"[a-z]{2,}(?:ful|less|ous|ical|[ai]ble|[^e]ese)"),
 }
-_CHINESE = {
-    0: "我 你 您 她 吗 嗎 呢 啊 吧 呀 么 麼 怎 这 這 那",
-    CAN_BE_INSIDE: "的 了 是 和 与 與 把 被 们 們 个 個",
-    _NEGATION: "不 没 沒 未",
+# Words of other languages that their stop words lack or do not tell apart.
+_OTHER_WORDS = {
+    "outside": """我 你 您 她 吗 嗎 呢 啊 吧 呀 么 麼 怎 这 這 那
+        bitte danke hallo grüße geehrte geehrter herr frau hola gracias saludos señor
+        señora bonjour merci cordialement monsieur madame ciao grazie obrigado obrigada
+        olá bedankt groeten merhaba lütfen спасибо пожалуйста здравствуйте""",
+    "link": "的 了 是 和 与 與 把 被 们 們 个 個",
+    "negation": "不 没 沒 未",
 }
 # How the Unicode names of characters begin, in scripts without spaces between words.
 _UNSPACED_SCRIPTS = "CJK IDEOGRAPHIC HIRAGANA KATAKANA THAI LAO KHMER MYANMAR"
-# A longer token is taken for an identifier, and is never part of a name.
-_MAX_WORD_CHARACTERS = 30
+# A longer token is taken for an identifier. The longest German compounds in use have
+# about 40 letters.
+_MAX_WORD_CHARACTERS = 45
+_NUMBER = re.compile(r"\d[\d.]*(?:st|nd|rd|th|am|pm)?")
 
 
 @cache
@@ -95,41 +116,103 @@ def listed_languages(texts: Sequence[str]) -> list[str]:
     return found or ["english"]
 
 
-def find_roles(words: Collection[str], languages: list[str]) -> list[int]:
-    """Find the role of each lower-case token. The first language that lists it wins."""
-    listed = _index_by_word(_CHINESE)
-    for language in reversed(languages):
-        listed |= _listed_roles(language)
-    return [listed[word] if word in listed else _guess_role(word) for word in words]
+@cache
+def read_sections(file_name: str) -> dict[str, list[str]]:
+    """Read a list of words that is divided by headings such as ``[verb]``."""
+    text = (files(__package__) / file_name).read_text(encoding="utf-8")
+    sections = re.findall(r"\[(.+)\]([^[]*)", re.sub("#.*", "", text))
+    return {name: words.split() for name, words in sections}
+
+
+def has_tag(tags: np.ndarray, wanted: str) -> np.ndarray:
+    """Mark the tags, which are character codes, that are among the `wanted`."""
+    is_wanted = np.zeros(128, bool)
+    is_wanted[list(wanted.encode())] = True
+    return is_wanted[tags]
+
+
+def tag_words(words: Collection[str], language: str) -> np.ndarray:
+    """Tag lower-case words of a language, without regard to their neighbours."""
+    listed = _listed_classes(language)
+    classes = (listed.get(word) or _guess_class(word, language) for word in words)
+    return np.fromiter((ord(_TAGS[name]) for name in classes), np.uint8)
+
+
+def retag_in_context(tags: np.ndarray) -> None:
+    """Correct a sequence of English tags by their neighbours, in place."""
+    positions = np.flatnonzero(~has_tag(tags, "f"))
+    kept = tags[positions]
+    second_before, before, after = (np.roll(kept, shift) for shift in (2, 1, -1))
+    # A noun is really a verb in "I order", "won't work" and "to order a card".
+    is_verb = has_tag(before, "sK") | (has_tag(before, "p.") & has_tag(after, "d"))
+    is_verb |= has_tag(before, "m") & has_tag(second_before, "sN")
+    is_verb |= has_tag(before, "X") & has_tag(second_before, "m")
+    tags[positions[is_verb & has_tag(kept, "N")]] = ord("V")
+    # In "is trading" the gerund is a verb, and could not end a noun phrase.
+    tags[positions[has_tag(before, "x") & has_tag(kept, "G")]] = ord("E")
+    described = np.where(has_tag(after, "XL"), np.roll(kept, -2), after)
+    tags[positions[has_tag(kept, "x") & has_tag(described, "A")]] = ord("i")
+
+
+def is_name(tags: str) -> bool:
+    """Check whether a sequence of tags is a grammatical name."""
+    if "f" in (tags[0], tags[-1]) or not set(tags) - set("WQXKRdxfpcmi"):
+        return False
+    return bool(_NAME.fullmatch(tags.replace("f", "")))
+
+
+def to_noun_phrase(name: str) -> str:
+    """Turn a name such as "transfer is pending" into "pending transfer"."""
+    return _ADJECTIVE_CLAUSE.sub(r"\2 \1", name)
+
+
+def is_cut_short(tags: np.ndarray, stops: np.ndarray) -> np.ndarray:
+    """Mark the phrases that the token at their stop would continue."""
+    following = tags[stops]
+    # A date does not complete a verb, as in "shipped on 3 March".
+    is_date = has_tag(following, "p") & has_tag(tags.take(stops + 1, mode="clip"), "f")
+    return np.where(
+        has_tag(tags[stops - 1], "VSE"),
+        has_tag(following, _CONTINUES_VERB) & ~is_date,
+        has_tag(following, _CONTINUES_NOUN),
+    )
 
 
 @cache
-def _listed_roles(language: str) -> dict[str, int]:
+def _listed_classes(language: str) -> dict[str, str]:
+    """Return the class of each word that is listed for a language."""
+    classes = {w: name for name, words in _OTHER_WORDS.items() for w in words.split()}
     if language == "english":
-        return _index_by_word(_ENGLISH)
+        sections = read_sections("english.txt")
+        for name, words in sections.items():
+            for word in words:
+                classes.setdefault(word.replace("_", " "), name)
+        for verb in sections["verb"]:
+            third_person = re.sub("(?<=[^aeou])y$", "ie", verb) + "s"
+            classes.setdefault(
+                re.sub("(?<=[cs]h)s$", "es", third_person), "inflected verb"
+            )
+        return classes
     lists = word_lists(language)
     # Scripts without spaces are split into characters, which their lists do not match.
-    roles = {w: CAN_BE_INSIDE for w in lists["stop"] if not unspaced_script(w[0])}
+    stop_words = {w: "link" for w in lists["stop"] if not unspaced_script(w[0])}
     for word in lists["negations"]:
-        can_end = word in lists.get("closes", ())  # as in "funktioniert nicht"
-        roles[word] = _NEGATION | CAN_END | BINDS_LEFT if can_end else _NEGATION
-    return roles
+        can_end = word in lists.get("closes", ())
+        stop_words[word] = "final negation" if can_end else "negation"
+    return stop_words | classes
 
 
-def _index_by_word(lists: dict[int, str]) -> dict[str, int]:
-    return {
-        word.replace("_", " "): role for role in lists for word in lists[role].split()
-    }
-
-
-def _guess_role(word: str) -> int:
-    """Guess the role of a token that no list has, from its characters."""
+def _guess_class(word: str, language: str) -> str:
+    """Guess the class of a token that no list has, from its characters."""
+    if _NUMBER.fullmatch(word):
+        return "filler"
     n_letters = sum(map(str.isalpha, word))
     is_code = sum(map(str.isdigit, word)) > max(n_letters, 2)
     is_address = "@" in word or "/" in word or word.startswith("www.")
     if not n_letters or is_code or is_address or len(word) > _MAX_WORD_CHARACTERS:
-        return 0
+        return "outside"
     if unspaced_script(word[-1]) == "HIRAGANA":
         # One kana is a function word; several are usually the ending of a verb.
-        return CAN_BE_INSIDE if len(word) == 1 else _PARTICLE
-    return ORDINARY_WORD
+        return "link" if len(word) == 1 else "particle"
+    endings = _ENGLISH_ENDINGS if language == "english" else {}
+    return next((name for name in endings if endings[name].fullmatch(word)), "noun")

@@ -1,13 +1,17 @@
-"""Extracting the phrases that could name a theme: well-formed, frequent n-grams.
+"""Extracting the phrases that could name a theme.
 
-A phrase can be a single word. It is kept only if several distinct texts contain it, so
+A phrase is a grammatical n-gram, or a single word, without its articles, auxiliaries
+and numbers. It is kept only if several distinct texts have each of its words, and
+several have its content words close together, in any order and form. So "transfer was
+declined", "declined transfers" and "declined my bank transfer" support one another, and
 the result can be stored without disclosing any one text; see `_core.privacy`.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple, TypedDict
 
 import numpy as np
+import pandas as pd
 import scipy.sparse as sp
 
 from sktextsem._core.hashing import digest_rows, group_duplicates
@@ -18,23 +22,32 @@ from sktextsem._core.privacy import (
     no_rare_terms,
     track_rare_terms,
 )
-from sktextsem._core.sampling import stratified_rows
 from sktextsem._naming._grammar import (
-    BINDS_LEFT,
-    BINDS_RIGHT,
-    CAN_BE_INSIDE,
-    CAN_END,
-    CAN_STAND_ALONE,
-    CAN_START,
-    IS_CONTENT,
+    BARRIERS,
+    CONTENT,
+    NEGATIONS,
+    OMITTED,
+    has_tag,
+    is_cut_short,
+    is_name,
+    listed_languages,
+    to_noun_phrase,
 )
-from sktextsem._naming._tokenizer import UNITS_PER_WORD, Tokens, join_tokens, tokenize
+from sktextsem._naming._tokenizer import (
+    UNITS_PER_WORD,
+    Tokens,
+    fold,
+    join_tokens,
+    tokenize,
+)
 
 #: The most words in a name.
 MAX_WORDS = 6
-# The most words in a phrase that could each be a name alone, such as nouns.
-_MAX_STANDALONE_WORDS = 4
-# Only the start of a long text is read, as an encoder reads little more than this.
+# The most content words in a phrase, and the most words that it is made from.
+_MAX_CONTENT_WORDS, _MAX_SPAN_WORDS = 4, 7
+# The completeness of an adjective or participle alone, such as "expensive" or "died".
+_LONE_MODIFIER = 0.03
+# Only the start of a long text is read, which nearly always states its subject.
 _MAX_CHARACTERS = 2_000
 # One call reads at most this many characters, which bounds its time and memory. It
 # always reads `_MIN_ROWS` texts of each label.
@@ -56,8 +69,8 @@ class Phrases(TypedDict):
     phrase_hashes: np.ndarray  # ignore case and hyphens
     completeness: np.ndarray  # from 0 for a fragment to 1; see `_completeness`
     # For each text.
-    occurrences: sp.csr_matrix  # texts by phrases; empty for a text that was not read
-    text_hashes: np.ndarray  # make a sample independent of the order of the texts
+    occurrences: sp.csr_matrix  # texts by phrases
+    text_hashes: np.ndarray  # order the texts for sampling; 0 if it was not read
     # For reading later batches.
     rare_terms: np.ndarray  # n-grams that are still too rare; see `track_rare_terms`
     languages: list[str]
@@ -65,12 +78,23 @@ class Phrases(TypedDict):
 
 
 class _Spans(NamedTuple):
-    """Every occurrence of a well-formed n-gram, for one `n`."""
+    """Occurrences of phrases in the `Tokens`."""
 
-    n: int
-    starts: np.ndarray  # positions in `Tokens`
-    hashes: np.ndarray  # ignore case and hyphens
-    exact_hashes: np.ndarray  # of the exact spelling
+    starts: np.ndarray
+    stops: np.ndarray
+    hashes: np.ndarray  # of the words that are not omitted, ignoring case and hyphens
+    is_name: np.ndarray  # false for a content word that cannot be a name alone
+
+    def take(self, selection: np.ndarray) -> "_Spans":
+        return _Spans(*(field[selection] for field in self))
+
+
+class _Uses(NamedTuple):
+    """Occurrences of words, or of phrases in any wording."""
+
+    keys: np.ndarray
+    texts: np.ndarray
+    has_number: np.ndarray
 
 
 class _NGrams(NamedTuple):
@@ -86,7 +110,10 @@ class _NGrams(NamedTuple):
 
 
 def extract_phrases(
-    texts: Sequence[str], labels: np.ndarray, earlier: Phrases | None = None
+    texts: Sequence[str],
+    labels: np.ndarray,
+    copies: np.ndarray | None = None,
+    earlier: Phrases | None = None,
 ) -> Phrases:
     """Find the phrases of `texts`, and which texts contain each.
 
@@ -95,32 +122,54 @@ def extract_phrases(
     texts : the texts.
     labels : the theme of each text. If there is too much to read, an equal number of
         texts is sampled from each theme.
+    copies : the number of documents that each text stands for; by default one.
     earlier : the result for earlier batches, which is not modified. The new texts and
         phrases are numbered after its own.
     """
     if earlier is None:
         earlier = _no_phrases()
     text_hashes = digest_rows(texts)
-    rows = _sample_rows(texts, labels, text_hashes)
+    copies = np.ones(len(texts)) if copies is None else copies
+    rows, _ = sample_rows(labels, text_hashes, copies, _rows_per_label(texts, labels))
     sampled = [_truncate(texts[row]) for row in rows]
-    tokens = tokenize(sampled, earlier["languages"], earlier["stemmer"])
-    spans = list(_find_spans(tokens))
+    languages = list(dict.fromkeys([*earlier["languages"], *listed_languages(sampled)]))
+    tokens = tokenize(sampled, languages, earlier["stemmer"])
 
-    text_keys = digest_normalized(sampled)
-    known, rare_terms = _count_across_batches(earlier, tokens, spans, text_keys)
-    found = []
-    while spans:  # longest first; popping frees their memory
-        found.append(_keep_frequent(tokens, spans.pop(), text_keys, known))
+    spans = _find_spans(tokens)
+    is_public, rare_terms = _find_public(tokens, spans, sampled, earlier)
+    spans = spans.take(is_public)
+    found = _collect(tokens, spans)
 
-    phrases = _append(earlier, found, tokens, rows, text_hashes)
-    phrases["rare_terms"] = rare_terms
+    read_hashes = np.zeros_like(text_hashes)
+    read_hashes[rows] = text_hashes[rows]
+    phrases = _append(earlier, found, tokens, rows, read_hashes)
+    phrases["rare_terms"], phrases["languages"] = rare_terms, languages
     return phrases
+
+
+def sample_rows(
+    labels: np.ndarray, hashes: np.ndarray, weights: np.ndarray, size: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """Sample up to `size` rows of each label, the heavier ones more often.
+
+    This is priority sampling (Duffield, Lund and Thorup, 2007), with the `hashes` as
+    random numbers. Returns the rows, sorted by label, and weights for them that give
+    unbiased estimates of sums.
+    """
+    priorities = weights * 2.0**64 / (hashes + 1.0)
+    order = np.lexsort((-priorities, labels))
+    _, starts, sizes = np.unique(labels[order], return_index=True, return_counts=True)
+    first_left_out = order[starts + np.minimum(size, sizes - 1)]
+    thresholds = np.where(sizes > size, priorities[first_left_out], 0)
+    is_kept = np.arange(len(order)) - np.repeat(starts, sizes) < size
+    weights = np.maximum(weights[order], np.repeat(thresholds, sizes))
+    return order[is_kept], weights[is_kept]
 
 
 def spell_phrase(phrases: Phrases, phrase: int) -> str:
     """Return the text of the phrase at a position."""
     words = phrases["phrase_words"][phrase]
-    return join_tokens(phrases["words"][i] for i in words if i >= 0)
+    return to_noun_phrase(join_tokens(phrases["words"][i] for i in words if i >= 0))
 
 
 def find_stems(phrases: Phrases, strings: Sequence[str]) -> list[frozenset[int]]:
@@ -134,17 +183,15 @@ def find_stems(phrases: Phrases, strings: Sequence[str]) -> list[frozenset[int]]
     return list(map(frozenset, stems))
 
 
-def _sample_rows(
-    texts: Sequence[str], labels: np.ndarray, text_hashes: np.ndarray
-) -> np.ndarray:
-    """Choose as many texts of each label as fit in `_CHARACTER_BUDGET`."""
+def _rows_per_label(texts: Sequence[str], labels: np.ndarray) -> int:
+    """Find how many texts of each label fit in `_CHARACTER_BUDGET`."""
     lengths = np.minimum(np.fromiter(map(len, texts), int), _MAX_CHARACTERS)
     _, codes, sizes = np.unique(labels, return_inverse=True, return_counts=True)
     mean_lengths = np.bincount(codes, lengths) / sizes
     n = sizes.max(initial=1)
     while n > _MIN_ROWS and np.minimum(sizes, n) @ mean_lengths > _CHARACTER_BUDGET:
         n = n * 9 // 10
-    return stratified_rows(codes, text_hashes, n)
+    return n
 
 
 def _truncate(text: str) -> str:
@@ -154,115 +201,194 @@ def _truncate(text: str) -> str:
     return text.rpartition(" ")[0] or text
 
 
-def _find_spans(tokens: Tokens) -> Iterator[_Spans]:
-    """Yield every content word, then every well-formed n-gram for n = 2, 3 and so on.
+def _find_spans(tokens: Tokens) -> _Spans:
+    """Find every content word, and every longer n-gram that is a grammatical name.
 
-    Each step extends all spans by one token, and drops those that can no longer become
-    a phrase. No phrase of several tokens starts or ends within a hyphenated word.
+    Each step extends all spans by one token, and drops those that have become too long.
+    The grammar is checked once for each distinct sequence of tags.
     """
-    ids, roles, vocabulary = tokens.ids, tokens.roles, tokens.vocabulary
-    exact = digest_rows(vocabulary.spellings)
-    starts = np.flatnonzero(roles & IS_CONTENT).astype(np.int32)
-    yield _Spans(1, starts, vocabulary.hashes[ids[starts]], exact[ids[starts]])
+    tags, word_hashes = tokens.tags, tokens.vocabulary.hashes[tokens.ids]
+    is_omitted, is_content = has_tag(tags, OMITTED), has_tag(tags, CONTENT)
+    lengths = tokens.vocabulary.lengths[tokens.ids]
+    lengths = np.c_[lengths, lengths * ~is_omitted, lengths * is_content]
+    limits = np.array([_MAX_SPAN_WORDS, MAX_WORDS, _MAX_CONTENT_WORDS]) * UNITS_PER_WORD
 
-    starts = starts[((roles[starts] & CAN_START) > 0) & ~tokens.follows_hyphen[starts]]
-    hashes, exact_hashes = np.zeros((2, len(starts)), np.uint64)
-    length, standalone = np.zeros((2, len(starts)), np.int8)
-    for n in range(1, MAX_WORDS * UNITS_PER_WORD + 1):
-        word, role = ids[starts + n - 1], roles[starts + n - 1]
-        hashes = hashes * _MULTIPLIER + vocabulary.hashes[word]
-        exact_hashes = exact_hashes * _MULTIPLIER + exact[word]
-        length += vocabulary.lengths[word]
-        standalone += vocabulary.lengths[word] * ((role & CAN_STAND_ALONE) > 0)
-        is_valid = ((role & CAN_BE_INSIDE) > 0) & (length <= MAX_WORDS * UNITS_PER_WORD)
-        is_valid &= standalone <= _MAX_STANDALONE_WORDS * UNITS_PER_WORD
-        starts, role, hashes, exact_hashes, length, standalone = (
-            array[is_valid]
-            for array in (starts, role, hashes, exact_hashes, length, standalone)
+    # A phrase may not cut a hyphenated word, or drop the "not" that comes before it.
+    can_start, can_end = ~tokens.follows_hyphen, ~np.roll(tokens.follows_hyphen, -1)
+    kept = np.flatnonzero(~is_omitted)
+    can_start[kept[1:]] &= ~has_tag(tags[kept[:-1]], NEGATIONS)
+
+    starts = np.flatnonzero(is_content).astype(np.int32)
+    hashes, totals = np.zeros(len(starts), np.uint64), np.zeros_like(lengths[starts])
+    sequences, sequence = [""], np.zeros(len(starts), np.int64)  # one for each span
+    found = []
+    for n in range(1, limits[0] + 1):
+        last = starts + (n - 1)
+        extended = hashes * _MULTIPLIER + word_hashes[last]
+        hashes = np.where(is_omitted[last], hashes, extended)
+        totals += lengths[last]
+        sequence, codes = pd.factorize(sequence * 128 + tags[last])
+        sequences = [
+            sequences[code // 128] + chr(code % 128) for code in codes.tolist()
+        ]
+
+        is_valid = can_start[starts] & (totals <= limits).all(axis=1)
+        is_valid &= ~has_tag(tags[last], BARRIERS)
+        is_grammatical = np.zeros(len(sequences), bool)
+        for code in pd.unique(sequence[is_valid]).tolist():
+            is_grammatical[code] = is_name(sequences[code])
+        spans = _Spans(
+            starts,
+            last + 1,
+            hashes,
+            is_valid & is_grammatical[sequence] & can_end[last],
         )
-        can_end = ((role & CAN_END) > 0) & ~tokens.follows_hyphen[starts + n]
-        can_end &= standalone > 0
-        if n > 1 and can_end.any():
-            yield _Spans(n, starts[can_end], hashes[can_end], exact_hashes[can_end])
+        found.append(spans if n == 1 else spans.take(spans.is_name))
+        starts, hashes, totals, sequence = (
+            array[is_valid] for array in (starts, hashes, totals, sequence)
+        )
+    return _Spans(*map(np.concatenate, zip(*found)))
 
 
-def _count_across_batches(
-    earlier: Phrases, tokens: Tokens, spans: list[_Spans], text_keys: np.ndarray
+def _find_public(
+    tokens: Tokens, spans: _Spans, texts: list[str], earlier: Phrases
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Return the hashes of the n-grams that are frequent with earlier batches counted.
+    """Mark the spans that may be stored, and return the new ``rare_terms``.
 
-    A new subject may arrive one text at a time, so later batches record the hashes of
-    their rare n-grams in ``rare_terms``. Its new value is the second result.
+    Texts are counted by keys. The key of a word is its hash. That of a phrase is a sum
+    over its content stems, which does not depend on their order.
     """
-    known, rare_terms = earlier["phrase_hashes"], earlier["rare_terms"]
-    if not len(earlier["text_hashes"]):
-        return known, rare_terms
-    # The hash of a number could be reversed, so n-grams with digits are not recorded.
-    n_digits = np.r_[0, np.cumsum(has_digit(tokens.vocabulary.spellings)[tokens.ids])]
-    starts = np.concatenate([span.starts for span in spans])
-    stops = np.concatenate([span.starts + span.n for span in spans])
-    hashes = np.concatenate([span.hashes for span in spans])
-    is_recorded = (n_digits[stops] == n_digits[starts]) & ~np.isin(hashes, known)
-    frequent, rare_terms = track_rare_terms(
-        rare_terms, hashes[is_recorded], text_keys[tokens.texts[starts[is_recorded]]]
-    )
-    return np.r_[known, frequent], rare_terms
+    vocabulary, ids = tokens.vocabulary, tokens.ids
+    is_word = ~has_tag(tokens.tags, OMITTED + BARRIERS)
+    is_content = has_tag(tokens.tags, CONTENT)
+    digits = has_digit(vocabulary.spellings)[ids]
+    terms = _key_terms(vocabulary.stems)[ids[is_content]]
+    # `sums`, `n_digits` and `text_at` are indexed by position among the content words.
+    sums, n_digits, n_before = map(_cumulate, (terms, digits[is_content], is_content))
+    text_at = tokens.texts[is_content]
+    sizes = n_before[spans.stops] - n_before[spans.starts]
+    span_keys = sums[n_before[spans.stops]] - sums[n_before[spans.starts]]
+
+    def find_uses() -> Iterator[_Uses]:
+        for size in np.unique(sizes[sizes > 1])[::-1].tolist():
+            wanted, found = pd.Index(pd.unique(span_keys[sizes == size])), []
+            for keys, width in _window_keys(terms, sums, size):
+                at = np.flatnonzero(wanted.get_indexer(keys) >= 0)
+                at = at[text_at[at] == text_at[at + width - 1]]
+                found.append(
+                    (keys[at], text_at[at], n_digits[at + width] > n_digits[at])
+                )
+            yield _Uses(*map(np.concatenate, zip(*found)))
+        # Words come last, as a full ``rare_terms`` keeps its latest rows.
+        yield _Uses(
+            vocabulary.hashes[ids[is_word]], tokens.texts[is_word], digits[is_word]
+        )
+
+    public, rare_terms = _count_texts(find_uses(), digest_normalized(texts), earlier)
+    n_private = _cumulate(is_word & ~pd.Index(vocabulary.hashes).isin(public)[ids])
+    is_public = (sizes == 1) | pd.Index(span_keys).isin(public)
+    return is_public & (n_private[spans.stops] == n_private[spans.starts]), rare_terms
 
 
-def _keep_frequent(
-    tokens: Tokens, spans: _Spans, text_keys: np.ndarray, known: np.ndarray
-) -> _NGrams:
-    """Keep the n-grams that `MIN_TEXTS` distinct texts contain, or that are `known`.
+def _key_terms(stems: np.ndarray) -> np.ndarray:
+    """Return what each stem adds to a key. The stem of a negation, 0, must count."""
+    return stems + np.uint64(1)
 
-    `text_keys` has a hash for each text, which is equal for texts that count as one.
+
+def _window_keys(
+    terms: np.ndarray, sums: np.ndarray, size: int
+) -> Iterator[tuple[np.ndarray, int]]:
+    """Yield the sum of `size` terms from each position on, with the width they span.
+
+    They are adjacent, or have one other term between them.
     """
-    n, starts, hashes, exact_hashes = spans
-    texts = tokens.texts[starts]
-    distinct, ngrams = np.unique(hashes, return_inverse=True)
-    pairs = hashes * _MULTIPLIER + text_keys[texts]
-    once_per_text = np.unique(pairs, return_index=True)[1]
-    is_kept = np.bincount(ngrams[once_per_text]) >= MIN_TEXTS
-    is_kept |= np.isin(distinct, known)
-    kept = is_kept[ngrams]
-    starts, ngrams = starts[kept], (np.cumsum(is_kept) - 1)[ngrams[kept]]
+    yield sums[size:] - sums[:-size], size
+    wider = sums[size + 1 :] - sums[: -size - 1]
+    for gap in range(1, size):
+        yield wider - terms[gap : gap + len(wider)], size + 1
 
-    examples, n_alike = _find_modes(ngrams, exact_hashes[kept])
-    completeness = _completeness(tokens, starts, n, ngrams)
-    if n == 1:  # words such as "not" are counted, but cannot be a name
-        completeness *= (tokens.roles[starts[examples]] & CAN_STAND_ALONE) > 0
 
-    # An n-gram keeps its own capitals, as in "Apple Pay", only if more than two thirds
+def _count_texts(
+    all_uses: Iterable[_Uses], text_keys: np.ndarray, earlier: Phrases
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return the keys that `MIN_TEXTS` distinct texts have had, and ``rare_terms``.
+
+    `text_keys` is equal for texts that count as one. A new subject may arrive one text
+    at a time, so later batches record their rare keys in ``rare_terms``.
+    """
+    terms = _key_terms(earlier["word_stems"]) * earlier["is_content_word"]
+    phrase_keys = np.append(terms, np.uint64(0))[earlier["phrase_words"]].sum(axis=1)
+    public = np.r_[phrase_keys, digest_rows(map(fold, earlier["words"]))]
+    rare_terms = earlier["rare_terms"]
+    for keys, texts, has_number in all_uses:
+        once = np.unique(keys * _MULTIPLIER + text_keys[texts], return_index=True)[1]
+        distinct, counts = np.unique(keys[once], return_counts=True)
+        public = np.r_[public, distinct[counts >= MIN_TEXTS]]
+        if len(earlier["text_hashes"]):
+            # The hash of a number could be reversed, so keys with digits are left out.
+            rare = once[~has_number[once] & ~np.isin(keys[once], public)]
+            frequent, rare_terms = track_rare_terms(
+                rare_terms, keys[rare], text_keys[texts[rare]]
+            )
+            public = np.r_[public, frequent]
+    return public, rare_terms
+
+
+def _cumulate(values: np.ndarray) -> np.ndarray:
+    """Return the sum of the values before each position, and then of all."""
+    dtype = np.int32 if values.dtype == bool else values.dtype
+    return np.insert(np.cumsum(values, dtype=dtype), 0, 0)
+
+
+def _collect(tokens: Tokens, spans: _Spans) -> _NGrams:
+    """Group the spans into distinct phrases, and choose the spelling of each."""
+    vocabulary = tokens.vocabulary
+    hashes, ngrams = np.unique(spans.hashes, return_inverse=True)
+    positions = np.flatnonzero(~has_tag(tokens.tags, OMITTED))
+    ids, n_before = tokens.ids[positions], _cumulate(~has_tag(tokens.tags, OMITTED))
+    first, last = n_before[spans.starts], n_before[spans.stops]
+
+    sums = _cumulate(digest_rows(vocabulary.spellings)[ids])
+    examples, n_alike = _find_modes(ngrams, sums[last] - sums[first])
+    first, last = first[examples, None], last[examples, None]
+    at = first + np.arange((last - first).max(initial=1))
+    words = ids[np.minimum(at, last - 1)]
+    # A phrase keeps its own capitals, as in "Apple Pay", only if more than two thirds
     # of its occurrences agree. Otherwise each word takes its usual case.
-    words = tokens.ids[starts[examples, None] + np.arange(n)]
     is_agreed = (n_alike > 1) & (3 * n_alike > 2 * np.bincount(ngrams))
-    keeps_case = is_agreed[:, None] & ~tokens.vocabulary.is_lower[words]
-    words = np.where(keeps_case, words, tokens.vocabulary.usual_case[words])
+    keeps_case = is_agreed[:, None] & ~vocabulary.is_lower[words]
+    words = np.where(keeps_case, words, vocabulary.usual_case[words])
     return _NGrams(
-        distinct[is_kept], words, completeness, texts[kept], ngrams.astype(np.int32)
+        hashes=hashes,
+        words=np.where(at < last, words, -1),
+        completeness=_completeness(tokens, spans, ngrams),
+        texts=tokens.texts[spans.starts],
+        ngrams=ngrams.astype(np.int32),
     )
 
 
-def _completeness(
-    tokens: Tokens, starts: np.ndarray, n: int, ngrams: np.ndarray
-) -> np.ndarray:
+def _completeness(tokens: Tokens, spans: _Spans, ngrams: np.ndarray) -> np.ndarray:
     """Estimate from its neighbouring tokens how far each n-gram is a complete phrase.
 
-    On each side, an n-gram loses up to half for the occurrences in which the phrase
-    continues, as "activate" nearly always does. It loses up to the other half if it
-    continues with the same word, as "support vector" does.
+    It is the product of the shares of the occurrences that are grammatical, that the
+    next token does not continue ("film directed by"), and that do not have the usual
+    word before or after them ("support vector" nearly always has "machine").
     """
-    n_uses = np.bincount(ngrams)
-    completeness = np.ones(len(n_uses))
-    for neighbors, binds, is_hyphenated in [
-        (starts - 1, BINDS_RIGHT, tokens.follows_hyphen[starts]),
-        (starts + n, BINDS_LEFT, tokens.follows_hyphen[starts + n]),
+    tags, n_uses = tokens.tags, np.bincount(ngrams)
+    before, after = spans.starts - 1, spans.stops
+    is_continued = is_cut_short(tags, after)
+    is_modifier = (after - before == 2) & has_tag(tags[spans.starts], "AE")
+    grammatical = spans.is_name * np.where(is_modifier, _LONE_MODIFIER, 1)
+    completeness = np.bincount(ngrams, grammatical) / n_uses
+    completeness *= (np.bincount(ngrams, ~is_continued) + 0.5) / (n_uses + 1)
+    for neighbors, is_attached in [
+        (before, has_tag(tags[before], "NAL")),
+        (after, is_continued),
     ]:
-        continues = ((tokens.roles[neighbors] & binds) > 0) | is_hyphenated
-        n_continued = np.bincount(ngrams, continues)
-        stems = tokens.vocabulary.stems[tokens.ids[neighbors[continues]]]
-        n_same = np.zeros(len(n_uses))
-        n_same[n_continued > 0] = _find_modes(ngrams[continues], stems)[1]
-        completeness *= 1 - (n_continued + n_same) / (2 * n_uses + 0.5)  # never 0
+        stems = tokens.vocabulary.stems[tokens.ids[neighbors[is_attached]]]
+        examples, n_same = _find_modes(ngrams[is_attached], stems)
+        attached = ngrams[is_attached][examples]
+        completeness[attached] *= 1 - (n_same - 1) / n_uses[attached]
     return completeness
 
 
@@ -287,32 +413,28 @@ def _find_modes(
 
 def _append(
     earlier: Phrases,
-    found: list[_NGrams],
+    found: _NGrams,
     tokens: Tokens,
     rows: np.ndarray,
     text_hashes: np.ndarray,
 ) -> Phrases:
     """Add a batch to `earlier`. Its n-grams were `found` in the texts at `rows`."""
     n_earlier = len(earlier["phrase_hashes"])
-    hashes = np.concatenate([earlier["phrase_hashes"], *(f.hashes for f in found)])
+    hashes = np.concatenate([earlier["phrase_hashes"], found.hashes])
     first, columns = group_duplicates(hashes)
     new = first[n_earlier:] - n_earlier
 
     rows, columns = rows.astype(np.int32), columns.astype(np.int32)  # saves memory
-    offsets = n_earlier + np.cumsum([0, *(len(f.hashes) for f in found)])
-    cells = (
-        np.concatenate([rows[f.texts] for f in found]),
-        np.concatenate([columns[at + f.ngrams] for at, f in zip(offsets, found)]),
-    )
+    cells = rows[found.texts], columns[n_earlier + found.ngrams]
     shape = len(text_hashes), len(first)
     occurrences = sp.csr_matrix((np.ones(len(cells[0]), bool), cells), shape=shape)
     old = earlier["occurrences"]
     old = sp.csr_matrix((old.data, old.indices, old.indptr), (old.shape[0], shape[1]))
 
     vocabulary = tokens.vocabulary
-    new_ngrams = _stack_padded([f.words for f in found])[new]
+    new_ngrams = found.words[new]
     words, added, positions = _add_words(earlier, vocabulary.spellings, new_ngrams)
-    completeness = np.concatenate([f.completeness for f in found], dtype=np.float32)
+    completeness = found.completeness.astype(np.float32)
     return Phrases(
         words=words,
         word_stems=np.r_[earlier["word_stems"], vocabulary.stems[added]],
@@ -324,7 +446,7 @@ def _append(
         occurrences=sp.vstack([old, occurrences], format="csr"),
         text_hashes=np.r_[earlier["text_hashes"], text_hashes],
         rare_terms=earlier["rare_terms"],
-        languages=tokens.languages,
+        languages=earlier["languages"],
         stemmer=tokens.stemmer,
     )
 

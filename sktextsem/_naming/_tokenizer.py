@@ -19,15 +19,17 @@ import numpy as np
 
 from sktextsem._core.hashing import digest_rows
 from sktextsem._naming._grammar import (
-    CAN_STAND_ALONE,
-    IS_CONTENT,
-    IS_NEGATION,
-    ORDINARY_WORD,
+    CONTENT,
+    NEGATIONS,
+    NOUN,
+    OUTSIDE,
     TWO_WORD_TOKENS,
-    find_roles,
-    listed_languages,
+    has_tag,
+    retag_in_context,
+    tag_words,
     unspaced_script,
 )
+from sktextsem._naming._people import find_people
 from sktextsem.text import choose_stemmer, stem_words
 
 #: A word's length, in a unit in which a character of Chinese or Thai has length 1.
@@ -38,6 +40,10 @@ _CLEANUP = str.maketrans(
     dict.fromkeys("\u00ad\u200b\u2060\ufeff\ufe0f")
     | {ligature: unicodedata.normalize("NFKC", ligature) for ligature in "ﬀﬁﬂﬃﬄ"}
 )
+# These are read as "not", so that "card hasn't arrived" gives "card not arrived".
+_NEGATED_AUXILIARY = re.compile(r"(?:is|are|was|were|has|have|had)n'?t")
+# Their full stop is part of the token, as it does not end a sentence.
+_SHORT_TITLES = r"(?:Mrs?|Ms|Dr|Prof|Sen|Gov|Rev|Sra?)\."
 
 
 class Vocabulary(NamedTuple):
@@ -60,58 +66,74 @@ class Tokens(NamedTuple):
     """
 
     ids: np.ndarray  # each token's position in `vocabulary`
-    roles: np.ndarray  # the flags of `_grammar`
+    tags: np.ndarray  # the class of each token; see `_grammar`
     follows_hyphen: np.ndarray  # true for the "up" of "top-up"
     texts: np.ndarray  # the text that each token is in
     vocabulary: Vocabulary
-    languages: list[str]
     stemmer: str
 
 
 def tokenize(
-    texts: Sequence[str], languages: Sequence[str] = (), stemmer: str = ""
+    texts: Sequence[str], languages: Sequence[str], stemmer: str = ""
 ) -> Tokens:
-    """Split texts into words and punctuation, and find the role of each token.
+    """Split texts into words and punctuation, and tag each token.
 
-    For a later batch, pass the `languages` and `stemmer` of the earlier ones. Newly
-    detected languages are added, and the stemmer is kept.
+    The stemmer is chosen from the texts, unless that of an earlier batch is passed.
     """
     ids, text_of_token, spellings = _split(texts)
-    folded = [_fold(spelling) for spelling in spellings]
-    n_uses = np.bincount(ids, minlength=len(spellings)).tolist()
-    counts: Counter[str] = Counter()
-    for word, n in zip(folded, n_uses):
-        if word[:1].isalpha():
-            counts[word] += n
-    languages = list(dict.fromkeys([*languages, *listed_languages(texts)]))
-    stemmer = stemmer or choose_stemmer(list(counts), np.array(list(counts.values())))
-
-    word_roles = np.array(find_roles(folded, languages), np.uint16)
+    folded = [fold(spelling) for spelling in spellings]
+    n_uses = np.bincount(ids, minlength=len(spellings))
+    if not stemmer:
+        counts: Counter[str] = Counter()
+        for word, n in zip(folded, n_uses.tolist()):
+            if word[:1].isalpha():
+                counts[word] += n
+        stemmer = choose_stemmer(list(counts), np.array(list(counts.values())))
     stems = digest_rows(stem_words(folded, stemmer))
-    stems[(word_roles & IS_NEGATION) > 0] = 0
+
+    tags_by_language = np.array([tag_words(folded, name) for name in languages])
+    stems[has_tag(tags_by_language, NEGATIONS).any(axis=0)] = 0
+    tags = _tag_by_language(ids, text_of_token, tags_by_language)
+    is_content = 2 * np.bincount(ids, has_tag(tags, CONTENT), len(folded)) > n_uses
+
+    # A text such as "thank you" or a lone emoji has no content word, so its function
+    # words and emoji are treated as nouns.
+    has_content = np.bincount(text_of_token, has_tag(tags, CONTENT)) > 0
+    is_fallback = np.array(list(map(_is_short_word_or_symbol, folded)))
+    tags[~has_content[text_of_token] & is_fallback[ids]] = NOUN
+
+    is_proper = is_content & np.array([s.lstrip("-")[:1].isupper() for s in spellings])
+    tags[find_people(ids, text_of_token, folded, is_proper)[ids]] = OUTSIDE
+    retag_in_context(tags)
+
+    has_hyphen = np.array([spelling.startswith("-") for spelling in spellings])
+    follows_hyphen = has_hyphen[ids] & (tags != OUTSIDE)
+    # The words of "end-to-end" and "out-of-date" are not function words.
+    is_compound = follows_hyphen | (np.roll(follows_hyphen, -1) & (tags != OUTSIDE))
+    # A number in one is a modifier, as in "2-factor", or a suffix, as in "GPT-4".
+    is_number = is_compound & np.array([word[:1].isdigit() for word in folded])[ids]
+    tags[is_compound & ~has_tag(tags, "AERXKZ")] = NOUN
+    tags[is_number] = np.where(follows_hyphen[is_number], ord("R"), ord("A"))
+
     vocabulary = Vocabulary(
         spellings=spellings,
         is_lower=np.array([spelling.islower() for spelling in spellings]),
-        usual_case=_find_usual_cases(spellings, n_uses),
+        usual_case=_find_usual_cases(spellings, n_uses.tolist()),
         hashes=digest_rows(folded),
         stems=stems,
-        is_content=(word_roles & IS_CONTENT) > 0,
+        is_content=is_content,
         lengths=np.array(list(map(_length, folded)), np.int8),
     )
+    return Tokens(ids, tags, follows_hyphen, text_of_token, vocabulary, stemmer)
 
-    # A text such as "thank you" or a lone emoji has no word that could be a name, so
-    # its function words and emoji are treated as ordinary words.
-    roles = word_roles[ids]
-    has_name = np.zeros(len(texts) + 1, bool)
-    has_name[text_of_token[(roles & CAN_STAND_ALONE) > 0]] = True
-    is_fallback = np.array(list(map(_is_short_word_or_symbol, folded)))
-    roles[~has_name[text_of_token] & is_fallback[ids]] = ORDINARY_WORD
 
-    has_hyphen = np.array([spelling.startswith("-") for spelling in spellings])
-    follows_hyphen = has_hyphen[ids] & (roles > 0)
-    return Tokens(
-        ids, roles, follows_hyphen, text_of_token, vocabulary, languages, stemmer
-    )
+def _tag_by_language(
+    ids: np.ndarray, texts: np.ndarray, tags_by_language: np.ndarray
+) -> np.ndarray:
+    """Tag each text in the language in which it has the most function words."""
+    is_function_word = ~has_tag(tags_by_language, CONTENT)
+    counts = [np.bincount(texts, row[ids]) for row in is_function_word]
+    return tags_by_language[np.argmax(counts, axis=0)[texts], ids]
 
 
 def join_tokens(spellings: Iterable[str]) -> str:
@@ -142,6 +164,8 @@ def _split(texts: Sequence[str]) -> tuple[np.ndarray, np.ndarray, list[str]]:
 
     ids = np.fromiter(chain.from_iterable(map(read, [*texts, "\n"])), np.int32)
     _lowercase_sentence_starts(ids, id_of)
+    negations = [i for s, i in id_of.items() if _NEGATED_AUXILIARY.fullmatch(fold(s))]
+    ids[np.isin(ids, negations)] = id_of["not"]
     return ids, np.repeat(np.arange(len(lengths), dtype=np.int32), lengths), list(id_of)
 
 
@@ -172,7 +196,7 @@ def _compile_pattern(alphabet: set[str]) -> re.Pattern[str]:
     character = any_of("CJK", "IDEOGRAPHIC", "THAI", "LAO", "KHMER", "MYANMAR")
     return re.compile(
         r"(?:https?://|www\.)[!-~]+"
-        rf"|(?i:{TWO_WORD_TOKENS})\b"
+        rf"|(?i:{TWO_WORD_TOKENS})\b|{_SHORT_TITLES}"
         # A word, with its punctuation: .NET, -up, isn't, AT&T, node.js, C++.
         rf"|(?:(?<!\S)\.|(?<=\w)-)?{word}(?:['’&.@]{word})*(?:(?:\+\+|#)(?!\w))?"
         rf"|(?:{any_of('KATAKANA')}|ー)+|{any_of('HIRAGANA')}+"
@@ -224,10 +248,11 @@ def _find_usual_cases(spellings: list[str], n_uses: list[int]) -> np.ndarray:
     return usual
 
 
-def _fold(spelling: str) -> str:
-    """Remove the differences of case, a leading hyphen and the form of apostrophes."""
+def fold(spelling: str) -> str:
+    """Remove differences of case, apostrophes, a leading hyphen and a final stop."""
+    spelling = spelling.lstrip("-").rstrip(".")
     # Python lower-cases the Turkish İ to an i with a second dot.
-    return spelling.lstrip("-").lower().replace("’", "'").replace("i\u0307", "i")
+    return spelling.lower().replace("’", "'").replace("i\u0307", "i")
 
 
 def _length(word: str) -> int:

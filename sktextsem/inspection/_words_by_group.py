@@ -292,6 +292,9 @@ def _contrast_with_other_themes(
     """Score words by ``p * log(p / q)``, with ``q`` the frequency outside the theme.
 
     Unlike a topic's, a cluster's most frequent words are often common to all clusters.
+    This is the formula of `_naming._distinctive`, for other inputs. That one takes
+    counts of documents and smooths them. Here ``p`` is a group's share of word uses,
+    which has already been shrunk, and which has no count behind it.
     """
     outside = document_frequency.astype(float)
     outside[counts.columns] -= counts.sums.sum(axis=0)

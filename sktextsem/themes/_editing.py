@@ -21,7 +21,7 @@ from sktextsem.cluster import (
     neighbor_graph,
     sample_nodes,
 )
-from sktextsem.themes._names import name_by_phrases
+from sktextsem.themes._namers import name_by_phrases
 from sktextsem.themes._state import Level, ThemeState, index_themes
 
 Ids = int | Iterable[int]

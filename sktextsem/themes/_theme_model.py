@@ -60,7 +60,7 @@ from sktextsem.themes._from_labels import (
     majority_labels,
     parse_labels,
 )
-from sktextsem.themes._names import Namer, name_by_namer, name_by_phrases
+from sktextsem.themes._namers import Namer, name_by_namer, name_by_phrases
 from sktextsem.themes._state import ThemeState, initial_state, make_table
 from sktextsem.themes._updating import add_batch
 
@@ -224,7 +224,7 @@ class ThemeModel(ClusterMixin, EncoderHolder):
         settings.warn_if_fewer_found(result.parents)
 
         # Name each cluster by a phrase from its texts.
-        phrases = extract_phrases(batch.texts, result.labels)
+        phrases = extract_phrases(batch.texts, result.labels, corpus.count_copies())
         state = self._add_names(initial_state(corpus, phrases, result), batch.texts)
         return self._set_state(state, new_themes=state.theme_ids)
 
@@ -267,7 +267,7 @@ class ThemeModel(ClusterMixin, EncoderHolder):
         settings = _adapt_n_neighbors(settings, corpus)
         clustering = clustering_from_labels(corpus, clusters, settings)
 
-        phrases = extract_phrases(batch.texts, row_labels)
+        phrases = extract_phrases(batch.texts, row_labels, corpus.count_copies())
         state = initial_state(corpus, phrases, clustering, ids)
         given = {i: names[i] for i in state.theme_ids if i in names}
         state = model._add_names(_editing.rename(state, given, None), batch.texts)
@@ -302,7 +302,8 @@ class ThemeModel(ClusterMixin, EncoderHolder):
             bar.update()
         if batch.texts:
             labels = state.labels[batch.n_known :]
-            phrases = extract_phrases(batch.texts, labels, earlier.phrases)
+            copies = corpus.count_copies()[batch.n_known :]
+            phrases = extract_phrases(batch.texts, labels, copies, earlier.phrases)
             state = replace(state, phrases=phrases)
         state = self._add_names(state, batch.texts)
         new_themes = [i for i in state.theme_ids if i >= earlier.themes.next_id]

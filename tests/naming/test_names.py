@@ -11,7 +11,13 @@ from hypothesis import strategies as st
 from sklearn.feature_extraction.text import HashingVectorizer
 
 from sktextsem._core.sampling import stratified_rows
-from sktextsem._naming import _phrases, extract_phrases, name_parents, name_themes
+from sktextsem._naming import (
+    LabelledTexts,
+    _phrases,
+    extract_phrases,
+    name_hierarchy,
+    name_themes,
+)
 from sktextsem._naming._phrases import spell_phrase
 
 FRAMES = ["{}", "Hi, {}!", "I think {}. Please help", "Why? {}, again", "So {} (sorry)"]
@@ -28,10 +34,12 @@ def corpus(*themes, frames=FRAMES):
     return [text.replace(" ref", ". ref") for text in texts], np.array(labels)
 
 
-def names_of(texts, labels, **options):
+def names_of(texts, labels, taken=(), **options):
     labels = np.asarray(labels)
     ids = np.unique(labels[labels >= 0])
-    names = name_themes(extract_phrases(texts, labels), labels, ids, **options)
+    names = name_themes(
+        LabelledTexts(extract_phrases(texts, labels), labels, **options), ids, taken
+    )
     return list(names.values())
 
 
@@ -117,12 +125,149 @@ def test_form_letters_and_texts_without_a_content_word():
     texts += [f"{words} {n}" for words in ("Thank you!", "👍") for n in range(5)]
     texts += ["12345", "", "https://a.org/b", "?", " "]
     names = names_of(texts, np.arange(20) // 5)
-    assert names == ["printer jams", "thank you", "👍", "theme 3"]
+    assert names == ["printer jams", "thank you", "👍", "no common words"]
 
 
 def test_copies_of_one_text_give_no_name():
     texts = ["Zelda owes money", "zelda owes money!", "ZELDA  OWES, MONEY"] * 3
-    assert names_of([*texts, "Zelda owes money to me"], [0] * 10) == ["theme 0"]
+    assert names_of([*texts, "Zelda owes money to me"], [0] * 10) == [
+        "repeated message"
+    ]
+
+
+@pytest.mark.parametrize("encoder", [None, encode])
+@pytest.mark.parametrize(
+    ("elsewhere", "expected"),
+    [("fine weather", "repeated message"), ("the zipper", "zipper")],
+)
+def test_copies_count_towards_the_truth_of_a_name(encoder, elsewhere, expected):
+    others = [f"So versatile, {word}" for word in ["ah", "oh", "eh", "hm", "uh", "aw"]]
+    more, _ = corpus([elsewhere])
+    texts = ["broken zipper", *others, *more, *BANK[0]]
+    labels = [0] * 7 + [-1] * 5 + list(BANK[1] + 2)
+    copies = np.r_[40, np.ones(len(texts) - 1)]
+    options = {"weights": copies, "features": encode(texts), "encode": encoder}
+    assert names_of(texts, labels, **options)[0] == expected
+
+
+@pytest.mark.parametrize("encoder", [None, encode])
+def test_a_name_is_true_of_most_texts(encoder):
+    complaints = ["the fees are a joke", "stop these fees", "fees, fees", "what fees"]
+    fees, _ = corpus([*complaints * 2, "overdraft fees", "my overdraft fees"])
+    texts, labels = [*fees, *BANK[0]], [0] * len(fees) + list(BANK[1] + 1)
+    assert names_of(texts, labels, features=encode(texts), encode=encoder)[0] == "fees"
+
+
+def test_two_phrases_are_joined_where_one_is_true_of_too_few():
+    texts, labels = corpus(["tennis", "rugby", "x1234"], ["tax return"])
+    assert set(names_of(texts, labels)[0].split(", ")) == {"tennis", "rugby"}
+
+
+def test_a_theme_with_no_common_subject_says_so():
+    texts, labels = corpus(
+        [f"{letter}ish" for letter in "bcdfghjkpvwz"], ["tax return"]
+    )
+    assert names_of(texts, labels)[0].startswith("mixed: ")
+
+
+@pytest.mark.parametrize(
+    ("wording", "expected"),
+    [
+        ("how long do transfers take", "how long do transfers take"),
+        ("my card hasn't arrived", "card not arrived"),
+        ("the transfer is still pending", "pending transfer"),
+        ("I can't verify my identity", "can't verify identity"),
+        ("the film was directed by them", "film"),
+        ("an end-to-end test", "end-to-end test"),
+    ],
+)
+def test_a_name_is_a_grammatical_headline(wording, expected):
+    assert names_of(*corpus([wording], ["tax return"]))[0] == expected
+
+
+def test_a_negation_is_never_cut_off():
+    texts, labels = corpus(["I didn't receive my card"], ["tax return"])
+    phrases = extract_phrases(texts, labels)
+    spelled = {spell_phrase(phrases, i) for i in range(len(phrases["completeness"]))}
+    assert "didn't receive card" in spelled
+    assert "receive card" not in spelled
+
+
+@pytest.mark.parametrize(
+    "person",
+    ["Sarah", "sarah", "Mr Quimby", "Dr. Okonkwo", "Roger Quimby", "Zebulon Woods"],
+)
+def test_a_person_is_never_a_name(person):
+    wordings = [f"with {person}", f"see {person}, for a haircut", f"{person}; haircut"]
+    assert names_of(*corpus(wordings, ["tax return"]))[0] == "haircut"
+
+
+def test_a_firm_is_a_name_although_its_founder_is_mentioned():
+    texts, labels = corpus(["at Dell", "on my Dell", "to Michael Dell"], ["tax return"])
+    assert names_of(texts, labels)[0] == "Dell"
+
+
+def test_a_long_compound_is_a_name():
+    word = "Kraftfahrzeughaftpflichtversicherung"
+    ends = "kündigen ändern prüfen senden erklären verlängern bestätigen erneuern"
+    texts = [f"Bitte die {word} {end}" for end in ends.split()]
+    assert names_of(texts, [0] * 8) == [word]
+
+
+def test_notices_are_named_without_their_numbers():
+    months = ["March", "April", "May", "June"]
+    texts = [
+        f"Order {48213 + 7 * i} was shipped on {1 + i % 28} {months[i % 4]} in "
+        f"{2 + i % 3} parcels"
+        for i in range(200)
+    ]
+    labels = [0] * 200 + list(BANK[1] + 1)
+    assert names_of([*texts, *BANK[0]], labels)[0] == "order shipped"
+
+
+def test_each_text_is_read_in_its_own_language():
+    english = corpus(["the civil war has ended and the soldiers are at home"])[0]
+    german = corpus(
+        ["das war der Wechselkurs"],
+        frames=["{}", "Und {}", "Aber {}!", "Ich bin da, {}", "Es ist so: {}"],
+    )[0]
+    first, second = names_of(english + german, [0] * 5 + [1] * 5)
+    assert "civil war" in first
+    assert second == "Wechselkurs"
+
+
+def test_a_phrase_needs_three_texts_with_its_words_close_together():
+    def has_phrase(*texts):
+        texts = [*texts, "A transfer", "The transfer", "Declined", "It was declined"]
+        phrases = extract_phrases(texts, np.zeros(len(texts), int))
+        columns = phrases["occurrences"][0].indices
+        return "transfer declined" in [spell_phrase(phrases, i) for i in columns]
+
+    texts = ["My transfer was declined", "Declined transfers again"]
+    assert has_phrase(*texts, "They declined my bank transfer")
+    assert not has_phrase(*texts, "Card declined, shop closed, so transfer")
+    assert not has_phrase(*texts, "my transfer was DECLINED!")
+
+
+def test_a_parent_keeps_the_common_name_and_its_themes_are_told_apart():
+    dresses = ["the dress; tall"], ["a dress; petite"], ["this dress"]
+    others = [[f"{letter}ish"] for letter in "bcdfghjkpvwz"]
+    texts, labels = corpus(*dresses, *others)
+    labelled = LabelledTexts(extract_phrases(texts, labels), labels)
+    parent_of = {0: 0, 1: 0, 2: 0, 3: 1}
+    themes, parents = name_hierarchy(labelled, parent_of, range(4), [0, 1], {}, {})
+    assert parents == {0: "dress", 1: "bish (all)"}
+    expected = ["dress: tall", "dress: petite", "dress (general)", "bish"]
+    assert list(themes.values()) == expected
+
+
+def test_sampled_weights_estimate_the_number_of_copies():
+    rng = np.random.default_rng(0)
+    hashes = rng.integers(2**64, size=5_000, dtype=np.uint64)
+    copies = np.r_[4_000, np.ones(4_999)]
+    rows, weights = _phrases.sample_rows(np.zeros(5_000, int), hashes, copies, 400)
+    assert weights[rows == 0].tolist() == [4_000]
+    assert weights[rows > 0].sum() == pytest.approx(4_999, rel=0.15)
 
 
 def test_a_taken_name_is_avoided_in_any_form():
@@ -147,11 +292,10 @@ def test_a_parent_is_named_by_what_its_themes_share_or_else_by_each():
         ["exchange rate"],
     )
     parent_of = {0: 4, 1: 4, 2: 4, 3: 7, 4: 7, 5: 9}
-    names = name_parents(
-        extract_phrases(texts, labels), labels, parent_of, [4, 7, 9, 11]
-    )
+    labelled = LabelledTexts(extract_phrases(texts, labels), labels)
+    _, names = name_hierarchy(labelled, parent_of, range(6), [4, 7, 9, 11], {}, {})
     assert set(names.pop(7).split(", ")) == {"tennis", "rugby"}
-    assert names == {4: "card", 9: "exchange rate", 11: "theme 11"}
+    assert names == {4: "card", 9: "exchange rate (all)", 11: "no common words"}
 
 
 def test_the_words_of_a_single_text_are_not_stored():
@@ -170,9 +314,9 @@ def test_a_later_batch_adds_rows_and_finds_the_known_phrases():
     first = extract_phrases(texts[:30], labels[:30])
     before = copy.deepcopy(first)
     both = extract_phrases(
-        [*texts[30:], "Exchange rate?"], np.append(labels[30:], 1), first
+        [*texts[30:], "Exchange rate?"], np.append(labels[30:], 1), earlier=first
     )
-    names = name_themes(both, np.append(labels, 1), range(5))
+    names = name_themes(LabelledTexts(both, np.append(labels, 1)), range(5))
     assert list(names.values()) == names_of(texts, labels)
     assert "exchange rate" in [
         spell_phrase(both, i) for i in both["occurrences"][-1].indices
@@ -220,14 +364,12 @@ def test_any_corpus_gets_distinct_short_names_whatever_its_order(rows, random):
     def both_levels(rows):
         texts, labels = [text for text, _ in rows], np.array([y for _, y in rows])
         phrases = extract_phrases(texts, labels)
-        options = {"features": encode(texts), "encode": encode, "taken": ["CARD"]}
-        return (
-            name_themes(phrases, labels, range(4), **options),
-            name_parents(phrases, labels, {0: 0, 1: 0, 2: 0, 3: 1}, [0, 1], **options),
-        )
+        labelled = LabelledTexts(phrases, labels, None, encode(texts), encode)
+        parent_of = {0: 0, 1: 0, 2: 0, 3: 1}
+        return name_hierarchy(labelled, parent_of, range(4), [0, 1], {4: "CARD"}, {})
 
-    levels = both_levels(rows)
-    assert both_levels(random.sample(rows, len(rows))) == levels
-    for names, n_names in zip(levels, [4, 2]):
-        assert len({name.casefold() for name in names.values()} - {"card"}) == n_names
-        assert all(1 <= len(name.split()) <= 6 for name in names.values())
+    themes, parents = both_levels(rows)
+    assert both_levels(random.sample(rows, len(rows))) == (themes, parents)
+    names = [*themes.values(), *parents.values()]
+    assert len({name.casefold() for name in names}) == 7
+    assert all(1 <= len(name.split()) <= 6 for name in themes.values())

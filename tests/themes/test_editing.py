@@ -216,4 +216,4 @@ def test_a_parent_is_named_again_when_the_theme_that_it_was_named_after_leaves(m
     model.regroup({0: 0, 1: 0})
     model._state.parents.names[0] = model.themes_["name"][0]
     name = model.set_aside(0).parents_["name"][0]
-    assert name == model.themes_["name"][1]
+    assert name == model.themes_["name"][1] + " (all)"

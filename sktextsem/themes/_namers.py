@@ -7,12 +7,11 @@ import numpy as np
 
 from sktextsem._core.warnings import warn
 from sktextsem._naming import (
-    RESERVED_NAMES,
     Encode,
+    LabelledTexts,
     is_reserved,
+    name_hierarchy,
     name_key,
-    name_parents,
-    name_themes,
 )
 from sktextsem.themes._state import Level, ThemeState
 
@@ -26,27 +25,22 @@ def name_by_phrases(state: ThemeState, encode: Encode | None = None) -> ThemeSta
 
     With `encode`, the candidate phrases are ranked by their meaning too.
     """
-    themes, parents = dict(state.themes.names), dict(state.parents.names)
-    labels, embeddings = state.row_labels(), state.corpus.embeddings
-    if ids := [i for i in state.theme_ids if i not in themes]:
-        themes |= name_themes(
-            state.phrases,
-            labels,
-            ids,
-            features=embeddings,
-            encode=encode,
-            taken=[*themes.values(), *RESERVED_NAMES],
-        )
-    if ids := [i for i in state.parent_ids if i not in parents]:
-        parents |= name_parents(
-            state.phrases,
-            labels,
-            state.parent_of,
-            ids,
-            features=embeddings,
-            encode=encode,
-            taken=[*parents.values(), *RESERVED_NAMES],
-        )
+    corpus = state.corpus
+    texts = LabelledTexts(
+        state.phrases,
+        state.row_labels(),
+        corpus.count_copies(),
+        corpus.embeddings,
+        encode,
+    )
+    themes, parents = name_hierarchy(
+        texts,
+        state.parent_of,
+        state.theme_ids,
+        state.parent_ids,
+        state.themes.names,
+        state.parents.names,
+    )
     return replace(
         state,
         themes=replace(state.themes, names=themes),

@@ -1,0 +1,184 @@
+"""Choosing a distinct name for each theme and each parent."""
+
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from itertools import combinations, count
+
+import numpy as np
+import pandas as pd
+
+from sktextsem._core.groups import map_labels
+from sktextsem._core.privacy import MIN_TEXTS
+from sktextsem._naming._phrases import MAX_WORDS, find_stems
+from sktextsem._naming._sample import LabelledTexts, Sample, sample_themes
+from sktextsem._naming._scoring import Candidate, Level, rank_names
+from sktextsem._naming._shortlist import list_keywords
+from sktextsem._naming._uniqueness import UsedNames
+
+_THEMES = Level(
+    shortlist_size=16, truth_weight=0.6, subject_bonus=0.3, max_phrases=2, join_gain=1.6
+)
+# A parent's name must cover all its themes, so it is broader and more often a list.
+_PARENTS = Level(
+    shortlist_size=60, truth_weight=1.8, subject_bonus=2.5, max_phrases=3, join_gain=1.3
+)
+# A name or a qualifier that is true of a smaller share of the documents is never used.
+# The estimate is low for a phrase that has paraphrases, so this is well under a half.
+_MIN_SHARE = 0.2
+# A theme whose best name is in use qualifies it, unless another name scores this close.
+_QUALIFIER_PENALTY = 0.3
+_N_KEYWORDS = 6
+# Follows the name of a theme, in the name of a parent that has no other theme.
+_ALL = " (all)"
+
+
+def name_hierarchy(
+    texts: LabelledTexts,
+    parent_of: Mapping[int, int],
+    theme_ids: Collection[int],
+    parent_ids: Collection[int],
+    theme_names: Mapping[int, str],
+    parent_names: Mapping[int, str],
+) -> tuple[dict[int, str], dict[int, str]]:
+    """Add a name for each of these themes and parents that lacks one.
+
+    A new name differs from all the others, of both levels. Parents choose first, as a
+    phrase that is true of all of a parent's themes cannot tell them apart. A parent
+    with a single theme is named after it, as in "refunds (all)".
+    """
+    themes, parents = dict(theme_names), dict(parent_names)
+    n_themes = Counter(parent_of.values())
+    if ids := [i for i in parent_ids if i not in parents and n_themes[i] != 1]:
+        taken = [*themes.values(), *parents.values()]
+        parents |= name_parents(texts, parent_of, ids, taken)
+    if ids := [i for i in theme_ids if i not in themes]:
+        broad = [name for name in parents.values() if not name.endswith(_ALL)]
+        themes |= name_themes(texts, ids, themes.values(), broad)
+
+    used = UsedNames([*themes.values(), *parents.values()])
+    for theme, parent in sorted(parent_of.items()):
+        if parent in parent_ids and parent not in parents and theme in themes:
+            parents[parent] = next(filter(used.claim, _numbered(themes[theme] + _ALL)))
+    return dict(sorted(themes.items())), dict(sorted(parents.items()))
+
+
+def name_themes(
+    texts: LabelledTexts,
+    ids: Iterable[int],
+    taken: Collection[str] = (),
+    parent_names: Collection[str] = (),
+) -> dict[int, str]:
+    """Name the themes in `ids`. The names differ from each other and those given.
+
+    A theme is contrasted with all the others, including those that are not in `ids`.
+    One whose best name is a parent's may be called "dress (general)".
+    """
+    return _choose(
+        sample_themes(texts), list(map(int, ids)), _THEMES, taken, parent_names
+    )
+
+
+def name_parents(
+    texts: LabelledTexts,
+    parent_of: Mapping[int, int],
+    ids: Iterable[int],
+    taken: Collection[str] = (),
+) -> dict[int, str]:
+    """Name the parents in `ids`, as if each were one theme with all its themes' texts.
+
+    A theme counts by the square root of its size, so that a large one cannot give its
+    own name to the parent.
+    """
+    parents = pd.Series(parent_of, dtype=np.int64)
+    positions = parents.index.get_indexer(texts.labels)
+    weights = np.ones(len(positions)) if texts.weights is None else texts.weights
+    sizes = np.bincount(positions + 1, weights)[positions + 1]
+    merged = texts._replace(
+        labels=map_labels(positions, parents),
+        weights=weights / np.sqrt(sizes),
+        words=None,
+    )
+    return _choose(sample_themes(merged), list(map(int, ids)), _PARENTS, taken)
+
+
+def _choose(
+    sample: Sample,
+    ids: list[int],
+    level: Level,
+    taken: Collection[str],
+    parent_names: Collection[str] = (),
+) -> dict[int, str]:
+    """Assign names greedily, from the highest score of any theme to the lowest."""
+    in_use = [*taken, *parent_names]
+    stems = find_stems(sample.texts.phrases, in_use)
+    used, parent_stems = UsedNames(in_use, stems), set(stems[len(taken) :])
+    queue, best = [], {}
+    for i, ranked in rank_names(sample, ids, level).items():
+        theme = sample.positions[i]
+        min_share = 0.5 if _is_repeated_message(sample, theme) else _MIN_SHARE
+        if candidates := [c for c in ranked if c.share >= min_share]:
+            best[i] = candidates[0].name
+            candidates += _qualify(sample, theme, candidates[0], parent_stems)
+            size = sample.sizes[theme].round(6)
+            queue += [
+                (-round(c.score, 4), -size, i, k, c) for k, c in enumerate(candidates)
+            ]
+
+    names: dict[int, str] = {}
+    for *_, i, _, candidate in sorted(queue):
+        if i not in names and used.claim(candidate.name, candidate.stems):
+            names[i] = candidate.name
+    numbered: dict[str, Iterator[str]] = {}
+    for i in sorted(set(ids) - names.keys()):
+        name = best.get(i) or _describe_unnamed(sample, i)
+        names[i] = next(filter(used.claim, numbered.setdefault(name, _numbered(name))))
+    return {i: names[i] for i in ids}
+
+
+def _is_repeated_message(sample: Sample, theme: int) -> bool:
+    """Check whether most of a theme is copies of texts that are too few to quote."""
+    hashes = sample.texts.phrases["text_hashes"][sample.rows[theme]]
+    shares = np.bincount(
+        np.unique(hashes, return_inverse=True)[1], sample.weights[theme]
+    )
+    largest = np.sort(shares)[1 - MIN_TEXTS :].sum()
+    return largest > 0.5 and round(largest * sample.sizes[theme]) >= MIN_TEXTS
+
+
+def _qualify(
+    sample: Sample,
+    theme: int,
+    best: Candidate,
+    parent_stems: Collection[frozenset[int]],
+) -> Iterator[Candidate]:
+    """Yield names such as "dress: petite, hem", for when the `best` name is in use."""
+    keywords = [
+        keyword
+        for keyword in list_keywords(sample, theme, _N_KEYWORDS)
+        if keyword.share >= _MIN_SHARE
+        and not (keyword.is_incidental or keyword.stem in best.stems)
+    ]
+    score, room = best.score - _QUALIFIER_PENALTY, MAX_WORDS - len(best.name.split())
+    if room > 0:
+        for chosen in combinations(keywords, max(min(2, len(keywords), room), 1)):
+            name = f"{best.name}: {', '.join(keyword.word for keyword in chosen)}"
+            stems = best.stems.union(keyword.stem for keyword in chosen)
+            yield Candidate(name, stems, score)
+    if best.stems in parent_stems:
+        yield Candidate(f"{best.name} (general)", frozenset(), score)
+
+
+def _describe_unnamed(sample: Sample, id_: int) -> str:
+    """Say what kind of theme this is, when no phrase is true of it."""
+    if (theme := sample.positions.get(id_)) is not None:
+        if _is_repeated_message(sample, theme):
+            return "repeated message"
+        if keywords := list_keywords(sample, theme, _N_KEYWORDS):
+            return "mixed: " + ", ".join(keyword.word for keyword in keywords[:3])
+    return "no common words"
+
+
+def _numbered(name: str) -> Iterator[str]:
+    """Yield a name, and then the same with 2, 3 and so on after it."""
+    yield name
+    yield from (f"{name} {number}" for number in count(2))

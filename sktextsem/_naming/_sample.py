@@ -1,0 +1,159 @@
+"""A sample of each theme's texts, with the shares of its stems and phrases."""
+
+from collections.abc import Callable, Mapping, Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+import scipy.sparse as sp
+
+from sktextsem._core.groups import indicator_matrix
+from sktextsem._naming._distinctive import distinctiveness
+from sktextsem._naming._phrases import Phrases, find_stems, sample_rows
+
+#: A sample of this size estimates a word's share with a standard error under 4 points.
+ROWS_PER_THEME = 200
+# The factor on the weight of a stem that is not among a model's words for the theme.
+_UNLISTED_FACTOR = 0.25
+# Keeps the weight of a stem positive, so that a theme with no distinctive word is still
+# named by its most frequent ones.
+_MIN_LOG_RATIO = 1e-3
+
+#: Embeds strings, a row for each.
+Encode = Callable[[list[str]], np.ndarray]
+
+
+class LabelledTexts(NamedTuple):
+    """Everything that names are chosen from.
+
+    Attributes
+    ----------
+    phrases : the result of `extract_phrases`.
+    labels : the theme of each text in `phrases`, or -1.
+    weights : the number of documents that each text stands for; by default one.
+    features, encode : the embedding of each text, and a function that embeds strings
+        in the same space. Without both, phrases are judged by their words alone.
+    words : the words that a model lists for each theme. Its name will favour them.
+    """
+
+    phrases: Phrases
+    labels: np.ndarray
+    weights: np.ndarray | None = None
+    features: np.ndarray | None = None
+    encode: Encode | None = None
+    words: Mapping[int, Sequence[str]] | None = None
+
+
+class Sample(NamedTuple):
+    """Up to `ROWS_PER_THEME` texts of each theme. A theme with no text is absent."""
+
+    texts: LabelledTexts
+    positions: dict[int, int]  # for each theme's id, its position in the fields below
+    # For each theme.
+    rows: list[np.ndarray]  # the sampled texts
+    weights: list[np.ndarray]  # their weights, which add up to 1
+    text_stems: list[sp.csr_matrix]  # which stems each of them has
+    sizes: np.ndarray  # the number of documents
+    phrase_shares: sp.csr_matrix  # the share of the documents that have each phrase
+    stem_shares: sp.csr_matrix  # the same for each stem
+    stem_weights: sp.csr_matrix  # how distinctive each stem is
+    # For each phrase.
+    phrase_stems: sp.csr_matrix  # which stems it has
+    is_single_word: np.ndarray
+    # For each stem.
+    stem_hashes: np.ndarray
+    is_proper_stem: np.ndarray
+
+
+def sample_themes(texts: LabelledTexts) -> Sample:
+    """Sample the texts of each theme, and count their stems and phrases."""
+    phrases, labels = texts.phrases, texts.labels
+    hashes = phrases["text_hashes"]
+    all_weights = np.ones(len(labels)) if texts.weights is None else texts.weights
+    rows = np.flatnonzero((labels >= 0) & (hashes != 0))
+    chosen, weights = sample_rows(
+        labels[rows], hashes[rows], all_weights[rows], ROWS_PER_THEME
+    )
+    rows = rows[chosen]
+    ids, positions = np.unique(labels[rows], return_inverse=True)
+    sizes = np.bincount(positions, weights)
+    weights = weights / sizes[positions]
+
+    members = indicator_matrix(positions, weights=weights)
+    stem_hashes, phrase_stems = _index_stems(phrases)
+    occurrences = phrases["occurrences"][rows]
+    text_stems = occurrences @ phrase_stems
+    stem_shares = (members @ text_stems).sorted_indices()
+    bounds = np.searchsorted(positions, range(len(ids) + 1))  # rows are sorted by theme
+    sample = Sample(
+        texts=texts,
+        positions={theme: position for position, theme in enumerate(ids.tolist())},
+        rows=[rows[start:stop] for start, stop in pairwise(bounds)],
+        weights=[weights[start:stop] for start, stop in pairwise(bounds)],
+        text_stems=[text_stems[start:stop] for start, stop in pairwise(bounds)],
+        sizes=sizes,
+        phrase_shares=members @ occurrences,
+        stem_shares=stem_shares,
+        stem_weights=_weigh_stems(stem_shares, np.bincount(positions)),
+        phrase_stems=phrase_stems,
+        is_single_word=np.count_nonzero(phrases["phrase_words"] >= 0, axis=1) == 1,
+        stem_hashes=stem_hashes,
+        is_proper_stem=_find_proper_stems(phrases, stem_hashes),
+    )
+    if texts.words:
+        _favor_words(sample, texts.words)
+    return sample
+
+
+def _index_stems(phrases: Phrases) -> tuple[np.ndarray, sp.csr_matrix]:
+    """Return the hashes of the distinct stems, and the matrix of phrases by stems.
+
+    Function words are left out, unless a phrase has no other words.
+    """
+    hashes, stem_of_word = np.unique(phrases["word_stems"], return_inverse=True)
+    words = phrases["phrase_words"]
+    is_content = (words >= 0) & phrases["is_content_word"][words]
+    is_kept = np.where(is_content.any(axis=1)[:, None], is_content, words >= 0)
+    cells = np.nonzero(is_kept)[0], stem_of_word[words[is_kept]]
+    shape = len(words), len(hashes)
+    return hashes, sp.csr_matrix((np.ones(len(cells[0]), bool), cells), shape=shape)
+
+
+def _find_proper_stems(phrases: Phrases, stem_hashes: np.ndarray) -> np.ndarray:
+    """Mark the stems of proper nouns: those that have a capital on their own."""
+    if "german" in phrases["languages"]:  # it capitalises every noun
+        return np.zeros(len(stem_hashes), bool)
+    words = phrases["phrase_words"]
+    single = words[(words[:, 1:] < 0).all(axis=1), 0]
+    is_capitalized = np.array(
+        [word.lstrip("-")[0].isupper() for word in phrases["words"]], bool
+    )
+    common = phrases["word_stems"][single[~is_capitalized[single]]]
+    return ~np.isin(stem_hashes, common)
+
+
+def _weigh_stems(shares: sp.csr_matrix, n_texts: np.ndarray) -> sp.csr_matrix:
+    """Compute the `distinctiveness` of each stem in each theme."""
+    if not shares.nnz:
+        return shares
+    n_inside = n_texts.repeat(np.diff(shares.indptr))
+    inside = shares.data * n_inside
+    outside = np.bincount(shares.indices, inside)[shares.indices] - inside
+    weights = shares.copy()
+    weights.data = np.maximum(
+        distinctiveness(inside, n_inside, outside, n_texts.sum() - n_inside),
+        _MIN_LOG_RATIO * shares.data,
+    )
+    return weights
+
+
+def _favor_words(sample: Sample, words: Mapping[int, Sequence[str]]) -> None:
+    """Lower the weights of the stems that are not among a theme's `words`, in place."""
+    weights = sample.stem_weights
+    lists = ["\n".join(words.get(theme, ())) for theme in sample.positions]
+    for position, stems in enumerate(find_stems(sample.texts.phrases, lists)):
+        if stems:
+            cells = slice(*weights.indptr[position : position + 2])
+            hashes = sample.stem_hashes[weights.indices[cells]]
+            is_listed = np.isin(hashes, np.fromiter(stems, np.uint64))
+            weights.data[cells] *= np.where(is_listed, 1, _UNLISTED_FACTOR)
