@@ -1,9 +1,8 @@
 """Wrap clean messages in e-mails and forms, as exports have them.
 
-The benchmark and the tests of TextCleaner share this. There are two sets of wrappers.
-The cleaner's rules were developed on `DEVELOPMENT`. `HELD_OUT` has other wording, more
-variety, other mail programs and four more languages, and is for reporting. All names,
-firms and addresses are sample text.
+The benchmark and the tests of TextCleaner share this. The cleaner's rules were
+developed on `SIMPLE` and `VARIED`. `HELD_OUT` has other wording, layouts and languages,
+and is for reporting. All names, firms and addresses are sample text.
 """
 
 import html
@@ -38,7 +37,7 @@ class Wrappers:
     firms: list[str]
 
 
-DEVELOPMENT = Wrappers(
+SIMPLE = Wrappers(
     greetings=["", "Hi,", "Hello,", "Hi team,", "Dear {agent},", "Dear Sir or Madam,"],
     openers=["", "", "", "I hope you are well.", "Sorry to bother you."],
     closers=["", "", "Thanks in advance.", "I look forward to hearing from you."],
@@ -90,7 +89,7 @@ DEVELOPMENT = Wrappers(
     firms=["Example Ltd", "Sample & Sons", "Placeholder Logistics plc"],
 )
 
-HELD_OUT = Wrappers(
+VARIED = Wrappers(
     greetings=[
         *["", "", "Good morning,", "Good afternoon {agent},", "Hey there!", "Hiya"],
         *[
@@ -200,6 +199,135 @@ HELD_OUT = Wrappers(
     firms=[
         *["Specimen Foods", "Muster GmbH", "Exemple SARL", "Dummy Dental Practice"],
         *["Anytown Primary School", "Mock Marine Insurance", "Test Timber Co."],
+    ],
+)
+
+
+HELD_OUT = Wrappers(
+    greetings=[
+        *["", "", "Greetings,", "Morning all,", "Dear Mrs {last},", "Hi {agent} -"],
+        *[
+            "Attn: card services",
+            "Good evening.",
+            "Geachte heer, mevrouw,",
+            "Olá, bom dia!",
+        ],
+        *[
+            "Gentile servizio clienti,",
+            "Здравствуйте!",
+            "Merhaba {agent},",
+            "ご担当者様",
+        ],
+    ],
+    openers=[
+        *["", "", "", "", "", "Hope your week is going smoothly!", "Case ID {number}"],
+        *[
+            "This follows my call with {agent} on {day} {month}.",
+            "いつもお世話になっております。",
+        ],
+        "[EXTERNAL SENDER] Think before you click.",
+    ],
+    closers=[
+        *["", "", "", "", "A prompt response would be most welcome.", "Thx!!"],
+        *[
+            "Let me know if you require further details.",
+            "Alvast bedankt.",
+            "Заранее спасибо.",
+        ],
+        "Grateful for anything you can suggest :)",
+    ],
+    signatures=[
+        *["", "{first}", "Ta,\n{first} x", "Sincerely yours,\nDr {first} {last}, PhD"],
+        "Respectfully,\n\n{first} {last}\n{job}\n{firm}\nDirect line {phone}\n{email}",
+        "Take care\n{first}\n______________\n{firm} / {town} branch\nFollow us on "
+        "social media",
+        "{first} {last} | {job} | {firm}\nMy working days are Monday to Thursday",
+        "Met vriendelijke groet,\n{first} {last}\n{job} bij {firm}",
+        "Cordiali saluti\n{first} {last}\nCell. {phone}",
+        "Atenciosamente,\n{first} {last}\n{firm}",
+        "С уважением,\n{first} {last}\nтел. {phone}",
+        "Saygılarımla,\n{first} {last}\n{job}",
+        "よろしくお願いいたします。\n{first} {last}",
+    ],
+    footers=[
+        *[
+            "",
+            "",
+            "",
+            "",
+            "Typed on a tiny keyboard, please excuse brevity",
+            "Inviato da iPhone",
+        ],
+        *[
+            "Virus-free. Checked by www.example.net",
+            "Отправлено с мобильного устройства",
+        ],
+        "NOTICE: Information in this transmission is proprietary to {firm}. "
+        "Unauthorised review, copying or distribution is prohibited.\nCalls may be "
+        "recorded for training.",
+        "We handle personal data as our privacy statement explains: "
+        "https://example.org/privacy",
+        "Dit bericht is uitsluitend bestemd voor de geadresseerde. Aan de inhoud "
+        "kunnen geen rechten worden ontleend.",
+        "Esta mensagem pode conter informação sigilosa. Se você a recebeu por engano, "
+        "apague-a.",
+    ],
+    quotes=[
+        *["", "", "", "", "{marked}"],
+        "On {day}/06/2024 {time}, Card Services wrote:\n{marked}\n>\n> {agent}",
+        "Op {day} mei 2024 om {time} heeft {agent} <info@example.com> het volgende "
+        "geschreven:\n\n{marked}",
+        "Il giorno {day} mag 2024, alle ore {time}, {agent} ha scritto:\n{marked}",
+        "вт, {day} мая 2024 г. в {time}, {agent} <info@example.com>:\n{marked}",
+        "From: Card Services <info@example.com>\nDate: Friday, {day} {month} 2024 at "
+        "{time}\nTo: {first} {last}\nSubject: Re: enquiry {number}\n\n{reply}",
+        "De: Atendimento\nEnviado: {day} de maio de 2024 {time}\nPara: {email}\n"
+        "Assunto: Protocolo {number}\n\n{reply}",
+    ],
+    replies=[
+        "Refer a friend this summer and you will both earn a bonus.",
+        "Scheduled maintenance takes place on Sunday night.\nWe apologise for any "
+        "disruption.",
+        "Your case was marked as solved. Write back to reopen it.",
+        "{other}",
+    ],
+    forms=[
+        "#### Bug description\n{text}\n\n#### Logs\n```\nERROR {number} at "
+        "main.js:{day}\n```\n\n#### Platform\n{device}\n\n- [{tick}] I searched the "
+        "existing reports",
+        "1. Who are you?\n{first} {last}\n2. What do you need?\n{text}\n3. May we "
+        "call you?\n{yes}",
+        "channel={channel}, agent={agent}, transcript={text}, resolved={yes}",
+        "*** Callback request ***\nCaller - {first} {last}\nNumber - {phone}\nNotes - "
+        "{text}\nLogged by {agent} at {time}",
+        "<h3>Feedback received</h3><ul><li><strong>Sender:</strong> {email}</li><li>"
+        "<strong>Remarks:</strong> {text}</li></ul><p><small>Generated automatically "
+        "&ndash; do not answer.</small></p>",
+        "Naam: {first} {last}\nWoonplaats: {town}\nUw vraag:\n{text}\nKopie "
+        "ontvangen: nee",
+        "Имя: {first}\nТелефон: {phone}\nСообщение: {text}\nИсточник: форма на сайте",
+        "お名前：{first} {last}\nメールアドレス：{email}\nお問い合わせ内容：{text}",
+        "Visitor {number} wrote from {town} using {device}\n\n{text}\n\nOpen this "
+        "conversation in the dashboard: https://example.com/c/{number}",
+    ],
+    jobs=[
+        *[
+            "Payroll Officer",
+            "Site foreman",
+            "Managing Partner",
+            "Librarian",
+            "Inkoper",
+        ],
+        *["Research fellow", "Customer Success Lead", "Pastry chef", "Satış Müdürü"],
+    ],
+    firms=[
+        *[
+            "Voorbeeld B.V.",
+            "Esempio S.p.A.",
+            "Fictional Furniture Inc.",
+            "Nonesuch Legal LLP",
+        ],
+        *["Imaginary Garden Centre", "Exemplo Ltda", "University of Nowhere"],
     ],
 )
 

@@ -12,12 +12,20 @@ same terms with compiled code, in these stages:
 `_languages` detects the languages of a corpus, and `_non_answers` finds texts that say
 nothing.
 
+`TextCleaner` prepares exported text for that, in these stages:
+
+1. `_html` and `_markdown` remove markup, and `_quotes` removes quoted messages.
+2. `_segments` cuts texts into hashed segments, with the help of `_sentences`.
+3. In `fit`, `_frames` and `_boilerplate` learn which segments are boilerplate.
+4. In `transform`, `_trimming` removes them.
+
 The names that are imported here but are not in `__all__` are for other subpackages.
 """
 
 from sktextsem.text._cleaner import TextCleaner
 from sktextsem.text._languages import detect_languages, join_languages
 from sktextsem.text._non_answers import find_non_answers
+from sktextsem.text._sentences import sentence_spans
 from sktextsem.text._stemming import choose_stemmer, group_by_stem, stem_words
 from sktextsem.text._stop_words import available_languages, word_lists
 from sktextsem.text._word_counter import WordCounter, count_words, default_counter

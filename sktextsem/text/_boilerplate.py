@@ -12,6 +12,7 @@ tells them apart in four steps:
 """
 
 from dataclasses import dataclass
+from itertools import chain
 from math import log10
 from typing import NamedTuple
 
@@ -38,8 +39,8 @@ _MIN_BESIDE_TEXT, _MIN_BESIDE_TEXT_OF_STATEMENT = 0.2, 0.5
 # embedded in other text needs other boilerplate beside it, or this share of documents.
 _MIN_EMBEDDED = 0.1
 # A template predicts a word that is in this share of the own texts beside it, this many
-# times as often as in the corpus, and significantly so.
-_PREDICTED_SHARE, _PREDICTED_LIFT, _SIGNIFICANCE = 0.2, 2, 0.01
+# times as often as in the others, and significantly so.
+_PREDICTED_SHARE, _PREDICTED_LIFT, _SIGNIFICANCE = 0.2, 3, 0.01
 # The documents whose words are counted for each template, which bounds the time.
 _MAX_DOCUMENTS = 200
 _MAX_KEYS = 20_000
@@ -47,7 +48,10 @@ _MAX_KEYS = 20_000
 # The columns of `Division.repeats` that a template takes from its first or last use.
 _FEATURES_OF_START = ["follows_text", "starts_sentence", "is_embedded"]
 _FEATURES_OF_END = ["is_opening", "precedes_text", "runs_into_text"]
-_FEATURES_OF_END += ["is_prose", "is_label", "ends_with_colon"]
+_FEATURES_OF_END += ["is_prose", "is_label", "ends_with_colon", "fills_line"]
+
+# A table of the templates' features, by column. A frame would be slower to compute on.
+Templates = dict[str, np.ndarray]
 
 
 @dataclass(frozen=True)
@@ -85,7 +89,7 @@ def learn_boilerplate(texts: list[str]) -> Boilerplate:
     repeats["own_use"] = words.own_use[repeats.index]
     uses = repeats[repeats["is_candidate"]]
     uses = uses.assign(template=_join_templates(uses))
-    templates = _summarize(uses).join(_compare_texts(words, uses))
+    templates = _summarize(uses) | _compare_texts(words, uses)
 
     # The second round knows which templates accompany those that the first accepted.
     is_accepted = np.zeros(len(uses), bool)
@@ -94,7 +98,7 @@ def learn_boilerplate(texts: list[str]) -> Boilerplate:
         n_wrapped = np.bincount(uses["template"], is_wrapped)
         templates["has_company"] = 2 * n_wrapped > np.bincount(uses["template"])
         verdicts = _judge(templates, len(texts), min_documents)
-        is_accepted = verdicts.to_numpy()[uses["template"]]
+        is_accepted = verdicts[uses["template"]]
     return _build_model(repeats[_add_attached(repeats, uses.index[is_accepted])])
 
 
@@ -130,25 +134,31 @@ def _join_templates(uses: pd.DataFrame) -> np.ndarray:
     return connected_components(pairs, directed=False)[1][ids]
 
 
-def _summarize(uses: pd.DataFrame) -> pd.DataFrame:
+def _summarize(uses: pd.DataFrame) -> Templates:
     """Describe each template's form and its usual place, in documents with own text."""
     beside_text = uses[uses["has_own"]]
     keys = beside_text.groupby(["template", "key"])[["size", "ends_line"]].mean()
-    how = dict.fromkeys(_FEATURES_OF_START, "first") | {"has_slot": "max"}
-    how |= dict.fromkeys(_FEATURES_OF_END, "last")
-    visits = beside_text.groupby(["template", "document"]).agg(how).groupby("template")
-    shares = visits.mean()
-    return (shares > 0.5).assign(
-        size=keys["size"].groupby("template").sum(),
-        n_lines=(keys["ends_line"] > 0.5).groupby("template").sum(),
-        n_documents=visits.size(),
-        own_use=uses.groupby("template")["own_use"].min(),
-        beside_text=uses.groupby("template")["has_own"].mean(),
-        within_text=shares[["follows_text", "precedes_text"]].min(axis=1),
+    by_document = beside_text.groupby(["template", "document"])
+    first, last = (
+        by_document[_FEATURES_OF_START].first(),
+        by_document[_FEATURES_OF_END].last(),
     )
+    visits = first.join(last).assign(has_slot=by_document["has_slot"].max())
+    shares = visits.groupby("template").mean()
+    by_template = uses.groupby("template")
+    totals = {
+        "size": keys["size"].groupby("template").sum(),
+        "n_lines": (keys["ends_line"] > 0.5).groupby("template").sum(),
+        "n_documents": visits.groupby("template").size(),
+        "own_use": by_template["own_use"].min(),
+        "beside_text": by_template["has_own"].mean(),
+        "within_text": shares[["follows_text", "precedes_text"]].min(axis=1),
+    }
+    columns = chain((shares > 0.5).items(), totals.items())
+    return {name: column.to_numpy() for name, column in columns}
 
 
-def _judge(t: pd.DataFrame, n_documents: int, min_documents: int) -> pd.Series:
+def _judge(t: Templates, n_documents: int, min_documents: int) -> np.ndarray:
     """Decide for each template whether it is boilerplate."""
     # A sentence, or a title such as an e-mail's subject, may be what the writer says.
     is_statement = t["is_prose"] | t["is_opening"] & ~t["is_label"]
@@ -157,14 +167,14 @@ def _judge(t: pd.DataFrame, n_documents: int, min_documents: int) -> pd.Series:
 
     is_regular = (t["size"] >= _LONG_TEMPLATE) | (t["n_lines"] >= 2)
     is_field = t["starts_sentence"] & t["ends_with_colon"] & t["has_company"]
-    is_field &= ~(t["is_opening"] & t["is_predictive"])  # a title's prefix: "cmake:"
+    is_field &= t["fills_line"] | ~t["is_opening"]  # not a title's prefix: "cmake:"
     is_formula = _find_formulas(t, is_statement, n_documents)
     return is_varied & ~t["is_near_copy"] & (is_regular | is_field | is_formula)
 
 
 def _find_formulas(
-    t: pd.DataFrame, is_statement: pd.Series, n_documents: int
-) -> pd.Series:
+    t: Templates, is_statement: np.ndarray, n_documents: int
+) -> np.ndarray:
     """Mark the short templates that say nothing, such as "Thanks in advance."."""
     keeps_place = ~t["is_prose"] | (t["within_text"] <= 1 - _NEARLY_ALWAYS)
 
@@ -184,7 +194,7 @@ def _find_formulas(
     return keeps_place & has_rare_word & is_apart & is_neutral
 
 
-def _compare_texts(words: _Words, uses: pd.DataFrame) -> pd.DataFrame:
+def _compare_texts(words: _Words, uses: pd.DataFrame) -> Templates:
     """Compare the own texts beside each template with each other and with the rest."""
     visits = uses.loc[uses["has_own"], ["template", "document"]].drop_duplicates()
     visits = visits.groupby("template").head(_MAX_DOCUMENTS)
@@ -200,13 +210,11 @@ def _compare_texts(words: _Words, uses: pd.DataFrame) -> pd.DataFrame:
     is_near_copy = 2 * np.bincount(row, count * is_shared) > np.bincount(row, count)
 
     own_texts = pd.Series(words.own_keys[visits["document"]], visits["template"])
-    return pd.DataFrame(
-        {
-            "n_own_texts": own_texts.groupby("template").nunique().to_numpy(),
-            "is_near_copy": is_near_copy,
-            "is_predictive": _find_predictive(counts, n_visits, words.own),
-        }
-    )
+    return {
+        "n_own_texts": own_texts.groupby("template").nunique().to_numpy(),
+        "is_near_copy": is_near_copy,
+        "is_predictive": _find_predictive(counts, n_visits, words.own),
+    }
 
 
 def _find_predictive(
@@ -218,8 +226,9 @@ def _find_predictive(
     """
     row, column, count = counts.row, counts.col, counts.data
     totals, n_texts = own.getnnz(axis=0), np.count_nonzero(own.getnnz(axis=1))
-    least = np.maximum(_PREDICTED_SHARE, _PREDICTED_LIFT * totals / n_texts)
-    at = np.flatnonzero(count >= least[column] * n_visits[row])
+    elsewhere = (totals[column] - count) / np.maximum(n_texts - n_visits[row], 1)
+    least = np.maximum(_PREDICTED_SHARE, _PREDICTED_LIFT * elsewhere)
+    at = np.flatnonzero(count >= least * n_visits[row])
     p_values = bdtrc(count[at] - 1, totals[column[at]], n_visits[row[at]] / n_texts)
     n_tests = np.bincount(row)[row[at]]  # Bonferroni's correction
     found = row[at][p_values * n_tests < _SIGNIFICANCE]

@@ -29,7 +29,7 @@ from sktextsem._core.sampling import bottom_k_sample
 from sktextsem.text._boilerplate import Boilerplate, learn_boilerplate
 from sktextsem.text._html import label_html_headings, remove_html
 from sktextsem.text._markdown import label_markdown_headings, remove_markdown
-from sktextsem.text._quotes import Message, remove_quotes
+from sktextsem.text._quotes import Message, remove_marks, remove_quotes
 from sktextsem.text._stop_words import is_word_list
 from sktextsem.text._trimming import Trimmed, letters, remove_learned, remove_listed
 
@@ -58,7 +58,7 @@ class TextCleaner(TransformerMixin, Estimator):
     signatures, disclaimers and the labels of forms. `report` shows what is removed.
 
     The cleaner only deletes text and decodes HTML entities. A text with nothing to
-    remove is returned as it is, and a text that has words is never left blank.
+    remove is returned as it is, and no text is left blank.
 
     Read more in :doc:`/guide/cleaning`.
 
@@ -271,6 +271,8 @@ class TextCleaner(TransformerMixin, Estimator):
             if is_blank(message.text):
                 message = Message(text, [])
             texts[row] = message.text
+            if self.quotes and "<blockquote>" in markup:  # one that was kept
+                texts[row] = remove_marks(message.text)
             if message.history:
                 histories[row] = message.history
             if describe:
@@ -283,6 +285,8 @@ class TextCleaner(TransformerMixin, Estimator):
         if not self.markup:
             return text, []
         visible, tags = remove_html(text, mark_quotes=self.quotes)
+        if is_blank(visible):  # a lone "<" is not blank, and reads as a non-answer
+            return "<" if "<" in text else "&", tags
         plain, markers = remove_markdown(visible)
         return (visible, tags) if is_blank(plain) else (plain, tags + markers)
 

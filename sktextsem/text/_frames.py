@@ -79,20 +79,20 @@ def divide_documents(
     repeats = pd.DataFrame(
         {name: values[rows] for name, values in columns.items()}, rows
     )
-    return Division(is_own, repeats)
+    return Division(is_own & ~(is_repeated & is_often[ids]), repeats)
 
 
 def _count_keys(s: np.ndarray, min_documents: int) -> tuple[np.ndarray, ...]:
     """Give each segment's key, a number for that key, and its number of documents.
 
-    A rare segment with a common tail, as in "Please ask |Ann to call", gets the tail's.
+    A segment whose tail is much commoner, as in "Please ask |Ann to call", takes that.
     """
-    counts = _count_documents(s["key"], s["document"])
-    rare = np.flatnonzero((counts < min_documents) & (s["break_before"] == CAPITAL))
-    tail_counts = _count_documents(s["tail_key"][rare], s["document"][rare])
-    slotted, keys = rare[tail_counts >= min_documents], s["key"].copy()
-    keys[slotted] = s["tail_key"][slotted]
-    counts[slotted] = tail_counts[tail_counts >= min_documents]
+    keys, counts = s["key"].copy(), _count_documents(s["key"], s["document"])
+    rows = np.flatnonzero(s["break_before"] == CAPITAL)
+    tail_counts = _count_documents(s["tail_key"][rows], s["document"][rows])
+    is_slotted = tail_counts >= min_documents * counts[rows].clip(1)
+    keys[rows[is_slotted]] = s["tail_key"][rows[is_slotted]]
+    counts[rows[is_slotted]] = tail_counts[is_slotted]
     return keys, pd.factorize(keys)[0], counts
 
 
@@ -173,6 +173,7 @@ def _describe(
         "next": np.where(closes[end], -1, end + 1),
         "is_prose": is_prose,
         "ends_with_colon": is_colon,
+        "fills_line": level == LINE,
         "is_open": s["break_after"] == CAPITAL,
         "has_slot": end > np.arange(len(s)),
         "runs_into_text": is_prose & (level < LINE) & precedes_text,

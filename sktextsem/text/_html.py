@@ -42,9 +42,10 @@ _COMMENT = r"<!--(?:(?!<!--).)*?-->|<(?:!doctype|\?xml|!\[(?:end)?if)[^<>]*>"
 _ENTITY = r"&(?:[a-z][a-z0-9]{1,31}|#[0-9]{1,7}|#x[0-9a-f]{1,6});"
 _MARKDOWN_CODE = r"```.*?```|(?<![`\w])`[^`\n]+`(?!\w)"
 
+_START_OF_TAG = re.compile(r"<(?:[/!?]|[\w:]{1,20}[\s/>])")
 _FLAGS = re.IGNORECASE | re.DOTALL | re.ASCII
 _TOKENS = re.compile(
-    rf"(?=[<&`])(?:{_MARKDOWN_CODE}|(?P<comment>{_COMMENT})|(?P<tag>{_TAG})"
+    rf"(?=[<&`])(?:<+(?=<)|{_MARKDOWN_CODE}|(?P<comment>{_COMMENT})|(?P<tag>{_TAG})"
     rf"|(?P<entity>{_ENTITY})|[<&])",
     _FLAGS,
 )
@@ -60,7 +61,7 @@ def remove_html(text: str, mark_quotes: bool) -> tuple[str, list[str]]:
     A block element ends a line. With `mark_quotes`, the lines of a ``<blockquote>``
     get a leading ``>``, as in a plain e-mail.
     """
-    if "<" not in text and not ("&" in text and ";" in text):
+    if not (_START_OF_TAG.search(text) or ("&" in text and ";" in text)):
         return text, []
     tags = [t[0] for t in _TOKENS.finditer(text) if t["tag"]]
     is_html = any(map(_is_proof_of_html, tags))
@@ -91,7 +92,7 @@ def remove_html(text: str, mark_quotes: bool) -> tuple[str, list[str]]:
 
 def label_html_headings(text: str) -> str:
     """Put a colon at the end of each heading, as `label_markdown_headings` does."""
-    return _END_OF_HEADING.sub(r":\g<0>", text)
+    return _END_OF_HEADING.sub(r":\g<0>", text) if "</" in text else text
 
 
 class _TextParser(HTMLParser):

@@ -17,7 +17,7 @@ _PARSER = pyromark.Markdown(
 
 # A text without any of these is not parsed, which saves most of the time.
 _SIGNS = ["*", "`", "# ", "](", "[ ]", "[x]", "[X]", "|-", "| -", "|:", "| :", "~~~"]
-_SIGNS += ["---\n", "---\r", "==="]
+_RULE = re.compile(r"\n[-=]{3,}[ \t\r]*(?:\n|\Z)")
 _OPENING_UNDERSCORE = re.compile(r"_(?<!\w_)")
 _ATX_HEADING = re.compile(rb"#+[ \t]+")
 _UNDERLINE = re.compile(rb"\n[ \t>]*(?:={3,}|-{3,})\s*\Z")
@@ -46,7 +46,7 @@ class _Cut(NamedTuple):
 def remove_markdown(text: str) -> tuple[str, list[str]]:
     """Return the text without Markdown, and a list of what was removed."""
     has_sign = any(sign[0] in text and sign in text for sign in _SIGNS)
-    if not (has_sign or _OPENING_UNDERSCORE.search(text)):
+    if not (has_sign or _RULE.search(text) or _OPENING_UNDERSCORE.search(text)):
         return text, []
     source = text.encode()
     cuts = sorted(

@@ -74,6 +74,7 @@ _YEAR = re.compile(r"\b20\d\d\b")
 _LINE_END = re.compile(r"[ \t\r]*(?:\n|\Z)")
 _MARK_AHEAD = re.compile(r"\s*>")
 
+_FIRST_MARK = re.compile(r"\n {0,3}>")
 _MARKED_LINES = re.compile(r"^(?: {0,3}>[^\n]*\n?)+", re.MULTILINE)
 _MARKS = re.compile(r"^ {0,3}(?:> ?)+", re.MULTILINE)
 # "> 5 days" is a comparison, ">>> f()" a prompt, and ">_<" a face.
@@ -103,10 +104,10 @@ def remove_quotes(text: str) -> Message:
     """
     own = text
     removed: list[str] = []
-    headers = _find_headers(own)
-    if ">" in text and (blocks := list(_MARKED_LINES.finditer(text))):
-        own, removed = _remove_marked(text, blocks, headers)
-        headers = _find_headers(own) if removed else headers
+    headers = _find_headers(text)
+    if _FIRST_MARK.search("\n" + text):
+        own, removed = _remove_marked(text, headers)
+        headers = _find_headers(own) if headers and removed else headers
     if not headers:
         return Message(own.strip() if removed else text, removed)
     if _is_forwarding_note(own[: headers[0].start]):
@@ -118,6 +119,11 @@ def remove_quotes(text: str) -> Message:
         return Message(kept, removed)
     history = _read_message(own, headers[n_read:], position, [])[0]
     return Message(kept, removed, history if headers[n_read].kind == "unclear" else "")
+
+
+def remove_marks(text: str) -> str:
+    """Remove the ``>`` from the start of each line."""
+    return _MARKS.sub("", text)
 
 
 def _read_message(
@@ -138,13 +144,11 @@ def _read_message(
     return ("".join(parts) + text[position:]).strip(), len(text), len(headers)
 
 
-def _remove_marked(
-    text: str, blocks: list[re.Match[str]], headers: list[_Header]
-) -> tuple[str, list[str]]:
+def _remove_marked(text: str, headers: list[_Header]) -> tuple[str, list[str]]:
     """Remove each block of marked lines that is a quoted message, with its header."""
     header_starts = {header.end: header.start for header in headers}
     kept, quoted, position, previous = [], [], 0, 0
-    for block in blocks:
+    for block in _MARKED_LINES.finditer(text):
         above = text[previous : block.start()].rstrip()
         line = above[above.rfind("\n") + 1 :]
         line_end, previous = previous + len(above), block.end()
@@ -166,8 +170,8 @@ def _remove_marked(
     own = "".join([*kept, text[position:]])
     is_forward = bool(headers) and headers[0].kind == "forward"
     if is_forward or not own.strip() or _is_forwarding_note(kept[0]):
-        return _MARKS.sub("", text), [">"]
-    return own, _MARKS.sub("", "".join(quoted)).splitlines()
+        return remove_marks(text), [">"]
+    return own, remove_marks("".join(quoted)).splitlines()
 
 
 def _is_forwarding_note(text: str) -> bool:

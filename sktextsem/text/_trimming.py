@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from itertools import groupby, pairwise
+from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
@@ -127,7 +127,7 @@ def _mark_boilerplate(
             if row < stop or roles[row] == _UNKNOWN:
                 continue
             first = _extend_left(segments, row, stop)
-            stop = _extend_right(segments, roles, row, high)
+            stop = _extend_right(segments, roles, row, high, first > bounds[document])
             head = row + 1  # where the run's first sentence or line stops
             while head < stop and segments[head]["break_before"] < SENTENCE:
                 head += 1
@@ -145,30 +145,37 @@ def _mark_boilerplate(
 
 @kernel
 def _extend_right(
-    segments: np.ndarray, roles: np.ndarray, first: int, high: int
+    segments: np.ndarray, roles: np.ndarray, first: int, high: int, follows_text: bool
 ) -> int:
-    """Find where a run stops: after its last known segment, or a value after that."""
-    stop, role = first, _KNOWN
+    """Find where a run stops: after its last known segment, or a value after that.
+
+    A signature, which `follows_text`, may go on for lines. Above the writer's text a
+    label has only one value, as the next line may be the message.
+    """
+    stop, role, takes_value = first, _KNOWN, False
+    needed = CLAUSE  # the break that completes a value
     for row in range(first, high):
-        if row > stop + _MAX_NAMES:
-            break
         segment = segments[row]
         is_slot = segment["is_name"] and segment["break_before"] == CAPITAL
         if roles[row] != _UNKNOWN:
             # A known name in a slot, as in "Dear |Support,", does not change the role.
             role = max(role, roles[row]) if is_slot else roles[row]
+            takes_value = not is_slot or segment["ends_with_colon"]
             is_open = segment["is_name"] and segment["break_after"] == CAPITAL
             if role != _KNOWN or not is_open:  # not "Best |Buy charged me"
-                stop = row + 1
-        elif role == _HEADING or (role == _INTRODUCTION and not is_slot):
+                stop, needed = row + 1, CLAUSE
+            continue
+        is_text = role == _HEADING or (role == _INTRODUCTION and not is_slot)
+        if is_text or row > stop + _MAX_NAMES:
             break
-        elif segment["is_name"]:
-            if segment["break_after"] >= CLAUSE:
-                stop = row + 1
-        elif segment["size"] > _MAX_VALUE_SIZE or segment["ends_with_stop"]:
+        if not (is_slot or takes_value or follows_text):
             break
-        elif segment["break_after"] >= SENTENCE:
-            stop = row + 1
+        if not segment["is_name"]:
+            if segment["size"] > _MAX_VALUE_SIZE or segment["ends_with_stop"]:
+                break
+            needed = SENTENCE
+        if segment["break_after"] >= (needed if segment["n_words"] else CAPITAL):
+            stop, takes_value, needed = row + 1, False, CLAUSE
     return stop
 
 
@@ -202,6 +209,8 @@ def _stands_apart(
     is_bare_name = first["is_name"] and first["break_after"] == CAPITAL
     if is_bare_name and roles[0] == _KNOWN and 2 * known_size < size:
         return False  # "Support |Tickets |Go |Unanswered"
+    if len(head) == 1 and roles[0] == _KNOWN and first["break_after"] == CLAUSE:
+        return has_label  # not "Yes, |but"
     if starts_sentence or first["ends_with_colon"] or prose_size > _MAX_VALUE_SIZE:
         return True
     if not first["is_capitalized"] or (has_lines and prose_size <= 2):
@@ -275,16 +284,19 @@ def _describe(
     text: str, segments: np.ndarray, roles: np.ndarray, is_removed: np.ndarray
 ) -> list[str]:
     """List the removed lines and sentences, with "…" for the values within them."""
-    sentences: list[list[tuple[bool, str]]] = []
-    rows = segments[["start", "end", "break_before"]].tolist()
-    for (start, end, level), role, (was_removed, removed) in zip(
-        rows, roles.tolist(), pairwise([False, *is_removed.tolist()])
-    ):
-        if removed and (level >= SENTENCE or not was_removed):
-            sentences.append([])
-        if removed:
-            sentences[-1].append((role != _UNKNOWN, text[start:end]))
-    return [_strip_separators(_mask_values(parts)) for parts in sentences]
+    is_known = roles != _UNKNOWN
+    # Where line breaks are lost, a label or a phrase after a value begins a line too.
+    is_line = segments["ends_with_colon"] | ~segments["is_name"]
+    is_line &= segments["is_capitalized"] & is_known & ~np.roll(is_known, 1)
+    is_line |= (segments["break_before"] >= SENTENCE) | ~np.roll(is_removed, 1)
+    lines: list[list[tuple[bool, str]]] = []
+    for row in np.flatnonzero(is_removed):
+        if is_line[row]:
+            lines.append([])
+        lines[-1].append(
+            (is_known[row], text[segments["start"][row] : segments["end"][row]])
+        )
+    return [_strip_separators(_mask_values(parts)) for parts in lines]
 
 
 def _mask_values(parts: list[tuple[bool, str]]) -> str:

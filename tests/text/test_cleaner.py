@@ -13,8 +13,8 @@ from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.pipeline import make_pipeline
 
 from examples.benchmarks._wrappers import (
-    DEVELOPMENT,
-    HELD_OUT,
+    SIMPLE,
+    VARIED,
     as_emails,
     as_forms,
     draw_name,
@@ -106,8 +106,8 @@ def test_wrappers_are_removed(messages, kind, line_break):
 @pytest.mark.parametrize("kind", [as_emails, as_forms])
 @pytest.mark.parametrize(
     ("wrappers", "n_texts", "left"),
-    [(DEVELOPMENT, 30, 0.1), (DEVELOPMENT, 500, 0.02), (HELD_OUT, 1000, 0.05)],
-    ids=["few", "development", "held out"],
+    [(SIMPLE, 30, 0.1), (SIMPLE, 500, 0.02), (VARIED, 1000, 0.05)],
+    ids=["few", "simple", "varied"],
 )
 def test_varied_wrappers_are_removed(banking, wrappers, n_texts, left, kind, layout):
     texts = random.Random(0).sample(list(banking.data), n_texts)
@@ -116,7 +116,7 @@ def test_varied_wrappers_are_removed(banking, wrappers, n_texts, left, kind, lay
 
 
 def test_messages_that_recur_in_other_wrappers_are_kept(messages):
-    wrapped = as_emails(messages * 12, DEVELOPMENT)
+    wrapped = as_emails(messages * 12, SIMPLE)
     assert_restored(clean(wrapped), messages * 12, wrapped)
 
 
@@ -179,7 +179,7 @@ def test_repeated_praise_is_content(obtain, templates):
 def test_a_frequent_complaint_in_different_wrappers_is_content(
     messages, n_copies, layout
 ):
-    texts = layout(as_emails([COMPLAINT] * n_copies + messages, HELD_OUT))
+    texts = layout(as_emails([COMPLAINT] * n_copies + messages, VARIED))
     assert all(COMPLAINT in text for text in clean(texts)[:n_copies])
 
 
@@ -246,6 +246,15 @@ def test_an_answer_that_says_little_outlasts_its_wrapper(
     assert set(clean(texts)[:20]) == {answer}
 
 
+def test_a_short_message_is_not_taken_for_the_value_of_a_field(messages):
+    template = "Reference: 12\n{}\nKind regards,\n{name}"
+    cleaner = TextCleaner().fit(
+        wrap(messages, ["Reference: 12\nHello,\n{}", template[14:]])
+    )
+    text = template.format("phone is gone", name="Ann\nhead of sales")
+    assert cleaner.transform([text]).tolist() == ["phone is gone"]
+
+
 def test_a_document_of_boilerplate_alone_is_not_left_blank(messages):
     cleaner = TextCleaner().fit(wrap(messages, WRAPPERS["signatures"]))
     assert all(cleaner.transform(SIGNATURES))
@@ -269,7 +278,7 @@ def test_a_forward_below_a_routine_note_keeps_its_content(messages):
 
 
 def test_the_order_and_the_batch_do_not_matter(messages):
-    texts = [*as_emails(messages, HELD_OUT), "?!", "", "Regards", ": 1"]
+    texts = [*as_emails(messages, VARIED), "?!", "", "Regards", ": 1"]
     cleaner = TextCleaner().fit(texts)
     shuffled = random.Random(0).sample(texts, len(texts))
     assert pickle.dumps(TextCleaner().fit(shuffled)) == pickle.dumps(cleaner)
@@ -344,7 +353,7 @@ def test_a_column_transformer_can_clean_and_count_a_column(messages):
 
 def test_a_dask_collection_gives_the_local_result(messages):
     dask, bag = pytest.importorskip("dask"), pytest.importorskip("dask.bag")
-    texts = as_emails(messages, DEVELOPMENT)
+    texts = as_emails(messages, SIMPLE)
     with dask.config.set(scheduler="synchronous"):
         lazy = TextCleaner().fit_transform(bag.from_sequence(texts, npartitions=20))
         assert lazy.compute().tolist() == clean(texts)
