@@ -29,6 +29,10 @@ SAMPLES = {
         ("stackoverflow", 8, 1400, 0),
         ("dbpedia", 8, 1400, 0),
     ],
+    "sib200": [("sib200", 7, 3000, 0)],
+    "clothing": [("clothing", 99, 3000, 0)],
+    "restaurants": [("restaurants", 99, 3000, 0)],
+    "laptops": [("laptops", 99, 3000, 0)],
 }
 
 
