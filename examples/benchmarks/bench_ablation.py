@@ -73,9 +73,7 @@ def repeats(corpus, texts, X, y, memory):
     model.set_params(n_parents=1).fit([*texts, *others * 30, *list(texts[:5]) * 29])
     sizes = model.themes_["size"]
     alone = {
-        f"{name} with a theme of their own": sum(
-            sizes.reindex(model.predict(some)) == 30
-        )
+        f"{name}, alone in a theme": sum(sizes.reindex(model.predict(some)) == 30)
         for name, some in [("foreign", others), ("own", texts[:5])]
     }
     return alone | {"themes of five copies": len(model.fit(list(texts) * 5).themes_)}

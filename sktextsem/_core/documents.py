@@ -29,7 +29,7 @@ def iter_documents(X: Any) -> Iterator[str]:
         if not isinstance(document, str):
             document = _content(document)
         if isinstance(document, str):
-            yield _valid_unicode(str(document))
+            yield valid_unicode(str(document))
         elif pd.isna(document) is True:
             yield ""
         else:
@@ -88,7 +88,7 @@ def from_arrow(X: Any) -> Any:
     return X.to_pandas() if hasattr(type(X), "to_pylist") else X
 
 
-def _valid_unicode(text: str) -> str:
+def valid_unicode(text: str) -> str:
     """Remove surrogates, such as half of an emoji at the end of a truncated text."""
     try:
         text.isascii() or text.encode()

@@ -4,7 +4,7 @@
 
 1. `sample_nodes` merges duplicate rows and samples the nodes of the graph.
 2. `neighbor_graph` links each node to its nearest neighbours.
-3. `find_communities` runs Infomap on that graph.
+3. `find_communities` runs Infomap on that graph, and merges very similar communities.
 4. `find_hierarchy` finds the parents with a Gaussian mixture, and the clusters in them.
 5. `find_outliers` finds the nodes of low density: those far from their neighbours.
 6. `enforce_min_size` merges the clusters that are too small.

@@ -52,8 +52,8 @@ class MahalanobisKMeans(
 
     The starts are compared on a sample of at most 10,000 rows, in which near-duplicates
     have less weight. The best is then refined by EM on all rows, unweighted. With more
-    than 20 clusters, EM would make the start from the graph worse, so it is skipped for
-    that start. The time is linear in the rows, and their order does not matter. The
+    than 20 clusters, EM would make a start from the graph worse, so it is skipped for
+    those starts. The time is linear in the rows, and their order does not matter. The
     limit is 8,192 features.
 
     Parameters

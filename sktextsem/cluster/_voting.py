@@ -22,7 +22,8 @@ from sktextsem.cluster._neighbors import IndexParams, Neighbors, Vectors
 
 _BLOCK_ROWS = 4_096
 # The label weights are fitted by so many damped steps on their logarithms. A step is
-# half of the relative error in size, as the winners change by jumps.
+# half of the relative error in size, as the winners change by jumps. Without them, the
+# chi-squared of the sizes in a fitted and a predicted half is a fifth above chance.
 _N_ITERATIONS = 30
 # L2 penalty on the log weights. A cluster of one row never wins its own leave-one-out
 # vote, so without the penalty its weight would keep growing.

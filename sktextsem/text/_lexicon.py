@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from sktextsem._core.documents import iter_documents
+from sktextsem._core.documents import iter_documents, valid_unicode
 from sktextsem._core.jit import kernel
 from sktextsem._core.threads import count_threads, thread_map
 from sktextsem.text._analyzer import Rules, fold_all_variants, join_stems
@@ -106,7 +106,9 @@ class Lexicon:
         tokenize = self.rules.tokenize
         # A list of str skips `iter_documents`, whose check of each document would take
         # a tenth of the total time for short texts.
-        if not (isinstance(documents, list) and set(map(type, documents)) == {str}):
+        if isinstance(documents, list) and set(map(type, documents)) == {str}:
+            documents = [d if d.isascii() else valid_unicode(d) for d in documents]
+        else:
             documents = iter_documents(documents)
         if isinstance(tokenize, Tokenizer):
             if tokenize.removes_stop_words:

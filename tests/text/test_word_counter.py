@@ -182,3 +182,14 @@ def test_a_pattern_that_finds_nothing_is_named():
 )
 def test_other_languages_keep_words_that_can_be_a_subject(language, text, expected):
     assert WordCounter(stop_words=language).build_analyzer()(text) == expected.split()
+
+
+@pytest.mark.parametrize(
+    "options", [{"ngram_range": (1, 2)}, {"token_pattern": r"\S+"}]
+)
+def test_half_of_an_emoji_is_a_space_in_a_list_too(options):
+    counter = WordCounter(**options)
+    expected = counter.fit(["not good food", "credit card"]).vocabulary_
+    assert (
+        counter.fit(["not\ud83dgood food", "credit\ud83dcard"]).vocabulary_ == expected
+    )

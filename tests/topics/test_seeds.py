@@ -10,6 +10,7 @@ from sklearn.feature_extraction.text import CountVectorizer
 from sktextsem import CollapsedGibbsLDA, WordCounter
 from sktextsem.datasets import make_topic_corpus
 from sktextsem.topics import seed_prior
+from sktextsem.topics._seeds import _check_seeds
 
 TEXTS = [
     "Neural networks learn deep features",
@@ -126,3 +127,8 @@ def test_topic_numbers_survive_json():
         for given in (seeds, json.loads(json.dumps(seeds)))
     )
     assert_array_equal(copy, original)
+
+
+def test_a_numbered_seed_beyond_the_topics_is_refused_after_json():
+    with pytest.raises(ValueError, match="numbered from 0 to 9"):
+        _check_seeds({"3": ["tea"], "12": ["bus"]}, 10)
