@@ -19,10 +19,12 @@ from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.preprocessing import normalize
 
 from sktextsem import PretrainedEncoder, ThemeModel, WordCounter, datasets
+from sktextsem._core.warnings import capture_warnings
 from sktextsem._naming import (
     LabelledTexts,
     _choosing,
     _phrases,
+    _sample,
     _scoring,
     _shortlist,
     extract_phrases,
@@ -34,29 +36,31 @@ from sktextsem._naming import (
 ABLATION_CORPORA = "banking77", "stackoverflow", "ag_news", "dbpedia", "bbc"
 
 
-def set_level(level, **values):
-    return _choosing, level, getattr(_choosing, level)._replace(**values)
+def change(module, constant, **fields):
+    return module, constant, getattr(module, constant)._replace(**fields)
 
 
 # Each rule, with the module, the constant and the value that turn it off.
 ABLATIONS = {
-    "relevance": (_scoring, "_RELEVANCE_WEIGHTS", (0, 0)),
-    "cohesion": (_scoring, "_COHESION_WEIGHT", 0),
-    "completeness": (_scoring, "_COMPLETENESS_WEIGHT", 0),
+    "relevance": change(_scoring, "_WITH_ENCODER", relevance=0),
+    "cohesion": change(_scoring, "_WITH_ENCODER", cohesion=0),
+    "completeness": change(_scoring, "_WITH_ENCODER", completeness=0),
     "similarity": (_scoring, "_SIMILARITY_WEIGHT", 0),
     "identification": (_scoring, "_IDENTIFICATION_WEIGHTS", (0, 0)),
-    "the texts' length": (_scoring, "_SHORT_TEXT", np.inf),
+    "the texts' length": (_sample, "_SHORT_TEXT", np.inf),
     "the background": (_scoring, "_BACKGROUND_QUANTILE", 0),
+    "subjects' similarity": (_scoring, "_MIN_SUBJECT_SIMILARITY", -np.inf),
     "incidental words": (_shortlist, "_MIN_WEIGHT", 0),
-    "lone modifiers": (_phrases, "_LONE_MODIFIER", 1),
+    "rare phrases": (_shortlist, "_MIN_USES", 1),
+    "lone words": (_phrases, "_LAST_RESORT", 1),
     "the minimum share": (_choosing, "_MIN_SHARE", 0),
     "qualifiers": (_choosing, "_QUALIFIER_PENALTY", 100),
-    "themes: truth": set_level("_THEMES", truth_weight=0),
-    "themes: subjects": set_level("_THEMES", subject_bonus=0),
-    "themes: joining": set_level("_THEMES", max_phrases=1),
-    "parents: truth": set_level("_PARENTS", truth_weight=0),
-    "parents: subjects": set_level("_PARENTS", subject_bonus=0),
-    "parents: joining": set_level("_PARENTS", max_phrases=1),
+    "themes: truth": change(_choosing, "_THEMES", truth_weight=0),
+    "themes: subjects": change(_choosing, "_THEMES", subject_bonus=-100),
+    "themes: joining": change(_choosing, "_THEMES", max_phrases=1),
+    "parents: truth": change(_choosing, "_PARENTS", truth_weight=0),
+    "parents: subjects": change(_choosing, "_PARENTS", subject_bonus=-100),
+    "parents: joining": change(_choosing, "_PARENTS", max_phrases=1),
 }
 
 
@@ -128,7 +132,8 @@ def ablate_corpus(corpus, memory):
 
     def encode(strings):
         if new := sorted(set(strings) - vectors.keys()):
-            vectors.update(zip(new, normalize(model.encoder_.transform(new))))
+            with capture_warnings():  # phrases can seem to be in another language
+                vectors.update(zip(new, normalize(model.encoder_.transform(new))))
         return np.array([vectors[string] for string in strings])
 
     def score_themes(names):

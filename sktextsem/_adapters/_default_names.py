@@ -21,7 +21,9 @@ from sktextsem.text import group_by_stem
 
 #: The number of words for each theme that `with_default_names` should be given.
 N_NAMING_WORDS = 10
+# A name that is made of top words has at most this many.
 _MAX_JOINED_WORDS = 3
+# A topic is named from at least this many texts, even if it is the largest in fewer.
 _MIN_TEXTS_PER_TOPIC = 20
 
 

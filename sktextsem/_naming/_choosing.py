@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping
-from itertools import combinations, count
+from itertools import chain, combinations, count
 
 import numpy as np
 import pandas as pd
@@ -12,22 +12,23 @@ from sktextsem._core.privacy import MIN_TEXTS
 from sktextsem._naming._phrases import MAX_WORDS, find_stems
 from sktextsem._naming._sample import LabelledTexts, Sample, sample_themes
 from sktextsem._naming._scoring import Candidate, Level, rank_names
-from sktextsem._naming._shortlist import list_keywords
 from sktextsem._naming._uniqueness import UsedNames
 
+# A longer shortlist changes almost no name.
 _THEMES = Level(
-    shortlist_size=16, truth_weight=0.6, subject_bonus=0.3, max_phrases=2, join_gain=1.6
+    shortlist_size=16, truth_weight=0.6, subject_bonus=0, max_phrases=2, join_gain=1.6
 )
 # A parent's name must cover all its themes, so it is broader and more often a list.
 _PARENTS = Level(
-    shortlist_size=60, truth_weight=1.8, subject_bonus=2.5, max_phrases=3, join_gain=1.3
+    shortlist_size=60, truth_weight=1.8, subject_bonus=2, max_phrases=3, join_gain=1.3
 )
 # A name or a qualifier that is true of a smaller share of the documents is never used.
 # The estimate is low for a phrase that has paraphrases, so this is well under a half.
 _MIN_SHARE = 0.2
 # A theme whose best name is in use qualifies it, unless another name scores this close.
 _QUALIFIER_PENALTY = 0.3
-_N_KEYWORDS = 6
+# Its qualifiers are one or two of this many of its other phrases.
+_N_QUALIFIERS = 3
 # Follows the name of a theme, in the name of a parent that has no other theme.
 _ALL = " (all)"
 
@@ -112,17 +113,15 @@ def _choose(
     in_use = [*taken, *parent_names]
     stems = find_stems(sample.texts.phrases, in_use)
     used, parent_stems = UsedNames(in_use, stems), set(stems[len(taken) :])
-    queue, best = [], {}
-    for i, ranked in rank_names(sample, ids, level).items():
+    ranked, queue, best = rank_names(sample, ids, level), [], {}
+    for i in ranked:
         theme = sample.positions[i]
-        min_share = 0.5 if _is_repeated_message(sample, theme) else _MIN_SHARE
-        if candidates := [c for c in ranked if c.share >= min_share]:
-            best[i] = candidates[0].name
-            candidates += _qualify(sample, theme, candidates[0], parent_stems)
-            size = sample.sizes[theme].round(6)
-            queue += [
-                (-round(c.score, 4), -size, i, k, c) for k, c in enumerate(candidates)
-            ]
+        if candidates := _keep_true(sample, theme, ranked[i]):
+            best[i], size = candidates[0].name, sample.sizes[theme].round(6)
+            for rank, c in enumerate(
+                [*candidates, *_qualify(candidates, parent_stems)]
+            ):
+                queue.append((-round(c.score, 4), -size, i, rank, c))
 
     names: dict[int, str] = {}
     for *_, i, _, candidate in sorted(queue):
@@ -130,52 +129,54 @@ def _choose(
             names[i] = candidate.name
     numbered: dict[str, Iterator[str]] = {}
     for i in sorted(set(ids) - names.keys()):
-        name = best.get(i) or _describe_unnamed(sample, i)
+        name = best.get(i) or _describe_unnamed(sample, i, ranked.get(i, []))
         names[i] = next(filter(used.claim, numbered.setdefault(name, _numbered(name))))
     return {i: names[i] for i in ids}
+
+
+def _keep_true(
+    sample: Sample, theme: int, candidates: list[Candidate]
+) -> list[Candidate]:
+    """Drop the names that are true of too few of a theme's documents.
+
+    A weak name must be true of half of them. So must any name for a repeated message,
+    which would otherwise be named after the few texts beside it.
+    """
+    usual = 0.5 if _is_repeated_message(sample, theme) else _MIN_SHARE
+    return [c for c in candidates if c.share >= (0.5 if c.is_weak else usual)]
 
 
 def _is_repeated_message(sample: Sample, theme: int) -> bool:
     """Check whether most of a theme is copies of texts that are too few to quote."""
     hashes = sample.texts.phrases["text_hashes"][sample.rows[theme]]
-    shares = np.bincount(
-        np.unique(hashes, return_inverse=True)[1], sample.weights[theme]
-    )
+    shares = np.bincount(pd.factorize(hashes)[0], sample.weights[theme])
     largest = np.sort(shares)[1 - MIN_TEXTS :].sum()
     return largest > 0.5 and round(largest * sample.sizes[theme]) >= MIN_TEXTS
 
 
 def _qualify(
-    sample: Sample,
-    theme: int,
-    best: Candidate,
-    parent_stems: Collection[frozenset[int]],
+    candidates: list[Candidate], parent_stems: Collection[frozenset[int]]
 ) -> Iterator[Candidate]:
-    """Yield names such as "dress: petite, hem", for when the `best` name is in use."""
-    keywords = [
-        keyword
-        for keyword in list_keywords(sample, theme, _N_KEYWORDS)
-        if keyword.share >= _MIN_SHARE
-        and not (keyword.is_incidental or keyword.stem in best.stems)
-    ]
-    score, room = best.score - _QUALIFIER_PENALTY, MAX_WORDS - len(best.name.split())
-    if room > 0:
-        for chosen in combinations(keywords, max(min(2, len(keywords), room), 1)):
-            name = f"{best.name}: {', '.join(keyword.word for keyword in chosen)}"
-            stems = best.stems.union(keyword.stem for keyword in chosen)
-            yield Candidate(name, stems, score)
+    """Yield names such as "dress: petite, hem", for when the best name is in use."""
+    best, score = candidates[0], candidates[0].score - _QUALIFIER_PENALTY
+    others = [c for c in candidates if c.stems.isdisjoint(best.stems)]
+    others = [c for c in others if not c.is_weak and "," not in c.name]
+    others = others[:_N_QUALIFIERS]
+    for chosen in chain(combinations(others, 2), combinations(others, 1)):
+        name = f"{best.name}: {', '.join(other.name for other in chosen)}"
+        stems = [stem for part in (best, *chosen) for stem in part.stems]
+        if len(set(stems)) == len(stems) and len(name.split()) <= MAX_WORDS:
+            yield Candidate(name, frozenset(stems), score)
     if best.stems in parent_stems:
         yield Candidate(f"{best.name} (general)", frozenset(), score)
 
 
-def _describe_unnamed(sample: Sample, id_: int) -> str:
-    """Say what kind of theme this is, when no phrase is true of it."""
-    if (theme := sample.positions.get(id_)) is not None:
-        if _is_repeated_message(sample, theme):
-            return "repeated message"
-        if keywords := list_keywords(sample, theme, _N_KEYWORDS):
-            return "mixed: " + ", ".join(keyword.word for keyword in keywords[:3])
-    return "no common words"
+def _describe_unnamed(sample: Sample, id_: int, candidates: list[Candidate]) -> str:
+    """Say what kind of theme this is, when none of its `candidates` is true of it."""
+    if id_ in sample.positions and _is_repeated_message(sample, sample.positions[id_]):
+        return "repeated message"
+    words = [c.name for c in candidates if " " not in c.name][:3]
+    return "mixed: " + ", ".join(words) if words else "no common words"
 
 
 def _numbered(name: str) -> Iterator[str]:

@@ -26,6 +26,7 @@ _TAGS = {
     "inflected verb": "S",
     "participle": "E",
     "gerund": "G",
+    "not a noun": "U",  # a German word without a capital
     "particle": "R",
     "question": "Q",  # "how long"
     "negation": "X",
@@ -41,13 +42,14 @@ _TAGS = {
     "filler": "f",  # "really", "still", and numbers
     "subject": "s",  # is followed by a verb
     "object": "o",  # completes a verb: "it", "that"
+    "colon": ":",  # follows the label of a field: "OS version:"
     "outside": ".",  # is never in a name: punctuation, "because", a person
 }
-NOUN, OUTSIDE = ord("N"), ord(".")
-CONTENT = "NWALVSEGRQXKZ"
+NOUN, NOT_A_NOUN, OUTSIDE = b"NU."
+CONTENT = "NWALVSEGURQXKZ"
 NEGATIONS = "XKZ"
 #: No name has one of these.
-BARRIERS = "so."
+BARRIERS = "so:."
 #: A name leaves these out, as a headline does: "my card was stolen" is "card stolen".
 OMITTED = "dxf"
 
@@ -65,16 +67,16 @@ _FORMS = {
     "card has not arrived": rf"{_NOUN_PHRASE}{_PREDICATE}{_COMPLEMENT}?",
     "rate is wrong": rf"{_NOUN_PHRASE}(?:i|i?X)L?A",
     "deposit is not in my account": rf"{_NOUN_PHRASE}x?X{_COMPLEMENT}",
-    "runs large, soft and warm, closed": r"[SX]?L?A(?:cA)?|[VSE]L|X?E",
+    "runs large, soft and warm": r"[SX]?L?A(?:cA)?|[VSE]L|XE",
     "how long do transfers take": rf"Q(?:{_NOUN_PHRASE}|m{_OBJECT}V)",
-    "Karte funktioniert nicht": r"[XZ]?N[NR]*(?:(?:l{1,2}|l?[XZ]l?)N[NR]*)*Z?",
+    "Karte funktioniert nicht": r"[XZ]?[NU][NUR]*(?:(?:l{1,2}|l?[XZ]l?)[NU][NUR]*)*Z?",
 }
 _NAME = re.compile("|".join(_FORMS.values()))
 _ADJECTIVE_CLAUSE = re.compile(r"^(.+) (?:is|are|was|were) (\w+)$")
 
 # The last word of a name must not be followed by these, or the name is cut short.
-_CONTINUES_NOUN = "NWGRdZ"
-_CONTINUES_VERB = "NWGRdAELpos"
+_CONTINUES_NOUN = "NWGRdZ:"
+_CONTINUES_VERB = "NWGRdAELpos:"
 
 #: A pattern for the pairs of words that are read as one token.
 TWO_WORD_TOKENS = (
@@ -86,13 +88,14 @@ _ENGLISH_ENDINGS = {
     "gerund": re.compile(r"[a-z]*[aeiouy][a-z]*ing"),
     "adjective": re.compile(r"[a-z]{2,}(?:ful|less|ous|ical|[ai]ble|[^e]ese)"),
 }
-# Words of other languages that their stop words lack or do not tell apart.
+# For every language: the tokens that its stop words lack, or do not tell apart.
 _OTHER_WORDS = {
     "outside": """我 你 您 她 吗 嗎 呢 啊 吧 呀 么 麼 怎 这 這 那
-        bitte danke hallo grüße geehrte geehrter herr frau hola gracias saludos señor
-        señora bonjour merci cordialement monsieur madame ciao grazie obrigado obrigada
-        olá bedankt groeten merhaba lütfen спасибо пожалуйста здравствуйте""",
+        dass bitte danke hallo grüße geehrte geehrter herr frau hola gracias saludos
+        señor señora bonjour merci cordialement monsieur madame ciao grazie obrigado
+        obrigada olá bedankt groeten merhaba lütfen спасибо пожалуйста здравствуйте""",
     "link": "的 了 是 和 与 與 把 被 们 們 个 個",
+    "colon": ": ：",
     "negation": "不 没 沒 未",
 }
 # How the Unicode names of characters begin, in scripts without spaces between words.
@@ -144,7 +147,7 @@ def retag_in_context(tags: np.ndarray) -> None:
     kept = tags[positions]
     second_before, before, after = (np.roll(kept, shift) for shift in (2, 1, -1))
     # A noun is really a verb in "I order", "won't work" and "to order a card".
-    is_verb = has_tag(before, "sK") | (has_tag(before, "p.") & has_tag(after, "d"))
+    is_verb = has_tag(before, "sK") | (has_tag(before, "p:.") & has_tag(after, "d"))
     is_verb |= has_tag(before, "m") & has_tag(second_before, "sN")
     is_verb |= has_tag(before, "X") & has_tag(second_before, "m")
     tags[positions[is_verb & has_tag(kept, "N")]] = ord("V")
@@ -154,8 +157,23 @@ def retag_in_context(tags: np.ndarray) -> None:
     tags[positions[has_tag(kept, "x") & has_tag(described, "A")]] = ord("i")
 
 
+def retag_compounds(
+    tags: np.ndarray, follows_hyphen: np.ndarray, is_number: np.ndarray
+) -> None:
+    """Tag the parts of hyphenated words such as "end-to-end" as content, in place.
+
+    A number in one is a modifier, as in "2-factor", or a suffix, as in "GPT-4".
+    """
+    is_part = (follows_hyphen | np.roll(follows_hyphen, -1)) & (tags != OUTSIDE)
+    tags[is_part & ~has_tag(tags, "AERXKZ")] = NOUN
+    tags[is_part & is_number] = ord("A")
+    tags[follows_hyphen & is_number] = ord("R")
+
+
 def is_name(tags: str) -> bool:
     """Check whether a sequence of tags is a grammatical name."""
+    if len(tags) == 1:
+        return tags in "NGWAEVSU"
     if "f" in (tags[0], tags[-1]) or not set(tags) - set("WQXKRdxfpcmi"):
         return False
     return bool(_NAME.fullmatch(tags.replace("f", "")))
@@ -214,5 +232,7 @@ def _guess_class(word: str, language: str) -> str:
     if unspaced_script(word[-1]) == "HIRAGANA":
         # One kana is a function word; several are usually the ending of a verb.
         return "link" if len(word) == 1 else "particle"
+    if len(word) == 1 and word.isascii():
+        return "general noun"
     endings = _ENGLISH_ENDINGS if language == "english" else {}
     return next((name for name in endings if endings[name].fullmatch(word)), "noun")

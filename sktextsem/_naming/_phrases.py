@@ -45,8 +45,9 @@ from sktextsem._naming._tokenizer import (
 MAX_WORDS = 6
 # The most content words in a phrase, and the most words that it is made from.
 _MAX_CONTENT_WORDS, _MAX_SPAN_WORDS = 4, 7
-# The completeness of an adjective or participle alone, such as "expensive" or "died".
-_LONE_MODIFIER = 0.03
+# The factor on the completeness of a phrase in a corpus's other languages, and of a
+# lone word that is not a specific noun: "expensive", "method", one Chinese character.
+_LAST_RESORT = 0.02
 # Only the start of a long text is read, which nearly always states its subject.
 _MAX_CHARACTERS = 2_000
 # One call reads at most this many characters, which bounds its time and memory. It
@@ -67,7 +68,7 @@ class Phrases(TypedDict):
     # For each phrase.
     phrase_words: np.ndarray  # a row of positions in `words`, padded with -1
     phrase_hashes: np.ndarray  # ignore case and hyphens
-    completeness: np.ndarray  # from 0 for a fragment to 1; see `_completeness`
+    completeness: np.ndarray  # how well it stands alone; see `_completeness`
     # For each text.
     occurrences: sp.csr_matrix  # texts by phrases
     text_hashes: np.ndarray  # order the texts for sampling; 0 if it was not read
@@ -234,6 +235,8 @@ def _find_spans(tokens: Tokens) -> _Spans:
 
         is_valid = can_start[starts] & (totals <= limits).all(axis=1)
         is_valid &= ~has_tag(tags[last], BARRIERS)
+        if n > 1:  # "love love love"
+            is_valid &= word_hashes[last] != word_hashes[last - 1]
         is_grammatical = np.zeros(len(sequences), bool)
         for code in pd.unique(sequence[is_valid]).tolist():
             is_grammatical[code] = is_name(sequences[code])
@@ -300,7 +303,8 @@ def _window_keys(
 ) -> Iterator[tuple[np.ndarray, int]]:
     """Yield the sum of `size` terms from each position on, with the width they span.
 
-    They are adjacent, or have one other term between them.
+    They are adjacent, or have one other term between them. Allowing that gap makes 2
+    points more of Banking77's names right.
     """
     yield sums[size:] - sums[:-size], size
     wider = sums[size + 1 :] - sums[: -size - 1]
@@ -373,14 +377,22 @@ def _completeness(tokens: Tokens, spans: _Spans, ngrams: np.ndarray) -> np.ndarr
     It is the product of the shares of the occurrences that are grammatical, that the
     next token does not continue ("film directed by"), and that do not have the usual
     word before or after them ("support vector" nearly always has "machine").
+    Occurrences that are a last resort count for little; see `_LAST_RESORT`.
     """
     tags, n_uses = tokens.tags, np.bincount(ngrams)
     before, after = spans.starts - 1, spans.stops
     is_continued = is_cut_short(tags, after)
-    is_modifier = (after - before == 2) & has_tag(tags[spans.starts], "AE")
-    grammatical = spans.is_name * np.where(is_modifier, _LONE_MODIFIER, 1)
+    is_noun = has_tag(tags, "NG") & (tokens.vocabulary.lengths[tokens.ids] > 1)
+    is_lone = (after - before == 2) & ~is_noun[spans.starts]
+    is_foreign = tokens.is_foreign[tokens.texts[spans.starts]]
+    grammatical = spans.is_name * _LAST_RESORT ** np.add(is_lone, is_foreign, dtype=int)
     completeness = np.bincount(ngrams, grammatical) / n_uses
-    completeness *= (np.bincount(ngrams, ~is_continued) + 0.5) / (n_uses + 1)
+    # A rare phrase is judged mostly by how often its last word ends any phrase.
+    last_words, positions = tokens.ids[after - 1], np.arange(1, len(tags))
+    n_ends = np.bincount(tokens.ids[:-1], ~is_cut_short(tags, positions))
+    priors = (n_ends[last_words] + 0.5) / (np.bincount(tokens.ids)[last_words] + 1)
+    priors = np.bincount(ngrams, priors) / n_uses
+    completeness *= (np.bincount(ngrams, ~is_continued) + priors) / (n_uses + 1)
     for neighbors, is_attached in [
         (before, has_tag(tags[before], "NAL")),
         (after, is_continued),

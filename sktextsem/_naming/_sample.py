@@ -13,7 +13,10 @@ from sktextsem._naming._phrases import Phrases, find_stems, sample_rows
 
 #: A sample of this size estimates a word's share with a standard error under 4 points.
 ROWS_PER_THEME = 200
-# The factor on the weight of a stem that is not among a model's words for the theme.
+# A message of one sentence has about this many distinct stems.
+_SHORT_TEXT = 5
+# The factor on the weight of a stem that is not among a model's words for the theme. A
+# topic's texts also have other topics' words, which should not name it.
 _UNLISTED_FACTOR = 0.25
 # Keeps the weight of a stem positive, so that a theme with no distinctive word is still
 # named by its most frequent ones.
@@ -54,12 +57,12 @@ class Sample(NamedTuple):
     weights: list[np.ndarray]  # their weights, which add up to 1
     text_stems: list[sp.csr_matrix]  # which stems each of them has
     sizes: np.ndarray  # the number of documents
+    lengths: np.ndarray  # the texts' mean length, divided by `_SHORT_TEXT`; at least 1
     phrase_shares: sp.csr_matrix  # the share of the documents that have each phrase
     stem_shares: sp.csr_matrix  # the same for each stem
     stem_weights: sp.csr_matrix  # how distinctive each stem is
     # For each phrase.
     phrase_stems: sp.csr_matrix  # which stems it has
-    is_single_word: np.ndarray
     # For each stem.
     stem_hashes: np.ndarray
     is_proper_stem: np.ndarray
@@ -92,11 +95,11 @@ def sample_themes(texts: LabelledTexts) -> Sample:
         weights=[weights[start:stop] for start, stop in pairwise(bounds)],
         text_stems=[text_stems[start:stop] for start, stop in pairwise(bounds)],
         sizes=sizes,
+        lengths=np.maximum(members @ text_stems.getnnz(axis=1) / _SHORT_TEXT, 1),
         phrase_shares=members @ occurrences,
         stem_shares=stem_shares,
         stem_weights=_weigh_stems(stem_shares, np.bincount(positions)),
         phrase_stems=phrase_stems,
-        is_single_word=np.count_nonzero(phrases["phrase_words"] >= 0, axis=1) == 1,
         stem_hashes=stem_hashes,
         is_proper_stem=_find_proper_stems(phrases, stem_hashes),
     )

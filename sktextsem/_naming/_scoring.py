@@ -4,7 +4,7 @@ The score is a weighted sum, mostly of logarithms, of:
 
 - *relevance*: the weights of the phrase's stems, which say how distinctive they are;
 - *truth*: the share of the theme's documents that the name is true of;
-- *cohesion*: of the texts with its commonest word, the share with the whole phrase;
+- *cohesion*: of the texts with its commonest stem, the share with the phrase itself;
 - *completeness*: see `_phrases`;
 - with an encoder, *similarity* to the theme's centroid, and *identification*: the
   probability that a reader of the name would pick this theme out of all of them.
@@ -15,30 +15,45 @@ striker"). So with longer texts, truth and cohesion count more and identificatio
 """
 
 from collections.abc import Iterable
+from itertools import compress, pairwise
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
+import scipy.sparse as sp
 from scipy.special import log_softmax
 from sklearn.preprocessing import normalize
 
+from sktextsem._core.groups import indicator_matrix
+from sktextsem._core.hashing import digest_rows
 from sktextsem._core.sampling import evenly_spaced_rows
-from sktextsem._naming._phrases import MAX_WORDS, spell_phrase
+from sktextsem._naming._grammar import read_sections
+from sktextsem._naming._phrases import MAX_WORDS, Phrases, find_stems, spell_phrase
 from sktextsem._naming._sample import Encode, Sample
-from sktextsem._naming._shortlist import Shortlist, find_subjects, make_shortlist
+from sktextsem._naming._shortlist import Shortlist, make_shortlist
 
-# The weights of the terms. docs/benchmarks/names.rst has the effect of each.
-_COHESION_WEIGHT = 0.27
-_COMPLETENESS_WEIGHT = 0.5
+
+class _Weights(NamedTuple):
+    relevance: float
+    truth: float  # multiplies that of the `Level`
+    cohesion: float
+    completeness: float
+
+
+# docs/benchmarks/names.rst has the effect of each term. Without an encoder, truth can
+# only count words, as relevance does; at full weight, "Labour Party" became "party".
+_WITH_ENCODER = _Weights(relevance=0.5, truth=1, cohesion=0.27, completeness=0.5)
+_WITHOUT_ENCODER = _Weights(relevance=1.5, truth=0.15, cohesion=0.2, completeness=0.8)
 _SIMILARITY_WEIGHT = 4.0
-# With and without an encoder.
-_RELEVANCE_WEIGHTS = 0.5, 1.5
-# For long and for short texts.
-_IDENTIFICATION_WEIGHTS = 1.0, 5.0
+# For long and for short texts. The second falls with the square of the length.
+_IDENTIFICATION_WEIGHTS = 1.0, 10.0
 # The temperature of the softmax that turns cosines into the reader's probabilities.
 _TEMPERATURE = 0.1
-# A short text has this many distinct stems. The weights of truth and cohesion grow with
-# this power of the ratio to it.
-_SHORT_TEXT, _LENGTH_EXPONENT = 5, 0.4
+# The weights of truth and cohesion grow with this power of the texts' length.
+_LENGTH_EXPONENT = 0.4
+# A broad subject is a candidate if its cosine with the centroid is this share of the
+# best word's. A word such as "media" or "trade" has other uses.
+_MIN_SUBJECT_SIMILARITY = 0.6
 # A phrase is not true of a text unless they are more similar than this quantile of a
 # sample of texts from other themes.
 _BACKGROUND_QUANTILE, _N_BACKGROUND = 0.9, 500
@@ -66,13 +81,30 @@ class Candidate(NamedTuple):
     stems: frozenset[int]  # hashes; two names with the same stems count as duplicates
     score: float = 0.0
     share: float = 0.0  # of the theme's documents that it is true of
+    is_weak: bool = False  # a broad subject, or an incidental word; see `_shortlist`
+
+
+class _Scored(NamedTuple):
+    """The phrases of one theme, with all the terms of their scores except truth."""
+
+    candidates: list[Candidate]
+    scores: np.ndarray
+    truth: np.ndarray  # phrases by texts: from 0 to 1, how far it is true of that text
+    can_be_true: np.ndarray  # the same shape: false if the text lacks a proper noun
+
+
+class _Subjects(NamedTuple):
+    """The broad subjects of ``subjects.txt``, such as "politics"."""
+
+    candidates: list[Candidate]
+    mentions: sp.csr_matrix  # texts by subjects
 
 
 class _Embeddings(NamedTuple):
-    """The unit vectors that the shortlisted phrases are compared by."""
+    """The unit vectors that phrases are compared by."""
 
-    columns: np.ndarray  # the phrases' positions in `Phrases`, sorted
-    vectors: np.ndarray  # of those phrases
+    subjects: _Subjects
+    vectors: dict[str, np.ndarray]  # of the shortlisted phrases and the subjects
     centroids: np.ndarray  # of every theme
     features: np.ndarray  # of every text
     background: np.ndarray  # the rows of some texts from all the themes
@@ -84,19 +116,47 @@ def rank_names(
     """List the possible names of each theme, best first. Some themes may be absent."""
     themes = {i: sample.positions[i] for i in ids if i in sample.positions}
     features, encode = sample.texts.features, sample.texts.encode
-    size, subjects = level.shortlist_size, np.zeros(0, int)
+    size = level.shortlist_size
     if encode is not None:
         size = min(size, max(_MAX_ENCODED // max(len(themes), 1), _MIN_SHORTLIST))
-        subjects = find_subjects(sample)
-    shortlists = {i: make_shortlist(sample, themes[i], size, subjects) for i in themes}
+    shortlists = {i: make_shortlist(sample, themes[i], size) for i in themes}
     shortlists = {i: listed for i, listed in shortlists.items() if len(listed.columns)}
+
     embeddings = None
     if shortlists and encode is not None and features is not None:
         embeddings = _embed(sample, shortlists.values(), features, encode)
-    return {
-        i: _rank_theme(sample, themes[i], shortlist, embeddings, level)
-        for i, shortlist in shortlists.items()
-    }
+    terms = _WITHOUT_ENCODER if embeddings is None else _WITH_ENCODER
+
+    ranked = {}
+    for i, shortlist in shortlists.items():
+        theme = themes[i]
+        strictness = sample.lengths[theme] ** _LENGTH_EXPONENT
+        scored = _score_by_words(sample, theme, shortlist, terms, strictness)
+        if embeddings is not None:
+            scored = _add_subjects(
+                sample, theme, scored, embeddings, level.subject_bonus
+            )
+            scored = _score_by_meaning(sample, theme, scored, embeddings)
+        truth_weight = level.truth_weight * terms.truth * strictness
+        ranked[i] = _score_and_join(
+            scored, sample.weights[theme], level._replace(truth_weight=truth_weight)
+        )
+    return ranked
+
+
+def _list_subjects(phrases: Phrases) -> _Subjects:
+    """List the broad subjects, which are English, if the names can be in English."""
+    languages, names = phrases["languages"], read_sections("subjects.txt")["subjects"]
+    if "english" not in (languages if len(languages) > 2 else languages[:1]):
+        names = []
+    stems = find_stems(phrases, names)
+    forms = pd.Index(digest_rows([name + end for name in names for end in ("", "s")]))
+    subject_of_phrase = forms.get_indexer(phrases["phrase_hashes"]) // 2
+    is_subject = indicator_matrix(subject_of_phrase, len(names)).T.astype(bool)
+    return _Subjects(
+        [Candidate(*pair, is_weak=True) for pair in zip(names, stems)],
+        phrases["occurrences"] @ is_subject,
+    )
 
 
 def _embed(
@@ -105,60 +165,91 @@ def _embed(
     features: np.ndarray,
     encode: Encode,
 ) -> _Embeddings:
+    subjects = _list_subjects(sample.texts.phrases)
     columns = np.unique(np.concatenate([listed.columns for listed in shortlists]))
-    vectors = normalize(
-        encode([spell_phrase(sample.texts.phrases, i) for i in columns])
-    )
+    spelled = {spell_phrase(sample.texts.phrases, column) for column in columns}
+    names = sorted(spelled | {subject.name for subject in subjects.candidates})
+    vectors = dict(zip(names, normalize(encode(names))))
     means = [w @ features[rows] for rows, w in zip(sample.rows, sample.weights)]
     rows = np.concatenate(sample.rows)
     background = rows[evenly_spaced_rows(len(rows), _N_BACKGROUND)]
-    return _Embeddings(columns, vectors, normalize(means), features, background)
+    return _Embeddings(subjects, vectors, normalize(means), features, background)
 
 
-def _rank_theme(
-    sample: Sample,
-    theme: int,
-    shortlist: Shortlist,
-    embeddings: _Embeddings | None,
-    level: Level,
-) -> list[Candidate]:
-    """Score the shortlist of the theme at a position."""
-    phrases, columns = sample.texts.phrases, shortlist.columns
-    rows, weights = sample.rows[theme], sample.weights[theme]
-    stems = sample.phrase_stems[columns]
+def _score_by_words(
+    sample: Sample, theme: int, shortlist: Shortlist, terms: _Weights, strictness: float
+) -> _Scored:
+    """Score a theme's shortlist. A phrase is true of the texts that have its words."""
+    phrases, stems = sample.texts.phrases, sample.phrase_stems[shortlist.columns]
     starts = stems.indptr[:-1]
-    text_stems = sample.text_stems[theme]
-    has_stem = text_stems[:, stems.indices].toarray().T  # each phrase's stems by texts
-    truth = has_words = np.logical_and.reduceat(has_stem, starts)
-    length = max(text_stems.nnz / len(rows) / _SHORT_TEXT, 1)
-    strictness = length**_LENGTH_EXPONENT
+    # For each stem of each phrase, the texts that have it.
+    has_stem = sample.text_stems[theme][:, stems.indices].toarray().T
+    commonest = np.maximum.reduceat(has_stem @ sample.weights[theme], starts)
+    cohesion = np.minimum(shortlist.usage / commonest, 1)
 
-    cohesion = shortlist.usage / np.maximum.reduceat(has_stem @ weights, starts)
-    cohesion = np.where(np.diff(stems.indptr) > 1, np.minimum(cohesion, 1), 1)
-    scores = _RELEVANCE_WEIGHTS[embeddings is None] * np.log(shortlist.weights)
-    scores += _COHESION_WEIGHT * strictness * np.log(cohesion)
-    scores += _COMPLETENESS_WEIGHT * np.log(phrases["completeness"][columns])
-    scores += level.subject_bonus * shortlist.is_subject
-
-    if embeddings is not None:
-        vectors = embeddings.vectors[np.searchsorted(embeddings.columns, columns)]
-        cosines = vectors @ embeddings.centroids.T
-        identification = log_softmax(cosines / _TEMPERATURE, axis=1)[:, theme]
-        for_long, for_short = _IDENTIFICATION_WEIGHTS
-        scores += max(for_long, for_short / length) * identification
-        scores += _SIMILARITY_WEIGHT * cosines[:, theme]
-        # A proper noun has no paraphrase: a text without "Arsenal" is not about it.
-        is_common = ~sample.is_proper_stem[stems.indices, None]
-        truth = _true_by_meaning(sample, rows, has_words, vectors, embeddings)
-        truth *= np.logical_and.reduceat(has_stem | is_common, starts)
-
-    hashes = np.split(sample.stem_hashes[stems.indices], starts[1:])
+    scores = terms.relevance * np.log(shortlist.weights)
+    scores += terms.cohesion * strictness * np.log(cohesion)
+    scores += terms.completeness * np.log(phrases["completeness"][shortlist.columns])
+    hashes = sample.stem_hashes[stems.indices].tolist()
     candidates = [
-        Candidate(spell_phrase(phrases, column), frozenset(own.tolist()))
-        for column, own in zip(columns, hashes)
+        Candidate(
+            spell_phrase(phrases, column),
+            frozenset(hashes[start:stop]),
+            is_weak=is_incidental,
+        )
+        for column, is_incidental, (start, stop) in zip(
+            shortlist.columns, shortlist.is_incidental, pairwise(stems.indptr)
+        )
     ]
-    level = level._replace(truth_weight=level.truth_weight * strictness)
-    return _score_and_join(candidates, scores, truth, weights, level)
+    # A proper noun has no paraphrase: a text without "Arsenal" is not about it.
+    is_common = ~sample.is_proper_stem[stems.indices, None]
+    has_words = np.logical_and.reduceat(has_stem, starts)
+    has_proper_nouns = np.logical_and.reduceat(has_stem | is_common, starts)
+    return _Scored(candidates, scores, has_words, has_proper_nouns)
+
+
+def _add_subjects(
+    sample: Sample, theme: int, scored: _Scored, embeddings: _Embeddings, bonus: float
+) -> _Scored:
+    """Add the subjects that are near a theme, scored as if they were its best word.
+
+    One of its texts must mention a subject, unless they might in another language.
+    """
+
+    def similarity(candidate: Candidate) -> float:
+        vector = embeddings.vectors[candidate.name]
+        return round(vector @ embeddings.centroids[theme], 5)
+
+    words = [c for c in scored.candidates if len(c.stems) == 1] or scored.candidates
+    floor = _MIN_SUBJECT_SIMILARITY * max(0, *map(similarity, words))
+    subjects, phrases = embeddings.subjects, sample.texts.phrases
+    has_word = subjects.mentions[sample.rows[theme]].toarray().T
+    is_added = np.array([similarity(c) > floor for c in subjects.candidates], bool)
+    is_added &= has_word.any(axis=1) | (len(phrases["languages"]) > 1)
+
+    score = bonus + _WITH_ENCODER.relevance * np.log(sample.stem_weights[theme].max())
+    return _Scored(
+        [*scored.candidates, *compress(subjects.candidates, is_added)],
+        np.r_[scored.scores, np.full(is_added.sum(), score)],
+        np.r_[scored.truth, has_word[is_added]],
+        np.r_[scored.can_be_true, np.ones_like(has_word[is_added])],
+    )
+
+
+def _score_by_meaning(
+    sample: Sample, theme: int, scored: _Scored, embeddings: _Embeddings
+) -> _Scored:
+    """Add the terms that need the encoder, and find the paraphrases of each phrase."""
+    vectors = np.array([embeddings.vectors[c.name] for c in scored.candidates])
+    cosines = vectors @ embeddings.centroids.T
+    identification = log_softmax(cosines / _TEMPERATURE, axis=1)[:, theme]
+    for_long, for_short = _IDENTIFICATION_WEIGHTS
+    scores = scored.scores + _SIMILARITY_WEIGHT * cosines[:, theme]
+    scores += max(for_long, for_short / sample.lengths[theme] ** 2) * identification
+    truth = _true_by_meaning(
+        sample, sample.rows[theme], scored.truth, vectors, embeddings
+    )
+    return scored._replace(scores=scores, truth=truth * scored.can_be_true)
 
 
 def _true_by_meaning(
@@ -173,14 +264,16 @@ def _true_by_meaning(
     It is true of the texts that have its words, and those set the standard for the
     rest. It is wholly true of a text that is as similar to it as half of them are, and
     false of one that is less similar than all of them. It is also false of a text that
-    is no more similar to it than many texts of other themes are.
+    is no more similar to it than many texts of other themes are, which is the only test
+    for a subject that no text mentions.
     """
     cosines = (vectors @ embeddings.features[rows].T).round(5)
     order = np.lexsort((~has_words, cosines))
     n_less_similar = np.empty(cosines.shape)
     counts = np.take_along_axis(has_words, order, axis=1).cumsum(axis=1)
     np.put_along_axis(n_less_similar, order, counts, axis=1)
-    truth = np.minimum(2 * n_less_similar / has_words.sum(axis=1, keepdims=True), 1)
+    half = has_words.sum(axis=1, keepdims=True) / 2
+    truth = np.where(n_less_similar >= half, 1, n_less_similar / np.maximum(half, 0.5))
 
     labels, background = sample.texts.labels, embeddings.background
     if len(others := background[labels[background] != labels[rows[0]]]):
@@ -190,11 +283,7 @@ def _true_by_meaning(
 
 
 def _score_and_join(
-    phrases: list[Candidate],
-    scores: np.ndarray,
-    truth: np.ndarray,
-    weights: np.ndarray,
-    level: Level,
+    scored: _Scored, weights: np.ndarray, level: Level
 ) -> list[Candidate]:
     """Add the term for truth to the `scores`, and join phrases that are true of few.
 
@@ -205,8 +294,9 @@ def _score_and_join(
     def add_truth(scores: np.ndarray, shares: np.ndarray, n_added: int) -> np.ndarray:
         shares = shares / level.join_gain**n_added
         # Scores are rounded, so that floating-point error does not decide a tie.
-        return (scores + level.truth_weight * np.log(shares)).round(4)
+        return (scores + level.truth_weight * np.log(shares + 1e-9)).round(4)
 
+    phrases, scores, truth, _ = scored
     own_shares = (truth @ weights).round(6)
     alone = add_truth(scores, own_shares, 0)
     names = [
@@ -217,7 +307,7 @@ def _score_and_join(
         while len(chosen) < level.max_phrases and name.share * level.join_gain < 1:
             shares = (np.maximum(truth, truth[chosen].max(axis=0)) @ weights).round(6)
             totals = total + scores * (shares - name.share)
-            joined = add_truth(totals / shares, shares, len(chosen))
+            joined = add_truth(totals / (shares + 1e-9), shares, len(chosen))
             order = np.argsort(-joined, kind="stable")
             is_useful = (joined > name.score) & (shares > name.share * level.join_gain)
             order = order[(is_useful & (own_shares <= own_shares[chosen[-1]]))[order]]

@@ -21,10 +21,12 @@ from sktextsem._core.hashing import digest_rows
 from sktextsem._naming._grammar import (
     CONTENT,
     NEGATIONS,
+    NOT_A_NOUN,
     NOUN,
     OUTSIDE,
     TWO_WORD_TOKENS,
     has_tag,
+    retag_compounds,
     retag_in_context,
     tag_words,
     unspaced_script,
@@ -69,6 +71,7 @@ class Tokens(NamedTuple):
     tags: np.ndarray  # the class of each token; see `_grammar`
     follows_hyphen: np.ndarray  # true for the "up" of "top-up"
     texts: np.ndarray  # the text that each token is in
+    is_foreign: np.ndarray  # for each text; see `_find_foreign_texts`
     vocabulary: Vocabulary
     stemmer: str
 
@@ -83,37 +86,18 @@ def tokenize(
     ids, text_of_token, spellings = _split(texts)
     folded = [fold(spelling) for spelling in spellings]
     n_uses = np.bincount(ids, minlength=len(spellings))
-    if not stemmer:
-        counts: Counter[str] = Counter()
-        for word, n in zip(folded, n_uses.tolist()):
-            if word[:1].isalpha():
-                counts[word] += n
-        stemmer = choose_stemmer(list(counts), np.array(list(counts.values())))
-    stems = digest_rows(stem_words(folded, stemmer))
-
+    stemmer = stemmer or _choose_stemmer(folded, n_uses)
     tags_by_language = np.array([tag_words(folded, name) for name in languages])
+    stems = digest_rows(stem_words(folded, stemmer))
     stems[has_tag(tags_by_language, NEGATIONS).any(axis=0)] = 0
-    tags = _tag_by_language(ids, text_of_token, tags_by_language)
-    is_content = 2 * np.bincount(ids, has_tag(tags, CONTENT), len(folded)) > n_uses
 
-    # A text such as "thank you" or a lone emoji has no content word, so its function
-    # words and emoji are treated as nouns.
-    has_content = np.bincount(text_of_token, has_tag(tags, CONTENT)) > 0
-    is_fallback = np.array(list(map(_is_short_word_or_symbol, folded)))
-    tags[~has_content[text_of_token] & is_fallback[ids]] = NOUN
-
-    is_proper = is_content & np.array([s.lstrip("-")[:1].isupper() for s in spellings])
-    tags[find_people(ids, text_of_token, folded, is_proper)[ids]] = OUTSIDE
-    retag_in_context(tags)
-
-    has_hyphen = np.array([spelling.startswith("-") for spelling in spellings])
-    follows_hyphen = has_hyphen[ids] & (tags != OUTSIDE)
-    # The words of "end-to-end" and "out-of-date" are not function words.
-    is_compound = follows_hyphen | (np.roll(follows_hyphen, -1) & (tags != OUTSIDE))
-    # A number in one is a modifier, as in "2-factor", or a suffix, as in "GPT-4".
-    is_number = is_compound & np.array([word[:1].isdigit() for word in folded])[ids]
-    tags[is_compound & ~has_tag(tags, "AERXKZ")] = NOUN
-    tags[is_number] = np.where(follows_hyphen[is_number], ord("R"), ord("A"))
+    # Each text is tagged in the language in which it has the most function words.
+    is_function_word = ~has_tag(tags_by_language, CONTENT)
+    counts = np.array(
+        [np.bincount(text_of_token, row[ids]) for row in is_function_word]
+    )
+    language_of_token = counts.argmax(axis=0).astype(np.int8)[text_of_token]
+    tags = tags_by_language[language_of_token, ids]
 
     vocabulary = Vocabulary(
         spellings=spellings,
@@ -121,19 +105,68 @@ def tokenize(
         usual_case=_find_usual_cases(spellings, n_uses.tolist()),
         hashes=digest_rows(folded),
         stems=stems,
-        is_content=is_content,
+        is_content=2 * np.bincount(ids, has_tag(tags, CONTENT), len(folded)) > n_uses,
         lengths=np.array(list(map(_length, folded)), np.int8),
     )
-    return Tokens(ids, tags, follows_hyphen, text_of_token, vocabulary, stemmer)
+    if "german" in languages:
+        is_german = language_of_token == languages.index("german")
+        tags[is_german & vocabulary.is_lower[ids] & (tags == NOUN)] = NOT_A_NOUN
+    follows_hyphen = _correct_tags(tags, ids, text_of_token, folded, vocabulary)
+    is_foreign = _find_foreign_texts(counts, languages)
+    return Tokens(
+        ids, tags, follows_hyphen, text_of_token, is_foreign, vocabulary, stemmer
+    )
 
 
-def _tag_by_language(
-    ids: np.ndarray, texts: np.ndarray, tags_by_language: np.ndarray
+def _choose_stemmer(words: list[str], n_uses: np.ndarray) -> str:
+    counts: Counter[str] = Counter()
+    for word, n in zip(words, n_uses.tolist()):
+        if word[:1].isalpha():
+            counts[word] += n
+    return choose_stemmer(list(counts), np.array(list(counts.values())))
+
+
+def _correct_tags(
+    tags: np.ndarray,
+    ids: np.ndarray,
+    texts: np.ndarray,
+    folded: list[str],
+    vocabulary: Vocabulary,
 ) -> np.ndarray:
-    """Tag each text in the language in which it has the most function words."""
-    is_function_word = ~has_tag(tags_by_language, CONTENT)
-    counts = [np.bincount(texts, row[ids]) for row in is_function_word]
-    return tags_by_language[np.argmax(counts, axis=0)[texts], ids]
+    """Correct the tags by their context, in place. Return `Tokens.follows_hyphen`."""
+    # A text such as "thank you" or a lone emoji has no content word, so its function
+    # words and emoji are treated as nouns.
+    has_content = np.bincount(texts, has_tag(tags, CONTENT)) > 0
+    is_fallback = np.array(list(map(_is_short_word_or_symbol, folded)))
+    tags[~has_content[texts] & is_fallback[ids]] = NOUN
+
+    has_capital = np.array([s.lstrip("-")[:1].isupper() for s in vocabulary.spellings])
+    is_person = find_people(ids, texts, folded, has_capital & vocabulary.is_content)
+    tags[is_person[ids]] = OUTSIDE
+    retag_in_context(tags)
+
+    has_hyphen = np.array([s.startswith("-") for s in vocabulary.spellings])
+    follows_hyphen = has_hyphen[ids] & (tags != OUTSIDE)
+    is_number = np.array([word[:1].isdigit() for word in folded])[ids]
+    retag_compounds(tags, follows_hyphen, is_number)
+    return follows_hyphen
+
+
+def _find_foreign_texts(counts: np.ndarray, languages: Sequence[str]) -> np.ndarray:
+    """Mark the texts that are not clearly in the language that names should be in.
+
+    `counts` has each text's function words in each language. Names are in English if
+    that has at least half of an equal share of the texts, and else in the commonest.
+    """
+    if len(languages) == 1:
+        return np.zeros(counts.shape[1], bool)
+    is_best = counts == counts.max(axis=0)
+    is_in_language = is_best & (is_best.sum(axis=0) == 1)
+    if "english" in languages:
+        is_english = is_in_language[languages.index("english")]
+        if 2 * len(languages) * is_english.mean() >= 1:
+            return ~is_english
+    return ~is_in_language[0]
 
 
 def join_tokens(spellings: Iterable[str]) -> str:

@@ -207,6 +207,25 @@ def test_a_firm_is_a_name_although_its_founder_is_mentioned():
     assert names_of(texts, labels)[0] == "Dell"
 
 
+def test_the_label_of_a_field_is_not_a_name():
+    texts, labels = corpus(["Driver version: 5, a printer"], ["tax return"])
+    assert names_of(texts, labels)[0] == "printer"
+
+
+def test_a_broad_subject_that_few_texts_mention_can_name_a_parent():
+    texts, labels = corpus(["tennis"], ["rugby"], ["tax return"])
+    texts[0], texts[5], texts[6] = (f"{texts[i]}. It's sport" for i in (0, 5, 6))
+    vectors = {"tennis": [1, 0, 0], "rugby": [0, 1, 0], "sport": [1, 1, 0]}
+
+    def encoder(strings):
+        return np.array([vectors.get(string, [0, 0, 1]) for string in strings])
+
+    phrases = extract_phrases(texts, labels)
+    labelled = LabelledTexts(phrases, labels, None, np.eye(3)[labels], encoder)
+    _, parents = name_hierarchy(labelled, {0: 0, 1: 0, 2: 1}, [], [0], {}, {})
+    assert parents == {0: "sport"}
+
+
 def test_a_long_compound_is_a_name():
     word = "Kraftfahrzeughaftpflichtversicherung"
     ends = "kündigen ändern prüfen senden erklären verlängern bestätigen erneuern"
