@@ -2,7 +2,8 @@
 
 The benchmark and the tests of TextCleaner share this. The cleaner's rules were
 developed on `SIMPLE` and `VARIED`. `HELD_OUT` has other wording, layouts and languages,
-and is for reporting. All names, firms and addresses are sample text.
+and is for reporting; the benchmarks page says how far it stayed apart from the
+development. All names, firms and addresses are sample text.
 """
 
 import html

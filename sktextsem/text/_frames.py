@@ -123,6 +123,7 @@ def _find_frames(
     can_start = s["ends_with_colon"] | is_lost & ~s["is_name"]
     can_start |= is_signature & (s["break_after"] == CLAUSE)
     can_start = (s["break_before"] >= SENTENCE) | can_start & s["is_capitalized"]
+    can_start |= s["ends_with_colon"] & (s["break_before"] == CLAUSE)
 
     # "Your message |My card" has a frame; "How do |I" and "was born in |Rome" have
     # none.
@@ -177,7 +178,8 @@ def _describe(
         "is_open": s["break_after"] == CAPITAL,
         "has_slot": end > np.arange(len(s)),
         "runs_into_text": is_prose & (level < LINE) & precedes_text,
-        "is_label": is_colon | (level <= CLAUSE) & ~is_prose,
+        "is_label": is_colon
+        | ((level <= CLAUSE) | s["ends_with_comma"][end]) & ~is_prose,
         "ends_line": (s["break_after"] == LINE) | s["ends_with_colon"],
         "starts_sentence": s["break_before"] >= SENTENCE,
         "is_embedded": _find_embedded(s, is_framed),

@@ -31,7 +31,7 @@ SEGMENT = np.dtype(
         ("end", np.int64),
         ("word_end", np.int64),  # after the last letter or digit
         ("key", np.uint64),  # a hash of the casefolded words, or 0 if there are none
-        ("tail_key", np.uint64),  # the same without a first word that may be a name
+        ("tail_key", np.uint64),  # the same without its first word: see `_close`
         ("n_words", np.int64),
         ("size", np.float32),  # in words; a character of an unspaced script is a half
         ("break_before", np.int8),
@@ -41,6 +41,7 @@ SEGMENT = np.dtype(
         ("opens_with_initial", np.bool_),  # a capital that is a word, such as "I"
         ("ends_with_stop", np.bool_),
         ("ends_with_colon", np.bool_),
+        ("ends_with_comma", np.bool_),
     ],
     align=True,
 )
@@ -60,7 +61,7 @@ _PUNCTUATION = {
 }
 # Scripts that are written without spaces: Thai and Lao, Burmese, Khmer, kana and Han.
 _UNSPACED_RANGES = (0xE00, 0xEFF), (0x1000, 0x109F), (0x1780, 0x17FF), (0x3040, 0x9FFF)
-_SLASH, _CARRIAGE_RETURN = ord("/"), ord("\r")
+_SLASH, _EQUALS, _CARRIAGE_RETURN = map(ord, "/=\r")
 _MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 _NO_KEYS = np.zeros(0, np.uint64)
 
@@ -155,13 +156,13 @@ def _split(
     for document in range(len(offsets) - 1):
         low, high = offsets[document], offsets[document + 1] - 1
         end, was_shouted, ends_heading = low, False, False
-        segment = segments[n_segments]
+        segment, context = segments[n_segments], np.uint64(0)
         while True:
             start, cut, gap, closing = _read_gap(characters, classes, end, high)
             kind, is_first = classes[characters[start]], end == low
             if start == high:
                 if not is_first:
-                    _close(segment, high - low, end - low, LINE, closing)
+                    _close(segment, high - low, end - low, LINE, closing, context)
                 break
             gap_start = end
             end, word, is_word = _read_token(characters, classes, folded, start)
@@ -174,17 +175,18 @@ def _split(
             was_shouted = is_shouted
 
             level = LINE if is_first else _break_level(gap, start - gap_start, kind)
-            if level == NO_BREAK and (is_name or ends_heading):
+            if level == NO_BREAK and (is_name or (ends_heading and is_word)):
                 level = CAPITAL
             if level != NO_BREAK:
                 if not is_first:
-                    _close(segment, cut - low, gap_start - low, level, closing)
+                    _close(segment, cut - low, gap_start - low, level, closing, context)
+                    context = context if segment["is_name"] else segment["key"]
                 segment = segments[n_segments]
                 n_segments += 1
                 _open(segment, document, 0 if is_first else cut - low, level)
                 segment["is_capitalized"] = is_name = is_upper
                 segment["opens_with_initial"] = is_initial
-            ends_heading = False
+            ends_heading &= level == NO_BREAK  # it may end with a number
             if is_word:
                 words[n_words] = word
                 n_words += 1
@@ -239,9 +241,7 @@ def _read_token(
             if kind & _UNSPACED or (kind & _UPPER and follows_lower):
                 break
             is_word &= kind & _DIGIT == 0
-        elif not kind & (_JOINER | _SYMBOL | _COLON) or not _is_inside_token(
-            kind, characters[end + 1], classes
-        ):
+        elif not _is_inside_token(characters, classes, end, is_word):
             break
         elif not kind & _JOINER:
             is_word = False
@@ -251,9 +251,16 @@ def _read_token(
 
 
 @kernel(inline="always")
-def _is_inside_token(kind: int, following: int, classes: np.ndarray) -> bool:
+def _is_inside_token(
+    characters: np.ndarray, classes: np.ndarray, position: int, is_word: bool
+) -> bool:
     """Check for punctuation as in "N/A", "ann@example.com" or "https://example.com"."""
-    next_kind = classes[following]
+    character, following = characters[position], characters[position + 1]
+    kind, next_kind = classes[character], classes[following]
+    if not kind & (_JOINER | _SYMBOL | _COLON):
+        return False
+    if character == _EQUALS and is_word:  # a field, and not a URL's query
+        return False
     if following == _SLASH:
         return True
     if not next_kind & _ALPHANUMERIC or next_kind & _UNSPACED:
@@ -293,13 +300,27 @@ def _add_word(
 
 @kernel
 def _close(
-    segment: np.ndarray, end: int, word_end: int, level: int, closing: int
+    segment: np.ndarray,
+    end: int,
+    word_end: int,
+    level: int,
+    closing: int,
+    context: np.uint64,
 ) -> None:
+    """Record how a segment ends, and settle its tail key.
+
+    The tail key identifies the words after a name, as in "Ask |Ann to call me". A short
+    or unfinished tail, as in "from |Rome using", is too common by itself, and takes in
+    `context`: the key of the last segment that was not a name.
+    """
     segment["end"], segment["word_end"], segment["break_after"] = end, word_end, level
     segment["ends_with_stop"] = closing & _STOP != 0
     segment["ends_with_colon"] = closing & _COLON != 0
-    if not segment["is_capitalized"] or segment["size"] < 3 or level < CLAUSE:
+    segment["ends_with_comma"] = closing & _COMMA != 0
+    if segment["is_name"] or not segment["is_capitalized"] or not segment["tail_key"]:
         segment["tail_key"] = 0
+    elif segment["size"] < 3 or level < CLAUSE:
+        segment["tail_key"] = _mix(segment["tail_key"], context)
 
 
 @kernel

@@ -159,8 +159,8 @@ def _extend_right(
         is_slot = segment["is_name"] and segment["break_before"] == CAPITAL
         if roles[row] != _UNKNOWN:
             # A known name in a slot, as in "Dear |Support,", does not change the role.
-            role = max(role, roles[row]) if is_slot else roles[row]
             takes_value = not is_slot or segment["ends_with_colon"]
+            role = roles[row] if takes_value else max(role, roles[row])
             is_open = segment["is_name"] and segment["break_after"] == CAPITAL
             if role != _KNOWN or not is_open:  # not "Best |Buy charged me"
                 stop, needed = row + 1, CLAUSE
@@ -174,7 +174,11 @@ def _extend_right(
             if segment["size"] > _MAX_VALUE_SIZE or segment["ends_with_stop"]:
                 break
             needed = SENTENCE
-        if segment["break_after"] >= (needed if segment["n_words"] else CAPITAL):
+        # A number is a value, and so is the first name after a label or in a slot.
+        label = segments[row - 1]
+        is_value = segment["is_name"] and takes_value and not label["ends_with_stop"]
+        is_value = is_value and row == stop and (role == _KNOWN or not label["is_name"])
+        if is_value or not segment["n_words"] or segment["break_after"] >= needed:
             stop, takes_value, needed = row + 1, False, CLAUSE
     return stop
 
@@ -182,6 +186,11 @@ def _extend_right(
 @kernel
 def _extend_left(segments: np.ndarray, first: int, floor: int) -> int:
     """Take in the names between the writer's text and a run, as above a job title."""
+    if first > floor and segments[first]["break_before"] < LINE:
+        number = segments[first - 1]
+        opens = number["break_before"] == LINE or segments[first - 2]["ends_with_stop"]
+        if opens and not number["n_words"]:  # "1. |Your name"
+            return first - 1
     needed = SENTENCE
     for row in range(first - 1, floor, -1):
         if not segments[row]["is_name"] or segments[row]["ends_with_stop"]:

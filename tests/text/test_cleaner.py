@@ -91,6 +91,11 @@ WRAPPERS = {
     "many names": ["Please pass this to {name}. {}"],
     "many names last": ["{} Please pass this to {name}."],
     "many greetings": ["Dear {name}, {}", "Dear Mr. {name},\n{}"],
+    "several slots": ["Visitor 7 called from {name} about {name}\n{}"],
+    "numbered questions": [
+        "1. Who are you?\n{name}\n2. Your query?\n{}\n3. Urgent?\nno"
+    ],
+    "assignments": ["agent={name}, transcript={}, resolved=no"],
     "a name within": ["{}\nKindly ask {name} to telephone me."],
 }
 
