@@ -5,18 +5,19 @@ import pandas as pd
 
 from sktextsem._naming._grammar import read_sections
 
+# A capitalised word names a person if this share of the texts that have it present it
+# as one. So "Michael Dell" in a third of them does not rule out "Dell".
+_MIN_SHARE = 0.4
+
 
 def find_people(
-    ids: np.ndarray,
-    texts: np.ndarray,
-    words: list[str],
-    is_proper: np.ndarray,
+    ids: np.ndarray, texts: np.ndarray, words: list[str], is_proper: np.ndarray
 ) -> np.ndarray:
     """Mark the given names and the surnames in a vocabulary.
 
-    The common ones are listed. Another capitalised word names a person if it follows a
-    title or a given name, or precedes a surname, in at least half of the texts that
-    have it. So "Michael Dell" in a few texts does not rule out "Dell".
+    The common ones are listed in ``people.txt``. Other capitalised words are judged by
+    their neighbours: "Dr Quimby", "Roger Quimby", "Zebulon Smith", "ask for Zebulon"
+    and "Zebulon was so helpful".
 
     Parameters
     ----------
@@ -24,26 +25,36 @@ def find_people(
     words : the lower-case form of each entry of the vocabulary.
     is_proper : marks the entries that are capitalised content words.
     """
-    titles, given_names, surnames = map(set, read_sections("people.txt").values())
-    words = [word.removesuffix("'s") for word in words]
-    is_title = np.array([word in titles for word in words])
-    is_given = np.array([word in given_names for word in words])
-    is_surname = is_proper & np.array([word in surnames for word in words])
-
+    sections = read_sections("people.txt")
+    vocabulary = pd.Index([word.removesuffix("'s") for word in words], dtype=object)
+    is_title, is_given, is_surname, is_trait = (
+        vocabulary.isin(sections[name])
+        for name in ("titles", "given names", "surnames", "traits")
+    )
+    is_surname &= is_proper
     positions = np.flatnonzero(is_proper[ids])
-    before, second_before = ids[positions - 1], ids[positions - 2]
-    is_cue = is_title | is_given
-    is_announced = is_cue[before] | (is_proper[before] & is_cue[second_before])
-    is_announced |= is_surname[ids[positions + 1]] & ~is_title[ids[positions]]
 
-    codes = pd.Index(words).factorize()[0]
+    def neighbors(offset: int) -> np.ndarray:
+        return ids.take(positions + offset, mode="clip")
+
+    is_cue = is_title | is_given
+    is_person = is_cue[neighbors(-1)] | (
+        is_proper[neighbors(-1)] & is_cue[neighbors(-2)]
+    )
+    is_person |= is_surname[neighbors(1)] & ~is_title[neighbors(0)]
+    for introduction in sections["introductions"]:
+        first, second = (vocabulary == word for word in introduction.split("_"))
+        is_person |= first[neighbors(-2)] & second[neighbors(-1)]
+    is_linked = vocabulary.isin(["is", "was"])[neighbors(1)]
+    is_person |= is_linked & (is_trait[neighbors(2)] | is_trait[neighbors(3)])
+
+    codes = vocabulary.factorize()[0]
 
     def count_texts(positions: np.ndarray) -> np.ndarray:
         pairs = texts[positions] * np.int64(len(words)) + codes[ids[positions]]
-        counts = np.bincount(np.unique(pairs) % len(words), minlength=len(words))
-        return counts[codes]
+        return np.bincount(np.unique(pairs) % len(words), minlength=len(words))[codes]
 
-    n_announced = count_texts(positions[is_announced])
-    n_texts = count_texts(np.flatnonzero((n_announced > 0)[ids]))
-    is_inferred = is_proper & (n_announced > 0) & (2 * n_announced >= n_texts)
+    n_as_person = count_texts(positions[is_person])
+    n_texts = count_texts(np.flatnonzero((n_as_person > 0)[ids]))
+    is_inferred = is_proper & (n_as_person >= _MIN_SHARE * np.maximum(n_texts, 1))
     return is_given | is_surname | is_inferred

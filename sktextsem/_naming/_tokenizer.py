@@ -37,9 +37,10 @@ from sktextsem.text import choose_stemmer, stem_words
 #: A word's length, in a unit in which a character of Chinese or Thai has length 1.
 UNITS_PER_WORD = 2
 
-# Removes invisible characters, and expands ligatures.
+# Removes invisible characters and lone surrogates, and expands ligatures.
 _CLEANUP = str.maketrans(
     dict.fromkeys("\u00ad\u200b\u2060\ufeff\ufe0f")
+    | dict.fromkeys(map(chr, range(0xD800, 0xE000)))
     | {ligature: unicodedata.normalize("NFKC", ligature) for ligature in "ﬀﬁﬂﬃﬄ"}
 )
 # These are read as "not", so that "card hasn't arrived" gives "card not arrived".

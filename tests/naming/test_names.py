@@ -123,7 +123,7 @@ def test_other_languages_and_scripts(themes, frames, expected):
 def test_form_letters_and_texts_without_a_content_word():
     texts = [f"Ticket {n}: the printer jams" for n in range(1000, 1005)]
     texts += [f"{words} {n}" for words in ("Thank you!", "👍") for n in range(5)]
-    texts += ["12345", "", "https://a.org/b", "?", " "]
+    texts += ["12345 \ud800", "", "https://a.org/b", "?", " "]
     names = names_of(texts, np.arange(20) // 5)
     assert names == ["printer jams", "thank you", "👍", "no common words"]
 
@@ -200,6 +200,12 @@ def test_a_negation_is_never_cut_off():
 def test_a_person_is_never_a_name(person):
     wordings = [f"with {person}", f"see {person}, for a haircut", f"{person}; haircut"]
     assert names_of(*corpus(wordings, ["tax return"]))[0] == "haircut"
+
+
+def test_an_unknown_name_is_recognised_by_what_is_said_of_it():
+    wordings = ["ask for Devonte", "and Devonte was so helpful", "a haircut by Devonte"]
+    texts, labels = corpus(wordings, ["tax return"])
+    assert "Devonte" not in extract_phrases(texts, labels)["words"]
 
 
 def test_a_firm_is_a_name_although_its_founder_is_mentioned():
