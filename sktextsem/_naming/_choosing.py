@@ -22,13 +22,14 @@ _THEMES = Level(
 _PARENTS = Level(
     shortlist_size=60, truth_weight=1.8, subject_bonus=2, max_phrases=3, join_gain=1.3
 )
-# A name or a qualifier that is true of a smaller share of the documents is never used.
+# A name that is true of a smaller share of the documents is never used.
 # The estimate is low for a phrase that has paraphrases, so this is well under a half.
 _MIN_SHARE = 0.2
 # A theme whose best name is in use qualifies it, unless another name scores this close.
 _QUALIFIER_PENALTY = 0.3
-# Its qualifiers are one or two of this many of its other phrases.
-_N_QUALIFIERS = 3
+# Its qualifiers are one or two of this many of its other phrases. With a lower share,
+# 144 reviews of all kinds of dresses were named "dress: wedding".
+_N_QUALIFIERS, _MIN_QUALIFIER_SHARE = 3, 1 / 3
 # Follows the name of a theme, in the name of a parent that has no other theme.
 _ALL = " (all)"
 
@@ -159,9 +160,13 @@ def _qualify(
 ) -> Iterator[Candidate]:
     """Yield names such as "dress: petite, hem", for when the best name is in use."""
     best, score = candidates[0], candidates[0].score - _QUALIFIER_PENALTY
-    others = [c for c in candidates if c.stems.isdisjoint(best.stems)]
-    others = [c for c in others if not c.is_weak and "," not in c.name]
-    others = others[:_N_QUALIFIERS]
+    others = [
+        c
+        for c in candidates
+        if c.stems.isdisjoint(best.stems)
+        and c.share >= _MIN_QUALIFIER_SHARE
+        and not (c.is_weak or "," in c.name)
+    ][:_N_QUALIFIERS]
     for chosen in chain(combinations(others, 2), combinations(others, 1)):
         name = f"{best.name}: {', '.join(other.name for other in chosen)}"
         stems = [stem for part in (best, *chosen) for stem in part.stems]

@@ -31,6 +31,7 @@ from sktextsem._naming._grammar import (
     is_cut_short,
     is_name,
     listed_languages,
+    read_sections,
     to_noun_phrase,
 )
 from sktextsem._naming._tokenizer import (
@@ -45,8 +46,9 @@ from sktextsem._naming._tokenizer import (
 MAX_WORDS = 6
 # The most content words in a phrase, and the most words that it is made from.
 _MAX_CONTENT_WORDS, _MAX_SPAN_WORDS = 4, 7
-# The factor on the completeness of a phrase in a corpus's other languages, and of a
-# lone word that is not a specific noun: "expensive", "method", one Chinese character.
+# The factor on the completeness of a phrase in a corpus's other languages, of an office
+# ("prime minister"), and of a lone word that is not a specific noun ("expensive",
+# "method", one Chinese character).
 _LAST_RESORT = 0.02
 # Only the start of a long text is read, which nearly always states its subject.
 _MAX_CHARACTERS = 2_000
@@ -384,8 +386,11 @@ def _completeness(tokens: Tokens, spans: _Spans, ngrams: np.ndarray) -> np.ndarr
     is_continued = is_cut_short(tags, after)
     is_noun = has_tag(tags, "NG") & (tokens.vocabulary.lengths[tokens.ids] > 1)
     is_lone = (after - before == 2) & ~is_noun[spans.starts]
+    offices = digest_rows(read_sections("people.txt")["offices"])
+    is_office = np.isin(tokens.vocabulary.hashes, offices)[tokens.ids[after - 1]]
     is_foreign = tokens.is_foreign[tokens.texts[spans.starts]]
-    grammatical = spans.is_name * _LAST_RESORT ** np.add(is_lone, is_foreign, dtype=int)
+    n_flaws = np.add(is_lone | is_office, is_foreign, dtype=int)
+    grammatical = spans.is_name * _LAST_RESORT**n_flaws
     completeness = np.bincount(ngrams, grammatical) / n_uses
     # A rare phrase is judged mostly by how often its last word ends any phrase.
     last_words, positions = tokens.ids[after - 1], np.arange(1, len(tags))

@@ -208,6 +208,11 @@ def test_an_unknown_name_is_recognised_by_what_is_said_of_it():
     assert "Devonte" not in extract_phrases(texts, labels)["words"]
 
 
+def test_the_subject_is_preferred_to_the_holder_of_an_office():
+    texts, labels = corpus(["the prime minister; pensions"], ["tax return"])
+    assert names_of(texts, labels)[0] == "pensions"
+
+
 def test_a_firm_is_a_name_although_its_founder_is_mentioned():
     texts, labels = corpus(["at Dell", "on my Dell", "to Michael Dell"], ["tax return"])
     assert names_of(texts, labels)[0] == "Dell"
