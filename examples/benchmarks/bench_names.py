@@ -52,7 +52,7 @@ ABLATIONS = {
     "subjects' similarity": (_scoring, "_MIN_SUBJECT_SIMILARITY", -np.inf),
     "incidental words": (_shortlist, "_MIN_WEIGHT", 0),
     "rare phrases": (_shortlist, "_MIN_USES", 1),
-    "lone words": (_phrases, "_LAST_RESORT", 1),
+    "lone words and offices": (_phrases, "_LAST_RESORT", 1),
     "the minimum share": (_choosing, "_MIN_SHARE", 0),
     "qualifiers": (_choosing, "_QUALIFIER_PENALTY", 100),
     "themes: truth": change(_choosing, "_THEMES", truth_weight=0),
