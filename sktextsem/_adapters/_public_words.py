@@ -12,6 +12,7 @@ from sktextsem._adapters._steps import find_labeller
 from sktextsem._core.hashing import digest_rows, group_duplicates
 from sktextsem._core.pipelines import FeatureNames
 from sktextsem._core.privacy import MIN_TEXTS, distinct_rows, normalize_text
+from sktextsem._naming import find_public_names
 from sktextsem.text import WordCounter
 
 
@@ -41,6 +42,7 @@ class PublicWords:
         self._adapter = get_adapter(find_labeller(model))
         rows = distinct_rows(documents or [])
         texts = [] if documents is None else [documents[row] for row in rows]
+        self._texts = texts
         self._normalized_texts = list(map(normalize_text, texts))
         counter = WordCounter(stop_words=None, min_length=1)
         self._tokenize, self._rare_words = counter.build_analyzer(), set()
@@ -65,6 +67,9 @@ class PublicWords:
             for id_ in self._adapter.generated_names(level)
             if not all(map(self._is_common_phrase, names[id_].split(", ")))
         }
+        # A headline such as "card not arrived" is in no text word for word.
+        headlines = find_public_names({name for _, name in private}, self._texts)
+        private = {pair for pair in private if pair[1] not in headlines}
         return replace(
             themes,
             names=dict(pair for pair in themes.names.items() if pair not in private),

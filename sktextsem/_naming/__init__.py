@@ -17,6 +17,7 @@
 from sktextsem._naming._choosing import name_hierarchy, name_parents, name_themes
 from sktextsem._naming._distinctive import distinctive_scores, distinctive_words
 from sktextsem._naming._phrases import MAX_WORDS, Phrases, extract_phrases
+from sktextsem._naming._public_names import find_public_names
 from sktextsem._naming._sample import ROWS_PER_THEME, Encode, LabelledTexts
 from sktextsem._naming._uniqueness import (
     NO_THEME,
@@ -42,6 +43,7 @@ __all__ = [
     "distinctive_words",
     "extract_phrases",
     "find_duplicate_name",
+    "find_public_names",
     "is_reserved",
     "name_hierarchy",
     "name_key",

@@ -83,7 +83,7 @@ def sample_themes(texts: LabelledTexts) -> Sample:
     weights = weights / sizes[positions]
 
     members = indicator_matrix(positions, weights=weights)
-    stem_hashes, phrase_stems = _index_stems(phrases)
+    stem_hashes, phrase_stems = index_stems(phrases)
     occurrences = phrases["occurrences"][rows]
     text_stems = occurrences @ phrase_stems
     stem_shares = (members @ text_stems).sorted_indices()
@@ -108,7 +108,7 @@ def sample_themes(texts: LabelledTexts) -> Sample:
     return sample
 
 
-def _index_stems(phrases: Phrases) -> tuple[np.ndarray, sp.csr_matrix]:
+def index_stems(phrases: Phrases) -> tuple[np.ndarray, sp.csr_matrix]:
     """Return the hashes of the distinct stems, and the matrix of phrases by stems.
 
     Function words are left out, unless a phrase has no other words.

@@ -15,6 +15,7 @@ from sktextsem._naming import (
     LabelledTexts,
     _phrases,
     extract_phrases,
+    find_public_names,
     name_hierarchy,
     name_themes,
 )
@@ -289,6 +290,12 @@ def test_a_parent_keeps_the_common_name_and_its_themes_are_told_apart():
     assert parents == {0: "dress", 1: "bish (all)"}
     expected = ["dress: tall", "dress: petite", "dress (general)", "bish"]
     assert list(themes.values()) == expected
+
+
+def test_a_page_without_texts_may_show_headlines_but_no_rare_words():
+    texts = [*corpus(["my card hasn't arrived", "Zelda"])[0], *["Zelda's card"] * 3]
+    public = {"card not arrived (all)", "politics: card", "repeated message 2"}
+    assert find_public_names({*public, "Zelda's card", "card, Quimby"}, texts) == public
 
 
 def test_sampled_weights_estimate_the_number_of_copies():
