@@ -1,5 +1,6 @@
 """The edits of a ThemeModel. Each validates its arguments and returns a new state."""
 
+from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
 from numbers import Integral
@@ -38,7 +39,7 @@ def merge(state: ThemeState, ids: Ids) -> ThemeState:
         _drop_themes(state, set(ids) - {ids[0]}),
         labels=np.where(is_merged, ids[0], state.labels),
         is_fixed=state.is_fixed | is_merged,
-        parents=_prune_parent_names(state, new_parents),
+        parents=_drop_untrue_names(state, new_parents),
     )
     return name_by_phrases(merged)
 
@@ -49,7 +50,7 @@ def set_aside(state: ThemeState, ids: Ids) -> ThemeState:
     remaining = replace(
         _drop_themes(state, ids),
         is_fixed=state.is_fixed | np.isin(state.labels, ids),
-        parents=_prune_parent_names(state, dict.fromkeys(ids, -1)),
+        parents=_drop_untrue_names(state, dict.fromkeys(ids, -1)),
     )
     return name_by_phrases(remaining)
 
@@ -118,7 +119,7 @@ def regroup(state: ThemeState, parents: Mapping[int, int | str]) -> ThemeState:
     moved = replace(
         state,
         parent_of=state.parent_of | moves,
-        parents=_prune_parent_names(state, moves),
+        parents=_drop_untrue_names(state, moves),
     )
     return name_by_phrases(moved)
 
@@ -155,21 +156,21 @@ def _drop_themes(state: ThemeState, ids: Collection[int]) -> ThemeState:
     return replace(state, themes=themes, parent_of=parent_of)
 
 
-def _prune_parent_names(state: ThemeState, new_parents: Mapping[int, int]) -> Level:
-    """Remove each theme that leaves a parent from that parent's automatic name.
+def _drop_untrue_names(state: ThemeState, new_parents: Mapping[int, int]) -> Level:
+    """Drop the automatic names that these moves of themes would make untrue.
 
-    Such a name can list several themes, as in "fees, cards". If nothing is left of it,
-    or only another parent's name, it is dropped, and the caller names the parent again.
+    That is a name which mentions a theme that leaves, and the name of a parent with a
+    single theme that gains another. The caller names those parents again.
     """
-    names = dict(state.parents.names)
-    for theme, new_parent in new_parents.items():
-        old, theme_name = state.parent_of[theme], state.themes.names[theme].casefold()
-        if old != new_parent and old in names and old not in state.parents.given:
-            parts = [
-                p for p in names.pop(old).split(", ") if p.casefold() != theme_name
-            ]
-            if parts and ", ".join(parts) not in names.values():
-                names[old] = ", ".join(parts)
+    n_themes, untrue = Counter(state.parent_of.values()), set()
+    for theme, new in new_parents.items():
+        old, mention = state.parent_of[theme], state.themes.names[theme].casefold()
+        if old != new and mention in state.parents.names[old].casefold():
+            untrue.add(old)
+        if old != new and n_themes[new] == 1:
+            untrue.add(new)
+    untrue -= set(state.parents.given)
+    names = {i: name for i, name in state.parents.names.items() if i not in untrue}
     return replace(state.parents, names=names)
 
 
