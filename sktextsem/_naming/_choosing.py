@@ -25,10 +25,11 @@ _PARENTS = Level(
 # A name that is true of a smaller share of the documents is never used.
 # The estimate is low for a phrase that has paraphrases, so this is well under a half.
 _MIN_SHARE = 0.2
-# A theme whose best name is in use qualifies it, unless another name scores this close.
+# A theme whose best name is in use adds qualifiers to it, as in "dress: petite, hem".
+# That name scores this much less than the best, so a close second choice beats it.
 _QUALIFIER_PENALTY = 0.3
-# Its qualifiers are one or two of this many of its other phrases. With a lower share,
-# 144 reviews of all kinds of dresses were named "dress: wedding".
+# The qualifiers are one or two of this many other phrases, each true of this share of
+# the documents. A lower share named 144 reviews of all kinds of dress "dress: wedding".
 _N_QUALIFIERS, _MIN_QUALIFIER_SHARE = 3, 1 / 3
 # Follows the name of a theme, in the name of a parent that has no other theme.
 _ALL = " (all)"
@@ -140,8 +141,8 @@ def _keep_true(
 ) -> list[Candidate]:
     """Drop the names that are true of too few of a theme's documents.
 
-    A weak name must be true of half of them. So must any name for a repeated message,
-    which would otherwise be named after the few texts beside it.
+    A name that `is_weak` must be true of half of them. So must any name for a repeated
+    message, which would otherwise be named after the theme's few other texts.
     """
     usual = 0.5 if _is_repeated_message(sample, theme) else _MIN_SHARE
     return [c for c in candidates if c.share >= (0.5 if c.is_weak else usual)]

@@ -88,7 +88,7 @@ _ENGLISH_ENDINGS = {
     "gerund": re.compile(r"[a-z]*[aeiouy][a-z]*ing"),
     "adjective": re.compile(r"[a-z]{2,}(?:ful|less|ous|ical|[ai]ble|[^e]ese)"),
 }
-# For every language: the tokens that its stop words lack, or do not tell apart.
+# Tokens that the lists of stop words lack or do not classify. Used in every language.
 _OTHER_WORDS = {
     "outside": """我 你 您 她 吗 嗎 呢 啊 吧 呀 么 麼 怎 这 這 那
         dass bitte danke hallo grüße geehrte geehrter herr frau hola gracias saludos
@@ -185,7 +185,7 @@ def to_noun_phrase(name: str) -> str:
 
 
 def is_cut_short(tags: np.ndarray, stops: np.ndarray) -> np.ndarray:
-    """Mark the phrases that the token at their stop would continue."""
+    """Mark the phrases that the next token, at `stops`, would continue."""
     following = tags[stops]
     # A date does not complete a verb, as in "shipped on 3 March".
     is_date = has_tag(following, "p") & has_tag(tags.take(stops + 1, mode="clip"), "f")

@@ -5,8 +5,8 @@ import pandas as pd
 
 from sktextsem._naming._grammar import read_sections
 
-# A capitalised word names a person if this share of the texts that have it present it
-# as one. So "Michael Dell" in a third of them does not rule out "Dell".
+# A capitalised word names a person if it is used as a person's name in this share of
+# the texts that have it. So "Michael Dell" in a third of them does not rule out "Dell".
 _MIN_SHARE = 0.4
 
 

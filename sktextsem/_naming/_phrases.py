@@ -46,9 +46,9 @@ from sktextsem._naming._tokenizer import (
 MAX_WORDS = 6
 # The most content words in a phrase, and the most words that it is made from.
 _MAX_CONTENT_WORDS, _MAX_SPAN_WORDS = 4, 7
-# The factor on the completeness of a phrase in a corpus's other languages, of an office
-# ("prime minister"), and of a lone word that is not a specific noun ("expensive",
-# "method", one Chinese character).
+# Multiplies the completeness of the phrases that should be names only as a last resort:
+# those not in the language chosen for names, job titles ("prime minister"), and single
+# words that are not specific nouns ("expensive", "method", one Chinese character).
 _LAST_RESORT = 0.02
 # Only the start of a long text is read, which nearly always states its subject.
 _MAX_CHARACTERS = 2_000
@@ -260,8 +260,8 @@ def _find_public(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Mark the spans that may be stored, and return the new ``rare_terms``.
 
-    Texts are counted by keys. The key of a word is its hash. That of a phrase is a sum
-    over its content stems, which does not depend on their order.
+    Words and phrases are identified by keys. A word's key is its hash. A phrase's is a
+    sum over its content stems, which does not depend on their order.
     """
     vocabulary, ids = tokens.vocabulary, tokens.ids
     is_word = ~has_tag(tokens.tags, OMITTED + BARRIERS)
@@ -296,7 +296,7 @@ def _find_public(
 
 
 def _key_terms(stems: np.ndarray) -> np.ndarray:
-    """Return what each stem adds to a key. The stem of a negation, 0, must count."""
+    """Return what each stem adds to a key: its hash plus 1, as a negation's is 0."""
     return stems + np.uint64(1)
 
 
@@ -305,8 +305,8 @@ def _window_keys(
 ) -> Iterator[tuple[np.ndarray, int]]:
     """Yield the sum of `size` terms from each position on, with the width they span.
 
-    They are adjacent, or have one other term between them. Allowing that gap makes 2
-    points more of Banking77's names right.
+    They are adjacent, or have one other term between them. Allowing that gap raises the
+    share of correct names on Banking77 by 2 points.
     """
     yield sums[size:] - sums[:-size], size
     wider = sums[size + 1 :] - sums[: -size - 1]
@@ -379,7 +379,7 @@ def _completeness(tokens: Tokens, spans: _Spans, ngrams: np.ndarray) -> np.ndarr
     It is the product of the shares of the occurrences that are grammatical, that the
     next token does not continue ("film directed by"), and that do not have the usual
     word before or after them ("support vector" nearly always has "machine").
-    Occurrences that are a last resort count for little; see `_LAST_RESORT`.
+    Some kinds of occurrence count for little; see `_LAST_RESORT`.
     """
     tags, n_uses = tokens.tags, np.bincount(ngrams)
     before, after = spans.starts - 1, spans.stops
@@ -389,8 +389,8 @@ def _completeness(tokens: Tokens, spans: _Spans, ngrams: np.ndarray) -> np.ndarr
     offices = digest_rows(read_sections("people.txt")["offices"])
     is_office = np.isin(tokens.vocabulary.hashes, offices)[tokens.ids[after - 1]]
     is_foreign = tokens.is_foreign[tokens.texts[spans.starts]]
-    n_flaws = np.add(is_lone | is_office, is_foreign, dtype=int)
-    grammatical = spans.is_name * _LAST_RESORT**n_flaws
+    n_penalties = np.add(is_lone | is_office, is_foreign, dtype=int)
+    grammatical = spans.is_name * _LAST_RESORT**n_penalties
     completeness = np.bincount(ngrams, grammatical) / n_uses
     # A rare phrase is judged mostly by how often its last word ends any phrase.
     last_words, positions = tokens.ids[after - 1], np.arange(1, len(tags))

@@ -57,7 +57,7 @@ class Sample(NamedTuple):
     weights: list[np.ndarray]  # their weights, which add up to 1
     text_stems: list[sp.csr_matrix]  # which stems each of them has
     sizes: np.ndarray  # the number of documents
-    lengths: np.ndarray  # the texts' mean length, divided by `_SHORT_TEXT`; at least 1
+    lengths: np.ndarray  # mean stems per text, divided by `_SHORT_TEXT`; at least 1
     phrase_shares: sp.csr_matrix  # the share of the documents that have each phrase
     stem_shares: sp.csr_matrix  # the same for each stem
     stem_weights: sp.csr_matrix  # how distinctive each stem is
@@ -123,7 +123,7 @@ def index_stems(phrases: Phrases) -> tuple[np.ndarray, sp.csr_matrix]:
 
 
 def _find_proper_stems(phrases: Phrases, stem_hashes: np.ndarray) -> np.ndarray:
-    """Mark the stems of proper nouns: those that have a capital on their own."""
+    """Mark the stems of proper nouns: those of no lower-case one-word phrase."""
     if "german" in phrases["languages"]:  # it capitalises every noun
         return np.zeros(len(stem_hashes), bool)
     words = phrases["phrase_words"]

@@ -3,11 +3,11 @@
 The score is a weighted sum, mostly of logarithms, of:
 
 - *relevance*: the weights of the phrase's stems, which say how distinctive they are;
-- *truth*: the share of the theme's documents that the name is true of;
-- *cohesion*: of the texts with its commonest stem, the share with the phrase itself;
+- *truth*: the share of the theme's documents that the name describes (its coverage);
+- *cohesion*: the share of the texts with its commonest stem that have the whole phrase;
 - *completeness*: see `_phrases`;
 - with an encoder, *similarity* to the theme's centroid, and *identification*: the
-  probability that a reader of the name would pick this theme out of all of them.
+  probability of this theme, in a softmax over the name's cosines with all centroids.
 
 A phrase can restate a short message ("transfer not arrived"), but can only give the
 subject of an article, where a specific phrase is true by chance ("Chelsea over
@@ -45,14 +45,15 @@ class _Weights(NamedTuple):
 _WITH_ENCODER = _Weights(relevance=0.5, truth=1, cohesion=0.27, completeness=0.5)
 _WITHOUT_ENCODER = _Weights(relevance=1.5, truth=0.15, cohesion=0.2, completeness=0.8)
 _SIMILARITY_WEIGHT = 4.0
-# For long and for short texts. The second falls with the square of the length.
+# For long and for short texts. The second is divided by the square of `Sample.lengths`,
+# and the larger of the two is used.
 _IDENTIFICATION_WEIGHTS = 1.0, 10.0
-# The temperature of the softmax that turns cosines into the reader's probabilities.
+# The temperature of the softmax in the identification term.
 _TEMPERATURE = 0.1
 # The weights of truth and cohesion grow with this power of the texts' length.
 _LENGTH_EXPONENT = 0.4
-# A broad subject is a candidate if its cosine with the centroid is this share of the
-# best word's. A word such as "media" or "trade" has other uses.
+# A broad subject is a candidate if its cosine with the centroid is over this fraction
+# of the best word's. A mention is not enough, as "media" or "trade" has other uses.
 _MIN_SUBJECT_SIMILARITY = 0.6
 # A phrase is not true of a text unless they are more similar than this quantile of a
 # sample of texts from other themes.
@@ -60,7 +61,7 @@ _BACKGROUND_QUANTILE, _N_BACKGROUND = 0.9, 500
 
 # Encoding this many phrases takes about 20 seconds. Shortlists shrink to stay below it.
 _MAX_ENCODED, _MIN_SHORTLIST = 10_000, 3
-# This many of the best phrases each start a joined name.
+# Names such as "tennis, rugby" are built from each of this many of the best phrases.
 _N_STARTS = 3
 
 
@@ -130,14 +131,14 @@ def rank_names(
     ranked = {}
     for i, shortlist in shortlists.items():
         theme = themes[i]
-        strictness = sample.lengths[theme] ** _LENGTH_EXPONENT
-        scored = _score_by_words(sample, theme, shortlist, terms, strictness)
+        length_factor = sample.lengths[theme] ** _LENGTH_EXPONENT
+        scored = _score_by_words(sample, theme, shortlist, terms, length_factor)
         if embeddings is not None:
             scored = _add_subjects(
                 sample, theme, scored, embeddings, level.subject_bonus
             )
             scored = _score_by_meaning(sample, theme, scored, embeddings)
-        truth_weight = level.truth_weight * terms.truth * strictness
+        truth_weight = level.truth_weight * terms.truth * length_factor
         ranked[i] = _score_and_join(
             scored, sample.weights[theme], level._replace(truth_weight=truth_weight)
         )
@@ -177,7 +178,11 @@ def _embed(
 
 
 def _score_by_words(
-    sample: Sample, theme: int, shortlist: Shortlist, terms: _Weights, strictness: float
+    sample: Sample,
+    theme: int,
+    shortlist: Shortlist,
+    terms: _Weights,
+    length_factor: float,
 ) -> _Scored:
     """Score a theme's shortlist. A phrase is true of the texts that have its words."""
     phrases, stems = sample.texts.phrases, sample.phrase_stems[shortlist.columns]
@@ -188,7 +193,7 @@ def _score_by_words(
     cohesion = np.minimum(shortlist.usage / commonest, 1)
 
     scores = terms.relevance * np.log(shortlist.weights)
-    scores += terms.cohesion * strictness * np.log(cohesion)
+    scores += terms.cohesion * length_factor * np.log(cohesion)
     scores += terms.completeness * np.log(phrases["completeness"][shortlist.columns])
     hashes = sample.stem_hashes[stems.indices].tolist()
     candidates = [
@@ -213,7 +218,8 @@ def _add_subjects(
 ) -> _Scored:
     """Add the subjects that are near a theme, scored as if they were its best word.
 
-    One of its texts must mention a subject, unless they might in another language.
+    One of the theme's texts must mention the subject, unless the corpus has several
+    languages.
     """
 
     def similarity(candidate: Candidate) -> float:
@@ -261,11 +267,11 @@ def _true_by_meaning(
 ) -> np.ndarray:
     """Estimate from 0 to 1 how far each phrase is true of each of a theme's `rows`.
 
-    It is true of the texts that have its words, and those set the standard for the
-    rest. It is wholly true of a text that is as similar to it as half of them are, and
-    false of one that is less similar than all of them. It is also false of a text that
-    is no more similar to it than many texts of other themes are, which is the only test
-    for a subject that no text mentions.
+    A text that has the phrase's words gets 1. Any other text is ranked among those by
+    its cosine with the phrase: it gets 1 at or above their median, falling to 0 below
+    their minimum. It also gets 0 if that cosine does not exceed `_BACKGROUND_QUANTILE`
+    of the other themes' texts. That is the only test for a subject that no text
+    mentions.
     """
     cosines = (vectors @ embeddings.features[rows].T).round(5)
     order = np.lexsort((~has_words, cosines))
@@ -287,8 +293,9 @@ def _score_and_join(
 ) -> list[Candidate]:
     """Add the term for truth to the `scores`, and join phrases that are true of few.
 
-    Phrases are added greedily, each narrower than the last, while the score rises. Each
-    counts in the score by the share of the documents that it adds.
+    Phrases are added greedily while the score rises, and none may cover more documents
+    than the one before. Their scores are averaged, each weighted by the share of the
+    documents that it adds.
     """
 
     def add_truth(scores: np.ndarray, shares: np.ndarray, n_added: int) -> np.ndarray:

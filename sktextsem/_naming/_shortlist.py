@@ -10,7 +10,8 @@ from sktextsem._naming._sample import Sample
 # A word is incidental to a theme if its weight and its share of the documents are both
 # below these. A phrase may not add such a word to another, as "love shirt" does.
 _MIN_WEIGHT, _TYPICAL_SHARE = 0.2, 0.6
-# A phrase of several words must be in this many of a theme's texts, if they are long.
+# A phrase of several words must be in this many of a theme's sampled texts, or in
+# `Sample.lengths` of them, rounded down, if that is fewer.
 _MIN_USES = 3
 
 
@@ -38,11 +39,12 @@ def make_shortlist(sample: Sample, theme: int, size: int) -> Shortlist:
     # Keep the best wording of each set of stems. Ties go by hash, so that the order of
     # the texts does not matter.
     keys = stems @ (sample.stem_hashes + np.uint64(1))
-    hashes, fluency = phrases["phrase_hashes"][columns], usage * completeness
-    order = usable[np.lexsort((hashes[usable], -fluency[usable].round(6)))]
+    hashes, wording_scores = phrases["phrase_hashes"][columns], usage * completeness
+    order = usable[np.lexsort((hashes[usable], -wording_scores[usable].round(6)))]
     _, first, set_of = np.unique(keys[order], return_index=True, return_inverse=True)
     best = order[first]
-    # The wordings of a phrase mean the same, but "timing" is not a wording of "time".
+    # Add up the usage of a phrase's wordings. Do not for single words, as those with
+    # one stem can differ in meaning: "timing" and "time".
     usage[best] = np.where(
         is_word[best], usage[best], np.bincount(set_of, usage[order])
     )

@@ -34,7 +34,7 @@ from sktextsem._naming._grammar import (
 from sktextsem._naming._people import find_people
 from sktextsem.text import choose_stemmer, stem_words
 
-#: A word's length, in a unit in which a character of Chinese or Thai has length 1.
+#: The length that a word counts for, where a character of Chinese or Thai counts for 1.
 UNITS_PER_WORD = 2
 
 # Removes invisible characters and lone surrogates, and expands ligatures.
@@ -156,8 +156,9 @@ def _correct_tags(
 def _find_foreign_texts(counts: np.ndarray, languages: Sequence[str]) -> np.ndarray:
     """Mark the texts that are not clearly in the language that names should be in.
 
-    `counts` has each text's function words in each language. Names are in English if
-    that has at least half of an equal share of the texts, and else in the commonest.
+    `counts` has the number of each text's function words in each language. With n
+    languages, names are in English if at least 1 / (2 n) of the texts are. Otherwise
+    they are in the first language listed.
     """
     if len(languages) == 1:
         return np.zeros(counts.shape[1], bool)

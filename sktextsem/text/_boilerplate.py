@@ -3,11 +3,14 @@
 Boilerplate is repeated, but so are "How do I" and "Great food." `learn_boilerplate`
 tells them apart in four steps:
 
-1. `_frames` divides each document into repeated frames and the writer's own text.
-2. Keys that nearly always come together are joined into *templates*.
-3. A template must accompany many different own texts.
+1. `_frames` separates each document's repeated segments from its *own text*, which is
+   what its writer wrote.
+2. A *key* is the hash of a segment, and a *use* is one occurrence of a key. Keys that
+   nearly always occur together are grouped into a *template*.
+3. A template is rejected unless it occurs with several different own texts.
 4. It is then boilerplate if it is too long, or has too many lines, to be written twice
-   by chance. A short one must keep its place, have a word that writers seldom use, and
+   by chance, or if it is a field's label in documents with other boilerplate. Any other
+   must usually be outside the own text, have a word that is rare in own text, and
    predict nothing about the own text beside it.
 """
 
@@ -26,23 +29,26 @@ from sktextsem.text._frames import divide_documents
 from sktextsem.text._segments import Segmented, mark_sentences, split_segments
 
 _NEARLY_ALWAYS = 0.8
-# The number of words that people do not write twice by chance.
+# A template of at least this many words is not repeated by chance.
 _LONG_TEMPLATE = 25
-# A short template needs a word that is at most this often in own text, for each time
-# that it is in the template. The limit is stricter for a statement that opens a
-# document, as that is where people make their point.
+# A short template needs a word that is rare in own text: the number of own texts with
+# the word is at most this fraction of the number of documents with the template. The
+# limit is stricter for a statement that opens a document, as that is often content.
 _MAX_OWN_USE, _MAX_OWN_USE_OF_OPENING = 0.25, 0.05
-# The share of a template's uses that must be beside own text. A statement that is often
-# all there is to a document is content; a form may well have short answers.
+# The share of a template's uses that must be in documents with own text. It is higher
+# for a statement, which is content if it is often the whole document. A form's answers
+# may be too short to count as own text.
 _MIN_BESIDE_TEXT, _MIN_BESIDE_TEXT_OF_STATEMENT = 0.2, 0.5
 # Prose has stock phrases too, such as "According to the". So a short template that is
-# embedded in other text needs other boilerplate beside it, or this share of documents.
+# embedded in other text must occur with other boilerplate, or in this share of all
+# the documents.
 _MIN_EMBEDDED = 0.1
 # A template predicts a word that is in this share of the own texts beside it, this many
 # times as often as in the others, and significantly so.
 _PREDICTED_SHARE, _PREDICTED_LIFT, _SIGNIFICANCE = 0.2, 3, 0.01
-# The documents whose words are counted for each template, which bounds the time.
+# Words are counted in at most this many documents of each template, to bound the time.
 _MAX_DOCUMENTS = 200
+# The most keys that a fitted cleaner stores.
 _MAX_KEYS = 20_000
 
 # The columns of `Division.repeats` that a template takes from its first or last use.
@@ -50,13 +56,13 @@ _FEATURES_OF_START = ["follows_text", "starts_sentence", "is_embedded"]
 _FEATURES_OF_END = ["is_opening", "precedes_text", "runs_into_text"]
 _FEATURES_OF_END += ["is_prose", "is_label", "ends_with_colon", "fills_line"]
 
-# A table of the templates' features, by column. A frame would be slower to compute on.
+# For each feature, an array with an entry for each template. A DataFrame is slower.
 Templates = dict[str, np.ndarray]
 
 
 @dataclass(frozen=True)
 class Boilerplate:
-    """The sorted keys of the boilerplate segments, and what usually follows each."""
+    """The sorted keys of the boilerplate segments, and what often follows each."""
 
     keys: np.ndarray
     #: Whether own text follows. If not, a value may: a name follows "Kind regards,".
@@ -70,7 +76,7 @@ class _Words(NamedTuple):
 
     own: sp.csr_matrix
     other: sp.csr_matrix
-    #: For each segment, the number of own texts that have its least used word.
+    #: For each segment, the number of own texts that have its rarest word.
     own_use: np.ndarray
     #: For each document, a hash of its own text.
     own_keys: np.ndarray
@@ -91,12 +97,15 @@ def learn_boilerplate(texts: list[str]) -> Boilerplate:
     uses = uses.assign(template=_join_templates(uses))
     templates = _summarize(uses) | _compare_texts(words, uses)
 
-    # The second round knows which templates accompany those that the first accepted.
+    # Judge twice, as some rules ask whether a template's documents have boilerplate.
+    # The second round takes that from the templates that the first accepted.
     is_accepted = np.zeros(len(uses), bool)
     for _ in range(2):
-        is_wrapped = np.bincount(uses["document"], is_accepted)[uses["document"]] > 0
-        n_wrapped = np.bincount(uses["template"], is_wrapped)
-        templates["has_company"] = 2 * n_wrapped > np.bincount(uses["template"])
+        has_accepted = np.bincount(uses["document"], is_accepted)[uses["document"]] > 0
+        n_with_accepted = np.bincount(uses["template"], has_accepted)
+        templates["with_boilerplate"] = 2 * n_with_accepted > np.bincount(
+            uses["template"]
+        )
         verdicts = _judge(templates, len(texts), min_documents)
         is_accepted = verdicts[uses["template"]]
     return _build_model(repeats[_add_attached(repeats, uses.index[is_accepted])])
@@ -118,7 +127,7 @@ def _count_words(segmented: Segmented, is_own: np.ndarray) -> _Words:
 
 
 def _join_templates(uses: pd.DataFrame) -> np.ndarray:
-    """Give the template of each use. Keys that are seldom apart share one.
+    """Return each use's template, grouping the keys that nearly always co-occur.
 
     Each use is compared with the next two of its document, so that the time is linear.
     """
@@ -135,7 +144,7 @@ def _join_templates(uses: pd.DataFrame) -> np.ndarray:
 
 
 def _summarize(uses: pd.DataFrame) -> Templates:
-    """Describe each template's form and its usual place, in documents with own text."""
+    """Compute each template's features, mostly from the documents with own text."""
     beside_text = uses[uses["has_own"]]
     keys = beside_text.groupby(["template", "key"])[["size", "ends_line"]].mean()
     by_document = beside_text.groupby(["template", "document"])
@@ -143,13 +152,13 @@ def _summarize(uses: pd.DataFrame) -> Templates:
         by_document[_FEATURES_OF_START].first(),
         by_document[_FEATURES_OF_END].last(),
     )
-    visits = first.join(last).assign(has_slot=by_document["has_slot"].max())
-    shares = visits.groupby("template").mean()
+    occurrences = first.join(last).assign(has_slot=by_document["has_slot"].max())
+    shares = occurrences.groupby("template").mean()
     by_template = uses.groupby("template")
     totals = {
         "size": keys["size"].groupby("template").sum(),
         "n_lines": (keys["ends_line"] > 0.5).groupby("template").sum(),
-        "n_documents": visits.groupby("template").size(),
+        "n_documents": occurrences.groupby("template").size(),
         "own_use": by_template["own_use"].min(),
         "beside_text": by_template["has_own"].mean(),
         "within_text": shares[["follows_text", "precedes_text"]].min(axis=1),
@@ -160,86 +169,92 @@ def _summarize(uses: pd.DataFrame) -> Templates:
 
 def _judge(t: Templates, n_documents: int, min_documents: int) -> np.ndarray:
     """Decide for each template whether it is boilerplate."""
-    # A sentence, or a title such as an e-mail's subject, may be what the writer says.
+    # A statement is a sentence, or a title such as an e-mail's subject. It may be
+    # content, so the rules for it are stricter.
     is_statement = t["is_prose"] | t["is_opening"] & ~t["is_label"]
     least = np.where(is_statement, _MIN_BESIDE_TEXT_OF_STATEMENT, _MIN_BESIDE_TEXT)
     is_varied = (t["n_own_texts"] >= min_documents) & (t["beside_text"] >= least)
 
-    is_regular = (t["size"] >= _LONG_TEMPLATE) | (t["n_lines"] >= 2)
-    is_field = t["starts_sentence"] & t["ends_with_colon"] & t["has_company"]
+    is_long = (t["size"] >= _LONG_TEMPLATE) | (t["n_lines"] >= 2)
+    is_field = t["starts_sentence"] & t["ends_with_colon"] & t["with_boilerplate"]
     is_field &= t["fills_line"] | ~t["is_opening"]  # not a title's prefix: "cmake:"
-    is_formula = _find_formulas(t, is_statement, n_documents)
-    return is_varied & ~t["is_near_copy"] & (is_regular | is_field | is_formula)
+    is_formulaic = _find_formulaic(t, is_statement, n_documents)
+    return is_varied & ~t["is_near_copy"] & (is_long | is_field | is_formulaic)
 
 
-def _find_formulas(
+def _find_formulaic(
     t: Templates, is_statement: np.ndarray, n_documents: int
 ) -> np.ndarray:
-    """Mark the short templates that say nothing, such as "Thanks in advance."."""
-    keeps_place = ~t["is_prose"] | (t["within_text"] <= 1 - _NEARLY_ALWAYS)
+    """Mark the short templates that have no content, like "Thanks in advance."."""
+    is_outside_text = ~t["is_prose"] | (t["within_text"] <= 1 - _NEARLY_ALWAYS)
 
-    is_point = is_statement & t["is_opening"]
-    limit = np.where(is_point, _MAX_OWN_USE_OF_OPENING, _MAX_OWN_USE)
+    is_opening_statement = is_statement & t["is_opening"]
+    limit = np.where(is_opening_statement, _MAX_OWN_USE_OF_OPENING, _MAX_OWN_USE)
     has_rare_word = t["own_use"] <= limit * t["n_documents"]
 
     is_common = t["n_documents"] >= _MIN_EMBEDDED * n_documents
-    is_apart = ~t["is_embedded"] | t["has_company"] | is_common
-    # Only a name or a wrapper tells "Please pass this to Ann." from a first sentence.
+    is_apart = ~t["is_embedded"] | t["with_boilerplate"] | is_common
+    # An opening sentence on the same line as the own text may be part of the message.
+    # It needs a slot for a name ("Please pass this to Ann.") or other boilerplate.
     is_first_sentence = t["is_opening"] & t["runs_into_text"] & (t["size"] > 1)
-    is_apart &= ~is_first_sentence | t["has_slot"] | t["has_company"]
+    is_apart &= ~is_first_sentence | t["has_slot"] | t["with_boilerplate"]
 
     # A signature may be predictive, as its writer keeps to one language or subject.
-    is_signature = t["starts_sentence"] & ~t["is_embedded"] | t["has_company"]
+    is_signature = t["starts_sentence"] & ~t["is_embedded"] | t["with_boilerplate"]
     is_neutral = ~t["is_predictive"] | is_signature & ~is_statement
-    return keeps_place & has_rare_word & is_apart & is_neutral
+    return is_outside_text & has_rare_word & is_apart & is_neutral
 
 
 def _compare_texts(words: _Words, uses: pd.DataFrame) -> Templates:
     """Compare the own texts beside each template with each other and with the rest."""
-    visits = uses.loc[uses["has_own"], ["template", "document"]].drop_duplicates()
-    visits = visits.groupby("template").head(_MAX_DOCUMENTS)
-    shape = visits["template"].max() + 1, words.own.shape[0]
-    visited = _indicator(visits["template"], visits["document"], shape)
-    n_visits = visited.getnnz(axis=1)
-    counts = (visited @ words.own).tocoo()
+    occurrences = uses.loc[uses["has_own"], ["template", "document"]].drop_duplicates()
+    occurrences = occurrences.groupby("template").head(_MAX_DOCUMENTS)
+    shape = occurrences["template"].max() + 1, words.own.shape[0]
+    has_template = _indicator(occurrences["template"], occurrences["document"], shape)
+    n_beside = has_template.getnnz(axis=1)
+    counts = (has_template @ words.own).tocoo()
     row, count = counts.row, counts.data
 
     # Near-copies differ in a few words, so most "own" words are in nearly all of them.
-    elsewhere = (visited @ words.other).sorted_indices()[row, counts.col]
-    is_shared = count + np.asarray(elsewhere).ravel() >= _NEARLY_ALWAYS * n_visits[row]
+    elsewhere = (has_template @ words.other).sorted_indices()[row, counts.col]
+    is_shared = count + np.asarray(elsewhere).ravel() >= _NEARLY_ALWAYS * n_beside[row]
     is_near_copy = 2 * np.bincount(row, count * is_shared) > np.bincount(row, count)
 
-    own_texts = pd.Series(words.own_keys[visits["document"]], visits["template"])
+    own_texts = pd.Series(
+        words.own_keys[occurrences["document"]], occurrences["template"]
+    )
     return {
         "n_own_texts": own_texts.groupby("template").nunique().to_numpy(),
         "is_near_copy": is_near_copy,
-        "is_predictive": _find_predictive(counts, n_visits, words.own),
+        "is_predictive": _find_predictive(counts, n_beside, words.own),
     }
 
 
 def _find_predictive(
-    counts: sp.coo_matrix, n_visits: np.ndarray, own: sp.csr_matrix
+    counts: sp.coo_matrix, n_beside: np.ndarray, own: sp.csr_matrix
 ) -> np.ndarray:
     """Mark the templates that make some word much more likely, by a binomial test.
 
-    `counts` has the number of each template's `n_visits` own texts with each word.
+    `n_beside` is the number of own texts beside each template. `counts`, of templates
+    by words, says how many of them have each word.
     """
     row, column, count = counts.row, counts.col, counts.data
     totals, n_texts = own.getnnz(axis=0), np.count_nonzero(own.getnnz(axis=1))
-    elsewhere = (totals[column] - count) / np.maximum(n_texts - n_visits[row], 1)
+    elsewhere = (totals[column] - count) / np.maximum(n_texts - n_beside[row], 1)
     least = np.maximum(_PREDICTED_SHARE, _PREDICTED_LIFT * elsewhere)
-    at = np.flatnonzero(count >= least * n_visits[row])
-    p_values = bdtrc(count[at] - 1, totals[column[at]], n_visits[row[at]] / n_texts)
+    at = np.flatnonzero(count >= least * n_beside[row])
+    p_values = bdtrc(count[at] - 1, totals[column[at]], n_beside[row[at]] / n_texts)
     n_tests = np.bincount(row)[row[at]]  # Bonferroni's correction
     found = row[at][p_values * n_tests < _SIGNIFICANCE]
-    return np.isin(np.arange(len(n_visits)), found)
+    return np.isin(np.arange(len(n_beside)), found)
 
 
 def _add_attached(repeats: pd.DataFrame, accepted: pd.Index) -> np.ndarray:
-    """Mark the accepted repeats, and those of each key that is attached to them.
+    """Mark the accepted repeats, and all the repeats of keys attached to them.
 
-    Such a key is usually beside an accepted key that is nearly always beside it. It may
-    be a clause that two notices share, or a heading that has lost its line breaks.
+    Key B is attached to an accepted key A if A nearly always has B next to it, and such
+    pairs make up most of B's repeats. B may be a clause that two notices share, or a
+    heading that has lost its line breaks.
     """
     ids, is_accepted = pd.factorize(repeats["key"])[0], repeats.index.isin(accepted)
     totals = np.bincount(ids)
@@ -255,15 +270,15 @@ def _add_attached(repeats: pd.DataFrame, accepted: pd.Index) -> np.ndarray:
 
 
 def _build_model(accepted: pd.DataFrame) -> Boilerplate:
-    """Store the commonest keys, with what follows each where boilerplate does not."""
+    """Keep the commonest keys, and record whether own text often follows each."""
     by_key = accepted.groupby("key")
-    keys = by_key[["size", "own_use", "is_open", "is_heading"]].mean()
+    keys = by_key[["size", "own_use", "ends_at_capital", "is_heading"]].mean()
     keys["count"] = by_key.size()
     is_last = ~accepted["next"].isin(accepted.index)
     keys["introduces_text"] = accepted[is_last].groupby("key")["introduces_text"].mean()
 
     # "The" begins "The |PR is ready", but it must not be removed from other sentences.
-    is_ordinary = (keys["own_use"] > keys["count"]) & (keys["is_open"] > 0.5)
+    is_ordinary = (keys["own_use"] > keys["count"]) & (keys["ends_at_capital"] > 0.5)
     keys.loc[is_ordinary, ["introduces_text", "is_heading"]] = 0
     keys = keys[~is_ordinary | (keys["size"] > 1)]
     keys = keys.nlargest(_MAX_KEYS, "count").sort_index()

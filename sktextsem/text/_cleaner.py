@@ -33,8 +33,8 @@ from sktextsem.text._quotes import Message, remove_marks, remove_quotes
 from sktextsem.text._stop_words import is_word_list
 from sktextsem.text._trimming import Trimmed, letters, remove_learned, remove_listed
 
-# `fit` learns from a sample of at most so many documents and characters. Of a long
-# document it reads both ends, where boilerplate is.
+# `fit` learns from a sample that is limited to this many documents and characters.
+# It reads only the two ends of a long document, which is where boilerplate is.
 _MAX_DOCUMENTS = 20_000
 _MAX_CHARACTERS = 4_000_000
 _END_LENGTH = 10_000
@@ -57,8 +57,9 @@ class TextCleaner(TransformerMixin, Estimator):
     encoder. `fit` learns the boilerplate from the corpus, in any language: greetings,
     signatures, disclaimers and the labels of forms. `report` shows what is removed.
 
-    The cleaner only deletes text and decodes HTML entities. A text with nothing to
-    remove is returned as it is, and no text is left blank.
+    The cleaner only deletes text, decodes HTML entities, and turns HTML's layout into
+    line breaks and tabs. A text with nothing to remove is returned as it is, and no
+    text is left blank.
 
     Read more in :doc:`/guide/cleaning`.
 
@@ -142,7 +143,7 @@ class TextCleaner(TransformerMixin, Estimator):
                 label_markdown_headings(label_html_headings(d)) for d in documents
             ]
             texts, _, histories = self._apply_rules(documents, describe=False)
-            for row, history in histories.items():  # to learn the notes of forwards
+            for row, history in histories.items():  # to learn the notes above forwards
                 texts[row] += "\n" + history
         self._state = learn_boilerplate(list(dict.fromkeys(texts)))
         return self
@@ -281,7 +282,7 @@ class TextCleaner(TransformerMixin, Estimator):
         return texts, removed, histories
 
     def _remove_markup(self, text: str) -> tuple[str, list[str]]:
-        """Remove HTML, and Markdown unless there is nothing else, as with a log."""
+        """Remove HTML, then Markdown unless that leaves nothing, as with a lone log."""
         if not self.markup:
             return text, []
         visible, tags = remove_html(text, mark_quotes=self.quotes)
@@ -349,5 +350,5 @@ def _batches(texts: Iterable[str], length: int) -> Iterator[list[str]]:
 
 
 def _group(text: str, kind: str) -> str:
-    """Give the same key to the spellings of one row of a report."""
+    """Return a key that is equal for all the spellings in one row of a report."""
     return text if kind == "markup" else letters(text)

@@ -1,7 +1,8 @@
 """Dividing documents into frames and own text: the first step of learning boilerplate.
 
-A *frame* is a run of repeated segments and names that lies between real breaks, such as
-a signature. *Own text* is what the writer of one document wrote.
+A *frame* is a run of repeated segments and names, such as a signature, that begins and
+ends where a line or a sentence could. *Own text* is what the writer of one document
+wrote. In examples, "|" separates segments, and `s` is always an array of `SEGMENT`.
 """
 
 from typing import NamedTuple
@@ -14,13 +15,14 @@ from sktextsem.text._segments import CAPITAL, CLAUSE, LINE, SENTENCE, Segmented
 # Own text is a sentence of three words, or six words without a full stop. Less than
 # that may be a line of a signature.
 _MIN_SENTENCE, _MIN_UNPUNCTUATED = 3, 6
-# A message that is itself repeated is still own text, in up to this share of documents.
+# A repeated message can still be own text, if it is in at most this share of documents.
 _MAX_OWN_SHARE = 0.02
 # The share of a candidate key's repeats that must be in frames.
 _MIN_FRAMED = 1 / 3
-# A word is a name if more than this share of its capitals have no break before them.
+# A word is a name if over this share of its uses are capitalised in mid-clause.
 _NAME_SHARE = 0.8
-# A key ends with a lost line break if this share of the capitals after it are no names.
+# A key is a heading that has lost its line break if over this share of the capitalised
+# words that directly follow it are not names.
 _LOST_BREAK_SHARE = 0.25
 
 
@@ -38,15 +40,16 @@ def divide_documents(
 ) -> Division:
     """Find the own text, and describe the repeated segments.
 
-    A repeat ``is_candidate`` for boilerplate if it is in a frame, its key often is, and
-    its key is beside own text in at least `min_documents`.
+    The column ``is_candidate`` marks the repeats that could be boilerplate. Such a
+    repeat is in a frame, as are `_MIN_FRAMED` of its key's repeats, and at least
+    `min_documents` of those are in documents with own text.
     """
     s = segmented.segments
     documents = s["document"]
     keys, ids, counts = _count_keys(s, min_documents)
 
     # "Repeated" is relative to the document's rarest sentence, so that a message that
-    # was sent in many wrappers remains own text.
+    # was sent with many different greetings and signatures remains own text.
     may_be_own = counts <= max(min_documents - 1, _MAX_OWN_SHARE * n_documents)
     may_be_own &= ~s["is_name"]
     is_sentence = may_be_own & _is_substantial(s["size"], s["ends_with_stop"])
@@ -64,28 +67,28 @@ def divide_documents(
 
     has_own = np.bincount(documents, is_own)[documents] > 0
     is_candidate = is_repeated & is_framed
-    is_often = np.bincount(ids, is_candidate) >= _MIN_FRAMED * np.bincount(
+    is_often_framed = np.bincount(ids, is_candidate) >= _MIN_FRAMED * np.bincount(
         ids, is_repeated
     )
-    is_often &= np.bincount(ids, is_candidate & has_own) >= min_documents
-    is_free = may_be_own & ~is_repeated & (s["size"] >= _MIN_SENTENCE)
+    is_often_framed &= np.bincount(ids, is_candidate & has_own) >= min_documents
+    is_free_text = may_be_own & ~is_repeated & (s["size"] >= _MIN_SENTENCE)
     columns = {
         "key": keys,
         "has_own": has_own,
-        "is_candidate": is_candidate & is_often[ids],
-        **_describe(s, is_framed, is_own, is_free),
+        "is_candidate": is_candidate & is_often_framed[ids],
+        **_describe(s, is_framed, is_own, is_free_text),
     }
     rows = np.flatnonzero(is_repeated)
     repeats = pd.DataFrame(
         {name: values[rows] for name, values in columns.items()}, rows
     )
-    return Division(is_own & ~(is_repeated & is_often[ids]), repeats)
+    return Division(is_own & ~(is_repeated & is_often_framed[ids]), repeats)
 
 
 def _count_keys(s: np.ndarray, min_documents: int) -> tuple[np.ndarray, ...]:
-    """Give each segment's key, a number for that key, and its number of documents.
+    """Return each segment's key, an id for that key, and its number of documents.
 
-    A segment whose tail is much commoner, as in "Please ask |Ann to call", takes that.
+    The tail key replaces the key where it is much commoner, as in "Ask |Ann to call".
     """
     keys, counts = s["key"].copy(), _count_documents(s["key"], s["document"])
     rows = np.flatnonzero(s["break_before"] == CAPITAL)
@@ -108,12 +111,12 @@ def _is_substantial(size: np.ndarray, has_stop: np.ndarray) -> np.ndarray:
 
 
 def _find_frames(
-    segmented: Segmented, ids: np.ndarray, is_fixed: np.ndarray
+    segmented: Segmented, ids: np.ndarray, is_repeat_or_name: np.ndarray
 ) -> np.ndarray:
-    """Trim each run of fixed segments to the part that lies between real breaks."""
+    """Trim each run of repeats and names to where a frame can start and end."""
     s = segmented.segments
     is_lost_break = _find_lost_breaks(segmented)
-    run = _number_runs(is_fixed, s["document"])
+    run = _number_runs(is_repeat_or_name, s["document"])
     positions, last = np.arange(len(s)), _last_of_runs(run)
 
     # A label, or a signature that has lost its break: "...is lost |Kind regards, |Ann".
@@ -127,14 +130,14 @@ def _find_frames(
 
     # "Your message |My card" has a frame; "How do |I" and "was born in |Rome" have
     # none.
-    is_open = s["break_after"] == CAPITAL
+    ends_at_capital = s["break_after"] == CAPITAL
     n_lost = np.bincount(ids, np.roll(is_lost_break, -1))
-    is_heading = n_lost > _LOST_BREAK_SHARE * np.bincount(ids, is_open)
-    can_end = ~is_open | is_heading[ids]
+    is_heading = n_lost > _LOST_BREAK_SHARE * np.bincount(ids, ends_at_capital)
+    can_end = ~ends_at_capital | is_heading[ids]
 
     last_start = np.maximum.accumulate(np.where(can_start, run, -1))
     next_end = np.minimum.accumulate(np.where(can_end, run, len(s))[::-1])[::-1]
-    return is_fixed & (last_start == run) & (next_end == run)
+    return is_repeat_or_name & (last_start == run) & (next_end == run)
 
 
 def _find_lost_breaks(segmented: Segmented) -> np.ndarray:
@@ -148,11 +151,23 @@ def _find_lost_breaks(segmented: Segmented) -> np.ndarray:
 
 
 def _describe(
-    s: np.ndarray, is_framed: np.ndarray, is_own: np.ndarray, is_free: np.ndarray
+    s: np.ndarray, is_framed: np.ndarray, is_own: np.ndarray, is_free_text: np.ndarray
 ) -> dict[str, np.ndarray]:
-    """Describe where each segment stands, and how it ends.
+    """Compute features of each segment's position and ending.
 
-    `is_free` marks the segments that are too long and too rare to be a field's value.
+    `is_free_text` marks the segments too long and too rare to be a field's value.
+    A segment's ending is that of its last slot, if it has slots. The main features are:
+
+    - is_opening : no own text comes before it in the document.
+    - follows_text, precedes_text : own text comes directly before or after it.
+    - introduces_text : free text comes directly after it.
+    - is_heading : the same, with only a capital letter to separate them.
+    - next : the position of the segment after its slots, or -1 at the document's end.
+    - is_prose : it ends with a full stop, or its sentence goes on in lower case.
+    - runs_into_text : it is prose, and own text follows on the same line.
+    - is_label : it ends with a colon, or is not prose and ends at a comma or mid-line.
+    - fills_line : its last slot ends the line.
+    - ends_line : the segment itself ends with a line break or a colon.
     """
     opens, closes = _edges_of_runs(s["document"])
     n_own = np.cumsum(is_own)
@@ -169,13 +184,13 @@ def _describe(
         "is_opening": n_own == np.maximum.accumulate((n_own - is_own) * opens),
         "follows_text": np.roll(is_own, 1) & ~opens,
         "precedes_text": precedes_text,
-        "introduces_text": (np.roll(is_free, -1) & ~closes)[end],
-        "is_heading": np.roll(is_free, -1) & (s["break_after"] == CAPITAL),
+        "introduces_text": (np.roll(is_free_text, -1) & ~closes)[end],
+        "is_heading": np.roll(is_free_text, -1) & (s["break_after"] == CAPITAL),
         "next": np.where(closes[end], -1, end + 1),
         "is_prose": is_prose,
         "ends_with_colon": is_colon,
         "fills_line": level == LINE,
-        "is_open": s["break_after"] == CAPITAL,
+        "ends_at_capital": s["break_after"] == CAPITAL,
         "has_slot": end > np.arange(len(s)),
         "runs_into_text": is_prose & (level < LINE) & precedes_text,
         "is_label": is_colon
@@ -187,7 +202,7 @@ def _describe(
 
 
 def _find_embedded(s: np.ndarray, is_framed: np.ndarray) -> np.ndarray:
-    """Mark the frames that are not whole lines, a clear opening or a clear close."""
+    """Mark the frames that are neither whole lines nor set off at a document's edge."""
     opens, closes = _edges_of_runs(s["document"])
     frame = _number_runs(is_framed, s["document"])
     first, last = map(np.flatnonzero, _edges_of_runs(frame))
@@ -210,6 +225,6 @@ def _number_runs(values: np.ndarray, documents: np.ndarray) -> np.ndarray:
 
 
 def _last_of_runs(values: np.ndarray) -> np.ndarray:
-    """Give each entry the position at which its run of equal values ends."""
+    """Return for each entry the position at which its run of equal values ends."""
     is_first, is_last = _edges_of_runs(values)
     return np.flatnonzero(is_last)[np.cumsum(is_first) - 1]

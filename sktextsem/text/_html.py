@@ -49,7 +49,8 @@ _TOKENS = re.compile(
     rf"|(?P<entity>{_ENTITY})|[<&])",
     _FLAGS,
 )
-# A bare start tag may be the subject of a sentence: "How do I centre a <div>?"
+# Matches the tags that show a text to be HTML. Most bare start tags do not, as one may
+# be the subject of a sentence: "How do I centre a <div>?"
 _is_proof_of_html = re.compile(r"</|<[bh]r\b|<(?:p|html|body)>|<[^=]*=", _FLAGS).match
 _END_OF_HEADING = re.compile(r"</(?:h[1-6]|summary|label|dt|th)>", _FLAGS)
 _BLANK_LINES = re.compile(r"\n\s*\n")

@@ -20,15 +20,16 @@ from sktextsem._core.sampling import bottom_k_sample, evenly_spaced_rows
 
 # The sample has this many texts, and this many characters of each.
 _N_TEXTS, _N_CHARACTERS = 300, 300
-#: A warning must cost little beside counting words, so it rests on fewer texts.
+#: A warning about the language uses fewer texts, to cost little beside counting words.
 N_WARNING_TEXTS = 100
-# A text is evidence for a language by as much as its score exceeds this margin over the
-# chosen languages. A language is added if the evidence sums to `_MIN_EVIDENCE`.
+# A text's evidence for a language is its score, minus its best score in the languages
+# chosen so far, minus the margin, if that is positive. A language is added if the
+# evidence of all the texts sums to `_MIN_EVIDENCE`.
 _MARGIN, _MIN_EVIDENCE = 1.5, 2.5
 # A corpus is English unless this share of its texts is not, and at least this many (or
 # half). Below that share, the English model is about as good as the multilingual one.
 _MIN_FOREIGN_SHARE, _MIN_FOREIGN_TEXTS = 0.1, 3
-# A language is left out if it has under this share of the number of foreign texts.
+# A language is left out if its texts are fewer than this share of the non-English ones.
 _MIN_LANGUAGE_SHARE = 0.03
 
 # Links, identifiers and file names, and punctuation that was decoded as Windows-1252.

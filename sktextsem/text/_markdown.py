@@ -135,6 +135,6 @@ def _code_block(source: bytes, start: int, end: int) -> Iterator[_Cut]:
 def label_markdown_headings(text: str) -> str:
     """Put a colon after each heading, and after bold text that begins a line.
 
-    Once the markers are gone, that still shows the line to be the label of a field.
+    The colon marks the line as the label of a field after its markers are removed.
     """
     return _LABEL.sub(r"\g<0>:", text) if "#" in text or "**" in text else text

@@ -29,9 +29,9 @@ from sktextsem.text._characters import Translation, find_syllable, find_unspaced
 # Longer texts are answers, and are not read.
 _MAX_CHARACTERS = 120
 # A typo in a short word is often another word, such as "quiet" for "quite". So typos
-# are accepted only from this length, and in the few words that are listed as misspelt.
+# are accepted only in words of this length or more, and those listed under "misspelt".
 _LONG_WORD = 8
-# In those few, a letter may be dropped or replaced only from this length.
+# In a word shorter than this, no letter may be dropped, and only the last replaced.
 _MEDIUM_WORD = 6
 
 # Placeholders whose words would be an answer without their punctuation.

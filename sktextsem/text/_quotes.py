@@ -44,7 +44,7 @@ _FORWARDED = (
     "Messaggio inoltrato|Mensagem encaminhada|Doorgestuurd bericht|"
     "Пересылаемое сообщение|转发的邮件"
 )
-# A note that says that the message below it is the point.
+# Words with which a writer says that the message below is forwarded, and not quoted.
 _FORWARDING_NOTES = _words(
     "fw:|fwd:|fyi|forwarding|see below|message below|mail below|complaint below|"
     "siehe unten|ci-dessous|reenvío|inoltro"
@@ -86,7 +86,7 @@ class Message(NamedTuple):
 
     text: str
     removed: list[str]
-    #: History that is the real message, if `text` proves to be only boilerplate.
+    #: What is below an "unclear" header. It replaces `text` if that is all boilerplate.
     history: str = ""
 
 
@@ -158,7 +158,7 @@ def _remove_marked(text: str, headers: list[_Header]) -> tuple[str, list[str]]:
         elif line.endswith((":", "：")):  # an attribution in another language?
             is_dated = _TIME_OR_ADDRESS.search(line) or _YEAR.search(line)
             if len(line) > _MAX_ATTRIBUTION or not is_dated:
-                continue  # the writer's own evidence, as after "The error is:"
+                continue  # the writer introduces it, as in "The error is:"
             start = line_end - len(line)
         elif not _MARKED_WORD.search(block[0]):
             continue
@@ -231,7 +231,7 @@ def _find_attributions(text: str, labels: list[tuple[str, int]]) -> Iterator[_He
 
 
 def _find_fields(text: str, labels: list[tuple[str, int]]) -> Iterator[_Header]:
-    """Find each block of fields. The subject itself is content, and is left out."""
+    """Find each block of fields. A header stops before the text of its subject."""
     start, was_sent = None, False
     for label, colon in labels:
         if label.endswith(_FROM):

@@ -6,8 +6,9 @@ its line breaks, and a name in a template is a segment of its own::
 
     Dear |Ann, |my card is lost |Kind regards, |Bo |Li
 
-A token with a digit, an e-mail address and a URL are not words, and count for nothing.
-Fitted cleaners store the keys, so the way that they are computed must never change.
+A segment's *key* is a hash of its words. Tokens with a digit, e-mail addresses and URLs
+are not words, so they do not affect it. Fitted cleaners store keys, so the way that
+they are computed must never change.
 """
 
 import unicodedata
@@ -25,8 +26,8 @@ NO_BREAK, CAPITAL, CLAUSE, SENTENCE, LINE = range(5)
 SEGMENT = np.dtype(
     [
         ("document", np.int64),
-        # Offsets into the document, which its segments cover. Closing punctuation goes
-        # with the segment before, and a bullet with the next.
+        # Offsets into the document. Its segments cover it without gaps: closing
+        # punctuation goes with the segment before, and a bullet with the next.
         ("start", np.int64),
         ("end", np.int64),
         ("word_end", np.int64),  # after the last letter or digit
@@ -155,7 +156,7 @@ def _split(
     n_segments = n_words = 0
     for document in range(len(offsets) - 1):
         low, high = offsets[document], offsets[document + 1] - 1
-        end, was_shouted, ends_heading = low, False, False
+        end, was_all_caps, ends_heading = low, False, False
         segment, context = segments[n_segments], np.uint64(0)
         while True:
             start, cut, gap, closing = _read_gap(characters, classes, end, high)
@@ -169,10 +170,10 @@ def _split(
 
             # Capitals after capitals, as in "MY CARD IS LOST", are not names.
             is_upper = kind & _UPPER != 0
-            is_shouted = is_upper and classes[characters[end - 1]] & _UPPER != 0
+            is_all_caps = is_upper and classes[characters[end - 1]] & _UPPER != 0
             is_initial = is_upper and end == start + 1
-            is_name = is_upper and (is_initial or not (is_shouted and was_shouted))
-            was_shouted = is_shouted
+            is_name = is_upper and (is_initial or not (is_all_caps and was_all_caps))
+            was_all_caps = is_all_caps
 
             level = LINE if is_first else _break_level(gap, start - gap_start, kind)
             if level == NO_BREAK and (is_name or (ends_heading and is_word)):
@@ -307,11 +308,11 @@ def _close(
     closing: int,
     context: np.uint64,
 ) -> None:
-    """Record how a segment ends, and settle its tail key.
+    """Record how a segment ends, and finish its tail key.
 
     The tail key identifies the words after a name, as in "Ask |Ann to call me". A short
-    or unfinished tail, as in "from |Rome using", is too common by itself, and takes in
-    `context`: the key of the last segment that was not a name.
+    or unfinished tail, as in "from |Rome using", is too common by itself, so it is
+    hashed with `context`: the key of the last segment that was not a name.
     """
     segment["end"], segment["word_end"], segment["break_after"] = end, word_end, level
     segment["ends_with_stop"] = closing & _STOP != 0

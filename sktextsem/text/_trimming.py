@@ -1,4 +1,9 @@
-"""Removing learned or listed boilerplate from texts."""
+"""Removing learned or listed boilerplate from texts.
+
+A segment is *known* if the model has its key. A *run* is a sequence of known segments,
+with the names and short values that belong to them. A *slot* is a name that directly
+follows a segment, as in "Dear |Ann". In examples, "|" separates segments.
+"""
 
 import re
 from collections.abc import Iterator
@@ -20,9 +25,8 @@ from sktextsem.text._segments import (
 )
 from sktextsem.text._sentences import sentence_spans
 
-# What the model knows of a segment: nothing, or that it is boilerplate. Own text
-# follows an introduction after any names, as in "Dear Ann,", and follows a heading at
-# once.
+# The role of a segment. All but the first are boilerplate. The writer's text follows an
+# introduction after any names, as in "Dear Ann,", and follows a heading directly.
 _UNKNOWN, _KNOWN, _INTRODUCTION, _HEADING = range(4)
 # The most words in a segment of a field's value or a signature: "head of sales".
 _MAX_VALUE_SIZE = 4
@@ -41,7 +45,7 @@ class Trimmed(NamedTuple):
     text: str
     #: The removed lines and sentences, if they were asked for.
     removed: list[str]
-    #: Whether all of it was boilerplate. `text` is then its most likely answer.
+    #: Whether all of it was boilerplate. `text` is then the part most like a message.
     is_empty: bool = False
 
 
@@ -161,8 +165,8 @@ def _extend_right(
             # A known name in a slot, as in "Dear |Support,", does not change the role.
             takes_value = not is_slot or segment["ends_with_colon"]
             role = roles[row] if takes_value else max(role, roles[row])
-            is_open = segment["is_name"] and segment["break_after"] == CAPITAL
-            if role != _KNOWN or not is_open:  # not "Best |Buy charged me"
+            may_continue = segment["is_name"] and segment["break_after"] == CAPITAL
+            if role != _KNOWN or not may_continue:  # not "Best |Buy charged me"
                 stop, needed = row + 1, CLAUSE
             continue
         is_text = role == _HEADING or (role == _INTRODUCTION and not is_slot)
@@ -185,7 +189,7 @@ def _extend_right(
 
 @kernel
 def _extend_left(segments: np.ndarray, first: int, floor: int) -> int:
-    """Take in the names between the writer's text and a run, as above a job title."""
+    """Extend a run over the names before it, such as a name above a job title."""
     if first > floor and segments[first]["break_before"] < LINE:
         number = segments[first - 1]
         opens = number["break_before"] == LINE or segments[first - 2]["ends_with_stop"]
@@ -267,10 +271,11 @@ def _strip_separators(text: str) -> str:
 def _find_answer(
     text: str, segments: np.ndarray, roles: np.ndarray
 ) -> tuple[int, int, str]:
-    """Choose what to keep of a text that is all boilerplate: its rows and its text.
+    """Choose what to keep of a text that is all boilerplate.
 
-    That is what stands in the place of the writer's text, such as "N/A". If there is no
-    such place, it is the longest unknown segment, or else the first sentence or line.
+    That is what follows an introduction or a heading, such as "N/A". If nothing does,
+    it is the longest unknown segment, or else the first sentence or line. Returns the
+    start and stop of the kept segments, and their text.
     """
     is_slot = segments["is_name"] & (segments["break_before"] == CAPITAL)
     is_introduction = roles >= _INTRODUCTION
