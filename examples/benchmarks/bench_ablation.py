@@ -131,7 +131,7 @@ PARTS = {
             "no start from the graph": only_start(slice(0)),
             "no start from memberships": only_start(slice(1)),
             "starts chosen by modularity": {
-                "cluster._mixture_search._information": _graph.modularity
+                "cluster._mixture_search._agreement_times_entropy": _graph.modularity
             },
             "no community is moved": {"cluster._hierarchy.HIGH_CONDUCTANCE": 0},
             "every community is moved": {"cluster._hierarchy.HIGH_CONDUCTANCE": ALL},

@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping, Set
+from datetime import date, time
+from numbers import Number
 from typing import Any, cast
 
 import numpy as np
@@ -121,6 +123,8 @@ def _column(X: Any) -> Iterable[Any]:
             f"Expected a list of documents, got {type(X).__name__}. Pass strings in "
             "a list, tuple, generator, array or Series."
         )
+    if isinstance(X, pd.Series) and X.dtype == object:
+        return _cells_as_text(X)
     shape = getattr(X, "shape", None)
     if shape is None or len(shape) == 1:
         return X
@@ -130,6 +134,16 @@ def _column(X: Any) -> Iterable[Any]:
             "that holds the text, or join the columns into one."
         )
     return np.asarray(X)[:, 0]
+
+
+def _cells_as_text(column: pd.Series) -> Iterable[Any]:
+    """Convert numbers and dates among texts. A spreadsheet stores the answer "5" so."""
+    if not any(isinstance(cell, str) for cell in column):
+        return column
+    return (
+        str(cell) if isinstance(cell, Number | date | time) and pd.notna(cell) else cell
+        for cell in column
+    )
 
 
 def _remedy(document: Any) -> str:

@@ -8,11 +8,12 @@ import numpy as np
 from sktextsem._core.hashing import digest_rows
 
 # The parts that vary between texts generated from one template: links, email addresses,
-# handles, numbers and codes.
+# handles, numbers and codes. A word that ends in one or two digits, such as "mp3", is
+# more often a name than a code.
 _FIELD = re.compile(
     r"(?:https?://|www\.)[!-~]+"
     r"|(?<![a-z\d._+-])[a-z\d._+-]*@[a-z\d._-]+"
-    r"|(?<![a-z])[a-z]*\d(?:[a-z\d]|[-/.,:_](?=[a-z]*\d))*"
+    r"|(?<![a-z\d])(?![a-z]+\d\d?\b)[a-z]*\d(?:[a-z\d]|[-/.,:_](?=[a-z]*\d))*"
 )
 _may_have_field = re.compile(r"[\d@]|://|www\.").search
 

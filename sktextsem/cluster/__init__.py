@@ -41,6 +41,7 @@ from sktextsem.cluster._neighbors import (
 from sktextsem.cluster._outliers import (
     enforce_min_size,
     find_outliers,
+    isolation_threshold,
     min_repeats,
     outlier_threshold,
     remove_outliers,

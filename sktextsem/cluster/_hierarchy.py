@@ -68,7 +68,8 @@ def partition_nodes(
 
     The parts are the components of a Gaussian mixture, which can see what distant
     communities have in common. Its boundaries are then moved so that they do not cut
-    communities. That may empty some parts, unless fewer than `min_parts` would remain.
+    communities. That may empty parts. If fewer than `min_parts` remain, the emptied
+    ones get their nodes back.
     """
     embeddings = communities.graph.index.vectors.embeddings
     n_parts = min(n_parts, len(embeddings))

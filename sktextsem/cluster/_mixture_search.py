@@ -30,8 +30,9 @@ from sktextsem.cluster._mixture import (
 # to save time.
 N_LEADING_AXES = 64
 _KMEANS_ITERATIONS = 20
-# With more clusters than this, they are about as fine as the communities. EM would then
-# separate phrasings instead of subjects, and a template can be a subject of its own.
+# With more clusters than this, the starts from the graph skip EM, which would separate
+# phrasings instead of subjects. The results are then compared without weights,
+# as a group of very similar texts can be a subject of its own.
 _MAX_BROAD_CLUSTERS = 20
 # The steps of a lazy random walk by which the starts from the graph are smoothed.
 _EMBEDDING_STEPS, _MEMBERSHIP_STEPS = 10, 4
@@ -50,7 +51,7 @@ def fit_mixture(
     communities: Communities | None = None,
     bar: Bar = NO_BAR,
 ) -> EMResult:
-    """Run EM from `n_init` k-means starts and from the communities, and keep the best.
+    """Fit from `n_init` k-means starts and from the communities, and keep the best.
 
     The nodes of the communities' graph must be the rows of the sample.
     """
@@ -84,11 +85,14 @@ def _choose_result(
         scores = [m.shares @ (m.centers**2).sum(axis=1) for m in mixtures]
     else:
         neighbors = graph.neighbors.indices
-        scores = [_information(neighbors, labels, weights) for labels in labellings]
+        scores = [
+            _agreement_times_entropy(neighbors, labels, weights)
+            for labels in labellings
+        ]
     return results[np.argmax(scores)]
 
 
-def _information(
+def _agreement_times_entropy(
     neighbors: np.ndarray, labels: np.ndarray, weights: np.ndarray
 ) -> float:
     """Approximate the information that a row's cluster gives about its neighbours'.

@@ -5,7 +5,8 @@ threshold on the density would drop their texts most, and bias every share. So a
 low density is an outlier only for one of three reasons:
 
 - It is isolated, and its density is far below that of its own community.
-- It is isolated, and so is most of its community, as with texts from another source.
+- It is isolated, and so is most of its community, which is also unrelated to the rest
+  of the corpus. Texts from another source are like that.
 - Its density is extreme. New rows are judged by this, and by their neighbours' vote.
 """
 
@@ -29,18 +30,25 @@ from sktextsem.cluster._settings import GraphSettings
 # similarity of two random rows. So a corpus need not have any outliers.
 _MIN_DENSITY_DROP = 0.3
 # The same fraction for a density that is far below its own community's median.
-_LOCAL_DENSITY_DROP = 0.6
+_LOCAL_DENSITY_DROP = 2 / 3
 # A row's density, or a community's median, must also be in this share of the lowest.
-# Without that, a quarter of Reuters is dropped, as the rest follows templates.
+# Most Reuters texts follow templates, which raises the median density. Without this
+# share, the other quarter of them is dropped.
 _LOWEST_SHARE = 0.1
 # A density is extreme if it is in this share of the lowest, or is under `_UNRELATED`.
 _EXTREME_SHARE = 0.01
-# Densities on the scale of `NeighborIndex.similarity_at`: that of a row that is related
-# to no other, and that of one which shares its subject with no other.
-_UNRELATED, _ISOLATED = 0.15, 1 / 3
-# A small cluster joins another only if their centres have this cosine. Those of two
-# unrelated subjects of Banking77 are below it.
-_MIN_COSINE = 0.5
+
+# These three are on the scale of `NeighborIndex.similarity_at`.
+_UNRELATED = 0.05  # below this density, a row is related to no other
+_ISOLATED = 1 / 3  # below this density, no other row shares its subject
+_VARIANT = 2 / 3  # above this similarity, two rows are variants of one message
+
+# These two are cosines between the centres of groups. A community is unrelated to the
+# corpus below the first. Without it, up to 14% of reviews' complaints are dropped.
+_FOREIGN_COSINE = 0.3
+# A small cluster joins another only above the second. Unrelated subjects of Banking77
+# are below it.
+_MERGE_COSINE = 0.5
 
 
 class Outliers(NamedTuple):
@@ -67,11 +75,17 @@ def outlier_threshold(density: np.ndarray, index: NeighborIndex) -> float:
     return float(min(limit, lowest, _low_density(density, index)))
 
 
+def isolation_threshold(density: np.ndarray, index: NeighborIndex) -> float:
+    """Compute the density below which a row is isolated, and unusual for that."""
+    return min(_low_density(density, index), index.similarity_at(_ISOLATED))
+
+
 def min_repeats(n_copies: np.ndarray, min_size: int) -> float:
     """Return how many copies make a row repeated, so that it can be a cluster alone.
 
-    It also needs `min_size` times the usual number of copies, or else 1% of the corpus.
-    Otherwise 1,000 texts that were each entered five times get 260 themes, and not 56.
+    That is at least `min_size` and 2. It is also at least `min_size` times the median
+    number of copies, or 1% of the documents if that is less. Otherwise 1,000 texts that
+    were each entered five times get 260 themes, and not 56.
     """
     unusual = min(min_size * float(np.median(n_copies)), n_copies.sum() / 100)
     return max(min_size, unusual, 2)
@@ -90,20 +104,18 @@ def find_outliers(
 
     labels, copies = communities.labels, nodes.node_copies
     medians = pd.Series(density).groupby(labels).transform("median").to_numpy()
-    low = min(_low_density(density, index), isolated)
+    low = isolation_threshold(density, index)
     cap = min(low, np.quantile(density, _LOWEST_SHARE, method="lower"))
     local = medians - _LOCAL_DENSITY_DROP * (medians - index.mean_similarity())
-    is_sparse = medians < cap
-    is_outlier = density < np.where(is_sparse, low, np.minimum(local, cap))
+    is_foreign = _is_foreign(labels, medians < cap, index)
+    is_outlier = density < np.where(is_foreign, low, np.minimum(local, cap))
     threshold = outlier_threshold(density[~is_outlier], index)
     is_outlier = (is_outlier | (density < threshold)) & ~is_repeated
 
     # A dense community keeps its outliers if it needs them to reach `min_size`. All of
     # its rows would otherwise be lost.
-    sizes, n_inliers = (
-        np.bincount(labels, copies),
-        np.bincount(labels, copies * ~is_outlier),
-    )
+    sizes = np.bincount(labels, copies)
+    n_inliers = np.bincount(labels, copies * ~is_outlier)
     needs_all = (n_inliers < settings.min_size) & (settings.min_size <= sizes)
     is_outlier &= ~needs_all[labels] | (medians < low)
     return Outliers(threshold, is_outlier, is_isolated_repeat)
@@ -147,8 +159,18 @@ def _renumber(labels: np.ndarray, parents: np.ndarray) -> Hierarchy:
     return Hierarchy(kept.get_indexer(labels), pd.factorize(parents[kept])[0])
 
 
+def _is_foreign(
+    labels: np.ndarray, is_sparse: np.ndarray, index: NeighborIndex
+) -> np.ndarray:
+    """Mark the nodes of sparse communities that are unrelated to the other nodes."""
+    centers = indicator_matrix(labels) @ index.uncentered
+    rest = ~is_sparse @ index.uncentered
+    cosines = cosine_similarity(centers, [rest]).ravel()
+    return is_sparse & (cosines[labels] < _FOREIGN_COSINE)
+
+
 def _low_density(density: np.ndarray, index: NeighborIndex) -> float:
-    """Compute the density that every outlier is below."""
+    """Compute the density `_MIN_DENSITY_DROP` of the way from the median to chance."""
     median = float(np.median(density))
     # The minimum keeps rounding errors from making outliers among near-duplicates.
     return median - max(_MIN_DENSITY_DROP * (median - index.mean_similarity()), 1e-3)
@@ -160,7 +182,7 @@ def _split_off(
     """Make a cluster of each of these nodes and its variants, under the same parent."""
     rows, neighbors = graph.index.uncentered, graph.neighbors.indices[nodes]
     similarities = np.einsum("ik,ijk->ij", rows[nodes], rows[neighbors])
-    is_variant = similarities > graph.index.similarity_at(1 - _ISOLATED)
+    is_variant = similarities > graph.index.similarity_at(_VARIANT)
     pairs = nodes[np.nonzero(is_variant)[0]], neighbors[is_variant]
     links = sp.csr_matrix((np.ones(len(pairs[0])), pairs), graph.adjacency.shape)
     groups = connected_components(links, directed=False)[1]
@@ -186,10 +208,8 @@ def _merge_small_clusters(
     min_size, sizes = settings.min_size, np.bincount(labels, weights)
     flow = flow_between(graph, labels)
     cosines = cosine_similarity(indicator_matrix(labels) @ graph.index.uncentered)
-    edges, targets = (
-        flow.edges.toarray() * (cosines > _MIN_COSINE),
-        np.arange(len(sizes)),
-    )
+    edges = flow.edges.toarray() * (cosines > _MERGE_COSINE)
+    targets = np.arange(len(sizes))
     for small in np.argsort(sizes, kind="stable"):
         best = edges[small].argmax()
         is_connected = edges[small, best] > DISCONNECTED * flow.nodes[small]

@@ -1,5 +1,6 @@
 """The edits of a ThemeModel. Each validates its arguments and returns a new state."""
 
+import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
@@ -34,14 +35,12 @@ def merge(state: ThemeState, ids: Ids) -> ThemeState:
     if not ids:
         raise ParameterError("merge needs the ids of the themes to merge; got none.")
     is_merged = np.isin(state.labels, ids)
-    new_parents = dict.fromkeys(ids, state.parent_of[ids[0]])
     merged = replace(
         _drop_themes(state, set(ids) - {ids[0]}),
         labels=np.where(is_merged, ids[0], state.labels),
         is_fixed=state.is_fixed | is_merged,
-        parents=_drop_untrue_names(state, new_parents),
     )
-    return name_by_phrases(merged)
+    return _name_after_edit(state, merged)
 
 
 def set_aside(state: ThemeState, ids: Ids) -> ThemeState:
@@ -50,9 +49,8 @@ def set_aside(state: ThemeState, ids: Ids) -> ThemeState:
     remaining = replace(
         _drop_themes(state, ids),
         is_fixed=state.is_fixed | np.isin(state.labels, ids),
-        parents=_drop_untrue_names(state, dict.fromkeys(ids, -1)),
     )
-    return name_by_phrases(remaining)
+    return _name_after_edit(state, remaining)
 
 
 def split(
@@ -82,7 +80,7 @@ def split(
         is_fixed=state.is_fixed | (state.labels == theme),
         indexed_rows=index_themes(state.indexed_rows, labels, ids),
     )
-    return name_by_phrases(divided)
+    return _name_after_edit(state, divided)
 
 
 def rename(
@@ -115,13 +113,9 @@ def regroup(state: ThemeState, parents: Mapping[int, int | str]) -> ThemeState:
             next_id = max(next_id, parent + 1)
         else:
             (moves[theme],) = _check_ids([parent], state.parent_ids, "parent")
-    state = replace(state, parents=Level(names, sorted(given), next_id))
-    moved = replace(
-        state,
-        parent_of=state.parent_of | moves,
-        parents=_drop_untrue_names(state, moves),
-    )
-    return name_by_phrases(moved)
+    level = Level(names, sorted(given), next_id)
+    moved = replace(state, parent_of=state.parent_of | moves, parents=level)
+    return _name_after_edit(state, moved)
 
 
 def _cluster_rows(
@@ -156,22 +150,22 @@ def _drop_themes(state: ThemeState, ids: Collection[int]) -> ThemeState:
     return replace(state, themes=themes, parent_of=parent_of)
 
 
-def _drop_untrue_names(state: ThemeState, new_parents: Mapping[int, int]) -> Level:
-    """Drop the automatic names that these moves of themes would make untrue.
+def _name_after_edit(before: ThemeState, after: ThemeState) -> ThemeState:
+    """Name what has no name, and each parent whose automatic name has become untrue.
 
-    That is a name which mentions a theme that leaves, and the name of a parent with a
-    single theme that gains another. The caller names those parents again.
+    That is a name which mentions a theme that has left, and the name of a parent that
+    had one theme and now has more.
     """
-    n_themes, untrue = Counter(state.parent_of.values()), set()
-    for theme, new in new_parents.items():
-        old, mention = state.parent_of[theme], state.themes.names[theme].casefold()
-        if old != new and mention in state.parents.names[old].casefold():
-            untrue.add(old)
-        if old != new and n_themes[new] == 1:
-            untrue.add(new)
-    untrue -= set(state.parents.given)
-    names = {i: name for i, name in state.parents.names.items() if i not in untrue}
-    return replace(state.parents, names=names)
+    n_before, n_after = (Counter(state.parent_of.values()) for state in (before, after))
+    untrue = {parent for parent in n_before if n_before[parent] == 1 < n_after[parent]}
+    for theme, parent in before.parent_of.items():
+        if after.parent_of.get(theme) != parent:
+            mention = rf"(?<!\w){re.escape(before.themes.names[theme])}(?!\w)"
+            if re.search(mention, before.parents.names[parent], re.IGNORECASE):
+                untrue.add(parent)
+    untrue -= set(after.parents.given)
+    names = {i: name for i, name in after.parents.names.items() if i not in untrue}
+    return name_by_phrases(replace(after, parents=replace(after.parents, names=names)))
 
 
 def _rename_level(level: Level, ids: list[int], given: dict, kind: str) -> Level:

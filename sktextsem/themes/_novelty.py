@@ -1,9 +1,9 @@
-"""Finding new subjects in a graph of earlier and later rows.
+"""Finding new subjects in a graph of old and new rows.
 
 A new subject is often close to an old one, so no threshold on distance finds it. What
-marks it is that earlier rows are missing from it. The graph is therefore clustered
+marks it is that old rows are missing from it. The graph is therefore clustered
 without regard to the rows' ages, and each community is compared with the themes that
-its rows currently have. A theme that has only grown has the same share of earlier rows
+its rows currently have. A theme that has only grown has the same share of old rows
 in all of its parts, and so yields nothing new.
 
 A community is new in either of two cases:
@@ -32,8 +32,8 @@ _FINER_MARKOV_TIMES = (1.0, 0.6)
 # so a large batch after a small fit would add too many themes.
 _MIN_MARKOV_TIME = 1.5
 # A community with less than this share of its edges to the rest of its theme is another
-# subject, even where old rows are too few for a test. After twelve batches this adds
-# 0.1 to 0.2 points of AMI.
+# subject, even where old rows are too few for a test. Without this, a model of a dozen
+# texts puts a whole batch on four new subjects into one theme.
 _MAX_EDGES_TO_THEME = 0.03
 
 
@@ -91,16 +91,16 @@ def _lacks_old_rows(
     if it has few old rows and few fixed rows, if p < 0.05, and if some such group in
     its part of the first level also passes the correction for multiple tests.
     """
-    is_nominal = is_corrected = pd.Series(False, nodes.index)
+    passes_p = passes_fdr = pd.Series(False, nodes.index)
     for groups in levels:
         old = observed_and_expected(is_old, nodes["theme"], groups)
         fixed = observed_and_expected(nodes["is_fixed"], nodes["theme"], groups)
         has_few = old["has_few"] & fixed["has_few"]
         p_values = _p_values(old, nodes["theme"], groups)
         q_values = false_discovery_control(p_values)
-        is_nominal = is_nominal | groups.map(has_few & (p_values < _SIGNIFICANCE))
-        is_corrected = is_corrected | groups.map(has_few & (q_values < _SIGNIFICANCE))
-    return is_nominal & is_corrected.groupby(levels[0]).transform("any")
+        passes_p = passes_p | groups.map(has_few & (p_values < _SIGNIFICANCE))
+        passes_fdr = passes_fdr | groups.map(has_few & (q_values < _SIGNIFICANCE))
+    return passes_p & passes_fdr.groupby(levels[0]).transform("any")
 
 
 def _p_values(counts: pd.DataFrame, themes: pd.Series, groups: pd.Series) -> np.ndarray:

@@ -6,14 +6,12 @@ import numpy as np
 import pandas as pd
 
 from sktextsem._core.groups import map_labels, theme_shares
-from sktextsem._core.sampling import evenly_spaced_rows
 from sktextsem._naming import Phrases, distinctive_words
 from sktextsem.cluster import (
     Clustering,
     IndexParams,
     NeighborIndex,
     Neighbors,
-    outlier_threshold,
     predict_labels,
 )
 from sktextsem.themes._corpus import Corpus
@@ -21,8 +19,6 @@ from sktextsem.themes._corpus import Corpus
 # A theme that is made after the fit gets this many rows in the index, even if the index
 # is full. That is more than the neighbours that vote on a text.
 _INDEXED_PER_THEME = 50
-# The outlier threshold rests on quantiles, which a sample of this size gives well.
-_THRESHOLD_SAMPLE = 2_000
 
 
 @dataclass(frozen=True)
@@ -43,7 +39,7 @@ class Level:
 
 @dataclass(frozen=True)
 class ThemeState:
-    """Everything that a ThemeModel has learned, except its encoder and vectorizer.
+    """Everything that a ThemeModel has learned, except its fitted transformers.
 
     A state is never changed. An edit or a later batch makes a new one, which shares
     the arrays that stay the same.
@@ -154,13 +150,6 @@ def index_themes(indexed: np.ndarray, labels: np.ndarray, ids: list[int]) -> np.
     rows = np.flatnonzero(np.isin(labels, ids))
     first = pd.Series(rows).groupby(labels[rows]).head(_INDEXED_PER_THEME)
     return np.union1d(indexed, first)
-
-
-def estimate_threshold(index: NeighborIndex) -> float:
-    """Estimate the outlier threshold from a sample of the indexed rows."""
-    rows = evenly_spaced_rows(len(index), _THRESHOLD_SAMPLE)
-    neighbors = index.search(index.vectors.take(rows))
-    return outlier_threshold(neighbors.density, index)
 
 
 def make_table(state: ThemeState, level: str) -> pd.DataFrame:

@@ -42,15 +42,17 @@ from sktextsem.cluster import (
     find_communities,
     find_distinct_rows,
     is_outlier,
+    isolation_threshold,
     min_repeats,
     neighbor_graph,
+    outlier_threshold,
     predict_labels,
     propagate_labels,
     vote,
 )
 from sktextsem.themes._corpus import Corpus
 from sktextsem.themes._novelty import find_new_subjects, observed_and_expected
-from sktextsem.themes._state import ThemeState, estimate_threshold, index_themes
+from sktextsem.themes._state import ThemeState, index_themes
 
 # Of the nodes that are clustered again, at most this many are rows that are not fixed.
 # The rest of `MAX_NODES` is left for fixed rows, against which novelty is tested.
@@ -58,6 +60,8 @@ _MAX_NOT_FIXED = 15_000
 # A batch never moves fixed rows, so it cannot split a fitted theme, and gets coarser
 # themes than a fit would give it. Warn if it is over this many times the corpus's size.
 _MAX_GROWTH = 3
+# The thresholds rest on quantiles, which a sample of this size gives well.
+_THRESHOLD_SAMPLE = 2_000
 
 
 class _LocalGraph(NamedTuple):
@@ -130,7 +134,7 @@ def _index_batch(
 ) -> tuple[ThemeState, float]:
     """Index as much of the batch as there is room for, and refit the index.
 
-    Also returns the new outlier threshold, even if outliers are not allowed.
+    Also returns the density below which a row is far from all the others.
     """
     rows, params = state.indexed_rows, state.index_params
     if (room := MAX_NODES - len(rows)) > 0:
@@ -148,14 +152,16 @@ def _index_batch(
         settings.n_jobs,
         params.tfidf_weight,
     )
-    threshold = estimate_threshold(index)
+    sample = evenly_spaced_rows(len(index), _THRESHOLD_SAMPLE)
+    density = index.search(index.vectors.take(sample)).density
+    threshold = outlier_threshold(density, index)
     state = replace(
         state,
         indexed_rows=rows,
         index_params=index.params,
         threshold=threshold if settings.allow_noise else -np.inf,
     )
-    return state, threshold
+    return state, isolation_threshold(density, index)
 
 
 def _vote_on_rows(

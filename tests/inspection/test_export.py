@@ -71,7 +71,7 @@ def test_a_plain_cell_is_valid_xml_and_stays_as_it_is(text):
 def test_every_text_gets_its_topic_share_and_name(topics, planted):
     texts = pd.Series([*planted.texts, ""], index=range(100, 191))
     table = label_documents(topics, texts, names={1: "One"})
-    assert list(table) == ["theme", "name", "strength", "text"]
+    assert list(table) == ["theme", "name", "strength", "status", "text"]
     assert table.index.tolist() == list(range(100, 191))
     assert table["theme"].tolist() == [*topics.predict(planted.texts), -1]
     shares = topics.transform(planted.texts).max(axis=1)

@@ -212,10 +212,11 @@ def test_an_automatic_name_stops_citing_a_theme_that_left(model, edit, is_given)
     assert name == "fees, Spam, cards" if is_given else "spam" not in name.lower()
 
 
-def test_a_parent_of_one_theme_is_named_again_when_another_joins(model):
+@pytest.mark.parametrize("edit", [lambda m: m.regroup({0: 1}), lambda m: m.split(1)])
+def test_a_parent_of_one_theme_is_named_again_when_it_gets_another(model, edit):
     model.regroup({**dict.fromkeys(model.themes_.index, 0), 1: 1})
     model._state.parents.names[1] = alone = model.themes_["name"][1] + " (all)"
-    assert model.regroup({0: 1}).parents_["name"][1] != alone
+    assert edit(model).parents_["name"][1] != alone
 
 
 def test_a_parent_is_named_again_when_the_theme_that_it_was_named_after_leaves(model):

@@ -1,6 +1,7 @@
 """ThemeModel on columns as they are exported."""
 
 import pickle
+from datetime import datetime
 
 import numpy as np
 import pandas as pd
@@ -129,6 +130,8 @@ def test_a_column_of_non_answers_is_refused():
         ("Write to a@example.org for help", "Write to b.c@example.com for help", True),
         ("Order 1 was shipped today", "Order 1 was cancelled today", False),
         ("How to read 2 files in C++", "How to read 2 files in C#", False),
+        ("How to connect my app to S3", "How to connect my app to EC2", False),
+        ("Your ticket INC0012 is closed", "Your ticket A7X93K is closed", True),
         ("Error 404", "Error 500", False),
         ("1/10", "10/10", False),
     ],
@@ -174,6 +177,19 @@ def test_unrelated_subjects_of_a_small_corpus_stay_apart(banking, n_subjects, si
     assert (themes < 0).sum() <= n_subjects // 5
 
 
+def test_a_spreadsheet_column_may_hold_numbers_and_dates_among_its_texts():
+    cells = [5, 2.5, True, datetime(2024, 5, 3), np.nan]
+    column = pd.Series([*TEXTS, *cells], dtype=object)
+    table = label_documents(theme_model().fit(column), column)
+    assert table["text"][80:].tolist() == [
+        "5",
+        "2.5",
+        "True",
+        "2024-05-03 00:00:00",
+        "",
+    ]
+
+
 def test_huge_and_binary_cells_do_not_stop_a_fit():
     noise = np.random.default_rng(0).bytes(5_000).decode("latin-1")
     X = [*TEXTS, "word " * 300_000, noise, "\0\0", "QUJD" * 2_000]
@@ -184,8 +200,9 @@ def test_huge_and_binary_cells_do_not_stop_a_fit():
         assert_array_equal(model.predict(X), model.labels_)
 
 
-def test_complaints_keep_their_themes_although_they_vary_more(banking, obtain):
-    data = obtain(fetch_semeval, "restaurants", subset="test")
+@pytest.mark.parametrize("domain", ["restaurants", "laptops"])
+def test_complaints_keep_their_themes_although_they_vary_more(banking, obtain, domain):
+    data = obtain(fetch_semeval, domain, subset="test")
     polarities = data.opinions.groupby("sentence")["polarity"]
     tone = polarities.first()[polarities.nunique() == 1]
     labels = ThemeModel().fit_predict(data.sentences["text"][tone.index])
