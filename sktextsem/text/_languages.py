@@ -11,12 +11,14 @@ docs/benchmarks/languages.rst measures the constants.
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from itertools import filterfalse
 from unicodedata import category
 
 import numpy as np
 
 from sktextsem._core.documents import iter_documents
 from sktextsem._core.sampling import bottom_k_sample, evenly_spaced_rows
+from sktextsem.text._non_answers import is_binary
 
 # The sample has this many texts, and this many characters of each.
 _N_TEXTS, _N_CHARACTERS = 300, 300
@@ -24,8 +26,9 @@ _N_TEXTS, _N_CHARACTERS = 300, 300
 N_WARNING_TEXTS = 100
 # A text's evidence for a language is its score, minus its best score in the languages
 # chosen so far, minus the margin, if that is positive. A language is added if the
-# evidence of all the texts sums to `_MIN_EVIDENCE`.
-_MARGIN, _MIN_EVIDENCE = 1.5, 2.5
+# evidence of all the texts sums to `_MIN_EVIDENCE`. A borrowed word such as "pizza" can
+# give 3, and two short German sentences give 6.
+_MARGIN, _MIN_EVIDENCE = 1.5, 4.0
 # A corpus is English unless this share of its texts is not, and at least this many (or
 # half). Below that share, the English model is about as good as the multilingual one.
 _MIN_FOREIGN_SHARE, _MIN_FOREIGN_TEXTS = 0.1, 3
@@ -80,7 +83,7 @@ def detect_languages(texts: Iterable[str]) -> list[str]:
     ['german']
     """
     sample = bottom_k_sample(map(_excerpt, iter_documents(texts)), _N_TEXTS, seed=0)
-    sample = [prose for prose in map(_extract_prose, sample) if prose]
+    sample = list(filter(None, map(_extract_prose, filterfalse(is_binary, sample))))
     if not sample:
         return ["english"]
     names, scores = _select_languages(_score(sample))

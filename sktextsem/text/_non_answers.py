@@ -1,15 +1,17 @@
 """Finding answers that say nothing, such as "N/A" and "no comment".
 
 A non-answer has no word about any subject. It is built only from the phrases that
-``non_answers.ini`` lists for one language, which are of five kinds:
+``non_answers.ini`` lists for one language, which are of six kinds:
 
 - ``empty`` is a non-answer by itself: "nothing", "idk".
 - ``reference`` points to another answer, unless it is negated: "same as before".
 - ``negation`` makes a non-answer of the words around it: "not", "can't".
 - ``filler`` is about answering, and is not enough by itself: "comment", "I", "thanks".
 - ``alone`` counts only as the whole text: "blank", "no response".
+- ``note`` is what a survey tool adds to such a phrase: "respondent", "entered".
 
 So "I can't think of anything" is a non-answer, and "I can't see anything" is not.
+A cell that holds no language at all, such as binary data, is a non-answer too.
 """
 
 import re
@@ -26,7 +28,7 @@ import numpy as np
 from sktextsem._core.documents import is_blank, iter_documents
 from sktextsem.text._characters import Translation, find_syllable, find_unspaced
 
-# Longer texts are answers, and are not read.
+# A longer text is an answer if it has any language, so its words are not read.
 _MAX_CHARACTERS = 120
 # A typo in a short word is often another word, such as "quiet" for "quite". So typos
 # are accepted only in words of this length or more, and those listed under "misspelt".
@@ -34,11 +36,30 @@ _LONG_WORD = 8
 # In a word shorter than this, no letter may be dropped, and only the last replaced.
 _MEDIUM_WORD = 6
 
-# Placeholders whose words would be an answer without their punctuation.
 _match_placeholder = re.compile(
-    r"#(value|ref|name|num|div/0|error)[!?]|\[(deleted|removed|missing)\]",
-    re.IGNORECASE,
+    r"""
+    # Words that would be an answer without their punctuation.
+    \#(value|ref|name|num|div/0|error)[!?]
+    | [\[(<] (deleted|removed|missing
+              |no\ (text|data|content|value|entry|message|subject)) [\])>]
+    # The prompt of a field that was left as it was.
+    | click\ (or\ tap\ )?here\ to\ enter\ text\.?
+    | (please\ )? (type|enter|write) (?=.*(your|here))
+      (\ your)? (\ (answer|response|comments?|feedback|message|text))? (\ here)? [.…:]*
+    """,
+    re.IGNORECASE | re.VERBOSE,
 ).fullmatch
+# One run of base64, or lines of it as long as those of an e-mail's attachment.
+_match_base64 = re.compile(
+    r"(data:[\w/+.-]+;base64,)?([A-Za-z0-9+/]{60,}\s+)*[A-Za-z0-9+/]*=*"
+).fullmatch
+# Control characters, except white space, the escape of a terminal's colour codes, and
+# the null, which fills text in UTF-16 that was decoded as Latin-1.
+_CONTROL = re.compile("[\x01-\x08\x0e-\x1a\x1c-\x1f]")
+# A tenth of random bytes are such characters. Logs use one or two kinds as separators,
+# and text from a PDF may have a few in place of ligatures.
+_MIN_CONTROL_SHARE, _MIN_CONTROL_KINDS = 0.05, 5
+_find_letter_or_digit = re.compile(r"[^\W_]").search
 # Emoticons, such as ":)" and "^_^", need one of these.
 _EMOTICON_PARTS = frozenset(":;()^")
 _NUMBER = re.compile(r"\d+")
@@ -60,7 +81,7 @@ _KEY_RUNS = {
 _NEIGHBORS = {run[1]: run[0] + run[2] for run in sorted(_KEY_RUNS)}
 _match_unpronounceable = re.compile(
     r"""
-    ([a-ln-z])\1*                         # one letter; but "mmm" is praise
+    ([a-ln-z])\1+                         # one key; but "mmm" is praise
     | asdf | sdfg | dfgh | fghj | ghjk | hjkl | qwer | zxcv
     | [b-df-hj-np-tv-xz]{7,}              # no vowel, and longer than an acronym
     | (?=.*[sdfghjkl]{4})[asdfghjkl]{5,}  # only the home row, with 4 consonants running
@@ -76,7 +97,7 @@ Phrase = tuple[str, ...]
 class _Lexicon(NamedTuple):
     """The contents of ``non_answers.ini``."""
 
-    kinds: dict[str, dict[Phrase, str]]  # for each language, the kind of each phrase
+    kinds: dict[str, dict[Phrase, set[str]]]  # for each language, each phrase's kinds
     languages: dict[str, set[str]]  # for each word, the languages that list it
     words: dict[str, str]  # the listed word for each spelling, typos included
 
@@ -85,8 +106,8 @@ def find_non_answers(texts: Iterable[str]) -> np.ndarray:
     """Find the texts that decline to answer, such as "N/A" and "no comment".
 
     It knows every language that has stop words, and also finds bare punctuation,
-    placeholders and keyboard mashing. Each text is judged by itself, without an
-    encoder. See :doc:`/guide/languages`.
+    placeholders, keyboard mashing and binary data. Each text is judged by itself,
+    without an encoder. See :doc:`/guide/languages`.
 
     Parameters
     ----------
@@ -107,10 +128,23 @@ def find_non_answers(texts: Iterable[str]) -> np.ndarray:
     return np.fromiter(map(_is_non_answer, iter_documents(texts)), bool)
 
 
+def is_binary(text: str) -> bool:
+    """Check whether a text is binary data that was decoded as characters."""
+    if text.isprintable():  # much faster than the pattern
+        return False
+    controls = _CONTROL.findall(text)
+    is_varied = len(set(controls)) >= _MIN_CONTROL_KINDS
+    return is_varied and len(controls) >= _MIN_CONTROL_SHARE * len(text)
+
+
 def _is_non_answer(text: str) -> bool:
     text = text.strip()
+    if is_binary(text):
+        return True
     if len(text) > _MAX_CHARACTERS:
-        return False
+        if _find_letter_or_digit(text):
+            return bool(_match_base64(text))
+        return _is_punctuation(text)
     if _match_placeholder(text):
         return True
     if any(map(_has_content, text.split())):  # nearly all texts end here
@@ -149,30 +183,32 @@ def _is_mashing(word: str) -> bool:
     return is_all_runs or bool(_match_unpronounceable(word))
 
 
-def _says_nothing(words: Phrase, kinds: dict[Phrase, str]) -> bool:
+def _says_nothing(words: Phrase, kinds: dict[Phrase, set[str]]) -> bool:
     """Check whether the words divide into listed phrases that make a non-answer."""
-    if kinds.get(words) == "alone":
+    if "alone" in kinds.get(words, ()):
         return True
     # For each prefix of the words, the kinds of phrase in each way of dividing it.
     divisions: list[set[frozenset[str]]] = [{frozenset()}]
     for stop in range(1, len(words) + 1):
         divisions.append(set())
         for start in range(stop):
-            if kind := kinds.get(words[start:stop]):
+            for kind in kinds.get(words[start:stop], ()):
                 divisions[stop] |= {found | {kind} for found in divisions[start]}
     if len(words) == 1:  # a lone negation may be a word of another language: "sin"
         divisions[-1].discard(frozenset({"negation"}))
     return any(
-        found != {"filler"}
-        and "alone" not in found
-        and not found >= {"negation", "reference"}
+        found == {"alone", "note"}
+        if found & {"alone", "note"}
+        else found != {"filler"} and not found >= {"negation", "reference"}
         for found in divisions[-1]
     )
 
 
 def _is_punctuation(text: str) -> bool:
-    """Check that a text without words is not blank, an emoji or an emoticon."""
+    """Check that a text without words is not blank, an emoji, an emoticon or stars."""
     characters = set(unicodedata.normalize("NFKC", text))
+    if characters == {"*"}:
+        return len(text) == 1
     has_emoji = any(unicodedata.category(c) == "So" for c in characters - {"\ufffd"})
     return not (has_emoji or characters & _EMOTICON_PARTS or is_blank(text))
 
@@ -202,14 +238,14 @@ def _split(text: str) -> list[str]:
 def _read_lexicon() -> _Lexicon:
     parser = ConfigParser()
     parser.read_string((files(__package__) / "non_answers.ini").read_text("utf-8"))
-    kinds: dict[str, dict[Phrase, str]] = defaultdict(dict)
+    kinds: dict[str, dict[Phrase, set[str]]] = defaultdict(dict)
     languages = defaultdict(set)
     misspelt = []
     for language in parser.sections():
         misspelt += parser[language].pop("misspelt", "").split()
         for kind, phrases in parser[language].items():
             for phrase in map(_split, phrases.split()):
-                kinds[language].setdefault(tuple(phrase), kind)
+                kinds[language].setdefault(tuple(phrase), set()).add(kind)
                 for word in phrase:
                     languages[word].add(language)
     misspelt += [word for word in languages if len(word) >= _LONG_WORD]

@@ -81,6 +81,17 @@ def test_noise_in_short_english_texts(decorate):
         assert detect_languages(texts[:size]) == ["english"]
 
 
+def test_binary_data_is_no_evidence_of_a_language():
+    rng = random.Random(0)
+    junk = [rng.randbytes(400).decode("latin1") for _ in range(25)]
+    assert detect_languages(SHORT_ENGLISH + junk) == ["english"]
+
+
+@pytest.mark.parametrize("texts", [["pizza"], ["transfer", "quiet", "No extras"]])
+def test_a_few_borrowed_words_are_too_little_evidence(texts):
+    assert detect_languages(texts) == ["english"]
+
+
 def test_english_product_names_do_not_hide_german():
     products = ["Microsoft Office Home and Business", "Apple Watch Series 9"]
     faults = ["startet nicht mehr", "ist viel zu teuer", "kam zu spät an"]

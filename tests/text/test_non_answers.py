@@ -1,4 +1,7 @@
+import base64
+import random
 import unicodedata
+import zlib
 
 import pandas as pd
 import pytest
@@ -17,6 +20,30 @@ def test_the_usual_non_answers_of_a_survey():
     assert find_non_answers(texts).all()
 
 
+def test_the_placeholders_of_survey_tools():
+    texts = ["Question not answered", "Respondent skipped this question", "[no text]"]
+    texts += ["[No Answer Entered]", "This question was left blank", "(no subject)"]
+    texts += ["Type your answer here...", "Please enter your comments", "Nne", "x", "N"]
+    assert find_non_answers([*texts, "Click or tap here to enter text."]).all()
+
+
+def test_cells_without_language():
+    data = random.Random(0).randbytes(600)
+    texts = [data.decode("latin1"), data[:100].decode("latin1"), "<" * 50_000]
+    texts += [zlib.compress(bytes(sorted(data))).decode(errors="replace")]
+    texts += [base64.b64encode(data).decode(), base64.encodebytes(data).decode()]
+    assert find_non_answers(texts).all()
+
+
+def test_long_texts_code_and_logs_stay():
+    attachment = base64.encodebytes(bytes(range(256))).decode()
+    texts = [f"My invoice is wrong\n{attachment}", f"{attachment}My invoice is wrong"]
+    texts += ["\x1b[31mERROR\x1b[0m disk full\n" * 9, "35=D\x0155=IBM\x01" * 20]
+    texts += ["银行卡丢失" * 40, "apples\npears\n" * 20, "f(x[i]);{}" * 20, "👍" * 200]
+    texts += [("карта не работает " * 9).encode().decode("latin1")]
+    assert not find_non_answers(texts).any()
+
+
 @pytest.mark.parametrize(
     "texts",
     [
@@ -25,8 +52,18 @@ def test_the_usual_non_answers_of_a_survey():
         ["ok", "Good", "Price", "Value", "👍", ":(", "10/10", "$$$", "A+", "mmm"],
         ["cheap", "not quiet", "tasting", "No curtain", "typewriter", "Wert"],
         ["cap", "sin", "tak", "nose", "pas", "nul", "no sense"],
+        ["A/C", "C", "R", "A", "F", "m", "*****", "**"],
+        ["My question was not answered", "No text", "No entry", "Write comments"],
     ],
-    ids=["subject", "negated", "short", "no typo or mashing", "two languages"],
+    ids=[
+        "subject",
+        "negated",
+        "short",
+        "no typo or mashing",
+        "two languages",
+        "grades",
+        "no placeholder",
+    ],
 )
 def test_real_answers_stay(texts):
     assert not find_non_answers(texts).any()
