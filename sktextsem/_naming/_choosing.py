@@ -16,21 +16,29 @@ from sktextsem._naming._uniqueness import UsedNames
 
 # A longer shortlist changes almost no name.
 _THEMES = Level(
-    shortlist_size=16, truth_weight=0.6, subject_bonus=0, max_phrases=2, join_gain=1.6
+    shortlist_size=16,
+    coverage_weight=0.6,
+    subject_bonus=0,
+    max_phrases=2,
+    join_gain=1.6,
 )
 # A parent's name must cover all its themes, so it is broader and more often a list.
 _PARENTS = Level(
-    shortlist_size=60, truth_weight=1.8, subject_bonus=2, max_phrases=3, join_gain=1.3
+    shortlist_size=60,
+    coverage_weight=1.8,
+    subject_bonus=2,
+    max_phrases=3,
+    join_gain=1.3,
 )
 # A name that is true of a smaller share of the documents is never used.
 # The estimate is low for a phrase that has paraphrases, so this is well under a half.
-_MIN_SHARE = 0.2
+_MIN_COVERAGE = 0.2
 # A theme whose best name is in use adds qualifiers to it, as in "dress: petite, hem".
 # That name scores this much less than the best, so a close second choice beats it.
 _QUALIFIER_PENALTY = 0.3
 # The qualifiers are one or two of this many other phrases, each true of this share of
 # the documents. A lower share named 144 reviews of all kinds of dress "dress: wedding".
-_N_QUALIFIERS, _MIN_QUALIFIER_SHARE = 3, 1 / 3
+_N_QUALIFIERS, _MIN_QUALIFIER_COVERAGE = 3, 1 / 3
 # Follows the name of a theme, in the name of a parent that has no other theme.
 _ALL = " (all)"
 
@@ -144,8 +152,8 @@ def _keep_true(
     A name that `is_weak` must be true of half of them. So must any name for a repeated
     message, which would otherwise be named after the theme's few other texts.
     """
-    usual = 0.5 if _is_repeated_message(sample, theme) else _MIN_SHARE
-    return [c for c in candidates if c.share >= (0.5 if c.is_weak else usual)]
+    usual = 0.5 if _is_repeated_message(sample, theme) else _MIN_COVERAGE
+    return [c for c in candidates if c.coverage >= (0.5 if c.is_weak else usual)]
 
 
 def _is_repeated_message(sample: Sample, theme: int) -> bool:
@@ -165,7 +173,7 @@ def _qualify(
         c
         for c in candidates
         if c.stems.isdisjoint(best.stems)
-        and c.share >= _MIN_QUALIFIER_SHARE
+        and c.coverage >= _MIN_QUALIFIER_COVERAGE
         and not (c.is_weak or "," in c.name)
     ][:_N_QUALIFIERS]
     for chosen in chain(combinations(others, 2), combinations(others, 1)):

@@ -14,7 +14,12 @@ from importlib.resources import files
 
 import numpy as np
 
-from sktextsem.text import available_languages, detect_languages, word_lists
+from sktextsem.text import (
+    available_languages,
+    detect_languages,
+    find_unspaced,
+    word_lists,
+)
 
 # Each class of word has a one-character tag. Content words have capitals.
 _TAGS = {
@@ -98,8 +103,6 @@ _OTHER_WORDS = {
     "colon": ": ：",
     "negation": "不 没 沒 未",
 }
-# How the Unicode names of characters begin, in scripts without spaces between words.
-_UNSPACED_SCRIPTS = "CJK IDEOGRAPHIC HIRAGANA KATAKANA THAI LAO KHMER MYANMAR"
 # A longer token is taken for an identifier. The longest German compounds in use have
 # about 40 letters.
 _MAX_WORD_CHARACTERS = 45
@@ -108,9 +111,11 @@ _NUMBER = re.compile(r"\d[\d.]*(?:st|nd|rd|th|am|pm)?")
 
 @cache
 def unspaced_script(character: str) -> str:
-    """Return a character's script if that has no spaces between words, or else ""."""
+    """Return "HIRAGANA", "KATAKANA", "OTHER", or "" if the script has spaces."""
+    if not find_unspaced(character):
+        return ""
     name = unicodedata.name(character, "")
-    return next(filter(name.startswith, _UNSPACED_SCRIPTS.split()), "")
+    return next(filter(name.startswith, ["HIRAGANA", "KATAKANA"]), "OTHER")
 
 
 def listed_languages(texts: Sequence[str]) -> list[str]:

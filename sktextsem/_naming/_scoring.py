@@ -3,7 +3,7 @@
 The score is a weighted sum, mostly of logarithms, of:
 
 - *relevance*: the weights of the phrase's stems, which say how distinctive they are;
-- *truth*: the share of the theme's documents that the name describes (its coverage);
+- *coverage*: the share of the theme's documents that the name is true of;
 - *cohesion*: the share of the texts with its commonest stem that have the whole phrase;
 - *completeness*: see `_phrases`;
 - with an encoder, *similarity* to the theme's centroid, and *identification*: the
@@ -11,7 +11,7 @@ The score is a weighted sum, mostly of logarithms, of:
 
 A phrase can restate a short message ("transfer not arrived"), but can only give the
 subject of an article, where a specific phrase is true by chance ("Chelsea over
-striker"). So with longer texts, truth and cohesion count more and identification less.
+striker"). So in longer texts coverage and cohesion count more, and identification less.
 """
 
 from collections.abc import Iterable
@@ -35,22 +35,24 @@ from sktextsem._naming._shortlist import Shortlist, make_shortlist
 
 class _Weights(NamedTuple):
     relevance: float
-    truth: float  # multiplies that of the `Level`
+    coverage: float  # multiplies that of the `Level`
     cohesion: float
     completeness: float
 
 
-# docs/benchmarks/names.rst has the effect of each term. Without an encoder, truth can
-# only count words, as relevance does; at full weight, "Labour Party" became "party".
-_WITH_ENCODER = _Weights(relevance=0.5, truth=1, cohesion=0.27, completeness=0.5)
-_WITHOUT_ENCODER = _Weights(relevance=1.5, truth=0.15, cohesion=0.2, completeness=0.8)
+# docs/benchmarks/names.rst has the effect of each term. Without an encoder, coverage
+# only counts words, as relevance does; at full weight, "Labour Party" became "party".
+_WITH_ENCODER = _Weights(relevance=0.5, coverage=1, cohesion=0.27, completeness=0.5)
+_WITHOUT_ENCODER = _Weights(
+    relevance=1.5, coverage=0.15, cohesion=0.2, completeness=0.8
+)
 _SIMILARITY_WEIGHT = 4.0
 # For long and for short texts. The second is divided by the square of `Sample.lengths`,
 # and the larger of the two is used.
 _IDENTIFICATION_WEIGHTS = 1.0, 10.0
 # The temperature of the softmax in the identification term.
 _TEMPERATURE = 0.1
-# The weights of truth and cohesion grow with this power of the texts' length.
+# The weights of coverage and cohesion grow with this power of the texts' length.
 _LENGTH_EXPONENT = 0.4
 # A broad subject is a candidate if its cosine with the centroid is over this fraction
 # of the best word's. A mention is not enough, as "media" or "trade" has other uses.
@@ -69,10 +71,10 @@ class Level(NamedTuple):
     """The settings that differ between themes and parents."""
 
     shortlist_size: int
-    truth_weight: float
+    coverage_weight: float
     subject_bonus: float  # for a broad subject, such as "politics"
     max_phrases: int  # in one name
-    join_gain: float  # a further phrase must multiply the name's share by this
+    join_gain: float  # a further phrase must multiply the name's coverage by this
 
 
 class Candidate(NamedTuple):
@@ -81,17 +83,17 @@ class Candidate(NamedTuple):
     name: str
     stems: frozenset[int]  # hashes; two names with the same stems count as duplicates
     score: float = 0.0
-    share: float = 0.0  # of the theme's documents that it is true of
+    coverage: float = 0.0
     is_weak: bool = False  # a broad subject, or an incidental word; see `_shortlist`
 
 
 class _Scored(NamedTuple):
-    """The phrases of one theme, with all the terms of their scores except truth."""
+    """The phrases of one theme, with all the terms of their scores except coverage."""
 
     candidates: list[Candidate]
     scores: np.ndarray
-    truth: np.ndarray  # phrases by texts: from 0 to 1, how far it is true of that text
-    can_be_true: np.ndarray  # the same shape: false if the text lacks a proper noun
+    covers: np.ndarray  # phrases by texts: from 0 to 1, how far it is true of that text
+    can_cover: np.ndarray  # the same shape: false if the text lacks a proper noun
 
 
 class _Subjects(NamedTuple):
@@ -138,9 +140,11 @@ def rank_names(
                 sample, theme, scored, embeddings, level.subject_bonus
             )
             scored = _score_by_meaning(sample, theme, scored, embeddings)
-        truth_weight = level.truth_weight * terms.truth * length_factor
+        coverage_weight = level.coverage_weight * terms.coverage * length_factor
         ranked[i] = _score_and_join(
-            scored, sample.weights[theme], level._replace(truth_weight=truth_weight)
+            scored,
+            sample.weights[theme],
+            level._replace(coverage_weight=coverage_weight),
         )
     return ranked
 
@@ -237,8 +241,8 @@ def _add_subjects(
     return _Scored(
         [*scored.candidates, *compress(subjects.candidates, is_added)],
         np.r_[scored.scores, np.full(is_added.sum(), score)],
-        np.r_[scored.truth, has_word[is_added]],
-        np.r_[scored.can_be_true, np.ones_like(has_word[is_added])],
+        np.r_[scored.covers, has_word[is_added]],
+        np.r_[scored.can_cover, np.ones_like(has_word[is_added])],
     )
 
 
@@ -252,13 +256,13 @@ def _score_by_meaning(
     for_long, for_short = _IDENTIFICATION_WEIGHTS
     scores = scored.scores + _SIMILARITY_WEIGHT * cosines[:, theme]
     scores += max(for_long, for_short / sample.lengths[theme] ** 2) * identification
-    truth = _true_by_meaning(
-        sample, sample.rows[theme], scored.truth, vectors, embeddings
+    covers = _cover_by_meaning(
+        sample, sample.rows[theme], scored.covers, vectors, embeddings
     )
-    return scored._replace(scores=scores, truth=truth * scored.can_be_true)
+    return scored._replace(scores=scores, covers=covers * scored.can_cover)
 
 
-def _true_by_meaning(
+def _cover_by_meaning(
     sample: Sample,
     rows: np.ndarray,
     has_words: np.ndarray,
@@ -279,44 +283,50 @@ def _true_by_meaning(
     counts = np.take_along_axis(has_words, order, axis=1).cumsum(axis=1)
     np.put_along_axis(n_less_similar, order, counts, axis=1)
     half = has_words.sum(axis=1, keepdims=True) / 2
-    truth = np.where(n_less_similar >= half, 1, n_less_similar / np.maximum(half, 0.5))
+    covers = np.where(n_less_similar >= half, 1, n_less_similar / np.maximum(half, 0.5))
 
     labels, background = sample.texts.labels, embeddings.background
     if len(others := background[labels[background] != labels[rows[0]]]):
         elsewhere = (vectors @ embeddings.features[others].T).round(5)
-        truth *= cosines > np.quantile(elsewhere, _BACKGROUND_QUANTILE, axis=1)[:, None]
-    return np.maximum(truth, has_words)
+        covers *= (
+            cosines > np.quantile(elsewhere, _BACKGROUND_QUANTILE, axis=1)[:, None]
+        )
+    return np.maximum(covers, has_words)
 
 
 def _score_and_join(
     scored: _Scored, weights: np.ndarray, level: Level
 ) -> list[Candidate]:
-    """Add the term for truth to the `scores`, and join phrases that are true of few.
+    """Add the term for coverage to the `scores`, and join phrases that are true of few.
 
     Phrases are added greedily while the score rises, and none may cover more documents
     than the one before. Their scores are averaged, each weighted by the share of the
     documents that it adds.
     """
 
-    def add_truth(scores: np.ndarray, shares: np.ndarray, n_added: int) -> np.ndarray:
+    def add_coverage(
+        scores: np.ndarray, shares: np.ndarray, n_added: int
+    ) -> np.ndarray:
         shares = shares / level.join_gain**n_added
         # Scores are rounded, so that floating-point error does not decide a tie.
-        return (scores + level.truth_weight * np.log(shares + 1e-9)).round(4)
+        return (scores + level.coverage_weight * np.log(shares + 1e-9)).round(4)
 
-    phrases, scores, truth, _ = scored
-    own_shares = (truth @ weights).round(6)
-    alone = add_truth(scores, own_shares, 0)
+    phrases, scores, covers, _ = scored
+    own_shares = (covers @ weights).round(6)
+    alone = add_coverage(scores, own_shares, 0)
     names = [
-        p._replace(score=s, share=h) for p, s, h in zip(phrases, alone, own_shares)
+        p._replace(score=s, coverage=h) for p, s, h in zip(phrases, alone, own_shares)
     ]
     for first in np.argsort(-alone, kind="stable")[:_N_STARTS]:
         name, chosen, total = names[first], [first], scores[first] * own_shares[first]
-        while len(chosen) < level.max_phrases and name.share * level.join_gain < 1:
-            shares = (np.maximum(truth, truth[chosen].max(axis=0)) @ weights).round(6)
-            totals = total + scores * (shares - name.share)
-            joined = add_truth(totals / (shares + 1e-9), shares, len(chosen))
+        while len(chosen) < level.max_phrases and name.coverage * level.join_gain < 1:
+            shares = (np.maximum(covers, covers[chosen].max(axis=0)) @ weights).round(6)
+            totals = total + scores * (shares - name.coverage)
+            joined = add_coverage(totals / (shares + 1e-9), shares, len(chosen))
             order = np.argsort(-joined, kind="stable")
-            is_useful = (joined > name.score) & (shares > name.share * level.join_gain)
+            is_useful = (joined > name.score) & (
+                shares > name.coverage * level.join_gain
+            )
             order = order[(is_useful & (own_shares <= own_shares[chosen[-1]]))[order]]
             other = next((i for i in order if _can_join(name, phrases[i])), None)
             if other is None:

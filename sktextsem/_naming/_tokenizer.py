@@ -228,7 +228,7 @@ def _compile_pattern(alphabet: set[str]) -> re.Pattern[str]:
         return f"[{characters}]" if characters else "(?!)"
 
     word = f"{any_of('letter')}{any_of('letter', 'mark')}*"
-    character = any_of("CJK", "IDEOGRAPHIC", "THAI", "LAO", "KHMER", "MYANMAR")
+    character = any_of("OTHER")
     return re.compile(
         r"(?:https?://|www\.)[!-~]+"
         rf"|(?i:{TWO_WORD_TOKENS})\b|{_SHORT_TITLES}"

@@ -22,6 +22,7 @@ nothing.
 The names that are imported here but are not in `__all__` are for other subpackages.
 """
 
+from sktextsem.text._characters import find_unspaced
 from sktextsem.text._cleaner import TextCleaner
 from sktextsem.text._languages import detect_languages, join_languages
 from sktextsem.text._non_answers import find_non_answers

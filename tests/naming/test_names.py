@@ -141,7 +141,7 @@ def test_copies_of_one_text_give_no_name():
     ("elsewhere", "expected"),
     [("fine weather", "repeated message"), ("the zipper", "zipper")],
 )
-def test_copies_count_towards_the_truth_of_a_name(encoder, elsewhere, expected):
+def test_copies_count_towards_the_coverage_of_a_name(encoder, elsewhere, expected):
     others = [f"So versatile, {word}" for word in ["ah", "oh", "eh", "hm", "uh", "aw"]]
     more, _ = corpus([elsewhere])
     texts = ["broken zipper", *others, *more, *BANK[0]]
