@@ -1,8 +1,9 @@
 """Choosing a distinct name for each theme and each parent."""
 
+import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping
-from itertools import chain, combinations, count
+from itertools import chain, combinations, count, islice
 
 import numpy as np
 import pandas as pd
@@ -39,6 +40,9 @@ _QUALIFIER_PENALTY = 0.3
 # The qualifiers are one or two of this many other phrases, each true of this share of
 # the documents. A lower share named 144 reviews of all kinds of dress "dress: wedding".
 _N_QUALIFIERS, _MIN_QUALIFIER_COVERAGE = 3, 1 / 3
+# What is put around phrases, and the names that have none. `split_name` undoes these.
+_MIXED, _GENERAL = "mixed: ", " (general)"
+_REPEATED_MESSAGE, _NO_COMMON_WORDS = "repeated message", "no common words"
 # Follows the name of a theme, in the name of a parent that has no other theme.
 _ALL = " (all)"
 
@@ -112,6 +116,14 @@ def name_parents(
     return _choose(sample_themes(merged), list(map(int, ids)), _PARENTS, taken)
 
 
+def split_name(name: str) -> set[str]:
+    """Return the phrases that a generated name is made of."""
+    for suffix in _ALL, _GENERAL:
+        name = name.replace(suffix, "")
+    name = re.sub(r"( \d+)+$", "", name).removeprefix(_MIXED)
+    return set(re.split("[,:] ", name)) - {_REPEATED_MESSAGE, _NO_COMMON_WORDS}
+
+
 def _choose(
     sample: Sample,
     ids: list[int],
@@ -121,26 +133,32 @@ def _choose(
 ) -> dict[int, str]:
     """Assign names greedily, from the highest score of any theme to the lowest."""
     in_use = [*taken, *parent_names]
-    stems = find_stems(sample.texts.phrases, in_use)
+    *stems, general = find_stems(sample.texts.phrases, [*in_use, _GENERAL])
     used, parent_stems = UsedNames(in_use, stems), set(stems[len(taken) :])
     ranked, queue, best = rank_names(sample, ids, level), [], {}
     for i in ranked:
         theme = sample.positions[i]
-        if candidates := _keep_true(sample, theme, ranked[i]):
-            best[i], size = candidates[0].name, sample.sizes[theme].round(6)
-            for rank, c in enumerate(
-                [*candidates, *_qualify(candidates, parent_stems)]
-            ):
+        if candidates := _drop_poor(_keep_true(sample, theme, ranked[i])):
+            best[i], size = candidates[0], sample.sizes[theme].round(6)
+            qualified = list(_qualify(best[i], ranked[i]))
+            if best[i].stems in parent_stems:
+                qualified.append(_extend(best[i], _GENERAL, general))
+            for rank, c in enumerate([*candidates, *qualified]):
                 queue.append((-round(c.score, 4), -size, i, rank, c))
 
     names: dict[int, str] = {}
     for *_, i, _, candidate in sorted(queue):
         if i not in names and used.claim(candidate.name, candidate.stems):
             names[i] = candidate.name
-    numbered: dict[str, Iterator[str]] = {}
+    numbered: dict[str | frozenset[int], Iterator[str]] = {}
     for i in sorted(set(ids) - names.keys()):
-        name = best.get(i) or _describe_unnamed(sample, i, ranked.get(i, []))
-        names[i] = next(filter(used.claim, numbered.setdefault(name, _numbered(name))))
+        if i in best:  # it is in use, although perhaps in another form
+            from_two = islice(_numbered(best[i].name), 1, None)
+            options = numbered.setdefault(best[i].stems, from_two)
+        else:
+            name = _describe_unnamed(sample, i, ranked.get(i, []))
+            options = numbered.setdefault(name, _numbered(name))
+        names[i] = next(filter(used.claim, options))
     return {i: names[i] for i in ids}
 
 
@@ -149,11 +167,37 @@ def _keep_true(
 ) -> list[Candidate]:
     """Drop the names that are true of too few of a theme's documents.
 
-    A name that `is_weak` must be true of half of them. So must any name for a repeated
-    message, which would otherwise be named after the theme's few other texts.
+    A vague word must itself be in half of them. These names must be true of half:
+
+    - one that `is_weak`;
+    - any for a repeated message, which would be named after the few other texts;
+    - one that ranks below a vague word and lacks it, as it misses the theme's point.
     """
-    usual = 0.5 if _is_repeated_message(sample, theme) else _MIN_COVERAGE
-    return [c for c in candidates if c.coverage >= (0.5 if c.is_weak else usual)]
+    best, is_repeated = candidates[0], _is_repeated_message(sample, theme)
+
+    def is_true(name: Candidate) -> bool:
+        if name.is_vague:
+            return name.word_share >= 0.5
+        misses_best = best.is_vague and not name.stems >= best.stems
+        needs_half = name.is_weak or is_repeated or misses_best
+        return name.coverage >= (0.5 if needs_half else _MIN_COVERAGE)
+
+    return list(filter(is_true, candidates))
+
+
+def _drop_poor(candidates: list[Candidate]) -> list[Candidate]:
+    """Drop the vague words and the last resorts that have a better alternative.
+
+    That is a longer name for a vague word, as "delicious food" is for "delicious". For
+    a last resort, it is any ordinary name that is true of half the documents.
+    """
+    if any(c.coverage >= 0.5 and not c.is_last_resort for c in candidates):
+        candidates = [c for c in candidates if not c.is_last_resort]
+    return [
+        c
+        for c in candidates
+        if not (c.is_vague and any(c.stems < other.stems for other in candidates))
+    ]
 
 
 def _is_repeated_message(sample: Sample, theme: int) -> bool:
@@ -164,33 +208,38 @@ def _is_repeated_message(sample: Sample, theme: int) -> bool:
     return largest > 0.5 and round(largest * sample.sizes[theme]) >= MIN_TEXTS
 
 
-def _qualify(
-    candidates: list[Candidate], parent_stems: Collection[frozenset[int]]
-) -> Iterator[Candidate]:
+def _qualify(best: Candidate, candidates: list[Candidate]) -> Iterator[Candidate]:
     """Yield names such as "dress: petite, hem", for when the best name is in use."""
-    best, score = candidates[0], candidates[0].score - _QUALIFIER_PENALTY
     others = [
         c
         for c in candidates
         if c.stems.isdisjoint(best.stems)
         and c.coverage >= _MIN_QUALIFIER_COVERAGE
-        and not (c.is_weak or "," in c.name)
+        and not (c.is_weak or c.is_last_resort or "," in c.name)
     ][:_N_QUALIFIERS]
     for chosen in chain(combinations(others, 2), combinations(others, 1)):
-        name = f"{best.name}: {', '.join(other.name for other in chosen)}"
-        stems = [stem for part in (best, *chosen) for stem in part.stems]
-        if len(set(stems)) == len(stems) and len(name.split()) <= MAX_WORDS:
-            yield Candidate(name, frozenset(stems), score)
-    if best.stems in parent_stems:
-        yield Candidate(f"{best.name} (general)", frozenset(), score)
+        stems = [stem for other in chosen for stem in other.stems]
+        name = _extend(best, ": " + ", ".join(c.name for c in chosen), stems)
+        if len(set(stems)) == len(stems) and len(name.name.split()) <= MAX_WORDS:
+            yield name
+
+
+def _extend(best: Candidate, suffix: str, stems: Iterable[int]) -> Candidate:
+    """Add a suffix with these stems to a name, at the cost of `_QUALIFIER_PENALTY`."""
+    score = best.score - _QUALIFIER_PENALTY
+    return Candidate(best.name + suffix, best.stems.union(stems), score)
 
 
 def _describe_unnamed(sample: Sample, id_: int, candidates: list[Candidate]) -> str:
     """Say what kind of theme this is, when none of its `candidates` is true of it."""
     if id_ in sample.positions and _is_repeated_message(sample, sample.positions[id_]):
-        return "repeated message"
-    words = [c.name for c in candidates if " " not in c.name][:3]
-    return "mixed: " + ", ".join(words) if words else "no common words"
+        return _REPEATED_MESSAGE
+    # A subject may also be one of the theme's own words.
+    used = UsedNames([])
+    words = [
+        c.name for c in candidates if " " not in c.name and used.claim(c.name, c.stems)
+    ]
+    return _MIXED + ", ".join(words[:3]) if words else _NO_COMMON_WORDS
 
 
 def _numbered(name: str) -> Iterator[str]:

@@ -146,6 +146,15 @@ def tag_words(words: Collection[str], language: str) -> np.ndarray:
     return np.fromiter((ord(_TAGS[name]) for name in classes), np.uint8)
 
 
+def is_specific_noun(word: str, languages: Sequence[str]) -> bool:
+    """Guess from a word alone whether it is a noun, and not a general one."""
+    if languages[0] == "german" and word.islower():
+        return False
+    return (
+        "english" not in languages or chr(*tag_words([word.lower()], "english")) in "NG"
+    )
+
+
 def retag_in_context(tags: np.ndarray) -> None:
     """Correct a sequence of English tags by their neighbours, in place."""
     positions = np.flatnonzero(~has_tag(tags, "f"))
@@ -222,7 +231,8 @@ def _listed_classes(language: str) -> dict[str, str]:
     for word in lists["negations"]:
         can_end = word in lists.get("closes", ())
         stop_words[word] = "final negation" if can_end else "negation"
-    return stop_words | classes
+    dates = read_sections("dates.txt").get(language, [])
+    return stop_words | dict.fromkeys(dates, "outside") | classes
 
 
 def _guess_class(word: str, language: str) -> str:
@@ -231,7 +241,7 @@ def _guess_class(word: str, language: str) -> str:
         return "filler"
     n_letters = sum(map(str.isalpha, word))
     is_code = sum(map(str.isdigit, word)) > max(n_letters, 2)
-    is_address = "@" in word or "/" in word or word.startswith("www.")
+    is_address = not set(word).isdisjoint("@/\\") or word.startswith("www.")
     if not n_letters or is_code or is_address or len(word) > _MAX_WORD_CHARACTERS:
         return "outside"
     if unspaced_script(word[-1]) == "HIRAGANA":

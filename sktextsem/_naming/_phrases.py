@@ -175,6 +175,11 @@ def spell_phrase(phrases: Phrases, phrase: int) -> str:
     return to_noun_phrase(join_tokens(phrases["words"][i] for i in words if i >= 0))
 
 
+def is_last_resort(phrases: Phrases, phrase: int) -> bool:
+    """Check whether a phrase should be a name only if there is no other."""
+    return bool(phrases["completeness"][phrase] <= _LAST_RESORT)
+
+
 def find_stems(phrases: Phrases, strings: Sequence[str]) -> list[frozenset[int]]:
     """Hash the stems of each string's content words, as `phrases` does its own."""
     tokens = tokenize(strings, phrases["languages"], phrases["stemmer"])

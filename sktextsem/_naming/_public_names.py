@@ -1,19 +1,14 @@
 """Checking generated names against texts, for a page that must not disclose them."""
 
-import re
 from collections.abc import Collection, Sequence
 
 import numpy as np
 
 from sktextsem._core.privacy import MIN_TEXTS, distinct_rows
+from sktextsem._naming._choosing import split_name
 from sktextsem._naming._grammar import read_sections
 from sktextsem._naming._phrases import extract_phrases, find_stems
 from sktextsem._naming._sample import index_stems
-
-# What `_choosing` puts between and around phrases, and the names that have no phrase.
-_NOT_FROM_TEXTS = re.compile(
-    r"^mixed: |[,:] | \((?:all|general)\)|^repeated message|^no common words| \d+$"
-)
 
 
 def find_public_names(names: Collection[str], texts: Sequence[str]) -> set[str]:
@@ -29,8 +24,8 @@ def find_public_names(names: Collection[str], texts: Sequence[str]) -> set[str]:
     hashes, phrase_stems = index_stems(phrases)
     text_stems = (phrases["occurrences"] @ phrase_stems).tocsc()
 
-    parts_of = {name: set(_NOT_FROM_TEXTS.split(name)) for name in names}
-    public = {"", *read_sections("subjects.txt")["subjects"]}
+    parts_of = {name: split_name(name) for name in names}
+    public = set(read_sections("subjects.txt")["subjects"])
     parts = list(set().union(*parts_of.values()) - public)
     for part, stems in zip(parts, find_stems(phrases, parts)):
         columns = np.flatnonzero(np.isin(hashes, np.fromiter(stems, np.uint64)))

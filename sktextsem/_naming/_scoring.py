@@ -27,8 +27,14 @@ from sklearn.preprocessing import normalize
 from sktextsem._core.groups import indicator_matrix
 from sktextsem._core.hashing import digest_rows
 from sktextsem._core.sampling import evenly_spaced_rows
-from sktextsem._naming._grammar import read_sections
-from sktextsem._naming._phrases import MAX_WORDS, Phrases, find_stems, spell_phrase
+from sktextsem._naming._grammar import is_specific_noun, read_sections
+from sktextsem._naming._phrases import (
+    MAX_WORDS,
+    Phrases,
+    find_stems,
+    is_last_resort,
+    spell_phrase,
+)
 from sktextsem._naming._sample import Encode, Sample
 from sktextsem._naming._shortlist import Shortlist, make_shortlist
 
@@ -60,6 +66,10 @@ _MIN_SUBJECT_SIMILARITY = 0.6
 # A phrase is not true of a text unless they are more similar than this quantile of a
 # sample of texts from other themes.
 _BACKGROUND_QUANTILE, _N_BACKGROUND = 0.9, 500
+# With its paraphrases, a phrase covers at most this many times the documents that have
+# its rarest word, for each language. Without a limit, "ctrl" was taken to be true of 29
+# of 45 bug reports, of which 3 had the word.
+_MAX_COVERAGE_RATIO = 3
 
 # Encoding this many phrases takes about 20 seconds. Shortlists shrink to stay below it.
 _MAX_ENCODED, _MIN_SHORTLIST = 10_000, 3
@@ -84,7 +94,10 @@ class Candidate(NamedTuple):
     stems: frozenset[int]  # hashes; two names with the same stems count as duplicates
     score: float = 0.0
     coverage: float = 0.0
+    word_share: float = 0.0  # the share of the documents that have its rarest word
     is_weak: bool = False  # a broad subject, or an incidental word; see `_shortlist`
+    is_vague: bool = False  # a lone verb, adjective or general noun
+    is_last_resort: bool = False  # a foreign word, a job title or one Chinese character
 
 
 class _Scored(NamedTuple):
@@ -94,6 +107,7 @@ class _Scored(NamedTuple):
     scores: np.ndarray
     covers: np.ndarray  # phrases by texts: from 0 to 1, how far it is true of that text
     can_cover: np.ndarray  # the same shape: false if the text lacks a proper noun
+    max_coverage: np.ndarray
 
 
 class _Subjects(NamedTuple):
@@ -190,31 +204,39 @@ def _score_by_words(
 ) -> _Scored:
     """Score a theme's shortlist. A phrase is true of the texts that have its words."""
     phrases, stems = sample.texts.phrases, sample.phrase_stems[shortlist.columns]
-    starts = stems.indptr[:-1]
+    starts, languages = stems.indptr[:-1], phrases["languages"]
     # For each stem of each phrase, the texts that have it.
     has_stem = sample.text_stems[theme][:, stems.indices].toarray().T
-    commonest = np.maximum.reduceat(has_stem @ sample.weights[theme], starts)
+    stem_shares = has_stem @ sample.weights[theme]
+    commonest = np.maximum.reduceat(stem_shares, starts)
+    rarest = np.minimum.reduceat(stem_shares, starts).round(6)
     cohesion = np.minimum(shortlist.usage / commonest, 1)
 
     scores = terms.relevance * np.log(shortlist.weights)
     scores += terms.cohesion * length_factor * np.log(cohesion)
     scores += terms.completeness * np.log(phrases["completeness"][shortlist.columns])
-    hashes = sample.stem_hashes[stems.indices].tolist()
-    candidates = [
-        Candidate(
-            spell_phrase(phrases, column),
-            frozenset(hashes[start:stop]),
-            is_weak=is_incidental,
+    hashes, candidates = sample.stem_hashes[stems.indices].tolist(), []
+    for i, (start, stop) in enumerate(pairwise(stems.indptr)):
+        name = spell_phrase(phrases, shortlist.columns[i])
+        is_poor = is_last_resort(phrases, shortlist.columns[i])
+        is_word = stop - start == 1
+        is_vague = is_poor and is_word and not is_specific_noun(name, languages)
+        candidates.append(
+            Candidate(
+                name,
+                frozenset(hashes[start:stop]),
+                word_share=rarest[i],
+                is_weak=shortlist.is_incidental[i],
+                is_vague=is_vague,
+                is_last_resort=is_poor and not is_vague,
+            )
         )
-        for column, is_incidental, (start, stop) in zip(
-            shortlist.columns, shortlist.is_incidental, pairwise(stems.indptr)
-        )
-    ]
     # A proper noun has no paraphrase: a text without "Arsenal" is not about it.
     is_common = ~sample.is_proper_stem[stems.indices, None]
     has_words = np.logical_and.reduceat(has_stem, starts)
     has_proper_nouns = np.logical_and.reduceat(has_stem | is_common, starts)
-    return _Scored(candidates, scores, has_words, has_proper_nouns)
+    max_coverage = _MAX_COVERAGE_RATIO * len(languages) * rarest
+    return _Scored(candidates, scores, has_words, has_proper_nouns, max_coverage)
 
 
 def _add_subjects(
@@ -243,6 +265,7 @@ def _add_subjects(
         np.r_[scored.scores, np.full(is_added.sum(), score)],
         np.r_[scored.covers, has_word[is_added]],
         np.r_[scored.can_cover, np.ones_like(has_word[is_added])],
+        np.r_[scored.max_coverage, np.ones(is_added.sum())],
     )
 
 
@@ -259,7 +282,14 @@ def _score_by_meaning(
     covers = _cover_by_meaning(
         sample, sample.rows[theme], scored.covers, vectors, embeddings
     )
-    return scored._replace(scores=scores, covers=covers * scored.can_cover)
+    paraphrases, weights = (
+        covers * scored.can_cover - scored.covers,
+        sample.weights[theme],
+    )
+    room = scored.max_coverage - scored.covers @ weights
+    factors = np.clip(room / (paraphrases @ weights + 1e-9), 0, 1)
+    covers = scored.covers + factors[:, None] * paraphrases
+    return scored._replace(scores=scores, covers=covers)
 
 
 def _cover_by_meaning(
@@ -288,9 +318,8 @@ def _cover_by_meaning(
     labels, background = sample.texts.labels, embeddings.background
     if len(others := background[labels[background] != labels[rows[0]]]):
         elsewhere = (vectors @ embeddings.features[others].T).round(5)
-        covers *= (
-            cosines > np.quantile(elsewhere, _BACKGROUND_QUANTILE, axis=1)[:, None]
-        )
+        floors = np.quantile(elsewhere, _BACKGROUND_QUANTILE, axis=1)
+        covers *= cosines > floors[:, None]
     return np.maximum(covers, has_words)
 
 
@@ -311,7 +340,7 @@ def _score_and_join(
         # Scores are rounded, so that floating-point error does not decide a tie.
         return (scores + level.coverage_weight * np.log(shares + 1e-9)).round(4)
 
-    phrases, scores, covers, _ = scored
+    phrases, scores, covers, *_ = scored
     own_shares = (covers @ weights).round(6)
     alone = add_coverage(scores, own_shares, 0)
     names = [
@@ -324,9 +353,8 @@ def _score_and_join(
             totals = total + scores * (shares - name.coverage)
             joined = add_coverage(totals / (shares + 1e-9), shares, len(chosen))
             order = np.argsort(-joined, kind="stable")
-            is_useful = (joined > name.score) & (
-                shares > name.coverage * level.join_gain
-            )
+            is_useful = joined > name.score
+            is_useful &= shares > name.coverage * level.join_gain
             order = order[(is_useful & (own_shares <= own_shares[chosen[-1]]))[order]]
             other = next((i for i in order if _can_join(name, phrases[i])), None)
             if other is None:
@@ -342,4 +370,5 @@ def _score_and_join(
 def _can_join(first: Candidate, second: Candidate) -> bool:
     n_words = len(f"{first.name} {second.name}".replace("-", " ").split())
     is_nested = first.stems <= second.stems or second.stems <= first.stems
-    return not is_nested and n_words <= MAX_WORDS
+    is_poor = any(c.is_vague or c.is_last_resort for c in (first, second))
+    return n_words <= MAX_WORDS and not (is_nested or is_poor)

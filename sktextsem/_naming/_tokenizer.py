@@ -142,7 +142,7 @@ def _correct_tags(
     tags[~has_content[texts] & is_fallback[ids]] = NOUN
 
     has_capital = np.array([s.lstrip("-")[:1].isupper() for s in vocabulary.spellings])
-    is_person = find_people(ids, texts, folded, has_capital & vocabulary.is_content)
+    is_person = find_people(ids, texts, folded, has_capital, vocabulary.is_content)
     tags[is_person[ids]] = OUTSIDE
     retag_in_context(tags)
 
@@ -231,6 +231,8 @@ def _compile_pattern(alphabet: set[str]) -> re.Pattern[str]:
     character = any_of("OTHER")
     return re.compile(
         r"(?:https?://|www\.)[!-~]+"
+        # A path, with two slashes or more.
+        r"|(?a:(?<![\w.:/\\-])(?:[\w.:-]*[/\\]){2}[\w./\\-]*)"
         rf"|(?i:{TWO_WORD_TOKENS})\b|{_SHORT_TITLES}"
         # A word, with its punctuation: .NET, -up, isn't, AT&T, node.js, C++.
         rf"|(?:(?<!\S)\.|(?<=\w)-)?{word}(?:['’&.@]{word})*(?:(?:\+\+|#)(?!\w))?"

@@ -22,6 +22,7 @@ from sktextsem._naming import (
 from sktextsem._naming._phrases import spell_phrase
 
 FRAMES = ["{}", "Hi, {}!", "I think {}. Please help", "Why? {}, again", "So {} (sorry)"]
+GERMAN_FRAMES = ["{}", "Und {}", "Aber {}!", "Ich bin da, {}", "Es ist so: {}"]
 
 
 def corpus(*themes, frames=FRAMES):
@@ -86,7 +87,7 @@ def test_the_encoder_chooses_between_phrases_that_the_words_cannot_tell_apart():
     [
         (
             [["die Karte funktioniert nicht"], ["wie ist der Wechselkurs"]],
-            ["{}", "Und {}", "Aber {}!", "Ich bin da, {}", "Es ist so: {}"],
+            GERMAN_FRAMES,
             ["Karte funktioniert nicht", "Wechselkurs"],
         ),
         (
@@ -169,6 +170,74 @@ def test_a_theme_with_no_common_subject_says_so():
         [f"{letter}ish" for letter in "bcdfghjkpvwz"], ["tax return"]
     )
     assert names_of(texts, labels)[0].startswith("mixed: ")
+
+
+def test_a_mixed_name_has_no_word_twice():
+    texts, labels = corpus(["food"] * 2 + [f"{c}ish" for c in "bcdfghjkpvwz"], ["tax"])
+    name = names_of(texts, labels, features=encode(texts), encode=encode)[0]
+    words = name.removeprefix("mixed: ").split(", ")
+    assert name.startswith("mixed: ") and "food" in words
+    assert len(set(words)) == 3
+
+
+@pytest.mark.parametrize("word", ["give", "good", "next"])
+def test_a_lone_verb_or_adjective_in_a_minority_is_no_name(word):
+    others = [f"{letter}ish" for letter in "bcdfghjkpvwz"]
+    texts, labels = corpus([word] * 8 + others, ["tax return"])
+    assert names_of(texts, labels)[0].startswith("mixed: ")
+
+
+def test_an_adjective_in_most_texts_is_a_name_with_its_noun_if_it_has_one():
+    themes = ["delicious"] * 3 + ["delicious food"] * 2, ["rude"], ["tax return"]
+    assert names_of(*corpus(*themes))[:2] == ["delicious food", "rude"]
+
+
+def test_german_months_and_lone_verbs_are_no_names():
+    others = [f"die {letter}ung" for letter in "BDFGHKPW"]
+    themes = ["im Juli"], ["es ist geschrieben"] * 5 + others, ["der Wechselkurs"]
+    month, verb, _ = names_of(*corpus(*themes, frames=GERMAN_FRAMES))
+    assert "Juli" not in month
+    assert verb.startswith("mixed: ")
+
+
+def test_a_rare_word_is_not_true_of_a_theme_through_paraphrases():
+    others = [f"{letter}ish" for letter in "bcdfghjkpvwz"]
+    texts, labels = corpus(["ctrl", *others * 2], ["tax return"])
+
+    def encoder(strings):
+        return np.eye(3)[[0 if string == "ctrl" else 2 for string in strings]]
+
+    names = names_of(texts, labels, features=np.eye(3)[labels], encode=encoder)
+    assert names[0].startswith("mixed: ")
+
+
+@pytest.mark.parametrize("path", ["/usr/lib/{}.so", "C:\\Python\\lib\\{}.py"])
+def test_the_parts_of_a_path_are_not_words(path):
+    texts = [f"A crash in {path.format(name)}" for name in ["os", "re", "io"]]
+    assert extract_phrases(texts, np.zeros(3, int))["words"] == ["crash"]
+
+
+def test_an_english_name_is_not_qualified_in_another_language():
+    english = corpus(["the hotel"], ["we are at the hotel"])[0]
+    chinese = corpus(["我的酒"], frames=["{}", "你好，{}", "为什么{}", "{}呢", "{}吗"])[
+        0
+    ]
+    texts, labels = english + chinese, np.repeat([0, 1, 1], 5)
+    assert names_of(texts, labels, taken=["hotel"]) == ["hotel 2", "hotel 3"]
+
+
+def test_forms_of_one_word_do_not_make_names_distinct():
+    texts, labels = corpus(["the dress"], ["the dresses"], ["tax return"])
+    labelled = LabelledTexts(extract_phrases(texts, labels), labels)
+    names = name_themes(labelled, [0, 1], parent_names=["dress"])
+    assert names == {0: "dress (general)", 1: "dresses 2"}
+
+
+@pytest.mark.parametrize("wording", ["Thandeka told me to", "a haircut. Attn Thandeka"])
+def test_a_person_who_speaks_or_is_addressed_is_not_a_name(wording):
+    texts, labels = corpus([wording], ["tax return"], frames=["{}"] * 5)
+    words = extract_phrases(texts, labels)["words"]
+    assert "thandeka" not in map(str.lower, words)
 
 
 @pytest.mark.parametrize(
@@ -258,10 +327,7 @@ def test_notices_are_named_without_their_numbers():
 
 def test_each_text_is_read_in_its_own_language():
     english = corpus(["the civil war has ended and the soldiers are at home"])[0]
-    german = corpus(
-        ["das war der Wechselkurs"],
-        frames=["{}", "Und {}", "Aber {}!", "Ich bin da, {}", "Es ist so: {}"],
-    )[0]
+    german = corpus(["das war der Wechselkurs"], frames=GERMAN_FRAMES)[0]
     first, second = names_of(english + german, [0] * 5 + [1] * 5)
     assert "civil war" in first
     assert second == "Wechselkurs"
