@@ -13,6 +13,9 @@ import numpy as np
 import pandas as pd
 import scipy.sparse as sp
 
+#: The multiplier of the hashes of word sequences: 2**64 divided by the golden ratio.
+HASH_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
+
 
 def digest_rows(X: Iterable[str] | np.ndarray | sp.csr_matrix) -> np.ndarray:
     """Hash each text, or each row of a 2D array or canonical CSR matrix, to 64 bits.

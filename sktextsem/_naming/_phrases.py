@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 import scipy.sparse as sp
 
-from sktextsem._core.hashing import digest_rows, group_duplicates
+from sktextsem._core.hashing import HASH_MULTIPLIER, digest_rows, group_duplicates
 from sktextsem._core.privacy import (
     MIN_TEXTS,
     digest_normalized,
@@ -55,8 +55,6 @@ _MAX_CHARACTERS = 2_000
 # One call reads at most this many characters, which bounds its time and memory. It
 # always reads `_MIN_ROWS` texts of each label.
 _CHARACTER_BUDGET, _MIN_ROWS = 12_000_000, 5
-# The multiplier of a polynomial hash. Models store these hashes, so it must not change.
-_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 
 
 class Phrases(TypedDict):
@@ -232,7 +230,7 @@ def _find_spans(tokens: Tokens) -> _Spans:
     found = []
     for n in range(1, limits[0] + 1):
         last = starts + (n - 1)
-        extended = hashes * _MULTIPLIER + word_hashes[last]
+        extended = hashes * HASH_MULTIPLIER + word_hashes[last]
         hashes = np.where(is_omitted[last], hashes, extended)
         totals += lengths[last]
         sequence, codes = pd.factorize(sequence * 128 + tags[last])
@@ -332,7 +330,9 @@ def _count_texts(
     public = np.r_[phrase_keys, digest_rows(map(fold, earlier["words"]))]
     rare_terms = earlier["rare_terms"]
     for keys, texts, has_number in all_uses:
-        once = np.unique(keys * _MULTIPLIER + text_keys[texts], return_index=True)[1]
+        once = np.unique(keys * HASH_MULTIPLIER + text_keys[texts], return_index=True)[
+            1
+        ]
         distinct, counts = np.unique(keys[once], return_counts=True)
         public = np.r_[public, distinct[counts >= MIN_TEXTS]]
         if len(earlier["text_hashes"]):
@@ -421,7 +421,7 @@ def _find_modes(
 
     Empty groups are skipped. Ties go by hash, so the order of the input is irrelevant.
     """
-    pairs = values.astype(np.uint64) * _MULTIPLIER + groups.astype(np.uint64)
+    pairs = values.astype(np.uint64) * HASH_MULTIPLIER + groups.astype(np.uint64)
     order = np.argsort(pairs)
     pairs = pairs[order]
     firsts = np.flatnonzero(np.append(True, pairs[1:] != pairs[:-1])[: len(pairs)])
