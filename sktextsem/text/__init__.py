@@ -16,8 +16,8 @@ nothing.
 
 1. `_html` and `_markdown` remove markup, and `_quotes` removes quoted messages.
 2. `_segments` cuts texts into hashed segments, with the help of `_sentences`.
-3. In `fit`, `_frames` and `_boilerplate` learn which segments are boilerplate.
-4. In `transform`, `_trimming` removes them.
+3. In `fit`, `_frames`, `_fields` and `_boilerplate` learn the boilerplate.
+4. In `transform`, `_trimming` removes it.
 
 The names that are imported here but are not in `__all__` are for other subpackages.
 """

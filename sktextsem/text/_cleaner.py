@@ -27,11 +27,22 @@ from sktextsem._core.partitions import (
 )
 from sktextsem._core.sampling import bottom_k_sample
 from sktextsem.text._boilerplate import Boilerplate, learn_boilerplate
-from sktextsem.text._html import label_html_headings, remove_html
+from sktextsem.text._html import (
+    Visible,
+    decode_excel_escapes,
+    label_html_headings,
+    remove_html,
+)
 from sktextsem.text._markdown import label_markdown_headings, remove_markdown
 from sktextsem.text._quotes import Message, remove_marks, remove_quotes
 from sktextsem.text._stop_words import is_word_list
-from sktextsem.text._trimming import Trimmed, letters, remove_learned, remove_listed
+from sktextsem.text._trimming import (
+    NO_TEXT,
+    Trimmed,
+    letters,
+    remove_learned,
+    remove_listed,
+)
 
 # `fit` learns from a sample that is limited to this many documents and characters.
 # It reads only the two ends of a long document, which is where boilerplate is.
@@ -57,9 +68,10 @@ class TextCleaner(TransformerMixin, Estimator):
     encoder. `fit` learns the boilerplate from the corpus, in any language: greetings,
     signatures, disclaimers and the labels of forms. `report` shows what is removed.
 
-    The cleaner only deletes text, decodes HTML entities, and turns HTML's layout into
-    line breaks and tabs. A text with nothing to remove is returned as it is, and no
-    text is left blank.
+    The cleaner only deletes text, decodes HTML's entities and Excel's escapes, and
+    turns HTML's layout into line breaks and tabs. A text with nothing to remove is
+    returned as it is. One that is only markup, a greeting or a signature becomes
+    ``"[no text]"``.
 
     Read more in :doc:`/guide/cleaning`.
 
@@ -267,12 +279,12 @@ class TextCleaner(TransformerMixin, Estimator):
         for row, text in enumerate(texts):
             if not any(map(text.__contains__, _SIGNS)):
                 continue
-            text, markup = self._remove_markup(text)
+            text, markup, has_marks = self._remove_markup(text)
             message = remove_quotes(text) if self.quotes else Message(text, [])
             if is_blank(message.text):
                 message = Message(text, [])
             texts[row] = message.text
-            if self.quotes and "<blockquote>" in markup:  # one that was kept
+            if has_marks:  # those of a blockquote that was kept
                 texts[row] = remove_marks(message.text)
             if message.history:
                 histories[row] = message.history
@@ -281,15 +293,15 @@ class TextCleaner(TransformerMixin, Estimator):
                 removed[row] += [(line, "quote") for line in message.removed]
         return texts, removed, histories
 
-    def _remove_markup(self, text: str) -> tuple[str, list[str]]:
-        """Remove HTML, then Markdown unless that leaves nothing, as with a lone log."""
+    def _remove_markup(self, text: str) -> Visible:
+        """Decode escapes, and remove HTML and then Markdown."""
         if not self.markup:
-            return text, []
-        visible, tags = remove_html(text, mark_quotes=self.quotes)
-        if is_blank(visible):  # a lone "<" is not blank, and reads as a non-answer
-            return "<" if "<" in text else "&", tags
-        plain, markers = remove_markdown(visible)
-        return (visible, tags) if is_blank(plain) else (plain, tags + markers)
+            return Visible(text, [])
+        text, escapes = decode_excel_escapes(text)
+        text, tags, has_marks = remove_html(text, mark_quotes=self.quotes)
+        text, markers = remove_markdown(text)
+        removed = escapes + tags + markers
+        return Visible(NO_TEXT if is_blank(text) else text, removed, has_marks)
 
     def _remove_boilerplate(
         self, texts: list[str], describe: bool

@@ -24,6 +24,9 @@ _NAME_SHARE = 0.8
 # A key is a heading that has lost its line break if over this share of the capitalised
 # words that directly follow it are not names.
 _LOST_BREAK_SHARE = 0.25
+# A sentence's first word can be a name that varies only if the sentence has this many
+# words. In shorter ones it is often an adjective: "Superb value for money."
+_MIN_AFTER_NAME = 5
 
 
 class Division(NamedTuple):
@@ -31,6 +34,8 @@ class Division(NamedTuple):
 
     #: Whether each segment is own text.
     is_own: np.ndarray
+    #: Whether each segment's first word is in lower case anywhere in the corpus.
+    is_ordinary: np.ndarray
     #: A row for each repeated segment, indexed by its position.
     repeats: pd.DataFrame
 
@@ -46,7 +51,8 @@ def divide_documents(
     """
     s = segmented.segments
     documents = s["document"]
-    keys, ids, counts = _count_keys(s, min_documents)
+    is_ordinary = _find_ordinary(segmented)
+    keys, ids, counts = _count_keys(s, is_ordinary, min_documents)
 
     # "Repeated" is relative to the document's rarest sentence, so that a message that
     # was sent with many different greetings and signatures remains own text.
@@ -75,6 +81,11 @@ def divide_documents(
     columns = {
         "key": keys,
         "has_own": has_own,
+        "is_all_repeated": np.bincount(documents, ~is_repeated & ~s["is_name"])[
+            documents
+        ]
+        == 0,
+        "opens_with_name": keys != s["key"],
         "is_candidate": is_candidate & is_often_framed[ids],
         **_describe(s, is_framed, is_own, is_free_text),
     }
@@ -82,18 +93,39 @@ def divide_documents(
     repeats = pd.DataFrame(
         {name: values[rows] for name, values in columns.items()}, rows
     )
-    return Division(is_own & ~(is_repeated & is_often_framed[ids]), repeats)
+    return Division(
+        is_own & ~(is_repeated & is_often_framed[ids]), is_ordinary, repeats
+    )
 
 
-def _count_keys(s: np.ndarray, min_documents: int) -> tuple[np.ndarray, ...]:
+def _find_ordinary(segmented: Segmented) -> np.ndarray:
+    """Mark the segments whose first word is also used without a capital letter."""
+    s, ids = segmented.segments, pd.factorize(segmented.words)[0]
+    has_word = s["n_words"] > 0
+    firsts = (np.cumsum(s["n_words"]) - s["n_words"])[has_word]
+    is_lower = np.ones(len(ids), bool)
+    is_lower[firsts] = ~s["is_capitalized"][has_word]
+    is_ordinary = np.zeros(len(s), bool)
+    is_ordinary[has_word] = np.bincount(ids, is_lower)[ids[firsts]] > 0
+    return is_ordinary
+
+
+def _count_keys(
+    s: np.ndarray, is_ordinary: np.ndarray, min_documents: int
+) -> tuple[np.ndarray, ...]:
     """Return each segment's key, an id for that key, and its number of documents.
 
-    The tail key replaces the key where it is much commoner, as in "Ask |Ann to call".
+    The tail key replaces the key where a name varies, as in "Ask |Ann to call" and "Ann
+    told me to write". Within a sentence, the tail must be much commoner than the key.
+    At its start, the first word must never be in lower case, and must be in a minority.
     """
     keys, counts = s["key"].copy(), _count_documents(s["key"], s["document"])
-    rows = np.flatnonzero(s["break_before"] == CAPITAL)
+    is_within = s["break_before"] == CAPITAL
+    may_open = (s["break_before"] >= SENTENCE) & (s["size"] >= _MIN_AFTER_NAME)
+    rows = np.flatnonzero(is_within | may_open & ~is_ordinary)
     tail_counts = _count_documents(s["tail_key"][rows], s["document"][rows])
-    is_slotted = tail_counts >= min_documents * counts[rows].clip(1)
+    ratio = np.where(is_within[rows], min_documents, 2)
+    is_slotted = tail_counts >= np.maximum(ratio * counts[rows], min_documents)
     keys[rows[is_slotted]] = s["tail_key"][rows[is_slotted]]
     counts[rows[is_slotted]] = tail_counts[is_slotted]
     return keys, pd.factorize(keys)[0], counts
@@ -163,11 +195,11 @@ def _describe(
     - introduces_text : free text comes directly after it.
     - is_heading : the same, with only a capital letter to separate them.
     - next : the position of the segment after its slots, or -1 at the document's end.
-    - is_prose : it ends with a full stop, or its sentence goes on in lower case.
-    - runs_into_text : it is prose, and own text follows on the same line.
+    - is_prose : it ends with a full stop or a semicolon, or goes on in lower case.
     - is_label : it ends with a colon, or is not prose and ends at a comma or mid-line.
     - fills_line : its last slot ends the line.
     - ends_line : the segment itself ends with a line break or a colon.
+    - is_prompt : the segment itself ends with a colon or a question mark.
     """
     opens, closes = _edges_of_runs(s["document"])
     n_own = np.cumsum(is_own)
@@ -176,14 +208,14 @@ def _describe(
     end = _last_of_runs(np.cumsum(~is_slot))
     level, is_colon = s["break_after"][end], s["ends_with_colon"][end]
     runs_on = (level == CLAUSE) & ~np.roll(s["is_capitalized"], -1)[end]
-    is_prose = (s["ends_with_stop"][end] | runs_on) & ~is_colon
-    precedes_text = (np.roll(is_own, -1) & ~closes)[end]
+    has_stop = (s["ends_with_stop"] | s["ends_with_semicolon"])[end] & ~is_colon
+    is_prose = has_stop | runs_on & ~is_colon
     return {
         "document": s["document"],
         "size": s["size"],
         "is_opening": n_own == np.maximum.accumulate((n_own - is_own) * opens),
         "follows_text": np.roll(is_own, 1) & ~opens,
-        "precedes_text": precedes_text,
+        "precedes_text": (np.roll(is_own, -1) & ~closes)[end],
         "introduces_text": (np.roll(is_free_text, -1) & ~closes)[end],
         "is_heading": np.roll(is_free_text, -1) & (s["break_after"] == CAPITAL),
         "next": np.where(closes[end], -1, end + 1),
@@ -192,10 +224,16 @@ def _describe(
         "fills_line": level == LINE,
         "ends_at_capital": s["break_after"] == CAPITAL,
         "has_slot": end > np.arange(len(s)),
-        "runs_into_text": is_prose & (level < LINE) & precedes_text,
+        "has_stop": has_stop,
+        "is_quoted": s["is_quoted"],
+        "is_prompt": s["ends_with_colon"] | s["ends_with_question"],
+        "has_colon": s["ends_with_colon"],
         "is_label": is_colon
         | ((level <= CLAUSE) | s["ends_with_comma"][end]) & ~is_prose,
         "ends_line": (s["break_after"] == LINE) | s["ends_with_colon"],
+        "starts_document": opens,
+        "ends_document": closes[end],
+        "starts_line": s["break_before"] == LINE,
         "starts_sentence": s["break_before"] >= SENTENCE,
         "is_embedded": _find_embedded(s, is_framed),
     }

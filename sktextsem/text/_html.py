@@ -1,4 +1,4 @@
-"""Removing HTML tags and comments from a text, and decoding its entities.
+"""Removing HTML tags and comments from a text, and decoding its entities and escapes.
 
 Browsers take any ``<word>`` for a tag. Exported text also has ``List<String>`` and
 ``<ann@example.com>``, so only well-formed tags of known elements reach the parser.
@@ -9,6 +9,7 @@ import re
 from html import escape, unescape
 from html.entities import html5
 from html.parser import HTMLParser
+from typing import NamedTuple
 
 _BLOCKS = frozenset(
     re.findall(
@@ -54,16 +55,35 @@ _TOKENS = re.compile(
 _is_proof_of_html = re.compile(r"</|<[bh]r\b|<(?:p|html|body)>|<[^=]*=", _FLAGS).match
 _END_OF_HEADING = re.compile(r"</(?:h[1-6]|summary|label|dt|th)>", _FLAGS)
 _BLANK_LINES = re.compile(r"\n\s*\n")
+# Excel's files escape control characters, such as the carriage return, as "_x000D_".
+_EXCEL_ESCAPE = re.compile("_x(00[01][0-9A-Fa-f])_")
 
 
-def remove_html(text: str, mark_quotes: bool) -> tuple[str, list[str]]:
-    """Return the text without HTML, and a list of what was removed.
+class Visible(NamedTuple):
+    """The result of `remove_html`."""
+
+    text: str
+    removed: list[str]
+    #: Whether a ``>`` was put before any line.
+    has_marks: bool = False
+
+
+def decode_excel_escapes(text: str) -> tuple[str, list[str]]:
+    """Return the text with Excel's escapes decoded, and a list of them."""
+    if "_x00" not in text or not (found := list(_EXCEL_ESCAPE.finditer(text))):
+        return text, []
+    decoded = _EXCEL_ESCAPE.sub(lambda match: chr(int(match[1], 16)), text)
+    return decoded.strip(), [match[0] for match in found]
+
+
+def remove_html(text: str, mark_quotes: bool) -> Visible:
+    """Remove the HTML from a text, and list what was removed.
 
     A block element ends a line. With `mark_quotes`, the lines of a ``<blockquote>``
     get a leading ``>``, as in a plain e-mail.
     """
     if not (_START_OF_TAG.search(text) or ("&" in text and ";" in text)):
-        return text, []
+        return Visible(text, [])
     tags = [t[0] for t in _TOKENS.finditer(text) if t["tag"]]
     is_html = any(map(_is_proof_of_html, tags))
     removed: list[str] = []
@@ -83,12 +103,13 @@ def remove_html(text: str, mark_quotes: bool) -> tuple[str, list[str]]:
 
     prepared = _TOKENS.sub(prepare, text)
     if not is_html:
-        return prepared.strip() if removed else text, removed
+        return Visible(prepared.strip() if removed else text, removed)
     closed = {tag[2:-1].strip().lower() for tag in tags if tag[1] == "/"}
     parser = _TextParser(mark_quotes, hidden=_HIDDEN & closed)
     parser.feed(prepared)
     parser.close()
-    return _BLANK_LINES.sub("\n\n", "".join(parser.parts)).strip(), removed
+    visible = _BLANK_LINES.sub("\n\n", "".join(parser.parts)).strip()
+    return Visible(visible, removed, parser.has_marks)
 
 
 def label_html_headings(text: str) -> str:
@@ -105,6 +126,7 @@ class _TextParser(HTMLParser):
     def __init__(self, mark_quotes: bool, hidden: frozenset[str]) -> None:
         super().__init__()
         self.parts: list[str] = []
+        self.has_marks = False
         self._mark_quotes, self._hidden = mark_quotes, hidden
         self._hidden_by: str | None = None
         self._quote_depth = 0
@@ -131,6 +153,7 @@ class _TextParser(HTMLParser):
             return
         if self._mark_quotes and self._quote_depth:
             data = "> " * self._at_line_start + data.replace("\n", "\n> ")
+            self.has_marks = True
         self.parts.append(data)
         self._at_line_start = data[-1] == "\n"
 

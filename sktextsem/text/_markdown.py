@@ -11,6 +11,8 @@ from typing import Any, NamedTuple
 
 import pyromark
 
+from sktextsem._core.documents import is_blank
+
 _PARSER = pyromark.Markdown(
     options=pyromark.Options.ENABLE_TABLES | pyromark.Options.ENABLE_TASKLISTS
 )
@@ -41,10 +43,15 @@ class _Cut(NamedTuple):
     start: int
     end: int
     name: str
+    may_be_text: bool = False
 
 
 def remove_markdown(text: str) -> tuple[str, list[str]]:
-    """Return the text without Markdown, and a list of what was removed."""
+    """Return the text without Markdown, and a list of what was removed.
+
+    Code and rules stay if there is nothing else: a lone log is the message, and "*****"
+    is a rating.
+    """
     has_sign = any(sign[0] in text and sign in text for sign in _SIGNS)
     if not (has_sign or _RULE.search(text) or _OPENING_UNDERSCORE.search(text)):
         return text, []
@@ -55,8 +62,15 @@ def remove_markdown(text: str) -> tuple[str, list[str]]:
         if "Text" not in event and "End" not in event and event != "SoftBreak"
         for cut in _find_cuts(event, source, span["start"], span["end"])
     )
+    plain, names = _apply_cuts(source, cuts)
+    if is_blank(plain):
+        return _apply_cuts(source, [cut for cut in cuts if not cut.may_be_text])
+    return plain, names
+
+
+def _apply_cuts(source: bytes, cuts: list[_Cut]) -> tuple[str, list[str]]:
     if not cuts:
-        return text, []
+        return source.decode(), []
     kept, position = [], 0
     for cut in cuts:
         kept.append(source[position : cut.start])
@@ -73,9 +87,11 @@ def _find_cuts(event: Any, source: bytes, start: int, end: int) -> Iterator[_Cut
 
     if kind in _EMPHASIS:
         width = _EMPHASIS[kind]
-        if _stands_apart(source, start, end) and not _is_identifier(source, start, end):
+        if _is_outside_words(source, start, end) and not _is_identifier(
+            source, start, end
+        ):
             yield from _markers(start, end, width, chr(source[start]) * width)
-    elif kind == "Code" and _stands_apart(source, start, end):
+    elif kind == "Code" and _is_outside_words(source, start, end):
         if source.startswith(b"```", start):  # a block that has lost its line breaks
             yield from _code_block(source, start, end)
         else:
@@ -101,7 +117,7 @@ def _find_cuts(event: Any, source: bytes, start: int, end: int) -> Iterator[_Cut
     elif kind == "TaskListMarker":
         yield _Cut(start, end, "[x]")
     elif kind == "Rule":
-        yield _Cut(start, end, "---")
+        yield _Cut(start, end, "---", may_be_text=True)
 
 
 def _markers(start: int, end: int, width: int, marker: str) -> Iterator[_Cut]:
@@ -109,7 +125,7 @@ def _markers(start: int, end: int, width: int, marker: str) -> Iterator[_Cut]:
     yield _Cut(end - width, end, f"{marker}text{marker}")
 
 
-def _stands_apart(source: bytes, start: int, end: int) -> bool:
+def _is_outside_words(source: bytes, start: int, end: int) -> bool:
     """Check that an element is not inside a word, as in ``2*3*4`` or ``don`t``."""
     before, after = source[max(start - 1, 0) : start], source[end : end + 1]
     return not (before.isalnum() or after.isalnum())
@@ -126,7 +142,7 @@ def _code_block(source: bytes, start: int, end: int) -> Iterator[_Cut]:
     tokens = block[first:last].decode().split()
     n_words = sum(_is_word(token) is not None for token in tokens)
     if n_words < max(_MIN_PROSE_WORDS, _MIN_PROSE_SHARE * len(tokens)):
-        yield _Cut(start, end, "```code block```")
+        yield _Cut(start, end, "```code block```", may_be_text=True)
     else:
         yield _Cut(start, start + first, "```")
         yield _Cut(start + last, end, "```")

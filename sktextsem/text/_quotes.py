@@ -30,6 +30,11 @@ _SENT = _words(
     "Sent|Gesendet|Envoyé|Enviado el|Enviado|Enviada em|Inviato|Verzonden|Skickat|"
     "Sendt|Wysłano|Gönderildi|Отправлено|发送时间|寄件日期|送信日時"
 )
+# Other fields, which some programs put above "From:".
+_EARLIER = (
+    "To|Cc|CC|Bcc|Reply-To|Date|An|Datum|À|Para|Fecha|Data|Aan|Till|Til|Do|Kime|Tarih|"
+    "Кому|Дата|收件人|日期|宛先|日付"
+)
 _SUBJECT = _words(
     "Subject|Betreff|Objet|Asunto|Oggetto|Assunto|Onderwerp|Ämne|Emne|Temat|Konu|Тема|"
     "主题|主旨|件名"
@@ -46,8 +51,17 @@ _FORWARDED = (
 )
 # Words with which a writer says that the message below is forwarded, and not quoted.
 _FORWARDING_NOTES = _words(
-    "fw:|fwd:|fyi|forwarding|see below|message below|mail below|complaint below|"
-    "siehe unten|ci-dessous|reenvío|inoltro"
+    "fw:|fwd:|see below|message below|mail below|complaint below|siehe unten|"
+    "ci-dessous|reenvío|inoltro"
+)
+# These two also occur in messages: "Call forwarding is broken", "FYI my card is lost".
+_FORWARDING_SENTENCE = re.compile(
+    r"""
+    \b(?:fyi|forwarding)\b[^.!?\n]{0,40}\b(?:this|these|below|following|from)\b
+    | (?:^|[.!?,][ ]|\b(?:am|are|just)[ ]|['’]m[ ])forwarding\b     # it is the verb
+    | \bfyi\b(?!(?:[ ,:-]+(?-i:[a-z]|I\b)[\w'’]*){3})           # no sentence follows
+    """,
+    re.IGNORECASE | re.MULTILINE | re.VERBOSE,
 )
 
 # What follows a "forward", or the fields of a contact "form", is kept. Outlook writes
@@ -67,11 +81,17 @@ _MAX_LABEL, _MAX_ATTRIBUTION, _MAX_FIELDS = 16, 200, 1000
 _COLON = re.compile(r":(?![\d/])")  # not that of a time or a URL
 _ATTRIBUTION_START = re.compile(rf"(?:{_ON})(?![a-z])(?=[^\n]{{0,25}}\d)")
 _LATER_FIELDS = re.compile(r"[^\n]{0,200}((?:\n[\w-]{1,12} ?:[^\n]*[@\d][^\n]*){1,8})")
+# Within a line, a field must begin with its address or date, so that it is not prose.
+_EARLIER_FIELD = re.compile(
+    rf"(?m:^)(?:{_EARLIER}) ?:.{{0,200}}\n\Z"
+    rf"|(?<!\S)(?:{_EARLIER}) ?:(?=.{{0,40}}[@\d]).{{0,200}}\Z"
+)
 _REPLY_PREFIX = re.compile(r"\s*(?:re|aw|sv|antw|r|odp|回复|答复) ?:", re.IGNORECASE)
 _FORWARD_PREFIX = re.compile(r"\s*(?:fwd?|wg|tr|rv|enc|i|转发) ?:", re.IGNORECASE)
 _TIME_OR_ADDRESS = re.compile(r"\d:\d\d|\w@\w")
 _YEAR = re.compile(r"\b20\d\d\b")
 _LINE_END = re.compile(r"[ \t\r]*(?:\n|\Z)")
+_TEXT_END = re.compile(r"\s*\Z")
 _MARK_AHEAD = re.compile(r"\s*>")
 
 _FIRST_MARK = re.compile(r"\n {0,3}>")
@@ -79,6 +99,9 @@ _MARKED_LINES = re.compile(r"^(?: {0,3}>[^\n]*\n?)+", re.MULTILINE)
 _MARKS = re.compile(r"^ {0,3}(?:> ?)+", re.MULTILINE)
 # "> 5 days" is a comparison, ">>> f()" a prompt, and ">_<" a face.
 _MARKED_WORD = re.compile(r"^ {0,3}(?:> ?){1,2}[\"“(]?[^\W\d_]", re.MULTILINE)
+_SENTENCE_END = re.compile(r"[.!?…。！？।؟][\"”)]?\s*$", re.MULTILINE)
+# A line with fewer words may be an item of a list or a menu.
+_MIN_LINE_WORDS = 3
 
 
 class Message(NamedTuple):
@@ -160,7 +183,7 @@ def _remove_marked(text: str, headers: list[_Header]) -> tuple[str, list[str]]:
             if len(line) > _MAX_ATTRIBUTION or not is_dated:
                 continue  # the writer introduces it, as in "The error is:"
             start = line_end - len(line)
-        elif not _MARKED_WORD.search(block[0]):
+        elif not _is_message(text, block):
             continue
         kept.append(text[position:start])
         quoted.append(text[start : block.end()])
@@ -174,10 +197,30 @@ def _remove_marked(text: str, headers: list[_Header]) -> tuple[str, list[str]]:
     return own, remove_marks("".join(quoted)).splitlines()
 
 
+def _is_message(text: str, block: re.Match[str]) -> bool:
+    """Check whether marked lines without an attribution read as a quoted message.
+
+    They do if they have a whole sentence, or are a paragraph of prose that ends the
+    text. People also write menu paths and lists with ">".
+    """
+    if not _MARKED_WORD.search(block[0]):
+        return False
+    quoted = remove_marks(block[0]).lstrip()
+    if not quoted[0].islower() and _SENTENCE_END.search(quoted):
+        return True
+    if not _TEXT_END.match(text, block.end()):
+        return False
+    above = text[: block.start()].splitlines()
+    is_prose = any(len(line.split()) >= _MIN_LINE_WORDS for line in quoted.splitlines())
+    return is_prose and not (above and above[-1].strip())
+
+
 def _is_forwarding_note(text: str) -> bool:
-    text = text.lower()
+    lower = text.lower()
+    if ("fyi" in lower or "forwarding" in lower) and _FORWARDING_SENTENCE.search(text):
+        return True
     return any(
-        note in text and re.search(rf"\b{note}", text) for note in _FORWARDING_NOTES
+        note in lower and re.search(rf"\b{note}", lower) for note in _FORWARDING_NOTES
     )
 
 
@@ -232,7 +275,7 @@ def _find_attributions(text: str, labels: list[tuple[str, int]]) -> Iterator[_He
 
 def _find_fields(text: str, labels: list[tuple[str, int]]) -> Iterator[_Header]:
     """Find each block of fields. A header stops before the text of its subject."""
-    start, was_sent = None, False
+    start, was_sent, floor = None, False, 0
     for label, colon in labels:
         if label.endswith(_FROM):
             start = text.rfind(next(filter(label.endswith, _FROM)), 0, colon)
@@ -242,6 +285,7 @@ def _find_fields(text: str, labels: list[tuple[str, int]]) -> Iterator[_Header]:
         elif label.endswith(_SENT):
             was_sent = True
         elif label.endswith(_SUBJECT):
+            start, floor = _extend_up(text, start, floor), colon
             if prefix := _FORWARD_PREFIX.match(text, colon + 1):
                 yield _Header(start, prefix.end(), "forward")
             elif prefix := _REPLY_PREFIX.match(text, colon + 1):
@@ -251,3 +295,14 @@ def _find_fields(text: str, labels: list[tuple[str, int]]) -> Iterator[_Header]:
             if later := _LATER_FIELDS.match(text, colon + 1):
                 yield _Header(*later.span(1), "forward")
             start = None
+
+
+def _extend_up(text: str, start: int, floor: int) -> int:
+    """Move the start of a header up over the fields that directly precede it."""
+    floor = max(floor, start - _MAX_FIELDS)
+    while start > floor:
+        line_start = max(text.rfind("\n", floor, start - 1) + 1, floor)
+        if not (field := _EARLIER_FIELD.search(text, line_start, start)):
+            break
+        start = field.start()
+    return start

@@ -17,6 +17,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sktextsem._core.hashing import HASH_MULTIPLIER
 from sktextsem._core.jit import kernel, readonly
 from sktextsem.text._sentences import sentence_spans
 
@@ -40,9 +41,13 @@ SEGMENT = np.dtype(
         ("is_name", np.bool_),  # has no lower-case word, like a name or a number
         ("is_capitalized", np.bool_),  # begins with a capital letter
         ("opens_with_initial", np.bool_),  # a capital that is a word, such as "I"
+        ("has_number", np.bool_),  # or another token that is not a word
+        ("is_quoted", np.bool_),  # follows a ">"
         ("ends_with_stop", np.bool_),
+        ("ends_with_question", np.bool_),
         ("ends_with_colon", np.bool_),
-        ("ends_with_comma", np.bool_),
+        ("ends_with_comma", np.bool_),  # or a semicolon
+        ("ends_with_semicolon", np.bool_),
     ],
     align=True,
 )
@@ -50,6 +55,7 @@ SEGMENT = np.dtype(
 # Classes of characters, as bits.
 _LETTER, _UPPER, _DIGIT, _UNSPACED, _JOINER, _SYMBOL = (1 << bit for bit in range(6))
 _SPACE, _NEWLINE, _BAR, _COMMA, _COLON, _STOP = (1 << bit for bit in range(6, 12))
+_QUESTION, _SEMICOLON, _QUOTE_MARK = (1 << bit for bit in range(12, 15))
 _ALPHANUMERIC = _LETTER | _DIGIT
 _PUNCTUATION = {
     _JOINER: "'’-/",
@@ -59,11 +65,13 @@ _PUNCTUATION = {
     _COMMA: ",;，、；،؛",
     _COLON: ":：=",
     _STOP: ".!?…。！？।؟۔",
+    _QUESTION: "?？؟",
+    _SEMICOLON: ";；؛",
+    _QUOTE_MARK: ">",
 }
 # Scripts that are written without spaces: Thai and Lao, Burmese, Khmer, kana and Han.
 _UNSPACED_RANGES = (0xE00, 0xEFF), (0x1000, 0x109F), (0x1780, 0x17FF), (0x3040, 0x9FFF)
 _SLASH, _EQUALS, _CARRIAGE_RETURN = map(ord, "/=\r")
-_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 _NO_KEYS = np.zeros(0, np.uint64)
 
 
@@ -187,12 +195,15 @@ def _split(
                 _open(segment, document, 0 if is_first else cut - low, level)
                 segment["is_capitalized"] = is_name = is_upper
                 segment["opens_with_initial"] = is_initial
+                segment["is_quoted"] = gap & _QUOTE_MARK != 0
+            segment["has_number"] |= not is_word
             ends_heading &= level == NO_BREAK  # it may end with a number
             if is_word:
                 words[n_words] = word
                 n_words += 1
                 _add_word(segment, word, is_name, kind & _UNSPACED != 0)
-                ends_heading = find_key(headings, segment["key"]) >= 0
+                at = np.searchsorted(headings, segment["key"])
+                ends_heading = at < len(headings) and headings[at] == segment["key"]
     return n_segments, n_words
 
 
@@ -285,6 +296,7 @@ def _open(segment: np.ndarray, document: int, start: int, level: int) -> None:
     segment["key"] = segment["tail_key"] = np.uint64(0)
     segment["n_words"], segment["size"] = 0, 0
     segment["break_before"], segment["is_name"] = level, True
+    segment["has_number"] = False
 
 
 @kernel(inline="always")
@@ -318,6 +330,8 @@ def _close(
     segment["ends_with_stop"] = closing & _STOP != 0
     segment["ends_with_colon"] = closing & _COLON != 0
     segment["ends_with_comma"] = closing & _COMMA != 0
+    segment["ends_with_question"] = closing & _QUESTION != 0
+    segment["ends_with_semicolon"] = closing & _SEMICOLON != 0
     if segment["is_name"] or not segment["is_capitalized"] or not segment["tail_key"]:
         segment["tail_key"] = 0
     elif segment["size"] < 3 or level < CLAUSE:
@@ -327,18 +341,5 @@ def _close(
 @kernel
 def _mix(state: np.uint64, value: np.uint64) -> np.uint64:
     """Add a value to a hash."""
-    state = (state ^ value) * _MULTIPLIER
+    state = (state ^ value) * HASH_MULTIPLIER
     return state ^ (state >> np.uint64(32))
-
-
-@kernel
-def find_key(keys: np.ndarray, key: np.uint64) -> int:
-    """Find a key's position among sorted keys, or -1."""
-    low, high = 0, len(keys)
-    while low < high:
-        middle = (low + high) // 2
-        if keys[middle] < key:
-            low = middle + 1
-        else:
-            high = middle
-    return low if low < len(keys) and keys[low] == key else -1

@@ -11,19 +11,23 @@ from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
-from sktextsem._core.jit import kernel, readonly
+from sktextsem._core.jit import kernel
 from sktextsem.text._boilerplate import Boilerplate
+from sktextsem.text._non_answers import find_non_answers
 from sktextsem.text._segments import (
     CAPITAL,
     CLAUSE,
     LINE,
     SENTENCE,
-    find_key,
     mark_sentences,
     split_segments,
 )
 from sktextsem.text._sentences import sentence_spans
+
+#: The result for a document in which nothing was written. It is a non-answer.
+NO_TEXT = "[no text]"
 
 # The role of a segment. All but the first are boilerplate. The writer's text follows an
 # introduction after any names, as in "Dear Ann,", and follows a heading directly.
@@ -32,10 +36,13 @@ _UNKNOWN, _KNOWN, _INTRODUCTION, _HEADING = range(4)
 _MAX_VALUE_SIZE = 4
 # The most capitalised words in a row that can be a value. This keeps the time linear.
 _MAX_NAMES = 20
+# A lone phrase of up to this many words may be a message, though known: "Thanks".
+_MAX_LONE_PHRASE = 2
 
 _LEADING_SEPARATORS = re.compile(r"(?:[-=:|,;–—#]*\s)+")
 # An answer that has no words, and so no segment.
 _SYMBOLIC_ANSWER = re.compile(r" ?[,:：!?.]?\s+([-–—.?/]{1,3})(?!\S)")
+_EMOJI = re.compile("(?:[\u2600-\u27bf\U0001f000-\U0001faff][\ufe0f\u200d]*)+")
 _NOT_LETTERS = re.compile(r"[\W\d_]+")
 
 
@@ -45,7 +52,7 @@ class Trimmed(NamedTuple):
     text: str
     #: The removed lines and sentences, if they were asked for.
     removed: list[str]
-    #: Whether all of it was boilerplate. `text` is then the part most like a message.
+    #: Whether all of it was boilerplate. `text` is then what `_choose_remainder` gives.
     is_empty: bool = False
 
 
@@ -57,11 +64,7 @@ def remove_learned(
         return
     segments = split_segments(texts, model.keys[model.is_heading]).segments
     bounds = np.searchsorted(segments["document"], np.arange(len(texts) + 1))
-    roles, is_removed = np.zeros(len(segments), np.int8), np.zeros(len(segments), bool)
-    role_of_key = np.select(
-        [model.is_heading, model.introduces_text], [_HEADING, _INTRODUCTION], _KNOWN
-    )
-    _look_up(segments, readonly(model.keys, np.uint64), role_of_key, roles)
+    roles, is_removed = _look_up(segments, model), np.zeros(len(segments), bool)
     has_known = np.bincount(segments["document"], roles, len(texts)) > 0
     mark_sentences(segments, texts, has_known)
     has_lines = np.array(["\n" in text.strip() for text in texts])
@@ -73,7 +76,7 @@ def remove_learned(
         if number in kept:
             result = _join(text, kept[number])
         else:
-            first, stop, result = _find_answer(text, segments[rows], roles[rows])
+            first, stop, result = _choose_remainder(text, segments[rows], roles[rows])
             is_removed[rows][first:stop] = False
         removed = []
         if describe:
@@ -103,17 +106,15 @@ def letters(text: str) -> str:
     return _NOT_LETTERS.sub("", text.casefold())
 
 
-@kernel
-def _look_up(
-    segments: np.ndarray, keys: np.ndarray, role_of_key: np.ndarray, roles: np.ndarray
-) -> None:
-    """Set the role of each segment whose key or tail key is among `keys`."""
-    for row, segment in enumerate(segments):
-        found = find_key(keys, segment["key"])
-        if found < 0:
-            found = find_key(keys, segment["tail_key"])
-        if found >= 0:
-            roles[row] = role_of_key[found]
+def _look_up(segments: np.ndarray, model: Boilerplate) -> np.ndarray:
+    """Return the role of each segment, by its key or else by its tail key."""
+    role_of_key = np.select(
+        [model.is_heading, model.introduces_text], [_HEADING, _INTRODUCTION], _KNOWN
+    )
+    keys = pd.Index(model.keys)
+    found = keys.get_indexer(segments["key"])
+    found = np.where(found >= 0, found, keys.get_indexer(segments["tail_key"]))
+    return np.where(found >= 0, role_of_key[found], _UNKNOWN).astype(np.int8)
 
 
 @kernel
@@ -131,25 +132,31 @@ def _mark_boilerplate(
             if row < stop or roles[row] == _UNKNOWN:
                 continue
             first = _extend_left(segments, row, stop)
-            stop = _extend_right(segments, roles, row, high, first > bounds[document])
-            head = row + 1  # where the run's first sentence or line stops
-            while head < stop and segments[head]["break_before"] < SENTENCE:
-                head += 1
+            follows_text = first > bounds[document]
+            # Read beyond the run's first sentence or line only if that is boilerplate.
+            # Otherwise a long run would be read again from each of its lines.
+            head = _extend_right(segments, roles, row, high, follows_text, True)
             starts_sentence = segments[first]["break_before"] >= SENTENCE
-            if stop > row and _stands_apart(
+            if head > row and _starts_run(
                 segments[row:head],
                 roles[row:head],
                 starts_sentence,
                 has_lines[document],
             ):
+                stop = _extend_right(segments, roles, row, high, follows_text, False)
                 is_removed[first:stop] = True
             else:
-                stop = head
+                stop = max(head, row + 1)
 
 
 @kernel
 def _extend_right(
-    segments: np.ndarray, roles: np.ndarray, first: int, high: int, follows_text: bool
+    segments: np.ndarray,
+    roles: np.ndarray,
+    first: int,
+    high: int,
+    follows_text: bool,
+    one_sentence: bool,
 ) -> int:
     """Find where a run stops: after its last known segment, or a value after that.
 
@@ -160,28 +167,37 @@ def _extend_right(
     needed = CLAUSE  # the break that completes a value
     for row in range(first, high):
         segment = segments[row]
+        starts_another = row > first and segment["break_before"] >= SENTENCE
+        if (one_sentence and starts_another) or row > stop + _MAX_NAMES:
+            break
         is_slot = segment["is_name"] and segment["break_before"] == CAPITAL
         if roles[row] != _UNKNOWN:
             # A known name in a slot, as in "Dear |Support,", does not change the role.
             takes_value = not is_slot or segment["ends_with_colon"]
             role = roles[row] if takes_value else max(role, roles[row])
-            may_continue = segment["is_name"] and segment["break_after"] == CAPITAL
-            if role != _KNOWN or not may_continue:  # not "Best |Buy charged me"
+            # It may begin the writer's sentence: "Best |Buy charged me", "Can |I pay?"
+            runs_on = segment["break_after"] == CAPITAL and role != _HEADING
+            if runs_on and role == _INTRODUCTION:
+                after = segments[row + 1]
+                is_pronoun = after["opens_with_initial"] and not after["is_name"]
+                runs_on = segment["is_name"] and is_pronoun
+            if not runs_on:
                 stop, needed = row + 1, CLAUSE
             continue
         is_text = role == _HEADING or (role == _INTRODUCTION and not is_slot)
-        if is_text or row > stop + _MAX_NAMES:
-            break
-        if not (is_slot or takes_value or follows_text):
+        if is_text or not (is_slot or takes_value or follows_text):
             break
         if not segment["is_name"]:
-            if segment["size"] > _MAX_VALUE_SIZE or segment["ends_with_stop"]:
+            is_prose = segment["ends_with_stop"] or segment["opens_with_initial"]
+            if is_prose or segment["size"] > _MAX_VALUE_SIZE:
                 break
             needed = SENTENCE
         # A number is a value, and so is the first name after a label or in a slot.
         label = segments[row - 1]
         is_value = segment["is_name"] and takes_value and not label["ends_with_stop"]
-        is_value = is_value and row == stop and (role == _KNOWN or not label["is_name"])
+        follows_phrase = roles[row - 1] != _UNKNOWN and not label["is_name"]
+        is_value = is_value and (row == stop or follows_phrase)
+        is_value = is_value and (role == _KNOWN or not label["is_name"])
         if is_value or not segment["n_words"] or segment["break_after"] >= needed:
             stop, takes_value, needed = row + 1, False, CLAUSE
     return stop
@@ -206,7 +222,7 @@ def _extend_left(segments: np.ndarray, first: int, floor: int) -> int:
 
 
 @kernel
-def _stands_apart(
+def _starts_run(
     head: np.ndarray, roles: np.ndarray, starts_sentence: bool, has_lines: bool
 ) -> bool:
     """Check that the start of a run is not a part of the writer's sentence or title."""
@@ -268,30 +284,60 @@ def _strip_separators(text: str) -> str:
     return text[match.end() :] if match else text
 
 
-def _find_answer(
+def _choose_remainder(
     text: str, segments: np.ndarray, roles: np.ndarray
 ) -> tuple[int, int, str]:
     """Choose what to keep of a text that is all boilerplate.
 
-    That is what follows an introduction or a heading, such as "N/A". If nothing does,
-    it is the longest unknown segment, or else the first sentence or line. Returns the
-    start and stop of the kept segments, and their text.
+    That is the first of these that it has: a symbol or a non-answer in the place of the
+    message, an emoji, and a segment that may be a message. If it has none, nothing was
+    written. Returns the start and stop of the kept segments, and the text.
     """
     is_slot = segments["is_name"] & (segments["break_before"] == CAPITAL)
     is_introduction = roles >= _INTRODUCTION
     is_slot[1:] &= roles[:-1] != _HEADING
-    is_answer = np.maximum.accumulate(is_introduction) & ~(is_introduction | is_slot)
-    sizes = segments["size"] * (roles == _UNKNOWN) * ~segments["is_name"]
-    first = int(np.argmax(is_answer if is_answer.any() else sizes))
-    if first and (
-        match := _SYMBOLIC_ANSWER.match(text, segments["word_end"][first - 1])
+    # The place of the message is after an introduction, or else at the start.
+    is_introduced = np.maximum.accumulate(is_introduction)
+    place = int(np.argmax(is_introduced & ~(is_introduction | is_slot)))
+    if place and (
+        match := _SYMBOLIC_ANSWER.match(text, segments["word_end"][place - 1])
     ):
-        return first, first, match[1]
+        return place, place, match[1]
+    remainder = _read_sentence(text, segments, roles, place)
+    if find_non_answers([remainder[2]])[0]:
+        return remainder
+    if match := _EMOJI.search(text):
+        return 0, 0, match[0]
+
+    # Unknown words may be a message. Names are a signature's, unless they are in the
+    # message's place, or that place is not known and they follow a label.
+    is_doubtful = ~segments["is_name"]
+    is_doubtful[place] |= not is_slot[place]
+    if not is_introduced[-1]:
+        is_doubtful[1:] |= segments["ends_with_colon"][:-1]
+    is_doubtful &= (roles == _UNKNOWN) & (segments["n_words"] > 0)
+    if is_doubtful.any():
+        return _read_sentence(text, segments, roles, int(np.argmax(is_doubtful)))
+    # So may a known sentence that comes no later than that place.
+    stops = np.flatnonzero(segments["ends_with_stop"][: remainder[1]])
+    if len(stops):
+        starts = np.flatnonzero(segments["break_before"][: stops[-1] + 1] >= SENTENCE)
+        return _read_sentence(text, segments, roles, int(starts[-1]))
+    is_lone_phrase = segments["size"].sum() <= _MAX_LONE_PHRASE
+    if is_lone_phrase and not segments["ends_with_comma"].any():
+        return 0, len(segments), text
+    return 0, 0, NO_TEXT
+
+
+def _read_sentence(
+    text: str, segments: np.ndarray, roles: np.ndarray, first: int
+) -> tuple[int, int, str]:
+    """Read from a segment to the end of its sentence, or of its unknown segments."""
     is_last = segments["break_after"] >= SENTENCE
     is_last[:-1] |= (roles[1:] != _UNKNOWN) & (roles[first] == _UNKNOWN)
     last = first + int(np.argmax(is_last[first:]))
-    answer = text[segments["start"][first] : segments["end"][last]]
-    return first, last + 1, _strip_separators(answer).strip()
+    sentence = text[segments["start"][first] : segments["end"][last]]
+    return first, last + 1, _strip_separators(sentence).strip()
 
 
 def _describe(

@@ -21,6 +21,7 @@ from examples.benchmarks._wrappers import (
     without_line_breaks,
 )
 from sktextsem import TextCleaner, WordCounter, datasets
+from sktextsem.text import find_non_answers
 from sktextsem.text._segments import split_segments
 
 SUBJECTS = ["card_arrival", "exchange_rate", "pin_blocked"]
@@ -48,6 +49,12 @@ def messages(banking):
     names = np.array(banking.target_names)[banking.target]
     texts = np.array([" ".join(text.split()) for text in banking.data], dtype=object)
     return [text for name in SUBJECTS for text in texts[names == name][:30]]
+
+
+@pytest.fixture(scope="module")
+def reviews(obtain):
+    texts = list(obtain(datasets.fetch_semeval, "restaurants").data)
+    return [" ".join(text.split()) for text in random.Random(0).sample(texts, 200)]
 
 
 def clean(texts):
@@ -97,6 +104,13 @@ WRAPPERS = {
     ],
     "assignments": ["agent={name}, transcript={}, resolved=no"],
     "a name within": ["{}\nKindly ask {name} to telephone me."],
+    "a name first": [f"{n} told me to write. {{}}" for n in ("Ann", "Bo", "Cy", "Di")],
+    "a name last": ["{}\nAttn {name}", "{}\nThanks {name}"],
+    "a reply below": ["On 3 May, Bo wrote:\n> Kindly complete our survey.\n\n{}"],
+    "two forms with one label": [
+        "Ticket 7 | Priority: Normal | Channel: web page | {}",
+        "Caller: {name} | Channel: phone call | Notes: {}",
+    ],
 }
 
 
@@ -210,6 +224,77 @@ def test_a_frequent_complaint_with_different_details_is_content(
     assert clean(texts) == texts
 
 
+OPTIONS = ["Too expensive", "Slow service", "Rude staff", "Price", "Parking"]
+
+
+@pytest.mark.parametrize("layout", [list, without_line_breaks])
+@pytest.mark.parametrize(
+    "template",
+    [
+        "Liked: {text}\nDisliked: {option}",
+        "Name: {name}\nReason for leaving: {option}\nComments: {text}\nCall me: no",
+        "1. What went wrong?\n{option}\n2. Tell us more:\n{text}",
+        "Subject: {option}\n\nHello,\n{text}\nRegards,\n{name}",
+    ],
+)
+def test_the_answers_in_a_form_are_content(reviews, template, layout):
+    rng = random.Random(0)
+    pairs = [(rng.choice(OPTIONS), rng.choice([r, r, "See above."])) for r in reviews]
+    texts = layout(
+        template.format(option=option, text=text, name=draw_name(rng))
+        for option, text in pairs
+    )
+    # Without line breaks, a "2." or a "Hello," directly after an answer stays with it.
+    cleaned, left = clean(texts), 0.02 if layout is list else 0.25
+    assert_restored(cleaned, list(map(" ".join, pairs)), texts, left)
+    assert all(option in text for (option, _), text in zip(pairs, cleaned))
+
+
+@pytest.mark.parametrize(
+    ("separator", "end"), [("; ", ". "), (", ", ". "), ("; ", "\n")]
+)
+def test_ticked_options_before_a_comment_are_content(reviews, separator, end):
+    rng = random.Random(0)
+    texts = [separator.join(rng.sample(OPTIONS, 2)) + end + text for text in reviews]
+    assert count_words(clean(texts)) == count_words(texts)
+
+
+VERDICTS = ["Never again.", "Avoid!", "Highly Recommended!", "Would not recommend."]
+
+
+@pytest.mark.parametrize("template", ["{} %s", "{}\n%s", "%s {}"])
+def test_verdicts_are_content(reviews, template):
+    texts = wrap(reviews, [template % verdict for verdict in VERDICTS] + ["{}"])
+    assert count_words(clean(texts)) == count_words(texts)
+
+
+def test_a_verdict_that_is_also_a_whole_message_is_content_in_an_email(reviews):
+    texts = wrap(reviews, [f"{{}} {verdict}" for verdict in VERDICTS]) + VERDICTS * 2
+    wrapped = wrap(texts, ["Dear {name},\n{}\nKind regards,\n{name}"])
+    assert_restored(clean(wrapped), texts, wrapped)
+
+
+@pytest.mark.parametrize("separator", [" ", "\n\n"])
+@pytest.mark.parametrize("template", ["{}", "Dear {name},\n{}\nKind regards,\n{name}"])
+def test_an_error_that_a_few_writers_paste_is_content(
+    messages, reviews, template, separator
+):
+    error = (
+        "Error 5003: the payment could not be completed because the issuing bank did "
+        "not respond in time. Check your details and try later, or contact your bank."
+    )
+    texts = wrap(
+        [text + separator + error for text in reviews[:12]] + messages, [template]
+    )
+    assert all(error in text for text in clean(texts)[:12])
+
+
+def test_a_sentence_that_begins_like_boilerplate_is_kept_whole(messages):
+    chat = "Bot: Welcome. How can I help?\n{name}: {}\nBot: Connecting you now."
+    texts = [*messages, "How can I pay", "How can Apple charge me?"]
+    assert all(map(str.__contains__, clean(wrap(texts, [chat])), texts))
+
+
 def test_notices_that_differ_in_numbers_keep_their_words(messages):
     rng = random.Random(0)
     notices = [
@@ -260,9 +345,45 @@ def test_a_short_message_is_not_taken_for_the_value_of_a_field(messages):
     assert cleaner.transform([text]).tolist() == ["phone is gone"]
 
 
-def test_a_document_of_boilerplate_alone_is_not_left_blank(messages):
-    cleaner = TextCleaner().fit(wrap(messages, WRAPPERS["signatures"]))
-    assert all(cleaner.transform(SIGNATURES))
+@pytest.fixture(scope="module")
+def mail_cleaner(messages):
+    templates = [
+        "Dear {name},\n{}\nKind regards,\n{name}\nSupport",
+        "Dear {name},\nSorry to bother you.\n{}\nThanks\n{name}\nSent from my iPhone",
+        "Hello,\n{}\nKindly advise.\nKind regards,\n{name}\n" + NOTICE,
+    ]
+    return TextCleaner().fit(wrap(messages, templates))
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("Dear Ann,\nKind regards,\nBo", "[no text]"),
+        ("Dear Ann, Kind regards, Bo Li", "[no text]"),
+        ("Dear Ann,\nKind regards,\nBo\n" + NOTICE, "[no text]"),
+        ("Sent from my iPhone", "[no text]"),
+        ("Dear Ann,\n👍\nKind regards,\nBo", "👍"),
+        ("Dear Ann,\nKindly advise.\nKind regards,\nBo", "Kindly advise."),
+        ("Dear Ann,\nSorry to bother you.\nKind regards,\nBo", "Sorry to bother you."),
+        ("Dear Ann,\nKind regards,\nBo\nCard stolen", "Card stolen"),
+        ("Thanks", "Thanks"),
+    ],
+)
+def test_a_text_is_marked_as_empty_only_if_nothing_was_written(
+    mail_cleaner, text, expected
+):
+    assert mail_cleaner.transform([text]).tolist() == [expected]
+
+
+def test_an_empty_message_is_a_non_answer(mail_cleaner):
+    assert find_non_answers(mail_cleaner.transform(["Hello,", "<p></p>"])).all()
+
+
+@pytest.mark.parametrize("unit", ["Support Tickets Go Unanswered\n", "Support "])
+def test_trimming_takes_linear_time(messages, unit):
+    """In quadratic time, either of these would take minutes."""
+    cleaner = TextCleaner().fit(wrap(messages, ["{}\nKind regards,\nSupport"]))
+    assert cleaner.transform([unit * 100_000 + "and more goes on from here."])[0]
 
 
 def test_known_words_within_a_sentence_are_kept(messages):

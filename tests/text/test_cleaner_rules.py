@@ -35,6 +35,10 @@ NOT_MARKUP = [
     "On 3 May I wrote to you about this:\nmy card is lost",
     "The error is:\n> Card declined\nWhat now?",
     "From: London\nTo: Paris",
+    "Steps\n> Settings\n> Cards\nthen it crashes",
+    "Steps\n\n> Settings\n> Cards",
+    "> sign replaced $ sign in my terminal\n\nVersion: 1.81.1",
+    "pos_x0041_y",
 ]
 
 
@@ -56,7 +60,12 @@ def test_a_text_with_nothing_to_remove_is_identical(text):
             "a < b, List<String>, <a@example.com>",
         ),
         ("<p>&lt;b&gt; caf&eacute; &#233; &amp;amp;</p>", "<b> café é &amp;"),
-        ("<p>&nbsp;</p>", "<"),
+        ("<p>&nbsp;</p>", "[no text]"),
+        ("&nbsp;", "[no text]"),
+        ("<img src='a.png'>", "[no text]"),
+        ("[![shot](a.png)](https://example.com)", "[no text]"),
+        ("*****", "*****"),
+        ("Lost_x000D_\n_x000D_\ncard_x000d_", "Lost\r\n\r\ncard"),
         ("fish &amp; chips", "fish & chips"),
         ("<style>p {color: red}</style><script>if (a<b) f()</script>Hi", "Hi"),
         ("<!DOCTYPE html><html><head><title>Mail</title></head><body>Hi", "Hi"),
@@ -142,6 +151,38 @@ def test_the_writers_text_and_a_forwarded_message_are_kept(text, expected):
     assert clean(text) == expected
 
 
+@pytest.mark.parametrize("line_break", ["\n", "\r\n", " "])
+@pytest.mark.parametrize(
+    "fields",
+    [
+        "To: help@example.com",
+        "Date: 3 May 2024 10:00",
+        "Date: 3 May\nTo: a@example.com",
+    ],
+)
+def test_a_header_includes_the_fields_above_its_sender(fields, line_break):
+    header = f"{fields}\nFrom: bo@example.com\nSubject: Re: ".replace("\n", line_break)
+    assert clean(f"{header}Card\n\nIt is lost.") == "Card\n\nIt is lost."
+    assert clean(f"Fee: 3 euros\n{header}Card\n\nRate us.") == "Fee: 3 euros"
+
+
+@pytest.mark.parametrize("quote", [QUOTES[0], f"{OUTLOOK}App\n\nRate our app."])
+@pytest.mark.parametrize(
+    ("note", "is_forward"),
+    [
+        ("Call forwarding is broken.", False),
+        ("FYI my card is lost.", False),
+        ("FYI, I have lost my card.", False),
+        ("FYI", True),
+        ("FYI, please handle.", True),
+        ("FYI we got this from a customer.", True),
+        ("Hi Bo, I am forwarding a complaint.", True),
+    ],
+)
+def test_only_a_note_about_the_quotation_makes_it_a_forward(note, is_forward, quote):
+    assert ("Rate our app." in clean(f"{note}\n\n{quote}")) == is_forward
+
+
 @pytest.mark.parametrize(
     "unit",
     [
@@ -149,6 +190,7 @@ def test_the_writers_text_and_a_forwarded_message_are_kept(text, expected):
         *["<blockquote>a\n", "<style>", "[", "![", "[a](", "*a ", "_a ", "`", "``` "],
         *["> ", ">a\n", "|-", "-", "\n", " ", ": ", "From: ", "On 1 wrote: ", "“a. B "],
         *["Aa ", "\0\x7f\ufffd", "> a\nb\n", "From: 1\nSubject: 1\n", "\r"],
+        *["To: 1\nFrom: 1 Subject: ", "_x000D_", "fyi forwarding > a\n>b\n"],
     ],
 )
 def test_broken_markup_takes_linear_time(unit):
@@ -192,8 +234,8 @@ texts = st.lists(st.sampled_from(PARTS), max_size=20).map("".join)
 @settings(max_examples=100)
 @given(texts)
 def test_cleaning_only_deletes(text):
-    remaining = iter(text)
-    assert all(c in remaining for c in clean(text) if not c.isspace())
+    remaining, cleaned = iter(text), clean(text).replace("[no text]", "")
+    assert all(c in remaining for c in cleaned if not c.isspace())
 
 
 @given(texts, st.sampled_from([1, 500]))
