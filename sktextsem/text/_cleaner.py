@@ -281,11 +281,11 @@ class TextCleaner(TransformerMixin, Estimator):
                 continue
             text, markup, has_marks = self._remove_markup(text)
             message = remove_quotes(text) if self.quotes else Message(text, [])
-            if is_blank(message.text):
+            # The marks of a blockquote were not in the document, so they never stay.
+            unmark = remove_marks if has_marks else str
+            if is_blank(unmark(message.text)):
                 message = Message(text, [])
-            texts[row] = message.text
-            if has_marks:  # those of a blockquote that was kept
-                texts[row] = remove_marks(message.text)
+            texts[row] = unmark(message.text) or text
             if message.history:
                 histories[row] = message.history
             if describe:

@@ -130,6 +130,10 @@ def test_a_quoted_message_is_removed(quote, line_break):
         ),
         ("<blockquote>Is it lost?</blockquote>Yes.", "Yes."),
         ("It says:<blockquote>Declined</blockquote>", "It says:\nDeclined"),
+        (
+            "<blockquote>From: Bo Subject: Re: Lost</blockquote>Yes.",
+            "From: Bo Subject: Re: Lost\nYes.",
+        ),
         ("> My card is lost.", "My card is lost."),
         ("On 3 May, Bo wrote:\n> My card is lost.", "My card is lost."),
         (f"{OUTLOOK}Card\n\nIt is lost.", "Card\n\nIt is lost."),
