@@ -11,6 +11,7 @@ import pickle
 import random
 import sys
 import warnings
+from importlib.util import find_spec
 
 import joblib
 import numpy as np
@@ -159,7 +160,9 @@ def test_a_solver_that_stops_short_says_so(case):
 @each_case(variants=False)
 def test_a_senseless_argument_is_refused_by_name(case):
     X, y = case.data()
-    for name in case.build().get_params(deep=False).keys() - {"verbose"}:
+    # It is torch that knows the names of devices.
+    skipped = {"verbose"} if find_spec("torch") else {"verbose", "device"}
+    for name in case.build().get_params(deep=False).keys() - skipped:
         # scikit-learn's own message for a bad seed does not name the argument.
         named = "seed|random_state" if name == "random_state" else name
         with pytest.raises((ValueError, TypeError), match=named):
