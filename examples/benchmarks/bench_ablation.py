@@ -3,7 +3,7 @@
 Each rule is switched off in turn, and the result is compared with the defaults on the
 same random samples of the labelled corpora. Labels are used only to score.
 
-"left out" is the mean change if, for each corpus, the better setting is chosen on the
+"left out" is the mean change if, for each corpus, the higher score is chosen on the
 other corpora. It is 0 if the default would be chosen without any one of them.
 """
 
@@ -157,7 +157,6 @@ PARTS = {
             "no local drop": {"cluster._outliers._LOCAL_DENSITY_DROP": ALL},
             "no lowest share": {"cluster._outliers._LOWEST_SHARE": 1},
             "no extreme share": {"cluster._outliers._EXTREME_SHARE": 0},
-            "no unrelated rows": {"cluster._outliers._UNRELATED": -ALL},
         },
     ),
     "repeats": (
@@ -218,7 +217,7 @@ def ablate(part, n_seeds, memory):
         rows = [
             {"rule": rule, **values.groupby(level=0).mean()}
             | {"mean": values.mean(), "standard error": values.sem()}
-            | ({"left out": change_when_left_out(values)} if "AMI" in metric else {})
+            | {"left out": change_when_left_out(values) if rule in rules else np.nan}
             for rule, values in {"defaults": baseline, **lines}.items()
         ]
         print_table(f"{part}: {metric}, and its change without each rule", rows)
@@ -235,7 +234,7 @@ def number_themes(state, encode):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--parts", nargs="+", choices=PARTS, default=[*PARTS])
-    parser.add_argument("--seeds", type=int, default=2)
+    parser.add_argument("--seeds", type=int, default=1)
     add_memory_option(parser)
     options = parser.parse_args()
     warnings.simplefilter("ignore")

@@ -13,18 +13,21 @@ from sktextsem.cluster._infomap import Flow, contract, infomap, stationary_flow
 from sktextsem.cluster._linkage import average_linkage
 from sktextsem.cluster._neighbors import NeighborIndex
 
-# The Markov time is 1 up to this many nodes, and then grows as their square root.
+# The Markov time is 1 up to this many nodes, and then grows as their square root. At a
+# fixed time of 1, DBpedia gets over twice as many themes, and slightly worse parents.
 _NODES_AT_UNIT_TIME = 5_000
 # The time is capped so that the walk leaves its community with at most this chance.
-# Without the cap, corpora whose subjects overlap keep about a tenth of their themes.
+# Without the cap, corpora whose subjects overlap keep only a third of their themes.
 _MAX_EXIT_PROBABILITY = 0.4
 # A community has high conductance if more than this share of its flow leaves it. The
 # mixture may cut such a community; keeping them all whole costs 1 to 2 points of AMI.
 HIGH_CONDUCTANCE = 0.25
 # Two connected communities are merged if the mean similarity between their rows is at
-# least this fraction of the way from chance up to 1.
+# least this fraction of the way from chance up to 1. That halves the themes of 20
+# classes of Banking77, and adds 7 points of AMI. At 0.4, similar classes are joined.
 _SAME_SUBJECT = 0.45
-# Groups of nodes are disconnected if less than this share of flow runs between them.
+# Groups of nodes are disconnected if less than this share of flow runs between them. It
+# matters for well-separated features, where one stray edge should not link two groups.
 DISCONNECTED = 0.01
 # Rows are unstructured if their nearest neighbours are at least this fraction as far
 # away as those of Gaussian noise. No corpus of texts has had such rows. Without the

@@ -22,9 +22,9 @@ from sktextsem.cluster._linkage import cut_linkage, ward_linkage
 # for clusters without spread. It is larger than the rounding errors of float32.
 _RIDGE = 1e-6
 
-# For `template_weights`, which are worth 2 to 4 points of AMI on average, and over 10
-# on Reuters. A row's spacing is measured to its `_SPACING_RANK`-th nearest among so
-# many reference rows. Spacings under `_MIN_SPACING` count as equal, so that all rows
+# For `template_weights`, which add over 10 points of AMI on Reuters if the number of
+# clusters is given. A row's spacing is measured to its `_SPACING_RANK`-th nearest among
+# so many reference rows. Spacings under `_MIN_SPACING` count as equal, so that all rows
 # weigh the same in data with few dimensions or with well-separated clusters.
 _N_REFERENCE_ROWS = 1_000
 _SPACING_RANK = 4

@@ -35,11 +35,10 @@ _LOCAL_DENSITY_DROP = 2 / 3
 # Most Reuters texts follow templates, which raises the median density. Without this
 # share, the other quarter of them is dropped.
 _LOWEST_SHARE = 0.1
-# A density is extreme if it is in this share of the lowest, or is under `_UNRELATED`.
+# A density is extreme if it is in this share of the lowest.
 _EXTREME_SHARE = 0.01
 
-# These three are on the scale of `NeighborIndex.similarity_at`.
-_UNRELATED = 0.05  # below this density, a row is related to no other
+# These two are on the scale of `NeighborIndex.similarity_at`.
 _ISOLATED = 1 / 3  # below this density, no other row shares its subject
 _VARIANT = 2 / 3  # above this similarity, two rows are variants of one message
 
@@ -68,11 +67,8 @@ class Outliers(NamedTuple):
 
 def outlier_threshold(density: np.ndarray, index: NeighborIndex) -> float:
     """Compute the density below which any row is an outlier, from the nodes' own."""
-    extreme, lowest = np.quantile(
-        density, [_EXTREME_SHARE, _LOWEST_SHARE], method="lower"
-    )
-    limit = max(extreme, index.similarity_at(_UNRELATED))
-    return float(min(limit, lowest, _low_density(density, index)))
+    extreme = np.quantile(density, _EXTREME_SHARE, method="lower")
+    return min(float(extreme), _low_density(density, index))
 
 
 def isolation_threshold(density: np.ndarray, index: NeighborIndex) -> float:

@@ -41,8 +41,8 @@ _QUICK_EM = EMSettings(shrinkage=0.1, tol=1e-2, max_iter=10)
 # Up to this many clusters, a fit also starts again from k-means. Merging alone found
 # the planted number in 8 of 15 small, noisy samples, and with restarts in all 15.
 _MAX_RESTARTED = 12
-# The silhouette is computed on this many principal axes. On all 64, noise hides the
-# five classes of 300 Reuters articles, at a cost of 13 points of AMI.
+# The silhouette is computed on this many principal axes. On all 64, noise can hide
+# the classes of a small corpus: 300 docstrings lose 14 points of AMI.
 _SCORED_AXES = 32
 
 

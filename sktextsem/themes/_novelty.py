@@ -26,7 +26,7 @@ from sktextsem.cluster import Communities, NeighborGraph
 _MAX_OLD_FRACTION = 1 / 3
 _SIGNIFICANCE = 0.05
 # A new subject can share a community with an old one, so finer groups are tested too.
-# That finds one or two more of ten withheld classes.
+# That can matter in a large graph, whose own communities are coarse.
 _FINER_MARKOV_TIMES = (1.0, 0.6)
 # At a Markov time of 1, a small graph has a community for each wording of a subject,
 # so a large batch after a small fit would add too many themes.

@@ -603,7 +603,7 @@ def _check_cleaned(cleaned: Any, documents: list[str]) -> list[str]:
 def _adapt_n_neighbors(settings: GraphSettings, corpus: Corpus) -> GraphSettings:
     """Use fewer neighbours in a small corpus, where a theme has few texts.
 
-    Below 1,000 texts there are 10: with the usual 20, samples of 300 lose 2 to 5 points
+    Below 1,000 texts there are 10: with 20, samples of 300 lose up to 5 points
     of AMI. Below 120 there are as few as 4: with 10, eight subjects of five texts each
     are nearly always joined into fewer.
     """
