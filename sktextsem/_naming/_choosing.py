@@ -191,7 +191,8 @@ def _drop_poor(candidates: list[Candidate]) -> list[Candidate]:
     That is a longer name for a vague word, as "delicious food" is for "delicious". For
     a last resort, it is any ordinary name that is true of half the documents.
     """
-    if any(c.coverage >= 0.5 and not c.is_last_resort for c in candidates):
+    ordinary = (c for c in candidates if not (c.is_vague or c.is_last_resort))
+    if any(c.coverage >= 0.5 for c in ordinary):
         candidates = [c for c in candidates if not c.is_last_resort]
     return [
         c
