@@ -189,11 +189,12 @@ def _drop_poor(candidates: list[Candidate]) -> list[Candidate]:
     """Drop the vague words and the last resorts that have a better alternative.
 
     That is a longer name for a vague word, as "delicious food" is for "delicious". For
-    a last resort, it is any ordinary name that is true of half the documents.
+    a last resort, it is the best other name, if that is not vague and is true of half
+    the documents.
     """
-    ordinary = (c for c in candidates if not (c.is_vague or c.is_last_resort))
-    if any(c.coverage >= 0.5 for c in ordinary):
-        candidates = [c for c in candidates if not c.is_last_resort]
+    others = [c for c in candidates if not c.is_last_resort]
+    if others and others[0].coverage >= 0.5 and not others[0].is_vague:
+        candidates = others
     return [
         c
         for c in candidates
