@@ -6,11 +6,13 @@ from dataclasses import is_dataclass
 from functools import wraps
 from typing import Any, ClassVar, SupportsIndex, TypeVar, cast, get_type_hints
 
+import pandas as pd
 from sklearn.base import BaseEstimator
 
 import sktextsem
 
 Method = TypeVar("Method", bound=Callable[..., Any])
+Class = TypeVar("Class", bound=type)
 
 _FORMAT_KEY = "_sktextsem_format"
 _FITTING_METHODS = ("fit", "partial_fit", "fit_transform", "fit_predict")
@@ -34,6 +36,27 @@ def atomic(method: Method) -> Method:
             raise
 
     return cast(Method, wrapper)
+
+
+def keeps_index(transformer: Class) -> Class:
+    """Decorate a transformer so that its pandas output keeps the index of a Series.
+
+    Before 1.7.1, scikit-learn takes the index from a DataFrame only.
+    """
+
+    def with_index(method: Callable[..., Any]) -> Callable[..., Any]:
+        @wraps(method)
+        def call(self: Any, X: Any, *args: Any, **kwargs: Any) -> Any:
+            result = method(self, X, *args, **kwargs)
+            if isinstance(X, pd.Series) and isinstance(result, pd.DataFrame):
+                result.index = X.index
+            return result
+
+        return call
+
+    for name in ("transform", "fit_transform"):
+        setattr(transformer, name, with_index(getattr(transformer, name)))
+    return transformer
 
 
 class Estimator(BaseEstimator):

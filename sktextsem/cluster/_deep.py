@@ -16,6 +16,7 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 from threadpoolctl import threadpool_limits
 
+from sktextsem._core.base import keeps_index
 from sktextsem._core.blocks import DaskBlocks
 from sktextsem._core.columns import check_same_index
 from sktextsem._core.documents import check_documents, is_documents
@@ -52,7 +53,6 @@ from sktextsem.encoders import (
     check_encoder,
     check_lengths,
     choose_encoder,
-    keeps_index,
     make_encoder,
 )
 

@@ -1,7 +1,7 @@
 """Dense features of texts, from pretrained networks."""
 
 from sktextsem.encoders._autoencoder import DenoisingAutoencoder
-from sktextsem.encoders._base import check_lengths, keeps_index
+from sktextsem.encoders._base import check_lengths
 from sktextsem.encoders._distilled import DistilledEncoder
 from sktextsem.encoders._elmo import ElmoEncoder
 from sktextsem.encoders._holder import (

@@ -8,19 +8,17 @@ import sys
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import wraps
 from itertools import islice
 from typing import Any, ClassVar, NamedTuple, TypeVar
 
 import numpy as np
-import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 from tqdm import tqdm
 
-from sktextsem._core.base import Estimator
+from sktextsem._core.base import Estimator, keeps_index
 from sktextsem._core.columns import check_same_index
 from sktextsem._core.documents import check_not_empty, is_blank, iter_documents
 from sktextsem._core.limits import check_fits, check_limit
@@ -35,7 +33,6 @@ from sktextsem.encoders._preprocessing import normalize_typography
 from sktextsem.encoders._threads import count_network_threads
 from sktextsem.text import detect_languages, join_languages
 
-Class = TypeVar("Class", bound=type)
 Self = TypeVar("Self", bound="NetworkEncoder")
 
 MULTILINGUAL_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
@@ -59,27 +56,6 @@ class VocabularyInfo(NamedTuple):
     """Whether the model knows only English."""
     remedy: str = "Use a model that knows them"
     """The advice at the end of a warning about texts that are not covered."""
-
-
-def keeps_index(transformer: Class) -> Class:
-    """Decorate a transformer so that its pandas output keeps the index of a Series.
-
-    Before 1.7.1, scikit-learn takes the index from a DataFrame only.
-    """
-
-    def with_index(method: Callable[..., Any]) -> Callable[..., Any]:
-        @wraps(method)
-        def call(self: Any, X: Any, *args: Any, **kwargs: Any) -> Any:
-            result = method(self, X, *args, **kwargs)
-            if isinstance(X, pd.Series) and isinstance(result, pd.DataFrame):
-                result.index = X.index
-            return result
-
-        return call
-
-    for name in ("transform", "fit_transform"):
-        setattr(transformer, name, with_index(getattr(transformer, name)))
-    return transformer
 
 
 class DocumentEncoder(

@@ -13,6 +13,7 @@ from sklearn.base import BaseEstimator
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import normalize
 
+from sktextsem._core.base import keeps_index
 from sktextsem._core.columns import check_same_index
 from sktextsem._core.documents import is_blank, iter_documents
 from sktextsem._core.jit import readonly
@@ -31,7 +32,6 @@ from sktextsem.encoders._base import (
     DocumentEncoder,
     NetworkEncoder,
     VocabularyInfo,
-    keeps_index,
 )
 from sktextsem.encoders._encoding import iter_blocks, stack_blocks
 from sktextsem.encoders._holder import (

@@ -11,7 +11,7 @@ from sklearn.base import TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from sktextsem._core.base import Estimator
+from sktextsem._core.base import Estimator, keeps_index
 from sktextsem._core.columns import check_same_index
 from sktextsem._core.documents import (
     check_documents,
@@ -61,6 +61,7 @@ Removed = list[tuple[str, str]]
 
 
 @maps_partitions
+@keeps_index
 class TextCleaner(TransformerMixin, Estimator):
     """Remove markup, quoted replies and boilerplate from texts.
 

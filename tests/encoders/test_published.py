@@ -121,7 +121,7 @@ def test_what_cannot_be_run_is_refused_by_name(publish, tmp_path, change, name):
     (tmp_path / "modules.json").write_text(json.dumps(listed))
     with pytest.raises(ValueError, match=f"cannot run: {name}.* set pooling"):
         encode(tmp_path)
-    with pytest.warns(UserWarning, match=f"without what follows .*{name[:5]}"):
+    with pytest.warns(UserWarning, match=f"after its pooling .*{name[:5]}"):
         assert not np.allclose(encode(tmp_path, pooling="mean"), expected, atol=0.1)
 
 
