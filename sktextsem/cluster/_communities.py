@@ -44,6 +44,7 @@ class Communities:
     ----------
     graph : the graph.
     labels : the communities at `markov_time`, with very similar ones merged.
+    unmerged_labels : the same communities before that merging.
     markov_time : the resolution that was chosen for the graph.
     fine_labels : the communities at a Markov time of 1, before any are merged.
     must_link : nodes with the same value here are in one community at every resolution.
@@ -51,12 +52,15 @@ class Communities:
 
     graph: NeighborGraph
     labels: np.ndarray
+    unmerged_labels: np.ndarray
     markov_time: float
     fine_labels: np.ndarray
     must_link: np.ndarray
 
     def at(self, markov_time: float) -> np.ndarray:
         """Find the Infomap communities at any Markov time, without merging any."""
+        if markov_time == self.markov_time:
+            return self.unmerged_labels
         if markov_time == 1:
             return self.fine_labels
         return _constrained_infomap(self.graph.adjacency, markov_time, self.must_link)
@@ -67,9 +71,8 @@ class Communities:
         A community that lies within a group stays as it is. The nodes of the others are
         clustered again, without the edges between different groups.
         """
-        n_groups = (indicator_matrix(self.labels) @ indicator_matrix(groups).T).getnnz(
-            1
-        )
+        overlap = indicator_matrix(self.labels) @ indicator_matrix(groups).T
+        n_groups = overlap.getnnz(axis=1)
         is_kept = n_groups[self.labels] == 1
         if is_kept.all():
             return self.labels
@@ -108,8 +111,8 @@ def find_communities(graph: NeighborGraph) -> Communities:
     labels = fine
     if markov_time > 1:
         labels = _constrained_infomap(adjacency, markov_time, must_link)
-    labels = merge_similar(labels, adjacency, graph.index)
-    return Communities(graph, labels, markov_time, fine, must_link)
+    merged = merge_similar(labels, adjacency, graph.index)
+    return Communities(graph, merged, labels, markov_time, fine, must_link)
 
 
 def flow_between(graph: NeighborGraph, labels: np.ndarray) -> Flow:
