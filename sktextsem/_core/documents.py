@@ -137,7 +137,10 @@ def _column(X: Any) -> Iterable[Any]:
 
 
 def _cells_as_text(column: pd.Series) -> Iterable[Any]:
-    """Convert numbers and dates among texts. A spreadsheet stores the answer "5" so."""
+    """Convert numbers and dates to strings, if the column also holds strings.
+
+    A spreadsheet stores an answer such as "5" as a number, even in a column of text.
+    """
     if not any(isinstance(cell, str) for cell in column):
         return column
     return (

@@ -55,7 +55,7 @@ def name_hierarchy(
     theme_names: Mapping[int, str],
     parent_names: Mapping[int, str],
 ) -> tuple[dict[int, str], dict[int, str]]:
-    """Add a name for each of these themes and parents that lacks one.
+    """Name the themes in `theme_ids` and parents in `parent_ids` that have no name.
 
     A new name differs from all the others, of both levels. Parents choose first, as a
     phrase that is true of all of a parent's themes cannot tell them apart. A parent

@@ -134,7 +134,10 @@ def _correct_tags(
     folded: list[str],
     vocabulary: Vocabulary,
 ) -> np.ndarray:
-    """Correct the tags by their context, in place. Return `Tokens.follows_hyphen`."""
+    """Correct each token's part-of-speech tag from its neighbours, in place.
+
+    Returns a mask of the tokens that follow a hyphen.
+    """
     # A text such as "thank you" or a lone emoji has no content word, so its function
     # words and emoji are treated as nouns.
     has_content = np.bincount(texts, has_tag(tags, CONTENT)) > 0

@@ -23,8 +23,8 @@ _MAX_EXIT_PROBABILITY = 0.4
 # mixture may cut such a community; keeping them all whole costs 1 to 2 points of AMI.
 HIGH_CONDUCTANCE = 0.25
 # Two connected communities are merged if the mean similarity between their rows is at
-# least this fraction of the way from chance up to 1. That halves the themes of 20
-# classes of Banking77, and adds 7 points of AMI. At 0.4, similar classes are joined.
+# least this value, on the scale of `NeighborIndex.similarity_at`. On 20 classes of
+# Banking77, that reduces 103 communities to 61, and adds 7 points of AMI.
 _SAME_SUBJECT = 0.45
 # Groups of nodes are disconnected if less than this share of flow runs between them. It
 # matters for well-separated features, where one stray edge should not link two groups.
@@ -66,7 +66,7 @@ class Communities:
         return _constrained_infomap(self.graph.adjacency, markov_time, self.must_link)
 
     def within(self, groups: np.ndarray) -> np.ndarray:
-        """Return communities of which each lies within one of the nodes' `groups`.
+        """Find communities that do not cross the boundaries between `groups`.
 
         A community that lies within a group stays as it is. The nodes of the others are
         clustered again, without the edges between different groups.

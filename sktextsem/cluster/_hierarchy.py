@@ -143,7 +143,7 @@ def _choose_n_parents(
 
 
 def _min_parents(n_clusters: int) -> int:
-    """Return the fewest parents among which a reader could still find a cluster.
+    """Return the minimum number of parents, so that none has too many clusters.
 
     The score alone would often choose the few broadest divisions of a large corpus.
     This gives 4 parents to 50 clusters, 8 to 100, and 16 to 400.

@@ -26,8 +26,8 @@ from sktextsem.cluster._hierarchy import Hierarchy
 from sktextsem.cluster._neighbors import NeighborIndex
 from sktextsem.cluster._settings import GraphSettings
 
-# A density is low if it is this fraction of the way from the median density down to the
-# similarity of two random rows. So a corpus need not have any outliers.
+# An outlier's density must be at least this fraction of the way from the median density
+# down to the similarity of two random rows. A uniform corpus then has no outliers.
 _MIN_DENSITY_DROP = 0.3
 # The same fraction for a density that is far below its own community's median.
 _LOCAL_DENSITY_DROP = 2 / 3
@@ -42,11 +42,11 @@ _EXTREME_SHARE = 0.01
 _ISOLATED = 1 / 3  # below this density, no other row shares its subject
 _VARIANT = 2 / 3  # above this similarity, two rows are variants of one message
 
-# These two are cosines between the centres of groups. A community is unrelated to the
-# corpus below the first. Without it, up to 14% of reviews' complaints are dropped.
+# A community is unrelated to the rest of the corpus if their centres have a cosine
+# below this. Without this test, up to 14% of the complaints in reviews become outliers.
 _FOREIGN_COSINE = 0.3
-# A small cluster joins another only above the second. Unrelated subjects of Banking77
-# are below it.
+# A small cluster joins another only if their centres have a cosine above this. The
+# centres of unrelated subjects of Banking77 have a lower one.
 _MERGE_COSINE = 0.5
 
 
@@ -66,13 +66,13 @@ class Outliers(NamedTuple):
 
 
 def outlier_threshold(density: np.ndarray, index: NeighborIndex) -> float:
-    """Compute the density below which any row is an outlier, from the nodes' own."""
+    """Compute the density below which a row is an outlier in any community."""
     extreme = np.quantile(density, _EXTREME_SHARE, method="lower")
     return min(float(extreme), _low_density(density, index))
 
 
 def isolation_threshold(density: np.ndarray, index: NeighborIndex) -> float:
-    """Compute the density below which a row is isolated, and unusual for that."""
+    """Compute the density below which a row counts as far from all others."""
     return min(_low_density(density, index), index.similarity_at(_ISOLATED))
 
 

@@ -19,8 +19,9 @@ from scipy.stats import false_discovery_control, rankdata
 from sktextsem.inspection._intervals import fit_mean_posterior, prior_moments
 from sktextsem.inspection._saddlepoint import NullModel, z_scores
 
-# The saddlepoint test discretises the documents' weights in a slope (their scores) to
-# this many bins, and topic proportions to this many levels.
+# The saddlepoint test works on discrete values. A document's score (its weight in the
+# estimate of a slope) is put in one of `_N_SCORE_BINS` bins, and its topic proportion
+# is rounded to one of `_N_TOPIC_LEVELS` levels.
 _N_SCORE_BINS = 48
 _N_TOPIC_LEVELS = 12
 _SMALLEST_P_VALUE = 1e-15

@@ -57,7 +57,8 @@ _MAX_DOCUMENTS = 200
 # The most keys that a fitted cleaner stores.
 _MAX_KEYS = 20_000
 
-# The columns of `Division.repeats` that a template takes from its first or last use.
+# Columns of `Division.repeats` that describe how a segment starts or ends. An
+# occurrence of a template takes them from its first or its last segment.
 _FEATURES_OF_START = ["follows_text", "starts_line", "starts_sentence"]
 _FEATURES_OF_START += ["is_embedded", "is_quoted"]
 _FEATURES_OF_END = ["is_opening", "precedes_text", "fills_line", "ends_document"]
@@ -206,7 +207,10 @@ def _summarize(uses: pd.DataFrame) -> Templates:
 
 
 def _compare_with_accepted(uses: pd.DataFrame, is_accepted: np.ndarray) -> Templates:
-    """Compute the features that depend on which uses are boilerplate."""
+    """Compute each template's features relative to the boilerplate found so far.
+
+    `uses` has a row for each occurrence of a template in a document.
+    """
     has_accepted = np.bincount(uses["document"], is_accepted)[uses["document"]] > 0
     # A whole message has at most a greeting before it, and a sign-off after it.
     frames = uses[is_accepted & ~uses["has_stop"]]

@@ -64,7 +64,7 @@ class Visible(NamedTuple):
 
     text: str
     removed: list[str]
-    #: Whether a ``>`` was put before any line.
+    #: Whether any line was prefixed with ``>``, to mark it as quoted.
     has_marks: bool = False
 
 

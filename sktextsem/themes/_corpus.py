@@ -169,7 +169,11 @@ def deduplicate(documents: list[str], corpus: Corpus | None = None) -> Batch:
 
 
 def share_embeddings(batch: Batch, source: Batch | Corpus) -> None:
-    """Overwrite each new row's embedding with its first near-copy's in `source`."""
+    """Make near-copies share an embedding, by changing the batch's in place.
+
+    A row of the batch takes the embedding of the first row of `source` that has the
+    same template. Rows without such a match keep their own.
+    """
     templates, first = np.unique(source.templates, return_index=True)
     found = pd.Index(templates).get_indexer(batch.templates)
     rows = np.flatnonzero((found >= 0) & (batch.templates != 0))

@@ -603,9 +603,9 @@ def _check_cleaned(cleaned: Any, documents: list[str]) -> list[str]:
 def _adapt_n_neighbors(settings: GraphSettings, corpus: Corpus) -> GraphSettings:
     """Use fewer neighbours in a small corpus, where a theme has few texts.
 
-    Below 1,000 texts there are 10: with 20, samples of 300 lose up to 5 points
-    of AMI. Below 120 there are as few as 4: with 10, eight subjects of five texts each
-    are nearly always joined into fewer.
+    From 120 to about 1,000 texts, use 10 neighbours. With 20, samples of 300 texts lose
+    up to 5 points of AMI. Below 120 texts, use 4 to 9. With 10, a corpus of eight
+    subjects with five texts each nearly always has two subjects in one theme.
     """
     n_rows = corpus.n_rows
     n_neighbors = max(math.isqrt(n_rows) // 3, min(n_rows // 12, 10), 4)

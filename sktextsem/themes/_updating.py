@@ -138,7 +138,8 @@ def _index_batch(
     """
     rows, params = state.indexed_rows, state.index_params
     if (room := MAX_NODES - len(rows)) > 0:
-        # The index takes distinct rows, so keep the embeddings that first occur here.
+        # The index needs distinct embeddings. Skip the rows of the batch whose
+        # embedding is already in the index, or occurs earlier in the batch.
         candidates = np.r_[rows, batch]
         distinct = find_distinct_rows(state.corpus.embeddings[candidates])
         first = group_duplicates(distinct.inverse)[0]

@@ -259,7 +259,10 @@ def _split(
     stop: int,
     seen: np.ndarray,
 ) -> None:
-    """Choose half of each row's tokens by selection sampling. Count them in `seen`."""
+    """Draw a random half of each row's tokens, and write their counts to `seen`.
+
+    The tokens are drawn without replacement, by selection sampling.
+    """
     for row in range(start, stop):
         key = remaining = 0
         for entry in range(indptr[row], indptr[row + 1]):
