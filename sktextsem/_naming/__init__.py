@@ -4,7 +4,8 @@
    (`_tokenizer`, `_grammar`), name no person (`_people`), and occur in several texts. A
    model stores them in place of the texts, so it can name the themes of later edits.
 2. **Shortlist** (`_sample`, `_shortlist`). From a sample of each theme's texts, keep
-   the phrases whose words are distinctive of the theme.
+   the phrases whose words are distinctive of the theme. If the themes are subjects,
+   leave out the opinions (`_opinions`).
 3. **Score** (`_scoring`). A name should tell its theme from the others, be true of most
    of its documents, and be a phrase that people use.
 4. **Choose** (`_choosing`, `_uniqueness`). Parents and then themes take their best

@@ -43,6 +43,7 @@ _N_QUALIFIERS, _MIN_QUALIFIER_COVERAGE = 3, 1 / 3
 # What is put around phrases, and the names that have none. `split_name` undoes these.
 _MIXED, _GENERAL = "mixed: ", " (general)"
 _REPEATED_MESSAGE, _NO_COMMON_WORDS = "repeated message", "no common words"
+_OVERALL_OPINION = "overall opinion"
 # Follows the name of a theme, in the name of a parent that has no other theme.
 _ALL = " (all)"
 
@@ -121,7 +122,8 @@ def split_name(name: str) -> set[str]:
     for suffix in _ALL, _GENERAL:
         name = name.replace(suffix, "")
     name = re.sub(r"( \d+)+$", "", name).removeprefix(_MIXED)
-    return set(re.split("[,:] ", name)) - {_REPEATED_MESSAGE, _NO_COMMON_WORDS}
+    descriptions = {_REPEATED_MESSAGE, _NO_COMMON_WORDS, _OVERALL_OPINION}
+    return set(re.split("[,:] ", name)) - descriptions
 
 
 def _choose(
@@ -210,6 +212,15 @@ def _is_repeated_message(sample: Sample, theme: int) -> bool:
     return largest > 0.5 and round(largest * sample.sizes[theme]) >= MIN_TEXTS
 
 
+def _is_opinion(sample: Sample, theme: int) -> bool:
+    """Check whether half of a theme of subjects has words such as "great" or "love"."""
+    if sample.opinions is None:
+        return False
+    occurrences = sample.texts.phrases["occurrences"][sample.rows[theme]]
+    has_opinion = occurrences @ sample.opinions.is_listed
+    return round(sample.weights[theme] @ has_opinion, 6) >= 0.5
+
+
 def _qualify(best: Candidate, candidates: list[Candidate]) -> Iterator[Candidate]:
     """Yield names such as "dress: petite, hem", for when the best name is in use."""
     others = [
@@ -234,8 +245,12 @@ def _extend(best: Candidate, suffix: str, stems: Iterable[int]) -> Candidate:
 
 def _describe_unnamed(sample: Sample, id_: int, candidates: list[Candidate]) -> str:
     """Say what kind of theme this is, when none of its `candidates` is true of it."""
-    if id_ in sample.positions and _is_repeated_message(sample, sample.positions[id_]):
+    if id_ not in sample.positions:
+        return _NO_COMMON_WORDS
+    if _is_repeated_message(sample, sample.positions[id_]):
         return _REPEATED_MESSAGE
+    if _is_opinion(sample, sample.positions[id_]):
+        return _OVERALL_OPINION
     # A subject may also be one of the theme's own words.
     used = UsedNames([])
     words = [

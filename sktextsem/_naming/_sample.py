@@ -9,6 +9,7 @@ import scipy.sparse as sp
 
 from sktextsem._core.groups import indicator_matrix
 from sktextsem._naming._distinctive import distinctiveness
+from sktextsem._naming._opinions import Opinions, find_opinions
 from sktextsem._naming._phrases import Phrases, find_stems, sample_rows
 
 #: A sample of this size estimates a word's share with a standard error under 4 points.
@@ -37,6 +38,8 @@ class LabelledTexts(NamedTuple):
     features, encode : the embedding of each text, and a function that embeds strings
         in the same space. Without both, phrases are judged by their words alone.
     words : the words that a model lists for each theme. Its name will favour them.
+    tones : the tone of each text, from complaint to praise, on any scale. If given, the
+        themes are subjects, and are named without opinions: "food", not "great food".
     """
 
     phrases: Phrases
@@ -45,6 +48,7 @@ class LabelledTexts(NamedTuple):
     features: np.ndarray | None = None
     encode: Encode | None = None
     words: Mapping[int, Sequence[str]] | None = None
+    tones: np.ndarray | None = None
 
 
 class Sample(NamedTuple):
@@ -66,6 +70,8 @@ class Sample(NamedTuple):
     # For each stem.
     stem_hashes: np.ndarray
     is_proper_stem: np.ndarray
+    # Only if the texts have tones.
+    opinions: Opinions | None
 
 
 def sample_themes(texts: LabelledTexts) -> Sample:
@@ -88,6 +94,10 @@ def sample_themes(texts: LabelledTexts) -> Sample:
     text_stems = occurrences @ phrase_stems
     stem_shares = (members @ text_stems).sorted_indices()
     bounds = np.searchsorted(positions, range(len(ids) + 1))  # rows are sorted by theme
+    opinions = None
+    if texts.tones is not None:
+        tones = texts.tones[rows].astype(float)
+        opinions = find_opinions(phrases, stem_hashes, text_stems, positions, tones)
     sample = Sample(
         texts=texts,
         positions={theme: position for position, theme in enumerate(ids.tolist())},
@@ -102,6 +112,7 @@ def sample_themes(texts: LabelledTexts) -> Sample:
         phrase_stems=phrase_stems,
         stem_hashes=stem_hashes,
         is_proper_stem=_find_proper_stems(phrases, stem_hashes),
+        opinions=opinions,
     )
     if texts.words:
         _favor_words(sample, texts.words)

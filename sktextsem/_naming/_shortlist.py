@@ -30,10 +30,13 @@ def make_shortlist(sample: Sample, theme: int, size: int) -> Shortlist:
     columns, usage = _row_entries(sample.phrase_shares, theme)
     stems, completeness = sample.phrase_stems[columns], phrases["completeness"][columns]
     weights = stems @ stem_weights
-    is_weak = stem_weights.round(6) < _MIN_WEIGHT
-    is_weak &= _dense_row(sample.stem_shares, theme).round(6) < _TYPICAL_SHARE
+    shares = _dense_row(sample.stem_shares, theme).round(6)
+    is_weak = (stem_weights.round(6) < _MIN_WEIGHT) & (shares < _TYPICAL_SHARE)
     is_incidental, is_word = stems @ is_weak, np.diff(stems.indptr) == 1
     is_usable = is_word | ~is_incidental
+    if sample.opinions is not None:
+        is_usable &= ~sample.opinions.is_listed[columns]
+        is_usable &= ~(stems @ (sample.opinions.is_descriptive & (shares < 0.5)))
     usable = np.flatnonzero(is_usable & (completeness > 0))
 
     # Keep the best wording of each set of stems. Ties go by hash, so that the order of
