@@ -47,6 +47,7 @@ class Communities:
     unmerged_labels : the same communities before that merging.
     markov_time : the resolution that was chosen for the graph.
     fine_labels : the communities at a Markov time of 1, before any are merged.
+    merged_fine_labels : the same communities, with very similar ones merged.
     must_link : nodes with the same value here are in one community at every resolution.
     """
 
@@ -55,6 +56,7 @@ class Communities:
     unmerged_labels: np.ndarray
     markov_time: float
     fine_labels: np.ndarray
+    merged_fine_labels: np.ndarray
     must_link: np.ndarray
 
     def at(self, markov_time: float) -> np.ndarray:
@@ -108,11 +110,12 @@ def find_communities(graph: NeighborGraph) -> Communities:
     by_size = np.sqrt(len(fine) / _NODES_AT_UNIT_TIME)
     cap = _MAX_EXIT_PROBABILITY / max(cut_share(graph, fine), 1e-9)
     markov_time = float(max(min(by_size, cap), 1.0))
-    labels = fine
+    merged_fine = merge_similar(fine, adjacency, graph.index)
+    labels, merged = fine, merged_fine
     if markov_time > 1:
         labels = _constrained_infomap(adjacency, markov_time, must_link)
-    merged = merge_similar(labels, adjacency, graph.index)
-    return Communities(graph, merged, labels, markov_time, fine, must_link)
+        merged = merge_similar(labels, adjacency, graph.index)
+    return Communities(graph, merged, labels, markov_time, fine, merged_fine, must_link)
 
 
 def flow_between(graph: NeighborGraph, labels: np.ndarray) -> Flow:
