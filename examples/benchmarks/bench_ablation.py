@@ -101,7 +101,7 @@ def batches(corpus, texts, X, y, memory):
 
 
 def without_older_half(communities, nodes, share, find=_updating.find_new_subjects):
-    return find(communities, nodes.assign(is_older=False), share)
+    return find(communities, nodes._replace(is_older=nodes.is_fixed), share)
 
 
 def only_start(position, find=_mixture_search._labels_from_graph):

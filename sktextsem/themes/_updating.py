@@ -1,27 +1,11 @@
 """Adding a later batch: labelling its rows, and making themes of its new subjects.
 
-A *subject* is a group of rows that may become a theme. `add_batch` runs these steps:
+A *subject* is a group of rows that may become a theme. `add_batch` lists the steps.
 
-1. Append the batch to the state, without labels, and add it to the index.
-2. Find a provisional theme for each new row and each earlier outlier, by a vote of its
-   neighbours. An outlier still keeps its -1, unless it joins a subject.
-3. Build the graph of the batch and the themes near it, and refine the batch's labels by
-   label propagation.
-4. Find the subjects in that graph that lack earlier rows (see `_novelty`), and the
-   outliers that have many copies.
-5. Make a theme of each subject. If an earlier batch already made one, add to that.
-
-They share a table `rows`, with a line for each row of the corpus and these columns:
-
-- theme : the row's theme or, if it has none, its provisional one.
-- in_batch : whether the row came with this batch.
-- is_unlabelled : whether its label will be -1, unless it joins a subject. A row of the
-  batch is judged as ``predict`` would judge it.
-- is_far : whether it has no theme yet, and is far from every row that has one. Unlike
-  `is_unlabelled`, this is also set if ``allow_noise=False``.
-- is_fixed : whether a fit or an edit placed it. Such a row never moves.
-- is_founder : whether it was among the first rows of a theme that a batch added. Such a
-  row never moves either, but it is no evidence against a new subject.
+Until its last step, the rows of the batch have the label -1 in the state, as the
+earlier outliers do. The themes that they would get are kept apart, in `_NearestThemes`.
+Fixed rows and founders (see `ThemeState`) never move. Fixed rows are also evidence
+against a new subject, and founders are not, so that a subject can grow over batches.
 """
 
 from dataclasses import replace
@@ -30,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from sktextsem._core.groups import labels_by_size
+from sktextsem._core.groups import labels_by_size, map_labels
 from sktextsem._core.hashing import group_duplicates
 from sktextsem._core.sampling import evenly_spaced_rows
 from sktextsem._core.warnings import warn
@@ -41,7 +25,6 @@ from sktextsem.cluster import (
     build_index,
     find_communities,
     find_distinct_rows,
-    is_outlier,
     isolation_threshold,
     min_repeats,
     neighbor_graph,
@@ -51,7 +34,7 @@ from sktextsem.cluster import (
     vote,
 )
 from sktextsem.themes._corpus import Corpus
-from sktextsem.themes._novelty import find_new_subjects, observed_and_expected
+from sktextsem.themes._novelty import Nodes, find_new_subjects, observed_and_expected
 from sktextsem.themes._state import ThemeState, index_themes
 
 # Of the nodes that are clustered again, at most this many are rows that are not fixed.
@@ -64,6 +47,23 @@ _MAX_GROWTH = 3
 _THRESHOLD_SAMPLE = 2_000
 
 
+class _NearestThemes(NamedTuple):
+    """How the rows of the corpus relate to the themes that the model already has.
+
+    Attributes
+    ----------
+    themes : each row's own theme or, if it has none, the one that its neighbours vote
+        for. It is -1 for the outliers beyond `_MAX_NOT_FIXED`.
+    density : each row's density among the rows that have a theme. It is infinite for
+        those rows themselves, for their duplicates, and where `themes` is -1.
+    near_batch : the ids of the themes that have a neighbour of the batch.
+    """
+
+    themes: np.ndarray
+    density: np.ndarray
+    near_batch: np.ndarray
+
+
 class _LocalGraph(NamedTuple):
     """The graph of a batch and of the themes near it.
 
@@ -71,13 +71,13 @@ class _LocalGraph(NamedTuple):
     ----------
     graph : the graph.
     node_rows : the row of the corpus for each node.
-    node_of_row : the node of each row that is in the graph. Equal rows share a node.
+    node_of_row : the node of each row of the corpus, or -1. Equal rows share a node.
     corpus_share : the share of the model's indexed rows that are in those themes.
     """
 
     graph: NeighborGraph
     node_rows: np.ndarray
-    node_of_row: pd.Series
+    node_of_row: np.ndarray
     corpus_share: float
 
 
@@ -89,31 +89,40 @@ def add_batch(state: ThemeState, corpus: Corpus, settings: GraphSettings) -> The
     batch = np.arange(state.corpus.n_rows, corpus.n_rows)
     if not len(batch) and (state.labels >= 0).all():
         return replace(state, corpus=corpus)
-    if len(batch) > _MAX_GROWTH * state.corpus.n_rows:
+    _warn_if_large(len(batch), state.corpus.n_rows)
+    earlier_labels = state.labels
+    state = _append_rows(state, corpus)
+
+    # Compare the batch with the earlier rows, and only then add it to the index.
+    inliers = _find_inliers(state, batch, settings)
+    nearest = _find_nearest_themes(state, batch, settings.n_jobs)
+    state, far_threshold = _index_batch(state, batch, settings)
+    # Unlike outliers, far rows are also marked if `allow_noise` is False.
+    is_far = nearest.density < far_threshold
+
+    # Find new subjects in the graph of the batch, and among the repeated rows.
+    themes, subjects = nearest.themes, np.full(corpus.n_rows, -1)
+    if len(batch):
+        local = _local_graph(state, np.isin(themes, nearest.near_batch), settings)
+        themes = _propagate_themes(state, local, themes, batch)
+        node_subjects = _find_subjects(state, local, themes, is_far)
+        subjects = _extend_subjects(state, local, themes, is_far, node_subjects)
+    subjects = _add_repeated_rows(subjects, is_far, corpus, settings.min_size)
+
+    # Label the batch, and then move the rows of each subject to a theme of their own.
+    labels = state.labels.copy()
+    labels[inliers] = themes[inliers]
+    state = _add_themes(replace(state, labels=labels), subjects, themes, settings)
+    return _inherit_vote_weights(state, earlier_labels)
+
+
+def _warn_if_large(n_new: int, n_earlier: int) -> None:
+    if n_new > _MAX_GROWTH * n_earlier:
         warn(
-            f"This batch has {len(batch):,} new texts, and the themes were found in "
-            f"{state.corpus.n_rows:,}, so they may be too coarse for it. Split them, "
+            f"This batch has {n_new:,} new texts, and the themes were found in "
+            f"{n_earlier:,}, so they may be too coarse for it. Split them, "
             "or fit again on all the texts."
         )
-    with_old_index = _append_rows(state, corpus)
-    with_new_index, far_threshold = _index_batch(with_old_index, batch, settings)
-
-    # The vote uses the old index, whose rows have labels.
-    rows, nearby_themes = _vote_on_rows(with_old_index, batch, far_threshold, settings)
-    subjects = pd.Series(-1, rows.index)
-    if len(nearby_themes):
-        nearby = rows[rows["theme"].isin(nearby_themes)]
-        local = _local_graph(with_new_index, nearby, settings)
-        rows = rows.assign(theme=_propagate_themes(rows, local))
-        node_subjects = _find_subjects(with_new_index, rows, local)
-        subjects = _extend_subjects(with_new_index, rows, local, node_subjects)
-    subjects = _add_repeated_rows(subjects, rows, corpus, settings.min_size)
-
-    labels = rows["theme"].mask(rows["is_unlabelled"], -1).to_numpy(copy=True)
-    result = _add_themes(
-        replace(with_new_index, labels=labels), rows, subjects, settings
-    )
-    return replace(result, vote_weights=_inherit_vote_weights(state, result.labels))
 
 
 def _append_rows(state: ThemeState, corpus: Corpus) -> ThemeState:
@@ -127,6 +136,40 @@ def _append_rows(state: ThemeState, corpus: Corpus) -> ThemeState:
         is_founder=np.pad(state.is_founder, padding),
         vote_weights=np.pad(state.vote_weights, padding, constant_values=1),
     )
+
+
+def _find_inliers(
+    state: ThemeState, batch: np.ndarray, settings: GraphSettings
+) -> np.ndarray:
+    """Return the rows of the batch to which ``predict`` would give a theme."""
+    if not (settings.allow_noise and len(batch)):
+        return batch
+    index = state.neighbor_index(state.indexed_rows, settings.n_jobs)
+    return batch[state.predict(index.search(state.corpus.vectors(batch))) >= 0]
+
+
+def _find_nearest_themes(
+    state: ThemeState, batch: np.ndarray, n_jobs: int | None
+) -> _NearestThemes:
+    """Find the nearest theme of the batch's rows and of the earlier outliers.
+
+    Only rows that have a theme are searched. The search of `_find_inliers` would not
+    do: it includes the outliers, which may be all the neighbours of a new subject.
+    """
+    labels, n_copies = state.labels, state.corpus.count_copies()
+    # If there are too many outliers, take those with the most copies, then the latest.
+    outliers = np.setdiff1d(np.flatnonzero(labels < 0), batch)[::-1]
+    outliers = outliers[np.argsort(-n_copies[outliers], kind="stable")][:_MAX_NOT_FIXED]
+    queries = np.r_[batch, outliers]
+    voters = state.indexed_rows[labels[state.indexed_rows] >= 0]
+    index = state.neighbor_index(voters, n_jobs)
+    neighbors = index.search(state.corpus.vectors(queries))
+
+    themes, density = labels.copy(), np.full(len(labels), np.inf, np.float32)
+    themes[queries] = vote(neighbors, labels[voters], state.vote_weights[voters])
+    density[queries] = np.where(neighbors.duplicate < 0, neighbors.density, np.inf)
+    near_batch = np.unique(labels[voters][neighbors.indices[: len(batch)]])
+    return _NearestThemes(themes, density, near_batch)
 
 
 def _index_batch(
@@ -165,117 +208,91 @@ def _index_batch(
     return state, isolation_threshold(density, index)
 
 
-def _vote_on_rows(
-    state: ThemeState, batch: np.ndarray, far_threshold: float, settings: GraphSettings
-) -> tuple[pd.DataFrame, np.ndarray]:
-    """Find the nearest theme of the batch's rows and of the earlier outliers.
-
-    Returns the table `rows`, and the themes of the batch's neighbours.
-    """
-    labels, n_copies = state.labels, state.corpus.count_copies()
-    rows = pd.DataFrame(
-        {
-            "theme": labels,
-            "in_batch": np.isin(np.arange(len(labels)), batch),
-            "is_unlabelled": labels < 0,
-            "is_far": False,
-            "is_fixed": state.is_fixed,
-            "is_founder": state.is_founder,
-        }
-    )
-    # If there are too many outliers, take those with the most copies, then the latest.
-    outliers = np.flatnonzero(rows["is_unlabelled"] & ~rows["in_batch"])[::-1]
-    outliers = outliers[np.argsort(-n_copies[outliers], kind="stable")][:_MAX_NOT_FIXED]
-    queries = np.r_[batch, outliers]
-    voters = state.indexed_rows[labels[state.indexed_rows] >= 0]
-    index = state.neighbor_index(voters, settings.n_jobs)
-    neighbors = index.search(state.corpus.vectors(queries))
-
-    weights = state.vote_weights[voters]
-    rows.loc[queries, "theme"] = vote(neighbors, labels[voters], weights)
-    rows.loc[queries, "is_far"] = is_outlier(neighbors, far_threshold)
-    rows.loc[batch, "is_unlabelled"] = False
-    if settings.allow_noise and len(batch):
-        rows.loc[batch, "is_unlabelled"] = _predict(state, batch, settings.n_jobs) < 0
-    return rows, np.unique(labels[voters][neighbors.indices[: len(batch)]])
-
-
-def _predict(state: ThemeState, rows: np.ndarray, n_jobs: int | None) -> np.ndarray:
-    """Label rows as ``predict`` does, where the indexed outliers vote too."""
-    index = state.neighbor_index(state.indexed_rows, n_jobs)
-    return state.predict(index.search(state.corpus.vectors(rows)))
-
-
 def _local_graph(
-    state: ThemeState, rows: pd.DataFrame, settings: GraphSettings
+    state: ThemeState, is_near: np.ndarray, settings: GraphSettings
 ) -> _LocalGraph:
-    """Link the latest of these rows that are not fixed, and a sample of the rest."""
-    not_fixed = rows.index[~rows["is_fixed"]][-_MAX_NOT_FIXED:]
-    fixed = rows.index[rows["is_fixed"]]
+    """Link the latest marked rows that are not fixed, and a sample of the fixed."""
+    not_fixed = np.flatnonzero(is_near & ~state.is_fixed)[-_MAX_NOT_FIXED:]
+    fixed = np.flatnonzero(is_near & state.is_fixed)
     fixed = fixed[evenly_spaced_rows(len(fixed), MAX_NODES - len(not_fixed))]
     chosen = np.r_[fixed, not_fixed]
     distinct = find_distinct_rows(state.corpus.embeddings[chosen])
     first, nodes = group_duplicates(distinct.inverse)
+    node_of_row = np.full(len(is_near), -1)
+    node_of_row[chosen] = nodes
     graph = neighbor_graph(state.neighbor_index(chosen[first], settings.n_jobs))
-    corpus_share = float(np.isin(state.indexed_rows, rows.index).mean())
-    return _LocalGraph(graph, chosen[first], pd.Series(nodes, chosen), corpus_share)
+    corpus_share = float(is_near[state.indexed_rows].mean())
+    return _LocalGraph(graph, chosen[first], node_of_row, corpus_share)
 
 
-def _propagate_themes(rows: pd.DataFrame, local: _LocalGraph) -> np.ndarray:
-    """Return each row's theme, refined by label propagation for the new rows."""
-    nodes, themes = rows.loc[local.node_rows], rows["theme"].to_numpy(copy=True)
-    is_known = ~(nodes["in_batch"] | nodes["is_unlabelled"]).to_numpy()
+def _propagate_themes(
+    state: ThemeState, local: _LocalGraph, themes: np.ndarray, batch: np.ndarray
+) -> np.ndarray:
+    """Return `themes`, with those of the batch refined by label propagation."""
+    is_known = state.labels[local.node_rows] >= 0
     propagated = propagate_labels(local.graph, themes[local.node_rows], is_known)
-    new_nodes = local.node_of_row[rows["in_batch"]]
-    themes[new_nodes.index] = propagated[new_nodes]
+    rows, themes = batch[local.node_of_row[batch] >= 0], themes.copy()
+    themes[rows] = propagated[local.node_of_row[rows]]
     return themes
 
 
 def _find_subjects(
-    state: ThemeState, rows: pd.DataFrame, local: _LocalGraph
+    state: ThemeState, local: _LocalGraph, themes: np.ndarray, is_far: np.ndarray
 ) -> np.ndarray:
     """Return the new subject of each node of the graph, or -1."""
-    graph, nodes = local.graph, rows.loc[local.node_rows].reset_index(names="row")
+    graph, rows = local.graph, local.node_rows
     # Rows are numbered batch by batch, so lower numbers came earlier.
-    is_older = nodes.groupby("theme")["row"].rank(pct=True) <= 0.5
-    nodes["is_older"] = is_older & ~(nodes["in_batch"] | nodes["is_unlabelled"])
-    is_inlier = nodes["is_fixed"] | (graph.neighbors.density >= state.threshold)
-    found = find_new_subjects(
-        find_communities(graph), nodes[is_inlier], local.corpus_share
+    ranks = pd.Series(rows).groupby(themes[rows]).rank(pct=True).to_numpy()
+    is_older = (ranks <= 0.5) & (state.labels[rows] >= 0)
+    is_dense = graph.neighbors.density >= state.threshold
+    tested = np.flatnonzero(state.is_fixed[rows] | is_dense)
+    nodes = Nodes(
+        ids=tested,
+        themes=themes[rows[tested]],
+        is_fixed=state.is_fixed[rows[tested]],
+        is_founder=state.is_founder[rows[tested]],
+        is_far=is_far[rows[tested]],
+        is_older=is_older[tested],
     )
-    return found.reindex(nodes.index, fill_value=-1).to_numpy()
+    subjects = np.full(len(rows), -1)
+    communities = find_communities(graph)
+    subjects[tested] = find_new_subjects(communities, nodes, local.corpus_share)
+    return subjects
 
 
 def _extend_subjects(
-    state: ThemeState, rows: pd.DataFrame, local: _LocalGraph, node_subjects: np.ndarray
-) -> pd.Series:
+    state: ThemeState,
+    local: _LocalGraph,
+    themes: np.ndarray,
+    is_far: np.ndarray,
+    node_subjects: np.ndarray,
+) -> np.ndarray:
     """Return the new subject of each row, or -1.
 
     The graph may hold only a sample. So the other rows of the affected themes are
     labelled by vote, and a subject is dropped if it then has too many fixed rows.
     """
-    subjects = np.full(len(rows), -1)
-    if (node_subjects < 0).all():
-        return pd.Series(subjects)
-    subjects[local.node_of_row.index] = node_subjects[local.node_of_row]
-    themes = rows["theme"][local.node_rows[node_subjects >= 0]]
-    affected = rows[rows["theme"].isin(themes) | rows["is_far"]]
-    if len(rest := affected.index.difference(local.node_of_row.index).to_numpy()):
+    subjects = map_labels(local.node_of_row, node_subjects)
+    if (subjects < 0).all():
+        return subjects
+    is_affected = np.isin(themes, themes[local.node_rows[node_subjects >= 0]]) | is_far
+    if len(rest := np.flatnonzero(is_affected & (local.node_of_row < 0))):
         neighbors = local.graph.index.search(state.corpus.vectors(rest))
         weights = np.ones(len(node_subjects))
         subjects[rest] = predict_labels(
             neighbors, node_subjects, weights, state.threshold
         )
-    groups = pd.Series(subjects)
-    fixed = observed_and_expected(affected["is_fixed"], affected["theme"], groups)
-    return groups.where(groups.isin(fixed.index[fixed["has_few"]]), -1)
+    fixed = observed_and_expected(
+        state.is_fixed[is_affected], themes[is_affected], subjects[is_affected]
+    )
+    return np.where(np.isin(subjects, fixed.index[fixed["has_few"]]), subjects, -1)
 
 
 def _add_repeated_rows(
-    subjects: pd.Series, rows: pd.DataFrame, corpus: Corpus, min_size: int
-) -> pd.Series:
+    subjects: np.ndarray, is_far: np.ndarray, corpus: Corpus, min_size: int
+) -> np.ndarray:
     """Make a subject of each far row that has many copies, like an automatic reply."""
-    far = np.flatnonzero(rows["is_far"] & (subjects < 0))
+    far = np.flatnonzero(is_far & (subjects < 0))
     if not len(far):
         return subjects
     n_copies = corpus.count_copies()
@@ -288,17 +305,22 @@ def _add_repeated_rows(
 
 
 def _add_themes(
-    state: ThemeState, rows: pd.DataFrame, subjects: pd.Series, settings: GraphSettings
+    state: ThemeState,
+    subjects: np.ndarray,
+    nearest: np.ndarray,
+    settings: GraphSettings,
 ) -> ThemeState:
     """Make a theme of the movable rows of each new subject.
 
     If an earlier batch has already made a theme of a subject, its rows join that theme.
-    A subject is ignored if it is under `min_size`, or mostly set aside.
+    A subject is ignored if it is under `min_size`, or mostly set aside. `nearest` has
+    each row's own or nearest theme.
     """
     # For each theme that a batch added, the subject that most of its founders are in.
-    founders = rows[rows["is_founder"] & ~rows["is_fixed"]]
-    subject_of_theme = subjects[founders.index].groupby(founders["theme"]).agg(_mode)
-    movable = subjects.mask(rows["is_fixed"] | rows["is_founder"], -1).to_numpy()
+    is_founder = state.is_founder & ~state.is_fixed
+    founders = pd.Series(subjects[is_founder])
+    subject_of_theme = founders.groupby(nearest[is_founder]).agg(_mode)
+    movable = np.where(state.is_fixed | state.is_founder, -1, subjects)
     n_copies, first_id = state.corpus.count_copies(), state.themes.next_id
     for subject in labels_by_size(movable, n_copies):
         members, labels = movable == subject, state.labels
@@ -309,7 +331,7 @@ def _add_themes(
             is_moved = members & ~np.isin(labels, existing)
             state = replace(state, labels=np.where(is_moved, existing[0], labels))
         elif n_copies[members].sum() >= settings.min_size and not is_set_aside:
-            parent = _choose_parent(state, members, rows["theme"].to_numpy(), settings)
+            parent = _choose_parent(state, members, nearest, settings)
             state = _add_theme(state, members, parent)
     ids = list(range(first_id, state.themes.next_id))
     return replace(
@@ -346,13 +368,14 @@ def _add_theme(state: ThemeState, members: np.ndarray, parent: int) -> ThemeStat
     )
 
 
-def _inherit_vote_weights(old: ThemeState, labels: np.ndarray) -> np.ndarray:
-    """Return the vote weights. A row with a new label gets its theme's mean, or 1."""
-    means = pd.Series(old.vote_weights).groupby(old.labels).mean()
-    weights = means.reindex(labels, fill_value=1).to_numpy(np.float32, copy=True)
-    unchanged = np.flatnonzero(labels[: len(old.labels)] == old.labels)
-    weights[unchanged] = old.vote_weights[unchanged]
-    return weights
+def _inherit_vote_weights(state: ThemeState, earlier_labels: np.ndarray) -> ThemeState:
+    """Give each row that has a new label the mean vote weight of its theme, or 1."""
+    n_earlier = len(earlier_labels)
+    means = pd.Series(state.vote_weights[:n_earlier]).groupby(earlier_labels).mean()
+    weights = means.reindex(state.labels, fill_value=1).to_numpy(np.float32, copy=True)
+    unchanged = np.flatnonzero(state.labels[:n_earlier] == earlier_labels)
+    weights[unchanged] = state.vote_weights[unchanged]
+    return replace(state, vote_weights=weights)
 
 
 def _mode(labels: np.ndarray | pd.Series) -> int:
