@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping
-from itertools import chain, combinations, count, islice
+from itertools import count, islice
 
 import numpy as np
 import pandas as pd
@@ -22,6 +22,7 @@ _THEMES = Level(
     subject_bonus=0,
     max_phrases=2,
     join_gain=1.6,
+    credits_phrases=True,
 )
 # A parent's name must cover all its themes, so it is broader and more often a list.
 _PARENTS = Level(
@@ -30,16 +31,20 @@ _PARENTS = Level(
     subject_bonus=2,
     max_phrases=3,
     join_gain=1.3,
+    credits_phrases=False,
 )
 # A name that is true of a smaller share of the documents is never used.
 # The estimate is low for a phrase that has paraphrases, so this is well under a half.
 _MIN_COVERAGE = 0.2
-# A theme whose best name is in use adds qualifiers to it, as in "dress: petite, hem".
-# That name scores this much less than the best, so a close second choice beats it.
+# A theme whose best name is in use qualifies it, as in "dress: petite". That name
+# scores this much less than the best, so a close second choice beats it.
 _QUALIFIER_PENALTY = 0.3
-# The qualifiers are one or two of this many other phrases, each true of this share of
-# the documents. A lower share named 144 reviews of all kinds of dress "dress: wedding".
-_N_QUALIFIERS, _MIN_QUALIFIER_COVERAGE = 3, 1 / 3
+# A second choice must be true of this fraction of the documents that the best name is.
+# Otherwise a number is more truthful: "dress 2", and not "heels".
+_MIN_SECOND_COVERAGE = 0.5
+# A theme of subjects is only an opinion if words such as "love" have this share of its
+# stems' weight. In reviews, such themes have 0.3 to 0.9, and few others reach this.
+_MIN_OPINION_WEIGHT = 0.25
 # What is put around phrases, and the names that have none. `split_name` undoes these.
 _MIXED, _GENERAL = "mixed: ", " (general)"
 _REPEATED_MESSAGE, _NO_COMMON_WORDS = "repeated message", "no common words"
@@ -133,34 +138,45 @@ def _choose(
     taken: Collection[str],
     parent_names: Collection[str] = (),
 ) -> dict[int, str]:
-    """Assign names greedily, from the highest score of any theme to the lowest."""
+    """Assign names greedily, from the highest score of any theme to the lowest.
+
+    Of the themes with one best name, only the largest may have it. If a parent has it,
+    the largest that cannot qualify it is called "dress (general)".
+    """
     in_use = [*taken, *parent_names]
     *stems, general = find_stems(sample.texts.phrases, [*in_use, _GENERAL])
     used, parent_stems = UsedNames(in_use, stems), set(stems[len(taken) :])
-    ranked, queue, best = rank_names(sample, ids, level), [], {}
-    for i in ranked:
-        theme = sample.positions[i]
-        if candidates := _drop_poor(_keep_true(sample, theme, ranked[i])):
-            best[i], size = candidates[0], sample.sizes[theme].round(6)
-            qualified = list(_qualify(best[i], ranked[i]))
-            if best[i].stems in parent_stems:
-                qualified.append(_extend(best[i], _GENERAL, general))
-            for rank, c in enumerate([*candidates, *qualified]):
-                queue.append((-round(c.score, 4), -size, i, rank, c))
+    broad = frozenset().union(*parent_stems)
+    ranked, sizes = rank_names(sample, ids, level), sample.sizes.round(6)
+    by_size = sorted(ranked, key=lambda i: (-sizes[sample.positions[i]], i))
+    queue, best, reserved = [], {}, set()
+    for position, i in enumerate(by_size):
+        candidates = _keep_true(sample, sample.positions[i], ranked[i])
+        if not (options := _list_options(candidates, broad)):
+            continue
+        best[i] = first = options.pop(0)
+        if first.stems in parent_stems and not any(":" in c.name for c in options):
+            score = first.score - _QUALIFIER_PENALTY
+            first = Candidate(first.name + _GENERAL, first.stems | general, score)
+        if first.stems not in reserved:
+            reserved.add(first.stems)
+            options.insert(0, first)
+        for rank, option in enumerate(options):
+            queue.append((-round(option.score, 4), position, rank, i, option))
 
     names: dict[int, str] = {}
-    for *_, i, _, candidate in sorted(queue):
+    for *_, i, candidate in sorted(queue):
         if i not in names and used.claim(candidate.name, candidate.stems):
             names[i] = candidate.name
     numbered: dict[str | frozenset[int], Iterator[str]] = {}
     for i in sorted(set(ids) - names.keys()):
         if i in best:  # it is in use, although perhaps in another form
             from_two = islice(_numbered(best[i].name), 1, None)
-            options = numbered.setdefault(best[i].stems, from_two)
+            spellings = numbered.setdefault(best[i].stems, from_two)
         else:
             name = _describe_unnamed(sample, i, ranked.get(i, []))
-            options = numbered.setdefault(name, _numbered(name))
-        names[i] = next(filter(used.claim, options))
+            spellings = numbered.setdefault(name, _numbered(name))
+        names[i] = next(filter(used.claim, spellings))
     return {i: names[i] for i in ids}
 
 
@@ -173,15 +189,17 @@ def _keep_true(
 
     - one that `is_weak`;
     - any for a repeated message, which would be named after the few other texts;
+    - any for a theme that is only an opinion, for the same reason;
     - one that ranks below a vague word and lacks it, as it misses the theme's point.
     """
-    best, is_repeated = candidates[0], _is_repeated_message(sample, theme)
+    best = candidates[0]
+    lacks_subject = _is_repeated_message(sample, theme) or _is_opinion(sample, theme)
 
     def is_true(name: Candidate) -> bool:
         if name.is_vague:
             return name.word_share >= 0.5
         misses_best = best.is_vague and not name.stems >= best.stems
-        needs_half = name.is_weak or is_repeated or misses_best
+        needs_half = name.is_weak or lacks_subject or misses_best
         return name.coverage >= (0.5 if needs_half else _MIN_COVERAGE)
 
     return list(filter(is_true, candidates))
@@ -213,34 +231,52 @@ def _is_repeated_message(sample: Sample, theme: int) -> bool:
 
 
 def _is_opinion(sample: Sample, theme: int) -> bool:
-    """Check whether half of a theme of subjects has words such as "great" or "love"."""
+    """Check whether words such as "love" are what sets a theme of subjects apart."""
     if sample.opinions is None:
         return False
-    occurrences = sample.texts.phrases["occurrences"][sample.rows[theme]]
-    has_opinion = occurrences @ sample.opinions.is_listed
-    return round(sample.weights[theme] @ has_opinion, 6) >= 0.5
+    weights = sample.stem_weights[theme]
+    listed = weights.data @ sample.opinions.is_listed[weights.indices]
+    return round(listed - _MIN_OPINION_WEIGHT * weights.sum(), 6) > 0
 
 
-def _qualify(best: Candidate, candidates: list[Candidate]) -> Iterator[Candidate]:
-    """Yield names such as "dress: petite, hem", for when the best name is in use."""
-    others = [
-        c
-        for c in candidates
-        if c.stems.isdisjoint(best.stems)
-        and c.coverage >= _MIN_QUALIFIER_COVERAGE
-        and not (c.is_weak or c.is_last_resort or "," in c.name)
-    ][:_N_QUALIFIERS]
-    for chosen in chain(combinations(others, 2), combinations(others, 1)):
-        stems = [stem for other in chosen for stem in other.stems]
-        name = _extend(best, ": " + ", ".join(c.name for c in chosen), stems)
-        if len(set(stems)) == len(stems) and len(name.name.split()) <= MAX_WORDS:
-            yield name
+def _list_options(
+    candidates: list[Candidate], broad: frozenset[int]
+) -> list[Candidate]:
+    """List a theme's best name, that name with qualifiers, and its second choices.
+
+    A vague word is never alone if it can qualify a noun, as in "shirt: black". `broad`
+    has the stems of the parents' names.
+    """
+    if not (kept := _drop_poor(candidates)):
+        return []
+    best, *others = kept
+    qualified = [name for c in candidates if (name := _qualify(best, c, broad))]
+    others = [c for c in others if c.coverage >= _MIN_SECOND_COVERAGE * best.coverage]
+    if best.is_vague and qualified:
+        return [*qualified, *others]
+    return [best, *qualified, *others]
 
 
-def _extend(best: Candidate, suffix: str, stems: Iterable[int]) -> Candidate:
-    """Add a suffix with these stems to a name, at the cost of `_QUALIFIER_PENALTY`."""
+def _qualify(
+    best: Candidate, other: Candidate, broad: frozenset[int]
+) -> Candidate | None:
+    """Make a name such as "dress: petite", if `other` is true of half the documents.
+
+    The broader phrase comes first: a parent's, or else the one that is true of more.
+    """
+    if other.coverage < 0.5 or other.is_last_resort or best.is_weak or other.is_weak:
+        return None
+    head, detail = sorted(
+        [best, other], key=lambda c: (c.is_vague, not c.stems <= broad, -c.coverage)
+    )
+    name = f"{head.name}: {detail.name}"
+    is_short = "," not in name and len(name.split()) <= MAX_WORDS
+    if head.is_vague or head.stems & detail.stems or not is_short:
+        return None
     score = best.score - _QUALIFIER_PENALTY
-    return Candidate(best.name + suffix, best.stems.union(stems), score)
+    if " " not in other.name:  # "top: jeans" is always better than "jeans" for tops
+        score = max(score, other.score)
+    return Candidate(name, head.stems | detail.stems, score)
 
 
 def _describe_unnamed(sample: Sample, id_: int, candidates: list[Candidate]) -> str:
@@ -253,8 +289,9 @@ def _describe_unnamed(sample: Sample, id_: int, candidates: list[Candidate]) -> 
         return _OVERALL_OPINION
     # A subject may also be one of the theme's own words.
     used = UsedNames([])
+    nouns_first = sorted(candidates, key=lambda c: c.is_vague)
     words = [
-        c.name for c in candidates if " " not in c.name and used.claim(c.name, c.stems)
+        c.name for c in nouns_first if " " not in c.name and used.claim(c.name, c.stems)
     ]
     return _MIXED + ", ".join(words[:3]) if words else _NO_COMMON_WORDS
 

@@ -77,6 +77,8 @@ _FORMS = {
     "Karte funktioniert nicht": r"[XZ]?[NU][NUR]*(?:(?:l{1,2}|l?[XZ]l?)[NU][NUR]*)*Z?",
 }
 _NAME = re.compile("|".join(_FORMS.values()))
+# A participle before a noun is an adjective, as in "saved model".
+_VERB = re.compile("[VSK]|E(?![NGW])|.E")
 _ADJECTIVE_CLAUSE = re.compile(r"^(.+) (?:is|are|was|were) (\w+)$")
 
 # The last word of a name must not be followed by these, or the name is cut short.
@@ -155,6 +157,12 @@ def is_specific_noun(word: str, languages: Sequence[str]) -> bool:
     )
 
 
+def has_verb(name: str, languages: Sequence[str]) -> bool:
+    """Guess from its words alone whether an English name has a verb."""
+    tags = tag_words(name.lower().split(), "english").tobytes().decode()
+    return "english" in languages and bool(_VERB.search(tags))
+
+
 def retag_in_context(tags: np.ndarray) -> None:
     """Correct a sequence of English tags by their neighbours, in place."""
     positions = np.flatnonzero(~has_tag(tags, "f"))
@@ -224,6 +232,10 @@ def _listed_classes(language: str) -> dict[str, str]:
             classes.setdefault(
                 re.sub("(?<=[cs]h)s$", "es", third_person), "inflected verb"
             )
+        for adjective in sections["adjective"]:
+            stem = re.sub("y$", "i", adjective.removesuffix("e"))
+            for ending in "er", "est", stem[-1] + "er", stem[-1] + "est":
+                classes.setdefault(stem + ending, "adjective")
         return classes
     lists = word_lists(language)
     # Scripts without spaces are split into characters, which their lists do not match.

@@ -32,8 +32,15 @@ _MIN_SHIFT = 1 / 3
 class Opinions(NamedTuple):
     """The first two kinds of word."""
 
-    is_listed: np.ndarray  # for each phrase: whether it has a word of the first kind
-    is_descriptive: np.ndarray  # for each stem: whether it is of the second kind
+    in_phrase: np.ndarray  # for each phrase: whether it has a word of the first kind
+    # For each stem.
+    is_listed: np.ndarray  # the first kind
+    is_descriptive: np.ndarray  # the second kind
+
+
+def has_opinion(name: str) -> bool:
+    """Check whether a name has a word of the first kind. "Great Britain" has none."""
+    return not set(name.split()).isdisjoint(read_sections("opinions.txt")["opinions"])
 
 
 def find_opinions(
@@ -51,9 +58,13 @@ def find_opinions(
         listed = set(read_sections("opinions.txt")["opinions"])
         is_modifier = has_tag(tag_words(words, "english"), "AL" + NEGATIONS)
         is_descriptive |= np.isin(stem_hashes, phrases["word_stems"][is_modifier])
-    # The last entry is for the padding of `phrase_words`.
-    is_listed = np.array([*(word in listed for word in words), False])
-    return Opinions(is_listed[phrases["phrase_words"]].any(axis=1), is_descriptive)
+    is_listed = np.array([word in listed for word in words], bool)
+    return Opinions(
+        # The padding of `phrase_words` is -1, and so reads the added entry.
+        in_phrase=np.append(is_listed, False)[phrases["phrase_words"]].any(axis=1),
+        is_listed=np.isin(stem_hashes, phrases["word_stems"][is_listed]),
+        is_descriptive=is_descriptive,
+    )
 
 
 def _shifts_tone(

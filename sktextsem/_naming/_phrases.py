@@ -364,11 +364,15 @@ def _collect(tokens: Tokens, spans: _Spans) -> _NGrams:
     first, last = first[examples, None], last[examples, None]
     at = first + np.arange((last - first).max(initial=1))
     words = ids[np.minimum(at, last - 1)]
-    # A phrase keeps its own capitals, as in "Apple Pay", only if more than two thirds
-    # of its occurrences agree. Otherwise each word takes its usual case.
-    is_agreed = (n_alike > 1) & (3 * n_alike > 2 * np.bincount(ngrams))
-    keeps_case = is_agreed[:, None] & ~vocabulary.is_lower[words]
-    words = np.where(keeps_case, words, vocabulary.usual_case[words])
+    # Each word takes its usual case, as titles capitalise any word. A phrase keeps its
+    # own capitals if over two thirds of its occurrences agree. Half are enough if it
+    # has a word that usually has one: "Apple Pay", "radio stations" beside "BBC Radio".
+    usual = vocabulary.usual_case[words]
+    agreement = ((n_alike > 1) * n_alike / np.bincount(ngrams))[:, None]
+    keeps_case = (agreement > 2 / 3) & ~vocabulary.is_lower[words]
+    has_capital = ~vocabulary.is_lower[usual].all(axis=1, keepdims=True)
+    keeps_case |= (agreement > 1 / 2) & has_capital & (last - first > 1)
+    words = np.where(keeps_case, words, usual)
     return _NGrams(
         hashes=hashes,
         words=np.where(at < last, words, -1),
@@ -391,7 +395,8 @@ def _completeness(tokens: Tokens, spans: _Spans, ngrams: np.ndarray) -> np.ndarr
     is_continued = is_cut_short(tags, after)
     is_noun = has_tag(tags, "NG") & (tokens.vocabulary.lengths[tokens.ids] > 1)
     is_lone = (after - before == 2) & ~is_noun[spans.starts]
-    offices = digest_rows(read_sections("people.txt")["offices"])
+    titles = read_sections("people.txt")["offices"]
+    offices = digest_rows([title + end for title in titles for end in ("", "s")])
     is_office = np.isin(tokens.vocabulary.hashes, offices)[tokens.ids[after - 1]]
     is_foreign = tokens.is_foreign[tokens.texts[spans.starts]]
     n_penalties = np.add(is_lone | is_office, is_foreign, dtype=int)

@@ -16,6 +16,9 @@ from sktextsem._naming._phrases import Phrases, find_stems, sample_rows
 ROWS_PER_THEME = 200
 # A message of one sentence has about this many distinct stems.
 _SHORT_TEXT = 5
+#: From this value of `Sample.lengths` on, a name gives the subject of the texts and
+#: cannot restate them. Texts with tones count as long, as their themes are subjects.
+LONG_TEXT = 2
 # The factor on the weight of a stem that is not among a model's words for the theme. A
 # topic's texts also have other topics' words, which should not name it.
 _UNLISTED_FACTOR = 0.25
@@ -105,7 +108,10 @@ def sample_themes(texts: LabelledTexts) -> Sample:
         weights=[weights[start:stop] for start, stop in pairwise(bounds)],
         text_stems=[text_stems[start:stop] for start, stop in pairwise(bounds)],
         sizes=sizes,
-        lengths=np.maximum(members @ text_stems.getnnz(axis=1) / _SHORT_TEXT, 1),
+        lengths=np.maximum(
+            members @ text_stems.getnnz(axis=1) / _SHORT_TEXT,
+            1 if opinions is None else LONG_TEXT,
+        ),
         phrase_shares=members @ occurrences,
         stem_shares=stem_shares,
         stem_weights=_weigh_stems(stem_shares, np.bincount(positions)),

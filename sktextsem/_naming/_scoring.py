@@ -11,7 +11,8 @@ The score is a weighted sum, mostly of logarithms, of:
 
 A phrase can restate a short message ("transfer not arrived"), but can only give the
 subject of an article, where a specific phrase is true by chance ("Chelsea over
-striker"). So in longer texts coverage and cohesion count more, and identification less.
+striker"). So in longer texts coverage and cohesion count more, identification less,
+and a phrase with a verb loses to one without.
 """
 
 from collections.abc import Iterable
@@ -27,7 +28,8 @@ from sklearn.preprocessing import normalize
 from sktextsem._core.groups import indicator_matrix
 from sktextsem._core.hashing import digest_rows
 from sktextsem._core.sampling import evenly_spaced_rows
-from sktextsem._naming._grammar import is_specific_noun, read_sections
+from sktextsem._naming._grammar import has_verb, is_specific_noun, read_sections
+from sktextsem._naming._opinions import has_opinion
 from sktextsem._naming._phrases import (
     MAX_WORDS,
     Phrases,
@@ -35,7 +37,7 @@ from sktextsem._naming._phrases import (
     is_last_resort,
     spell_phrase,
 )
-from sktextsem._naming._sample import Encode, Sample
+from sktextsem._naming._sample import LONG_TEXT, Encode, Sample
 from sktextsem._naming._shortlist import Shortlist, make_shortlist
 
 
@@ -60,6 +62,12 @@ _IDENTIFICATION_WEIGHTS = 1.0, 10.0
 _TEMPERATURE = 0.1
 # The weights of coverage and cohesion grow with this power of the texts' length.
 _LENGTH_EXPONENT = 0.4
+# The cost of a verb, which grows in the same way from 0 in short texts. It turns
+# "introduce ID cards" into "ID cards", and leaves "card not working".
+_VERB_PENALTY = 1.0
+# A phrase is dropped if its cosine with the centroid is under this fraction of the best
+# phrase's. That removes what texts share by convention: "see details", "lbs".
+_MIN_SIMILARITY = 0.4
 # A broad subject is a candidate if its cosine with the centroid is over this fraction
 # of the best word's. A mention is not enough, as "media" or "trade" has other uses.
 _MIN_SUBJECT_SIMILARITY = 0.6
@@ -85,6 +93,7 @@ class Level(NamedTuple):
     subject_bonus: float  # for a broad subject, such as "politics"
     max_phrases: int  # in one name
     join_gain: float  # a further phrase must multiply the name's coverage by this
+    credits_phrases: bool  # in full, with their paraphrases; see `_add_paraphrases`
 
 
 class Candidate(NamedTuple):
@@ -154,6 +163,7 @@ def rank_names(
                 sample, theme, scored, embeddings, level.subject_bonus
             )
             scored = _score_by_meaning(sample, theme, scored, embeddings)
+            scored = _add_paraphrases(sample, theme, scored, embeddings, level)
         coverage_weight = level.coverage_weight * terms.coverage * length_factor
         ranked[i] = _score_and_join(
             scored,
@@ -220,7 +230,13 @@ def _score_by_words(
         name = spell_phrase(phrases, shortlist.columns[i])
         is_poor = is_last_resort(phrases, shortlist.columns[i])
         is_word = stop - start == 1
-        is_vague = is_poor and is_word and not is_specific_noun(name, languages)
+        if not is_word and has_verb(name, languages):
+            scores[i] -= _VERB_PENALTY * (length_factor - 1)
+        is_vague = is_word and not is_specific_noun(name, languages)
+        if sample.lengths[theme] >= LONG_TEXT:
+            # "love dress" is one remark among many, and "Chelsea" one club among many.
+            is_proper = sample.is_proper_stem[stems.indices[start:stop]].all()
+            is_poor |= has_opinion(name) or (is_proper and rarest[i] < 0.5)
         candidates.append(
             Candidate(
                 name,
@@ -272,24 +288,45 @@ def _add_subjects(
 def _score_by_meaning(
     sample: Sample, theme: int, scored: _Scored, embeddings: _Embeddings
 ) -> _Scored:
-    """Add the terms that need the encoder, and find the paraphrases of each phrase."""
+    """Add the terms that need the encoder, and drop the phrases far from the theme."""
     vectors = np.array([embeddings.vectors[c.name] for c in scored.candidates])
     cosines = vectors @ embeddings.centroids.T
     identification = log_softmax(cosines / _TEMPERATURE, axis=1)[:, theme]
     for_long, for_short = _IDENTIFICATION_WEIGHTS
     scores = scored.scores + _SIMILARITY_WEIGHT * cosines[:, theme]
     scores += max(for_long, for_short / sample.lengths[theme] ** 2) * identification
+
+    similarity = cosines[:, theme].round(5)
+    is_near = similarity >= min(_MIN_SIMILARITY * similarity.max(), similarity.max())
+    candidates, *arrays = scored._replace(scores=scores)
+    return _Scored(list(compress(candidates, is_near)), *(a[is_near] for a in arrays))
+
+
+def _add_paraphrases(
+    sample: Sample, theme: int, scored: _Scored, embeddings: _Embeddings, level: Level
+) -> _Scored:
+    """Count a phrase as true of the texts that say the same in other words.
+
+    A long text that is about a word nearly always has it, so one that lacks it is only
+    related: a third of all football reports mention a striker, and all are near the
+    word. Such a text therefore counts for less, unless it may be in another language.
+    A broad subject, which few texts mention, is always credited in full.
+    """
+    vectors = np.array([embeddings.vectors[c.name] for c in scored.candidates])
     covers = _cover_by_meaning(
         sample, sample.rows[theme], scored.covers, vectors, embeddings
     )
-    paraphrases, weights = (
-        covers * scored.can_cover - scored.covers,
-        sample.weights[theme],
-    )
+    paraphrases = covers * scored.can_cover - scored.covers
+    is_credited = [
+        not c.word_share or (level.credits_phrases and len(c.stems) > 1)
+        for c in scored.candidates
+    ]
+    n_languages, weights = len(sample.texts.phrases["languages"]), sample.weights[theme]
+    credit = max(1 / sample.lengths[theme], 1 - 1 / n_languages)
     room = scored.max_coverage - scored.covers @ weights
-    factors = np.clip(room / (paraphrases @ weights + 1e-9), 0, 1)
-    covers = scored.covers + factors[:, None] * paraphrases
-    return scored._replace(scores=scores, covers=covers)
+    factors = room / (paraphrases @ weights + 1e-9)
+    factors = np.clip(factors, 0, np.where(is_credited, 1, credit))
+    return scored._replace(covers=scored.covers + factors[:, None] * paraphrases)
 
 
 def _cover_by_meaning(

@@ -35,7 +35,7 @@ def make_shortlist(sample: Sample, theme: int, size: int) -> Shortlist:
     is_incidental, is_word = stems @ is_weak, np.diff(stems.indptr) == 1
     is_usable = is_word | ~is_incidental
     if sample.opinions is not None:
-        is_usable &= ~sample.opinions.is_listed[columns]
+        is_usable &= ~sample.opinions.in_phrase[columns]
         is_usable &= ~(stems @ (sample.opinions.is_descriptive & (shares < 0.5)))
     usable = np.flatnonzero(is_usable & (completeness > 0))
 

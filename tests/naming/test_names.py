@@ -476,3 +476,73 @@ def test_any_corpus_gets_distinct_short_names_whatever_its_order(rows, random):
     names = [*themes.values(), *parents.values()]
     assert len({name.casefold() for name in names}) == 7
     assert all(1 <= len(name.split()) <= 6 for name in themes.values())
+
+
+# Fourteen words that every text has, so that it is long and they are not distinctive.
+LONG_FRAMES = [
+    f"{frame}. " + "; ".join(f"{letter}oon" for letter in "bcdfghjklmprst")
+    for frame in FRAMES
+]
+
+
+def names_by_vectors(texts, labels, vectors, taken=()):
+    """Name themes whose texts lie on the axes. An unlisted phrase is on the last."""
+
+    def encoder(strings):
+        return np.array([vectors.get(string, [0, 0, 1]) for string in strings])
+
+    return names_of(texts, labels, taken, features=np.eye(3)[labels], encode=encoder)
+
+
+@pytest.mark.parametrize(
+    ("wording", "subject"),
+    [("they introduce passports", "passports"), ("such a great dress", "dress")],
+)
+def test_long_texts_are_named_by_their_subject_and_short_ones_restated(
+    wording, subject
+):
+    themes = [wording], ["tax return"]
+    restated = " ".join(wording.split()[-2:])
+    vectors = {subject: [1, 0, 0], restated: [1, 0, 0]}
+    assert names_by_vectors(*corpus(*themes), vectors)[0] == restated
+    assert names_by_vectors(*corpus(*themes, frames=LONG_FRAMES), vectors)[0] == subject
+
+
+def test_a_word_that_few_long_texts_have_is_not_true_of_the_others():
+    themes = ["a club; a striker"] * 2 + ["a club"] * 2 + ["x1234"], ["tax return"]
+    vectors = {"striker": [1, 0, 0], "club": [0.95, 0, 0.3]}
+    assert names_by_vectors(*corpus(*themes, frames=LONG_FRAMES), vectors)[0] == "club"
+
+
+def test_a_proper_noun_in_a_minority_of_long_texts_is_only_an_example():
+    themes = ["a club; at Arsenal"] * 4 + ["a club"] * 5, ["tax return"]
+    vectors = {"Arsenal": [1, 0, 0], "club": [0.45, 0.3, 0.84]}
+    assert names_by_vectors(*corpus(*themes, frames=LONG_FRAMES), vectors)[0] == "club"
+
+
+def test_a_phrase_that_is_far_from_the_theme_does_not_qualify_its_name():
+    texts, labels = corpus(["the printer; details"], ["tax return"])
+    vectors = {"printer": [1, 0, 0], "details": [0.1, 0, 1]}
+    assert names_by_vectors(texts, labels, vectors, ["printer"])[0] == "printer 2"
+
+
+@pytest.mark.parametrize(("n_heels", "expected"), [(2, "dress 2"), (3, "dress: heels")])
+def test_a_qualifier_is_true_of_half_the_texts(n_heels, expected):
+    wordings = ["heels; the dress"] * n_heels + ["the dress"] * (5 - n_heels)
+    assert names_of(*corpus(wordings, ["tax return"]), ["dress"])[0] == expected
+
+
+def test_the_largest_theme_gets_a_name_that_several_want():
+    themes = ["the dress"], ["the dress"] * 4 + ["x1234"], ["tax return"]
+    assert names_of(*corpus(*themes))[:2] == ["dress 2", "dress"]
+
+
+@pytest.mark.parametrize("word", ["black", "slower", "thinnest", "heavier"])
+def test_a_lone_adjective_is_given_with_the_noun_of_its_texts(word):
+    themes = [f"{word}; the shirt"], ["the shirt"] * 2, ["tax return"] * 40
+    assert names_of(*corpus(*themes))[0] == f"shirt: {word}"
+
+
+def test_a_phrase_keeps_the_case_that_most_of_its_uses_have():
+    themes = ["the radio stations"], ["on BBC Radio"] * 3
+    assert names_of(*corpus(*themes))[0] == "radio stations"
