@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from sktextsem._core.calendar_names import MONTHS, WEEKDAYS
 from sktextsem._core.hashing import digest_rows
 
 # The parts that vary between texts generated from one template: links, email addresses,
@@ -17,19 +18,20 @@ _FIELD = re.compile(
 )
 _may_have_field = re.compile(r"[\d@]|://|www\.").search
 
-# In English, German, French, Spanish, Portuguese, Italian and Dutch, in full or short.
-_MONTH = (
-    "(?:jan(?:uary?|vier|eiro|uari)?|feb(?:ruary?|ruari|rero|braio)?|février|fevereiro"
-    "|mar(?:ch|s|zo|ço)?|märz|maart|apr(?:il|ile)?|a[bv]ril|ma[iy]o?|maggio|mei|enero"
-    "|ju[nl](?:e|y|io?|ho)?|juin|juillet|giugno|luglio|aug(?:ust|ustus)?|août|agosto"
-    "|sept?(?:ember|embre|iembre)?|sett?embr[eo]|o[ck]t(?:ober|obre|ubre)?|ottobre"
-    "|outubro|nov(?:ember|embr[eo]|iembre)?|de[cz](?:ember)?|d[éi]ci?embre|dezembro"
-    "|gennaio)"
-)
-_WEEKDAY = "(?:(?:mon|tues|wednes|thurs|fri|satur|sun)day|mon|tue|wed|thu|fri|sat|sun)"
+# In full or short. Turkish is left out, as its "mart" is an English word.
+_MONTH_NAMES = {
+    *(name for key in MONTHS.keys() - {"turkish"} for name in MONTHS[key].split()),
+    *(name[:3] for name in MONTHS["english"].split()),
+    *("sept", "okt", "dez"),
+}
+_DAYS = WEEKDAYS["english"].split()
+_MONTH = f"(?:{'|'.join(sorted(_MONTH_NAMES))})"
+_WEEKDAY = f"(?:{'|'.join(_DAYS + [day[:3] for day in _DAYS])})"
 # A date with words, once its numbers are masked: "0 march", "0 de mayo 0", "may 0, 0".
 _DATE = re.compile(
-    rf"\b(?:{_WEEKDAY},? )?(?:0\.? (?:of |de )?{_MONTH}\b|{_MONTH}\.? 0)(?:,? 0)?"
+    rf"\b(?:{_WEEKDAY},? )?(?:0\.? (?:of |de )?{_MONTH}\b"
+    # The lookahead only saves time.
+    rf"|(?=\w+\.? 0){_MONTH}\.? 0)(?:,? 0)?"
 )
 # The ending of a word after a number, which may be a plural: "0 parcel", "0 parcels".
 _COUNTED = re.compile(r"(0 [^\W\d]{3,}?)(?:e?[sn]|e)\b")

@@ -14,6 +14,7 @@ from importlib.resources import files
 
 import numpy as np
 
+from sktextsem._core.calendar_names import MONTHS, WEEKDAYS
 from sktextsem.text import (
     available_languages,
     detect_languages,
@@ -98,9 +99,10 @@ _ENGLISH_ENDINGS = {
 # Tokens that the lists of stop words lack or do not classify. Used in every language.
 _OTHER_WORDS = {
     "outside": """我 你 您 她 吗 嗎 呢 啊 吧 呀 么 麼 怎 这 這 那
-        dass bitte danke hallo grüße geehrte geehrter herr frau hola gracias saludos
-        señor señora bonjour merci cordialement monsieur madame ciao grazie obrigado
-        obrigada olá bedankt groeten merhaba lütfen спасибо пожалуйста здравствуйте""",
+        dass bitte danke hallo grüße geehrte geehrter herr frau jänner hola gracias
+        saludos señor señora bonjour merci cordialement monsieur madame ciao grazie
+        obrigado obrigada olá bedankt groeten merhaba lütfen спасибо пожалуйста
+        здравствуйте""",
     "link": "的 了 是 和 与 與 把 被 们 們 个 個",
     "colon": ": ：",
     "negation": "不 没 沒 未",
@@ -222,6 +224,8 @@ def is_cut_short(tags: np.ndarray, stops: np.ndarray) -> np.ndarray:
 def _listed_classes(language: str) -> dict[str, str]:
     """Return the class of each word that is listed for a language."""
     classes = {w: name for name, words in _OTHER_WORDS.items() for w in words.split()}
+    calendar = f"{MONTHS.get(language, '')} {WEEKDAYS.get(language, '')}"
+    dates = dict.fromkeys(calendar.split(), "outside")
     if language == "english":
         sections = read_sections("english.txt")
         for name, words in sections.items():
@@ -236,15 +240,14 @@ def _listed_classes(language: str) -> dict[str, str]:
             stem = re.sub("y$", "i", adjective.removesuffix("e"))
             for ending in "er", "est", stem[-1] + "er", stem[-1] + "est":
                 classes.setdefault(stem + ending, "adjective")
-        return classes
+        return dates | classes
     lists = word_lists(language)
     # Scripts without spaces are split into characters, which their lists do not match.
     stop_words = {w: "link" for w in lists["stop"] if not unspaced_script(w[0])}
     for word in lists["negations"]:
         can_end = word in lists.get("closes", ())
         stop_words[word] = "final negation" if can_end else "negation"
-    dates = read_sections("dates.txt").get(language, [])
-    return stop_words | dict.fromkeys(dates, "outside") | classes
+    return stop_words | dates | classes
 
 
 def _guess_class(word: str, language: str) -> str:
