@@ -1,14 +1,14 @@
-"""Keeping opinions out of the names of themes that are subjects.
+"""Keeping opinions out of names, above all those of themes that are subjects.
 
 A theme of passages has both "the food was great" and "cold food", so its name is
 "food". Words are of three kinds:
 
 - Those of ``opinions.txt``, such as "great" and "love", are never in a name.
 - Adjectives, adverbs, negations, and words that shift the tone of the texts that have
-  them, are in a name only if half of the theme has them. So "hard drive" and "Indian
+  them, are in a phrase only if half of the theme has them. So "hard drive" and "Indian
   food" are names, but "thin fabric" is not one for a theme about all kinds of fabric.
-- All others are free. That includes "wait" and "crash", which are nearly always
-  complaints, but no more so than the other texts of their themes.
+  Alone they are not barred, as subjects such as "speed" and "bill" shift the tone too.
+- All others are free.
 
 Only the test by tone works in languages other than English.
 """
@@ -57,7 +57,8 @@ def find_opinions(
     if "english" in phrases["languages"]:
         listed = set(read_sections("opinions.txt")["opinions"])
         is_modifier = has_tag(tag_words(words, "english"), "AL" + NEGATIONS)
-        is_descriptive |= np.isin(stem_hashes, phrases["word_stems"][is_modifier])
+        # A stem that has any other word is not one: "color" is not, for "colorful".
+        is_descriptive |= ~np.isin(stem_hashes, phrases["word_stems"][~is_modifier])
     is_listed = np.array([word in listed for word in words], bool)
     return Opinions(
         # The padding of `phrase_words` is -1, and so reads the added entry.

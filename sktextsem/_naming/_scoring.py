@@ -322,7 +322,8 @@ def _add_paraphrases(
         for c in scored.candidates
     ]
     n_languages, weights = len(sample.texts.phrases["languages"]), sample.weights[theme]
-    credit = max(1 / sample.lengths[theme], 1 - 1 / n_languages)
+    length = sample.lengths[theme] if sample.opinions is None else 1  # of a passage
+    credit = max(1 / length, 1 - 1 / n_languages)
     room = scored.max_coverage - scored.covers @ weights
     factors = room / (paraphrases @ weights + 1e-9)
     factors = np.clip(factors, 0, np.where(is_credited, 1, credit))

@@ -35,8 +35,8 @@ def make_shortlist(sample: Sample, theme: int, size: int) -> Shortlist:
     is_incidental, is_word = stems @ is_weak, np.diff(stems.indptr) == 1
     is_usable = is_word | ~is_incidental
     if sample.opinions is not None:
-        is_usable &= ~sample.opinions.in_phrase[columns]
-        is_usable &= ~(stems @ (sample.opinions.is_descriptive & (shares < 0.5)))
+        is_partial = stems @ (sample.opinions.is_descriptive & (shares < 0.5))
+        is_usable &= ~sample.opinions.in_phrase[columns] & (is_word | ~is_partial)
     usable = np.flatnonzero(is_usable & (completeness > 0))
 
     # Keep the best wording of each set of stems. Ties go by hash, so that the order of

@@ -52,6 +52,12 @@ def test_a_name_is_the_subject(wordings, subject, encoder):
     assert name_themes(texts, [0]) == {0: subject}
 
 
+def test_a_subject_that_shifts_the_tone_is_still_a_name():
+    others = {f"{letter}ish": 1 for letter in "bcd"}
+    texts = label({"the bill": -1, "a bill": -1} | others, {"the menu": 0})
+    assert name_themes(texts, [0]) == {0: "bill"}
+
+
 def test_a_theme_of_whole_texts_keeps_its_opinion():
     texts = label({"great food": 1, "such great food": 1}, {"the menu": 0})
     assert name_themes(texts._replace(tones=None), [0]) == {0: "great food"}
