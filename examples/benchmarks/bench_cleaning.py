@@ -1,10 +1,11 @@
 """TextCleaner beside no cleaning, and beside a rule that drops repeated lines.
 
-    python examples/benchmarks/bench_cleaning.py wrapped clean speed
+    python examples/benchmarks/bench_cleaning.py wrapped exports clean speed
 
 ``wrapped`` puts two corpora in the held-out e-mails and forms of ``_wrappers.py``, and
-scores the themes of what each method leaves. ``clean`` measures the harm to corpora
-that need no cleaning. ``speed`` times `fit` and `transform` in processor time.
+scores the themes of what each method leaves. ``exports`` does the same with each
+held-out product of ``_exports.py``. ``clean`` measures the harm to corpora that need no
+cleaning. ``speed`` times `fit` and `transform` in processor time.
 """
 
 import argparse
@@ -13,6 +14,7 @@ import re
 import time
 from collections import Counter
 
+import _exports
 import numpy as np
 from _corpora import CORPORA, add_memory_option
 from _measure import print_table
@@ -107,6 +109,25 @@ def measure_wrapped(options):
         print_table(f"{name}: AMI, {score(texts, y, options):.1f} when clean", rows)
 
 
+def measure_exports(options):
+    texts, y = sample(*datasets.fetch_banking77("test", return_X_y=True), 1200)
+    rows = []
+    for export in _exports.HELD_OUT:
+        rng = random.Random(0)
+        wrapped = [export(text, rng) for text in texts]
+        row = {
+            "export": export.__name__,
+            "line rule": score(drop_repeated_lines(wrapped), y, options),
+        }
+        for name, layout in [("", list), (", no breaks", without_line_breaks)]:
+            ours = clean(layout(wrapped))
+            row[f"TextCleaner{name}"] = score(ours, y, options)
+            row[f"% lost{name}"] = percent_lost(texts, ours)
+            row[f"% left{name}"] = percent_left(texts, wrapped, ours)
+        rows.append(row)
+    print_table(f"banking77: AMI, {score(texts, y, options):.1f} when clean", rows)
+
+
 def measure_clean(options):
     rows = []
     for name, load in (CORPORA | REVIEWS).items():
@@ -162,7 +183,12 @@ def measure_speed(options):
     print_table("Megabytes a second", rows)
 
 
-PARTS = {"wrapped": measure_wrapped, "clean": measure_clean, "speed": measure_speed}
+PARTS = {
+    "wrapped": measure_wrapped,
+    "exports": measure_exports,
+    "clean": measure_clean,
+    "speed": measure_speed,
+}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
