@@ -27,12 +27,8 @@ from sktextsem._core.partitions import (
 )
 from sktextsem._core.sampling import bottom_k_sample
 from sktextsem.text._boilerplate import Boilerplate, learn_boilerplate
-from sktextsem.text._html import (
-    Visible,
-    decode_excel_escapes,
-    label_html_headings,
-    remove_html,
-)
+from sktextsem.text._escapes import decode_escapes
+from sktextsem.text._html import Visible, label_html_headings, remove_html
 from sktextsem.text._markdown import label_markdown_headings, remove_markdown
 from sktextsem.text._quotes import Message, remove_marks, remove_quotes
 from sktextsem.text._stop_words import is_word_list
@@ -54,7 +50,7 @@ _BATCH_LENGTH = 100_000
 _MAX_REPORTED_LENGTH = 300
 
 # A text without any of these has neither markup nor quotes.
-_SIGNS = (*"<>&#*_`|]:：=~", "--")
+_SIGNS = (*"<>&#*_`|]:：=~\\", "--")
 
 # What was removed from a document: the text and the kind of each part.
 Removed = list[tuple[str, str]]
@@ -69,8 +65,8 @@ class TextCleaner(TransformerMixin, Estimator):
     encoder. `fit` learns the boilerplate from the corpus, in any language: greetings,
     signatures, disclaimers and the labels of forms. `report` shows what is removed.
 
-    The cleaner only deletes text, decodes HTML's entities and Excel's escapes, and
-    turns HTML's layout into line breaks and tabs. A text with nothing to remove is
+    The cleaner only deletes text, decodes entities and escapes, and turns the layout of
+    HTML and RTF into line breaks and tabs. A text with nothing to remove is
     returned as it is. One that is only markup, a greeting or a signature becomes
     ``"[no text]"``.
 
@@ -80,7 +76,8 @@ class TextCleaner(TransformerMixin, Estimator):
     ----------
     markup : bool, default=True
         Remove HTML tags, comments, scripts and styles, and Markdown's markers, images,
-        link targets and code blocks.
+        link targets and code blocks. Decode RTF, Excel's escapes and escaped line
+        breaks.
     quotes : bool, default=True
         Remove the earlier messages that a reply quotes. A forwarded message is kept.
     boilerplate : "auto", list of str or None, default="auto"
@@ -156,7 +153,9 @@ class TextCleaner(TransformerMixin, Estimator):
                 label_markdown_headings(label_html_headings(d)) for d in documents
             ]
             texts, _, histories = self._apply_rules(documents, describe=False)
-            for row, history in histories.items():  # to learn the notes above forwards
+            # A note such as "Please handle this." is learned only beside own text,
+            # which may be the forwarded message below it.
+            for row, history in histories.items():
                 texts[row] += "\n" + history
         self._state = learn_boilerplate(list(dict.fromkeys(texts)))
         return self
@@ -258,7 +257,9 @@ class TextCleaner(TransformerMixin, Estimator):
                 removed[row] += [(line, "boilerplate") for line in trimmed.removed]
             if trimmed.is_empty and row in histories:
                 forwarded.append(row)
-        if forwarded:  # the notes above these histories were only boilerplate
+        if (
+            forwarded
+        ):  # only boilerplate is above the header, so the message is below it
             originals = [histories[row] for row in forwarded]
             cleaned = dict(self._remove_boilerplate(originals, describe=False))
             for number, row in enumerate(forwarded):
@@ -282,7 +283,7 @@ class TextCleaner(TransformerMixin, Estimator):
                 continue
             text, markup, has_marks = self._remove_markup(text)
             message = remove_quotes(text) if self.quotes else Message(text, [])
-            # The marks of a blockquote were not in the document, so they never stay.
+            # `remove_html` added a ">" to each line of a blockquote. None must remain.
             unmark = remove_marks if has_marks else str
             if is_blank(unmark(message.text)):
                 message = Message(text, [])
@@ -298,7 +299,7 @@ class TextCleaner(TransformerMixin, Estimator):
         """Decode escapes, and remove HTML and then Markdown."""
         if not self.markup:
             return Visible(text, [])
-        text, escapes = decode_excel_escapes(text)
+        text, escapes = decode_escapes(text)
         text, tags, has_marks = remove_html(text, mark_quotes=self.quotes)
         text, markers = remove_markdown(text)
         removed = escapes + tags + markers

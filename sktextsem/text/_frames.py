@@ -1,8 +1,8 @@
-"""Dividing documents into frames and own text: the first step of learning boilerplate.
+"""Dividing documents into frames and own text.
 
-A *frame* is a run of repeated segments and names, such as a signature, that begins and
-ends where a line or a sentence could. *Own text* is what the writer of one document
-wrote. In examples, "|" separates segments, and `s` is always an array of `SEGMENT`.
+A *frame* is a run of repeated segments and names that begins and ends where a line or a
+sentence could, such as a signature. "How do" is repeated too, but is within a sentence.
+*Own text* is what only the writer of one document wrote. `s` is an array of `SEGMENT`.
 """
 
 from typing import NamedTuple
@@ -17,12 +17,12 @@ from sktextsem.text._segments import CAPITAL, CLAUSE, LINE, SENTENCE, Segmented
 _MIN_SENTENCE, _MIN_UNPUNCTUATED = 3, 6
 # A repeated message can still be own text, if it is in at most this share of documents.
 _MAX_OWN_SHARE = 0.02
-# The share of a candidate key's repeats that must be in frames.
+# A key can be boilerplate only if this share of its repeats are in frames.
 _MIN_FRAMED = 1 / 3
 # A word is a name if over this share of its uses are capitalised in mid-clause.
 _NAME_SHARE = 0.8
 # A key is a heading that has lost its line break if over this share of the capitalised
-# words that directly follow it are not names.
+# words that directly follow it are not names: "Details |My card", "Details |Why is".
 _LOST_BREAK_SHARE = 0.25
 # A sentence's first word can be a name that varies only if the sentence has this many
 # words. In shorter ones it is often an adjective: "Superb value for money."
@@ -36,66 +36,56 @@ class Division(NamedTuple):
     is_own: np.ndarray
     #: Whether each segment's first word is in lower case anywhere in the corpus.
     is_ordinary: np.ndarray
-    #: A row for each repeated segment, indexed by its position.
+    #: A row for each repeated segment, indexed by its position. `divide_documents` and
+    #: `_describe` list the columns.
     repeats: pd.DataFrame
 
 
 def divide_documents(
     segmented: Segmented, n_documents: int, min_documents: int
 ) -> Division:
-    """Find the own text, and describe the repeated segments.
-
-    The column ``is_candidate`` marks the repeats that could be boilerplate. Such a
-    repeat is in a frame, as are `_MIN_FRAMED` of its key's repeats, and at least
-    `min_documents` of those are in documents with own text.
-    """
+    """Find the own text, and describe the repeated segments."""
     s = segmented.segments
     documents = s["document"]
     is_ordinary = _find_ordinary(segmented)
     keys, ids, counts = _count_keys(s, is_ordinary, min_documents)
 
-    # "Repeated" is relative to the document's rarest sentence, so that a message that
-    # was sent with many different greetings and signatures remains own text.
+    # A segment is repeated if it is `min_documents` times as common as its document's
+    # rarest sentence. So a message that was sent ten times can still be own text.
     may_be_own = counts <= max(min_documents - 1, _MAX_OWN_SHARE * n_documents)
     may_be_own &= ~s["is_name"]
     is_sentence = may_be_own & _is_substantial(s["size"], s["ends_with_stop"])
     rarest = np.full(n_documents, np.inf)
     np.minimum.at(rarest, documents[is_sentence], counts[is_sentence])
-    is_repeated = (
-        counts >= min_documents * np.where(rarest < np.inf, rarest, 1)[documents]
-    )
+    rarest[rarest == np.inf] = 1
+    is_repeated = counts >= min_documents * rarest[documents]
     is_framed = _find_frames(segmented, ids, is_repeated | s["is_name"])
 
+    # What lies between frames is own text if it is long enough and not all repeats.
     stretch = _number_runs(is_framed, documents)
     size = np.bincount(stretch, s["size"] * ~s["is_name"])
     is_own = _is_substantial(size, np.bincount(stretch, s["ends_with_stop"]) > 0)
     is_own = (is_own & (np.bincount(stretch, may_be_own & ~is_repeated) > 0))[stretch]
 
     has_own = np.bincount(documents, is_own)[documents] > 0
-    is_candidate = is_repeated & is_framed
-    is_often_framed = np.bincount(ids, is_candidate) >= _MIN_FRAMED * np.bincount(
-        ids, is_repeated
-    )
-    is_often_framed &= np.bincount(ids, is_candidate & has_own) >= min_documents
+    in_frame = is_repeated & is_framed
+    n_repeats, n_in_frames = np.bincount(ids, is_repeated), np.bincount(ids, in_frame)
+    is_candidate_key = n_in_frames >= _MIN_FRAMED * n_repeats
+    is_candidate_key &= np.bincount(ids, in_frame & has_own) >= min_documents
+    is_candidate = is_repeated & is_candidate_key[ids]
     is_free_text = may_be_own & ~is_repeated & (s["size"] >= _MIN_SENTENCE)
     columns = {
         "key": keys,
-        "has_own": has_own,
-        "is_all_repeated": np.bincount(documents, ~is_repeated & ~s["is_name"])[
-            documents
-        ]
-        == 0,
-        "opens_with_name": keys != s["key"],
-        "is_candidate": is_candidate & is_often_framed[ids],
+        "has_own": has_own,  # its document has own text
+        "opens_with_name": keys != s["key"],  # its key is its tail key
+        "is_candidate": is_candidate & is_framed,  # it could be boilerplate
         **_describe(s, is_framed, is_own, is_free_text),
     }
     rows = np.flatnonzero(is_repeated)
     repeats = pd.DataFrame(
         {name: values[rows] for name, values in columns.items()}, rows
     )
-    return Division(
-        is_own & ~(is_repeated & is_often_framed[ids]), is_ordinary, repeats
-    )
+    return Division(is_own & ~is_candidate, is_ordinary, repeats)
 
 
 def _find_ordinary(segmented: Segmented) -> np.ndarray:
@@ -115,9 +105,10 @@ def _count_keys(
 ) -> tuple[np.ndarray, ...]:
     """Return each segment's key, an id for that key, and its number of documents.
 
-    The tail key replaces the key where a name varies, as in "Ask |Ann to call" and "Ann
-    told me to write". Within a sentence, the tail must be much commoner than the key.
-    At its start, the first word must never be in lower case, and must be in a minority.
+    The tail key replaces the key where the first word is a name that varies. Within a
+    sentence, as in "Ask |Ann to call", the tail must then be `min_documents` times as
+    common as the key. At its start, as in "Ann told me to write", it must be twice as
+    common, and the first word must never occur in lower case.
     """
     keys, counts = s["key"].copy(), _count_documents(s["key"], s["document"])
     is_within = s["break_before"] == CAPITAL
@@ -151,29 +142,32 @@ def _find_frames(
     run = _number_runs(is_repeat_or_name, s["document"])
     positions, last = np.arange(len(s)), _last_of_runs(run)
 
-    # A label, or a signature that has lost its break: "...is lost |Kind regards, |Ann".
-    is_signature = _edges_of_runs(s["document"])[1][last] & ~s["ends_with_stop"][last]
-    is_signature &= positions < last
-    is_lost = is_signature | is_lost_break | (s["size"] >= _MIN_UNPUNCTUATED)
-    can_start = s["ends_with_colon"] | is_lost & ~s["is_name"]
-    can_start |= is_signature & (s["break_after"] == CLAUSE)
-    can_start = (s["break_before"] >= SENTENCE) | can_start & s["is_capitalized"]
-    can_start |= s["ends_with_colon"] & (s["break_before"] == CLAUSE)
+    # A frame starts with a sentence or a label. Where a line break was lost, it starts
+    # at the capital of a phrase or a signature: "it is lost |Kind regards, |Ann".
+    ends_document = _edges_of_runs(s["document"])[1]
+    is_signature = ends_document[last] & ~s["ends_with_stop"][last] & (positions < last)
+    is_phrase = is_signature | is_lost_break | (s["size"] >= _MIN_UNPUNCTUATED)
+    is_sign_off = is_signature & (s["break_after"] == CLAUSE)  # "Thanks, |Ann"
+    can_start = s["break_before"] >= SENTENCE
+    can_start |= s["is_capitalized"] & (is_phrase & ~s["is_name"] | is_sign_off)
+    is_set_off = s["is_capitalized"] | (s["break_before"] == CLAUSE)
+    can_start |= s["ends_with_colon"] & is_set_off
 
-    # "Your message |My card" has a frame; "How do |I" and "was born in |Rome" have
-    # none.
+    # A frame ends at punctuation or a line break. Only a heading may end at a capital:
+    # "Your message |My card" has a frame, but not "How do |I" or "born in |Rome".
     ends_at_capital = s["break_after"] == CAPITAL
     n_lost = np.bincount(ids, np.roll(is_lost_break, -1))
     is_heading = n_lost > _LOST_BREAK_SHARE * np.bincount(ids, ends_at_capital)
     can_end = ~ends_at_capital | is_heading[ids]
 
+    # Keep what has a possible start before it and a possible end after it, in its run.
     last_start = np.maximum.accumulate(np.where(can_start, run, -1))
     next_end = np.minimum.accumulate(np.where(can_end, run, len(s))[::-1])[::-1]
     return is_repeat_or_name & (last_start == run) & (next_end == run)
 
 
 def _find_lost_breaks(segmented: Segmented) -> np.ndarray:
-    """Mark the segments that begin at a capital, although the word is not a name."""
+    """Mark the segments that begin in mid-clause with a capital, but not a name."""
     s, ids = segmented.segments, pd.factorize(segmented.words)[0]
     is_lost = (s["break_before"] == CAPITAL) & (s["n_words"] > 0)
     first_words = ids[(np.cumsum(s["n_words"]) - s["n_words"])[is_lost]]
@@ -185,57 +179,63 @@ def _find_lost_breaks(segmented: Segmented) -> np.ndarray:
 def _describe(
     s: np.ndarray, is_framed: np.ndarray, is_own: np.ndarray, is_free_text: np.ndarray
 ) -> dict[str, np.ndarray]:
-    """Compute features of each segment's position and ending.
+    """Compute the features of each segment's position and punctuation.
 
-    `is_free_text` marks the segments too long and too rare to be a field's value.
-    A segment's ending is that of its last slot, if it has slots. The main features are:
-
-    - is_opening : no own text comes before it in the document.
-    - follows_text, precedes_text : own text comes directly before or after it.
-    - introduces_text : free text comes directly after it.
-    - is_heading : the same, with only a capital letter to separate them.
-    - next : the position of the segment after its slots, or -1 at the document's end.
-    - is_prose : it ends with a full stop or a semicolon, or goes on in lower case.
-    - is_label : it ends with a colon, or is not prose and ends at a comma or mid-line.
-    - fills_line : its last slot ends the line.
-    - ends_line : the segment itself ends with a line break or a colon.
-    - is_prompt : the segment itself ends with a colon or a question mark.
+    `is_free_text` marks the segments that are too long and too rare to be a value.
     """
     opens, closes = _edges_of_runs(s["document"])
-    n_own = np.cumsum(is_own)
+
+    def before(flags: np.ndarray) -> np.ndarray:
+        return np.roll(flags, 1) & ~opens
+
+    def after(flags: np.ndarray) -> np.ndarray:
+        return np.roll(flags, -1) & ~closes
+
     # The names that follow a segment within its clause are its slots: "Dear |Ann |Li,".
+    # `end` is the position of its last slot, or its own if it has none.
     is_slot = is_framed & s["is_name"] & (s["break_before"] == CAPITAL)
     end = _last_of_runs(np.cumsum(~is_slot))
-    level, is_colon = s["break_after"][end], s["ends_with_colon"][end]
-    runs_on = (level == CLAUSE) & ~np.roll(s["is_capitalized"], -1)[end]
-    has_stop = (s["ends_with_stop"] | s["ends_with_semicolon"])[end] & ~is_colon
-    is_prose = has_stop | runs_on & ~is_colon
+    end_break, has_colon = s["break_after"][end], s["ends_with_colon"][end]
+    has_stop = (s["ends_with_stop"] | s["ends_with_semicolon"])[end] & ~has_colon
+    goes_on_in_lower_case = (end_break == CLAUSE) & ~after(s["is_capitalized"])[end]
+    is_prose = has_stop | goes_on_in_lower_case & ~has_colon
+
+    n_own = np.cumsum(is_own)
+    is_opening = n_own == np.maximum.accumulate((n_own - is_own) * opens)
+    # The message is own text, and any repeated prose that directly continues it.
+    run = _number_runs(is_own | is_prose, s["document"])
+    is_message = np.bincount(run, is_own)[run] > 0
+    ends_openly = has_colon | s["ends_with_comma"][end] | (end_break <= CLAUSE)
     return {
         "document": s["document"],
         "size": s["size"],
-        "is_opening": n_own == np.maximum.accumulate((n_own - is_own) * opens),
-        "follows_text": np.roll(is_own, 1) & ~opens,
-        "precedes_text": (np.roll(is_own, -1) & ~closes)[end],
-        "introduces_text": (np.roll(is_free_text, -1) & ~closes)[end],
-        "is_heading": np.roll(is_free_text, -1) & (s["break_after"] == CAPITAL),
-        "next": np.where(closes[end], -1, end + 1),
-        "is_prose": is_prose,
-        "ends_with_colon": is_colon,
-        "fills_line": level == LINE,
-        "ends_at_capital": s["break_after"] == CAPITAL,
-        "has_slot": end > np.arange(len(s)),
-        "has_stop": has_stop,
-        "is_quoted": s["is_quoted"],
-        "is_prompt": s["ends_with_colon"] | s["ends_with_question"],
-        "has_colon": s["ends_with_colon"],
-        "is_label": is_colon
-        | ((level <= CLAUSE) | s["ends_with_comma"][end]) & ~is_prose,
-        "ends_line": (s["break_after"] == LINE) | s["ends_with_colon"],
+        # What comes before the segment.
         "starts_document": opens,
-        "ends_document": closes[end],
         "starts_line": s["break_before"] == LINE,
         "starts_sentence": s["break_before"] >= SENTENCE,
+        "is_quoted": s["is_quoted"],
+        "is_opening": is_opening,  # no own text comes before it
+        "follows_text": before(is_message),
+        "follows_label": before(s["ends_with_colon"]),
         "is_embedded": _find_embedded(s, is_framed),
+        # How the segment itself ends.
+        "is_label": s["ends_with_colon"],
+        "is_line": (s["break_after"] == LINE) | s["ends_with_colon"],
+        "is_prompt": s["ends_with_colon"] | s["ends_with_question"],
+        "is_answered": s["ends_with_question"] & after(is_message),
+        "ends_at_capital": s["break_after"] == CAPITAL,
+        "is_heading": (s["break_after"] == CAPITAL) & after(is_free_text),
+        # How it ends with its slots, and what comes after those.
+        "has_slot": end > np.arange(len(s)),
+        "has_stop": has_stop,
+        "has_colon": has_colon,
+        "is_prose": is_prose,
+        "is_title": is_opening & ~ends_openly,
+        "ends_line": end_break == LINE,
+        "ends_document": closes[end],
+        "precedes_text": after(is_message)[end],
+        "introduces_text": after(is_free_text)[end],
+        "next": np.where(closes[end], -1, end + 1),  # the position of the next segment
     }
 
 

@@ -43,6 +43,7 @@ class _Cut(NamedTuple):
     start: int
     end: int
     name: str
+    #: Whether to keep it if the text has nothing else.
     may_be_text: bool = False
 
 

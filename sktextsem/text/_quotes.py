@@ -14,6 +14,8 @@ import re
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
+from sktextsem.text._characters import find_unspaced
+
 
 def _words(alternatives: str) -> tuple[str, ...]:
     return tuple(alternatives.split("|"))
@@ -64,8 +66,11 @@ _FORWARDING_SENTENCE = re.compile(
     re.IGNORECASE | re.MULTILINE | re.VERBOSE,
 )
 
-# What follows a "forward", or the fields of a contact "form", is kept. Outlook writes
-# the same header above a reply and a forward, so it may be "unclear".
+# The kind of a header says what to do with the text below it:
+# - "reply": remove it, as it is an earlier message.
+# - "forward", or the fields of a contact "form": keep it.
+# - "unclear": Outlook writes the same header for a reply and a forward. Remove the text
+#   unless there is no message above the header.
 _Kind = Literal["reply", "unclear", "forward", "form"]
 
 _SEPARATORS: list[tuple[re.Pattern[str], _Kind]] = [
@@ -75,13 +80,14 @@ _SEPARATORS: list[tuple[re.Pattern[str], _Kind]] = [
     (re.compile(r"##- [^\n#]{10,100} -##"), "reply"),  # Zendesk's "reply above this"
 ]
 
-# In characters. They bound how far the start of a header can be from its end.
+# The most characters in a field's label, an attribution and a block of fields. These
+# limits keep the searches linear.
 _MAX_LABEL, _MAX_ATTRIBUTION, _MAX_FIELDS = 16, 200, 1000
 
 _COLON = re.compile(r":(?![\d/])")  # not that of a time or a URL
 _ATTRIBUTION_START = re.compile(rf"(?:{_ON})(?![a-z])(?=[^\n]{{0,25}}\d)")
 _LATER_FIELDS = re.compile(r"[^\n]{0,200}((?:\n[\w-]{1,12} ?:[^\n]*[@\d][^\n]*){1,8})")
-# Within a line, a field must begin with its address or date, so that it is not prose.
+# A field above "From:". Unless it starts a line, it needs an address or a date.
 _EARLIER_FIELD = re.compile(
     rf"(?m:^)(?:{_EARLIER}) ?:.{{0,200}}\n\Z"
     rf"|(?<!\S)(?:{_EARLIER}) ?:(?=.{{0,40}}[@\d]).{{0,200}}\Z"
@@ -100,7 +106,7 @@ _MARKS = re.compile(r"^ {0,3}(?:> ?)+", re.MULTILINE)
 # "> 5 days" is a comparison, ">>> f()" a prompt, and ">_<" a face.
 _MARKED_WORD = re.compile(r"^ {0,3}(?:> ?){1,2}[\"“(]?[^\W\d_]", re.MULTILINE)
 _SENTENCE_END = re.compile(r"[.!?…。！？।؟][\"”)]?\s*$", re.MULTILINE)
-# A line with fewer words may be an item of a list or a menu.
+# A line with fewer words may be a title, or an item of a list or a menu.
 _MIN_LINE_WORDS = 3
 
 
@@ -133,7 +139,9 @@ def remove_quotes(text: str) -> Message:
         headers = _find_headers(own) if headers and removed else headers
     if not headers:
         return Message(own.strip() if removed else text, removed)
-    if _is_forwarding_note(own[: headers[0].start]):
+    above = own[: headers[0].start]
+    is_below_title = headers[0].kind == "unclear" and _is_title(above)
+    if is_below_title or _is_forwarding_note(above):
         headers[0] = headers[0]._replace(kind="forward")
 
     kept, position, n_read = _read_message(own, headers, 0, removed)
@@ -224,6 +232,12 @@ def _is_forwarding_note(text: str) -> bool:
     )
 
 
+def _is_title(text: str) -> bool:
+    """Check whether a text is too little to be a reply, like "Ticket 4711"."""
+    is_short = 0 < len(text.split(maxsplit=_MIN_LINE_WORDS)) < _MIN_LINE_WORDS
+    return is_short and not (_SENTENCE_END.search(text) or find_unspaced(text))
+
+
 def _find_headers(text: str) -> list[_Header]:
     """List the headers in order, with each separator joined to the fields below it."""
     text = text.replace("：", ":")
@@ -242,15 +256,18 @@ def _find_headers(text: str) -> list[_Header]:
     for header in sorted(found):
         if headers and not text[headers[-1].end : header.start].strip():
             first = headers.pop()
-            is_settled = first.kind != "unclear" or header.kind == "form"
-            kind = first.kind if is_settled else header.kind
+            is_clarified = first.kind == "unclear" and header.kind != "form"
+            kind = header.kind if is_clarified else first.kind
             header = _Header(first.start, max(first.end, header.end), kind)
         headers.append(header)
     return headers
 
 
 def _find_attributions(text: str, labels: list[tuple[str, int]]) -> Iterator[_Header]:
-    """Find each "On 3 May, Ann wrote:" that is not reported speech."""
+    """Find each "On 3 May, Ann wrote:" that is not reported speech.
+
+    `labels` has the position of each colon, and the characters before it.
+    """
     has_early_verb = any(map(text.__contains__, _WROTE_BEFORE_NAME))
     previous = 0
     for label, colon in labels:
@@ -274,7 +291,11 @@ def _find_attributions(text: str, labels: list[tuple[str, int]]) -> Iterator[_He
 
 
 def _find_fields(text: str, labels: list[tuple[str, int]]) -> Iterator[_Header]:
-    """Find each block of fields. A header stops before the text of its subject."""
+    """Find each block of fields from "From:" to "Subject:".
+
+    The header stops before the subject's text, which may be content. Fields below the
+    subject are a second header, of the kind that removes nothing else.
+    """
     start, was_sent, floor = None, False, 0
     for label, colon in labels:
         if label.endswith(_FROM):

@@ -6,9 +6,11 @@ its line breaks, and a name in a template is a segment of its own::
 
     Dear |Ann, |my card is lost |Kind regards, |Bo |Li
 
+In the examples of the cleaner's modules, "|" separates segments.
+
 A segment's *key* is a hash of its words. Tokens with a digit, e-mail addresses and URLs
-are not words, so they do not affect it. Fitted cleaners store keys, so the way that
-they are computed must never change.
+are not words, so they do not affect it. Fitted cleaners store keys: read "Changing the
+cleaning rules" in docs/contributing.rst before you change how texts are cut or hashed.
 """
 
 import unicodedata
@@ -19,6 +21,7 @@ import numpy as np
 
 from sktextsem._core.hashing import HASH_MULTIPLIER
 from sktextsem._core.jit import kernel, readonly
+from sktextsem.text._characters import find_unspaced
 from sktextsem.text._sentences import sentence_spans
 
 # The strength of the break between two segments.
@@ -33,15 +36,16 @@ SEGMENT = np.dtype(
         ("end", np.int64),
         ("word_end", np.int64),  # after the last letter or digit
         ("key", np.uint64),  # a hash of the casefolded words, or 0 if there are none
-        ("tail_key", np.uint64),  # the same without its first word: see `_close`
+        ("tail_key", np.uint64),  # the same without the first word; see `_close`
         ("n_words", np.int64),
-        ("size", np.float32),  # in words; a character of an unspaced script is a half
+        ("size", np.float32),  # the same, but Chinese and the like count half as much
         ("break_before", np.int8),
         ("break_after", np.int8),
         ("is_name", np.bool_),  # has no lower-case word, like a name or a number
         ("is_capitalized", np.bool_),  # begins with a capital letter
-        ("opens_with_initial", np.bool_),  # a capital that is a word, such as "I"
-        ("has_number", np.bool_),  # or another token that is not a word
+        ("opens_with_initial", np.bool_),  # begins with a lone capital, such as "I"
+        ("has_number", np.bool_),  # has a number, an e-mail address or a URL
+        ("starts_paragraph", np.bool_),  # follows a blank line
         ("is_quoted", np.bool_),  # follows a ">"
         ("ends_with_stop", np.bool_),
         ("ends_with_question", np.bool_),
@@ -52,10 +56,12 @@ SEGMENT = np.dtype(
     align=True,
 )
 
-# Classes of characters, as bits.
+# Classes of characters, as bits. A joiner may be inside a word, as in "don't", and a
+# symbol inside an address. A bar separates the cells of a row, like a line break.
+# `_BLANK_LINE` is the class of a line break that follows another.
 _LETTER, _UPPER, _DIGIT, _UNSPACED, _JOINER, _SYMBOL = (1 << bit for bit in range(6))
 _SPACE, _NEWLINE, _BAR, _COMMA, _COLON, _STOP = (1 << bit for bit in range(6, 12))
-_QUESTION, _SEMICOLON, _QUOTE_MARK = (1 << bit for bit in range(12, 15))
+_QUESTION, _SEMICOLON, _QUOTE_MARK, _BLANK_LINE = (1 << bit for bit in range(12, 16))
 _ALPHANUMERIC = _LETTER | _DIGIT
 _PUNCTUATION = {
     _JOINER: "'’-/",
@@ -69,9 +75,9 @@ _PUNCTUATION = {
     _SEMICOLON: ";；؛",
     _QUOTE_MARK: ">",
 }
-# Scripts that are written without spaces: Thai and Lao, Burmese, Khmer, kana and Han.
-_UNSPACED_RANGES = (0xE00, 0xEFF), (0x1000, 0x109F), (0x1780, 0x17FF), (0x3040, 0x9FFF)
 _SLASH, _EQUALS, _CARRIAGE_RETURN = map(ord, "/=\r")
+# The lengths of a full line. Mail programs wrap at 72 to 78 characters (RFC 5322).
+_MIN_WRAPPED, _MAX_WRAPPED = 60, 80
 _NO_KEYS = np.zeros(0, np.uint64)
 
 
@@ -106,7 +112,7 @@ def mark_sentences(
     """Raise the breaks that end a sentence to `SENTENCE`, in the wanted texts.
 
     The stop of an abbreviated name, as in "Dear Dr. Li", is lowered to `CAPITAL`.
-    This is a step of its own because it takes longer than `split_segments`.
+    This step takes longer than `split_segments`, so it is skipped where it can be.
     """
     at = np.flatnonzero(segments["ends_with_stop"] & (segments["break_after"] < LINE))
     at = at[is_wanted[segments["document"][at]]]
@@ -117,13 +123,20 @@ def mark_sentences(
         for number in np.unique(documents).tolist()
         for _, end in sentence_spans(texts[number])
     ]
-    gaps = documents * stride + segments["word_end"][[at, at + 1]]
-    n_before, n_after = np.searchsorted(ends, gaps)
+    # A stop ends a sentence if an end lies between its segment's words and the next's.
+    word_ends = documents * stride + segments["word_end"][[at, at + 1]]
+    n_before, n_after = np.searchsorted(ends, word_ends)
     is_end = n_after > n_before
     is_title = ~is_end & segments["is_name"][at] & segments["is_capitalized"][at + 1]
     levels = np.select([is_end, is_title], [SENTENCE, CAPITAL], CLAUSE)
     segments["break_after"][at] = segments["break_before"][at + 1] = levels
     segments["ends_with_stop"][at[is_title]] = False
+
+
+def read_segments(texts: list[str], segments: np.ndarray) -> list[str]:
+    """Return the text of each segment, without its closing punctuation."""
+    spans = segments[["document", "start", "word_end"]].tolist()
+    return [texts[document][start:end] for document, start, end in spans]
 
 
 @cache
@@ -135,8 +148,7 @@ def _character_tables() -> tuple[np.ndarray, np.ndarray]:
     classes = np.zeros(len(alphabet), np.int32)
     classes[(major == "L") | (major == "M")] = _LETTER
     classes[0xFE00:0xFE10] = 0  # variation selectors are marks, but belong to emoji
-    for low, high in _UNSPACED_RANGES:
-        classes[low : high + 1] *= _LETTER | _UNSPACED
+    classes[[find_unspaced(c) is not None for c in alphabet]] *= _LETTER | _UNSPACED
     classes[categories == "Lu"] |= _UPPER
     classes[major == "N"] = _DIGIT
     classes[major == "Z"] = _SPACE
@@ -159,13 +171,15 @@ def _split(
 ) -> tuple[int, int]:
     """Fill `segments` and `words`, and return how many of each there are.
 
-    Each text begins at its offset and is followed by a line break, the last by two.
+    Each text begins at its offset and is followed by a line break, the last by two, so
+    that looking ahead stays within `characters`. The loop reads a *gap* of spaces and
+    punctuation, then a token, and starts a segment if there is a break between them.
     """
     n_segments = n_words = 0
     for document in range(len(offsets) - 1):
         low, high = offsets[document], offsets[document + 1] - 1
         end, was_all_caps, ends_heading = low, False, False
-        segment, context = segments[n_segments], np.uint64(0)
+        segment, context, line_start = segments[n_segments], np.uint64(0), low
         while True:
             start, cut, gap, closing = _read_gap(characters, classes, end, high)
             kind, is_first = classes[characters[start]], end == low
@@ -183,6 +197,10 @@ def _split(
             is_name = is_upper and (is_initial or not (is_all_caps and was_all_caps))
             was_all_caps = is_all_caps
 
+            if gap & _NEWLINE:
+                if is_word and _is_wrapped(gap, gap_start - line_start, kind):
+                    gap &= _COMMA
+                line_start = start
             level = LINE if is_first else _break_level(gap, start - gap_start, kind)
             if level == NO_BREAK and (is_name or (ends_heading and is_word)):
                 level = CAPITAL
@@ -195,9 +213,10 @@ def _split(
                 _open(segment, document, 0 if is_first else cut - low, level)
                 segment["is_capitalized"] = is_name = is_upper
                 segment["opens_with_initial"] = is_initial
+                segment["starts_paragraph"] = gap & _BLANK_LINE != 0
                 segment["is_quoted"] = gap & _QUOTE_MARK != 0
             segment["has_number"] |= not is_word
-            ends_heading &= level == NO_BREAK  # it may end with a number
+            ends_heading &= level == NO_BREAK  # a number does not reset it: "Ticket 7"
             if is_word:
                 words[n_words] = word
                 n_words += 1
@@ -213,8 +232,8 @@ def _read_gap(
 ) -> tuple[int, int, int, int]:
     """Skip to the next token.
 
-    Returns its start, the place for a cut, the classes of the skipped characters, and
-    the classes of those that are on the first line.
+    Returns the token's start, where a new segment would start, the classes of all the
+    skipped characters, and the classes of those that are on the previous token's line.
     """
     cut, gap, closing = -1, 0, 0
     while position < high and not classes[characters[position]] & _ALPHANUMERIC:
@@ -227,8 +246,10 @@ def _read_gap(
             closing |= kind
             if kind & _NEWLINE or (kind & _SPACE and cut < 0):
                 cut = position
-        elif cut == position - 1 and characters[cut - 1] == _CARRIAGE_RETURN:
-            cut += kind & _NEWLINE != 0
+        elif kind & _NEWLINE and characters[position - 2] != _CARRIAGE_RETURN:
+            gap |= _BLANK_LINE
+        elif kind & _NEWLINE and cut == position - 1:  # the end of a CRLF
+            cut += 1
         gap |= kind
     return position, position if cut < 0 else cut, gap, closing
 
@@ -241,7 +262,7 @@ def _read_token(
     previous = classes[characters[start]]
     word = _mix(np.uint64(0), folded[characters[start]])
     end, is_word = start + 1, previous & _DIGIT == 0
-    if previous & _UNSPACED:  # one character is a token, but two make a word
+    if previous & _UNSPACED:  # each character is a token, hashed with the next one
         if classes[characters[end]] & _UNSPACED:
             word = _mix(word, folded[characters[end]])
         return end, word, is_word
@@ -271,7 +292,7 @@ def _is_inside_token(
     kind, next_kind = classes[character], classes[following]
     if not kind & (_JOINER | _SYMBOL | _COLON):
         return False
-    if character == _EQUALS and is_word:  # a field, and not a URL's query
+    if character == _EQUALS and is_word:  # "agent=Ann", but not "a.org?id=7"
         return False
     if following == _SLASH:
         return True
@@ -280,6 +301,14 @@ def _is_inside_token(
     if kind & _SYMBOL:
         return next_kind & _UPPER == 0
     return kind & _JOINER != 0 or next_kind & _DIGIT != 0
+
+
+@kernel(inline="always")
+def _is_wrapped(gap: int, line_length: int, next_kind: int) -> bool:
+    """Check whether a mail program broke the line within a sentence, to fit a width."""
+    is_plain_gap = gap & ~(_NEWLINE | _SPACE | _COMMA) == 0
+    is_full = _MIN_WRAPPED <= line_length <= _MAX_WRAPPED
+    return is_plain_gap and is_full and next_kind == _LETTER
 
 
 @kernel(inline="always")
@@ -304,7 +333,7 @@ def _add_word(
     segment: np.ndarray, word: np.uint64, is_name: bool, is_unspaced: bool
 ) -> None:
     segment["key"] = _mix(segment["key"], word)
-    if segment["n_words"]:  # the complement tells a tail from a whole segment
+    if segment["n_words"]:  # with "~", no tail key equals the key of a whole segment
         segment["tail_key"] = _mix(segment["tail_key"], ~word)
     segment["n_words"] += 1
     segment["size"] += 0.5 if is_unspaced else 1
@@ -322,9 +351,9 @@ def _close(
 ) -> None:
     """Record how a segment ends, and finish its tail key.
 
-    The tail key identifies the words after a name, as in "Ask |Ann to call me". A short
-    or unfinished tail, as in "from |Rome using", is too common by itself, so it is
-    hashed with `context`: the key of the last segment that was not a name.
+    In "Ask |Ann to call me", the key changes with the name. The tail key, of "to call
+    me", does not. A short or unfinished tail, as in "from |Rome using", would match too
+    much, so it is hashed with `context`: the key of the last segment that was no name.
     """
     segment["end"], segment["word_end"], segment["break_after"] = end, word_end, level
     segment["ends_with_stop"] = closing & _STOP != 0

@@ -2,7 +2,8 @@
 
 A segment is *known* if the model has its key. A *run* is a sequence of known segments,
 with the names and short values that belong to them. A *slot* is a name that directly
-follows a segment, as in "Dear |Ann". In examples, "|" separates segments.
+follows a segment, as in "Dear |Ann". A *name* is any segment without a lower-case word,
+so numbers and addresses are names too.
 """
 
 import re
@@ -29,15 +30,18 @@ from sktextsem.text._sentences import sentence_spans
 #: The result for a document in which nothing was written. It is a non-answer.
 NO_TEXT = "[no text]"
 
-# The role of a segment. All but the first are boilerplate. The writer's text follows an
-# introduction after any names, as in "Dear Ann,", and follows a heading directly.
+# The role of a segment says what may be removed after it:
+# - unknown: it is not boilerplate.
+# - known: a value may follow, as in "Phone: |0123" or "Regards, |Ann".
+# - introduction: the message follows after any slots, as in "Dear |Ann, |my card".
+# - heading: the message follows directly, as in "Details |My card".
 _UNKNOWN, _KNOWN, _INTRODUCTION, _HEADING = range(4)
-# The most words in a segment of a field's value or a signature: "head of sales".
+# The most words, apart from names, in a value or a signature's line: "head of sales".
 _MAX_VALUE_SIZE = 4
 # The most capitalised words in a row that can be a value. This keeps the time linear.
 _MAX_NAMES = 20
-# A lone phrase of up to this many words may be a message, though known: "Thanks".
-_MAX_LONE_PHRASE = 2
+# A writer may use a known phrase of up to this many words by chance: "Thanks".
+_MAX_CHANCE_PHRASE = 2
 
 _LEADING_SEPARATORS = re.compile(r"(?:[-=:|,;–—#]*\s)+")
 # An answer that has no words, and so no segment.
@@ -125,7 +129,7 @@ def _mark_boilerplate(
     has_lines: np.ndarray,
     is_removed: np.ndarray,
 ) -> None:
-    """Mark each run of known segments, with the names and values that belong to it."""
+    """Set `is_removed` for each run, in the documents that start at `bounds`."""
     for document in range(len(bounds) - 1):
         stop, high = bounds[document], bounds[document + 1]
         for row in range(stop, high):
@@ -133,8 +137,8 @@ def _mark_boilerplate(
                 continue
             first = _extend_left(segments, row, stop)
             follows_text = first > bounds[document]
-            # Read beyond the run's first sentence or line only if that is boilerplate.
-            # Otherwise a long run would be read again from each of its lines.
+            # Test the run's first sentence or line before reading the rest. Otherwise a
+            # long run that fails would be read again from each line, in quadratic time.
             head = _extend_right(segments, roles, row, high, follows_text, True)
             starts_sentence = segments[first]["break_before"] >= SENTENCE
             if head > row and _starts_run(
@@ -160,11 +164,12 @@ def _extend_right(
 ) -> int:
     """Find where a run stops: after its last known segment, or a value after that.
 
-    A signature, which `follows_text`, may go on for lines. Above the writer's text a
-    label has only one value, as the next line may be the message.
+    If the run `follows_text`, it is a signature, and may go on over lines of names.
+    Above the writer's text a label has only one value, as the message may come next.
     """
-    stop, role, takes_value = first, _KNOWN, False
-    needed = CLAUSE  # the break that completes a value
+    stop = first  # the run so far; the segments from here to `row` are undecided
+    role, takes_value = _KNOWN, False  # of the last known segment
+    phrase_size = 0.0  # the undecided words that are not names
     for row in range(first, high):
         segment = segments[row]
         starts_another = row > first and segment["break_before"] >= SENTENCE
@@ -172,51 +177,74 @@ def _extend_right(
             break
         is_slot = segment["is_name"] and segment["break_before"] == CAPITAL
         if roles[row] != _UNKNOWN:
-            # A known name in a slot, as in "Dear |Support,", does not change the role.
+            # A known name in a slot, as in "Dear |Support,", does not lower the role.
             takes_value = not is_slot or segment["ends_with_colon"]
             role = roles[row] if takes_value else max(role, roles[row])
-            # It may begin the writer's sentence: "Best |Buy charged me", "Can |I pay?"
-            runs_on = segment["break_after"] == CAPITAL and role != _HEADING
-            if runs_on and role == _INTRODUCTION:
-                after = segments[row + 1]
-                is_pronoun = after["opens_with_initial"] and not after["is_name"]
-                runs_on = segment["is_name"] and is_pronoun
-            if not runs_on:
-                stop, needed = row + 1, CLAUSE
+            if not _may_begin_sentence(segments, row, role):
+                stop, phrase_size = row + 1, 0.0
             continue
-        is_text = role == _HEADING or (role == _INTRODUCTION and not is_slot)
-        if is_text or not (is_slot or takes_value or follows_text):
+
+        is_message = role == _HEADING or (role == _INTRODUCTION and not is_slot)
+        if is_message or not (is_slot or takes_value or follows_text):
             break
-        if not segment["is_name"]:
+        if not segment["is_name"]:  # it must be a short line: "head of sales"
             is_prose = segment["ends_with_stop"] or segment["opens_with_initial"]
-            if is_prose or segment["size"] > _MAX_VALUE_SIZE:
+            phrase_size += segment["size"]
+            if is_prose or phrase_size > _MAX_VALUE_SIZE:
                 break
-            needed = SENTENCE
-        # A number is a value, and so is the first name after a label or in a slot.
-        label = segments[row - 1]
-        is_value = segment["is_name"] and takes_value and not label["ends_with_stop"]
-        follows_phrase = roles[row - 1] != _UNKNOWN and not label["is_name"]
-        is_value = is_value and (row == stop or follows_phrase)
-        is_value = is_value and (role == _KNOWN or not label["is_name"])
-        if is_value or not segment["n_words"] or segment["break_after"] >= needed:
-            stop, takes_value, needed = row + 1, False, CLAUSE
+        # A number needs no break after it, and nor does the first name after a label.
+        previous = segments[row - 1]
+        follows_phrase = roles[row - 1] != _UNKNOWN and not previous["is_name"]
+        is_first_name = (
+            segment["is_name"]
+            and takes_value
+            and (row == stop or follows_phrase)
+            and not previous["ends_with_stop"]
+            and (role == _KNOWN or not previous["is_name"])  # not "Hi |Why |I left"
+        )
+        is_number = not segment["n_words"]
+        is_complete = segment["break_after"] >= (SENTENCE if phrase_size else CLAUSE)
+        if is_first_name or is_number or is_complete:
+            stop, takes_value, phrase_size = row + 1, False, 0.0
     return stop
+
+
+@kernel(inline="always")
+def _may_begin_sentence(segments: np.ndarray, row: int, role: int) -> bool:
+    """Check whether a known segment may instead be the first words of the writer.
+
+    "Best" is known from "Best |Wishes", and also begins "Best |Buy charged me".
+    """
+    if segments[row]["break_after"] != CAPITAL or role == _HEADING:
+        return False
+    following = segments[row + 1]
+    is_pronoun = following["opens_with_initial"] and not following["is_name"]
+    return role == _KNOWN or (segments[row]["is_name"] and is_pronoun)  # "Can |I pay?"
 
 
 @kernel
 def _extend_left(segments: np.ndarray, first: int, floor: int) -> int:
-    """Extend a run over the names before it, such as a name above a job title."""
+    """Extend a run over the names before it, such as a name above a job title.
+
+    The segment at `floor` is left to the writer, unless it numbers a question.
+    """
     if first > floor and segments[first]["break_before"] < LINE:
         number = segments[first - 1]
         opens = number["break_before"] == LINE or segments[first - 2]["ends_with_stop"]
         if opens and not number["n_words"]:  # "1. |Your name"
             return first - 1
-    needed = SENTENCE
+    opening_break, is_other_paragraph = SENTENCE, False
     for row in range(first - 1, floor, -1):
-        if not segments[row]["is_name"] or segments[row]["ends_with_stop"]:
+        name = segments[row]
+        if not name["is_name"] or name["ends_with_stop"]:
             break
-        needed = max(needed, segments[row]["break_after"])  # take whole lines
-        if segments[row]["break_before"] >= needed:
+        opening_break = max(opening_break, name["break_after"])  # take whole lines
+        # The last line of an unfinished paragraph is the writer's, even if all names.
+        is_other_paragraph |= segments[row + 1]["starts_paragraph"]
+        is_apart = name["starts_paragraph"] or segments[row - 1]["ends_with_stop"]
+        if name["break_before"] >= opening_break and (
+            is_apart or not is_other_paragraph
+        ):
             first = row
     return first
 
@@ -225,28 +253,41 @@ def _extend_left(segments: np.ndarray, first: int, floor: int) -> int:
 def _starts_run(
     head: np.ndarray, roles: np.ndarray, starts_sentence: bool, has_lines: bool
 ) -> bool:
-    """Check that the start of a run is not a part of the writer's sentence or title."""
-    size = known_size = prose_size = 0.0
+    """Check that the start of a run is not a part of the writer's sentence or title.
+
+    `head` is the run up to the end of its first sentence or line.
+    """
+    size = known_size = phrase_size = 0.0  # in all segments, known ones, known phrases
     has_label = False
     for segment, role in zip(head, roles):
         size += segment["size"]
         if role != _UNKNOWN:
             known_size += segment["size"]
-            prose_size += 0 if segment["is_name"] else segment["size"]
+            phrase_size += 0 if segment["is_name"] else segment["size"]
             has_label |= segment["ends_with_colon"]
     first, last = head[0], head[-1]
+
+    # A text with line breaks has lost none, so a mere capital is not a boundary there:
+    # "Feature |Request: dark mode", "Tensor|Flow |Lite crashes".
+    is_short_in_lines = has_lines and phrase_size <= _MAX_CHANCE_PHRASE
+    starts_at_capital = first["break_before"] == CAPITAL and not starts_sentence
+    ends_at_capital = last["break_after"] == CAPITAL and roles.max() < _HEADING
+    if is_short_in_lines and (starts_at_capital or ends_at_capital):
+        return False
     is_bare_name = first["is_name"] and first["break_after"] == CAPITAL
     if is_bare_name and roles[0] == _KNOWN and 2 * known_size < size:
-        return False  # "Support |Tickets |Go |Unanswered"
+        return False  # a title with one known word: "Support |Tickets |Go |Unanswered"
     if len(head) == 1 and roles[0] == _KNOWN and first["break_after"] == CLAUSE:
-        return has_label  # not "Yes, |but"
-    if starts_sentence or first["ends_with_colon"] or prose_size > _MAX_VALUE_SIZE:
+        return has_label  # "Name: |Ann", but not "Yes, |but it is late"
+    if starts_sentence or first["ends_with_colon"] or phrase_size > _MAX_VALUE_SIZE:
         return True
-    if not first["is_capitalized"] or (has_lines and prose_size <= 2):
-        return False  # no break was lost here
+
+    # The run starts within a sentence, so a line break must have been lost before it.
+    if not first["is_capitalized"] or is_short_in_lines:
+        return False
     if has_label:
         return True
-    if not prose_size:  # "Thanks |Ann", but not "I spoke to the |Branch |Manager."
+    if not phrase_size:  # "Thanks |Ann", but not "I spoke to the |Branch |Manager."
         return last["break_after"] == LINE and size > 1 and not last["ends_with_stop"]
     return last["break_after"] >= SENTENCE
 
@@ -289,14 +330,15 @@ def _choose_remainder(
 ) -> tuple[int, int, str]:
     """Choose what to keep of a text that is all boilerplate.
 
-    That is the first of these that it has: a symbol or a non-answer in the place of the
-    message, an emoji, and a segment that may be a message. If it has none, nothing was
-    written. Returns the start and stop of the kept segments, and the text.
+    The writer may have given a very short answer, or a sentence that is boilerplate in
+    other documents. If nothing could be a message, the result is `NO_TEXT`. Returns the
+    start and stop of the kept segments, and the text.
     """
     is_slot = segments["is_name"] & (segments["break_before"] == CAPITAL)
     is_introduction = roles >= _INTRODUCTION
     is_slot[1:] &= roles[:-1] != _HEADING
-    # The place of the message is after an introduction, or else at the start.
+    # First, a symbol or a non-answer where the message belongs: after an introduction,
+    # or else at the start.
     is_introduced = np.maximum.accumulate(is_introduction)
     place = int(np.argmax(is_introduced & ~(is_introduction | is_slot)))
     if place and (
@@ -309,8 +351,8 @@ def _choose_remainder(
     if match := _EMOJI.search(text):
         return 0, 0, match[0]
 
-    # Unknown words may be a message. Names are a signature's, unless they are in the
-    # message's place, or that place is not known and they follow a label.
+    # Next, unknown words. Names count only in the message's place or, if the text has
+    # no introduction, after a label. Other names belong to a signature.
     is_doubtful = ~segments["is_name"]
     is_doubtful[place] |= not is_slot[place]
     if not is_introduced[-1]:
@@ -318,12 +360,13 @@ def _choose_remainder(
     is_doubtful &= (roles == _UNKNOWN) & (segments["n_words"] > 0)
     if is_doubtful.any():
         return _read_sentence(text, segments, roles, int(np.argmax(is_doubtful)))
-    # So may a known sentence that comes no later than that place.
+
+    # Last, a known sentence in or before the message's place, or a lone short phrase.
     stops = np.flatnonzero(segments["ends_with_stop"][: remainder[1]])
     if len(stops):
         starts = np.flatnonzero(segments["break_before"][: stops[-1] + 1] >= SENTENCE)
         return _read_sentence(text, segments, roles, int(starts[-1]))
-    is_lone_phrase = segments["size"].sum() <= _MAX_LONE_PHRASE
+    is_lone_phrase = segments["size"].sum() <= _MAX_CHANCE_PHRASE
     if is_lone_phrase and not segments["ends_with_comma"].any():
         return 0, len(segments), text
     return 0, 0, NO_TEXT

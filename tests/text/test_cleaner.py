@@ -3,6 +3,7 @@
 import pickle
 import random
 import re
+import textwrap
 from collections import Counter
 
 import numpy as np
@@ -12,6 +13,7 @@ from sklearn.compose import make_column_transformer
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.pipeline import make_pipeline
 
+from examples.benchmarks import _exports
 from examples.benchmarks._wrappers import (
     SIMPLE,
     VARIED,
@@ -134,6 +136,15 @@ def test_varied_wrappers_are_removed(banking, wrappers, n_texts, left, kind, lay
     assert_restored(clean(wrapped), texts, wrapped, left)
 
 
+@pytest.mark.parametrize("layout", [list, without_line_breaks])
+@pytest.mark.parametrize("export", _exports.DEVELOPMENT)
+def test_the_exports_of_products_are_cleaned(banking, export, layout):
+    rng = random.Random(0)
+    texts = rng.sample(list(banking.data), 400)
+    wrapped = layout(export(text, rng) for text in texts)
+    assert_restored(clean(wrapped), texts, wrapped, left=0.04)
+
+
 def test_messages_that_recur_in_other_wrappers_are_kept(messages):
     wrapped = as_emails(messages * 12, SIMPLE)
     assert_restored(clean(wrapped), messages * 12, wrapped)
@@ -250,6 +261,28 @@ def test_the_answers_in_a_form_are_content(reviews, template, layout):
     assert all(option in text for (option, _), text in zip(pairs, cleaned))
 
 
+@pytest.mark.parametrize("layout", [list, without_line_breaks])
+@pytest.mark.parametrize("label", ["Product", "Main problem", "Kategorie"])
+def test_options_that_look_like_names_are_content(messages, label, layout):
+    rng = random.Random(0)
+    options = rng.choices(["Lightbox", "Wi-Fi", "Air Conditioning"], k=len(messages))
+    agents = rng.choices(["Ann", "Bo", "Cy"], k=len(messages))
+    texts = layout(
+        f"Agent: {agent}\n{label}: {option}\nComments: {text}"
+        for agent, option, text in zip(agents, options, messages)
+    )
+    expected = list(map(" ".join, zip(options, messages)))
+    assert count_words(clean(texts)) == count_words(expected)
+
+
+def test_surnames_that_are_ordinary_words_are_not_answers(reviews):
+    rng = random.Random(0)
+    names = ["Price", "Cook", "Long", "Young", "Small", "Best", "White", "Rice", "Day"]
+    names += [draw_name(rng) for _ in range(21)]
+    texts = [f"Surname: {n}\nComments: {r}" for n, r in zip(names * 7, reviews)]
+    assert count_words(clean(texts)) == count_words(reviews)
+
+
 @pytest.mark.parametrize(
     ("separator", "end"), [("; ", ". "), (", ", ". "), ("; ", "\n")]
 )
@@ -274,19 +307,57 @@ def test_a_verdict_that_is_also_a_whole_message_is_content_in_an_email(reviews):
     assert_restored(clean(wrapped), texts, wrapped)
 
 
+@pytest.mark.parametrize("layout", [list, without_line_breaks])
+@pytest.mark.parametrize("export", [_exports.help_desk, _exports.web_form])
+@pytest.mark.parametrize("template", ["{} %s", "{}\n\n%s", "%s {}"])
+def test_verdicts_are_content_and_courtesies_are_not(reviews, template, export, layout):
+    rng = random.Random(0)
+    finished = [review for review in reviews if review[-1] in ".!"]
+    texts = wrap(finished, [template % verdict for verdict in VERDICTS] + ["{}"])
+    endings = rng.choices(["", "", " Thanks in advance."], k=len(texts))
+    wrapped = layout(export(t + end, rng) for t, end in zip(texts, endings))
+    # Nothing tells "Hey Avoid!" from a greeting with a name.
+    wrapped = [text.replace("Hey ", "Hey, ") for text in wrapped]
+    cleaned = without_line_breaks(clean(wrapped))
+    for verdict in VERDICTS:
+        assert all(verdict in c for t, c in zip(texts, cleaned) if verdict in t)
+    assert not any("Thanks in advance" in text for text in cleaned)
+
+
+@pytest.mark.parametrize("n_pasted", [12, 60])
 @pytest.mark.parametrize("separator", [" ", "\n\n"])
 @pytest.mark.parametrize("template", ["{}", "Dear {name},\n{}\nKind regards,\n{name}"])
-def test_an_error_that_a_few_writers_paste_is_content(
-    messages, reviews, template, separator
+def test_an_error_that_writers_paste_is_content(
+    messages, reviews, template, separator, n_pasted
 ):
     error = (
         "Error 5003: the payment could not be completed because the issuing bank did "
         "not respond in time. Check your details and try later, or contact your bank."
     )
     texts = wrap(
-        [text + separator + error for text in reviews[:12]] + messages, [template]
+        [text + separator + error for text in reviews[:n_pasted]] + messages, [template]
     )
-    assert all(error in text for text in clean(texts)[:12])
+    assert all(error in text for text in clean(texts)[:n_pasted])
+
+
+def test_a_passage_that_writers_introduce_is_content(messages):
+    passage = "The branch on the square is shut until further notice for repairs."
+    introductions = ["", "It says: ", "The sign reads: "] * 20
+    texts = [f"{m} {i}{passage}" for m, i in zip(messages[::3], introductions)]
+    texts += messages[1::3] + messages[2::3]
+    assert clean(texts) == texts
+
+
+@pytest.mark.parametrize("separator", [" ", "\n\n"])
+def test_a_notice_in_unlisted_words_at_the_very_end_is_removed(messages, separator):
+    notice = "Ezt a levelet víruskereső program ellenőrizte, és tisztának találta."
+    wrapped = wrap(messages, ["{}" + separator + notice, "{}", "{}"])
+    assert_restored(clean(wrapped), messages, wrapped)
+
+
+def test_a_sentence_is_the_same_wherever_its_lines_are_wrapped(messages):
+    texts = [textwrap.fill(f"{text.rstrip('.?')}. {NOTICE}", 72) for text in messages]
+    assert_restored(clean(texts), messages, texts)
 
 
 def test_a_sentence_that_begins_like_boilerplate_is_kept_whole(messages):
@@ -393,6 +464,21 @@ def test_known_words_within_a_sentence_are_kept(messages):
         "I spoke to the Facilities Manager.",
     ]
     assert cleaner.transform(texts).tolist() == texts
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "macOS: the window is blank\nIt was fine before.",
+        "Wrong OS: the window is blank\nIt was fine before.",
+        "OS X Lion hangs at the start\nIt was fine before.",
+        "It hangs when started from Visual\nStudio 2005",
+    ],
+)
+def test_in_a_text_with_lines_a_capital_is_not_a_boundary(messages, text):
+    template = "{}\n\nOS: {name}\nBuild: 12"
+    cleaner = TextCleaner().fit(wrap(messages, [template]))
+    assert cleaner.transform(wrap([text], [template])).tolist() == [text]
 
 
 def test_a_forward_below_a_routine_note_keeps_its_content(messages):

@@ -39,6 +39,10 @@ NOT_MARKUP = [
     "Steps\n\n> Settings\n> Cards",
     "> sign replaced $ sign in my terminal\n\nVersion: 1.81.1",
     "pos_x0041_y",
+    r"It is in C:\new\notes.txt",
+    r'Why does print("Done.\n") turn \r\n into \n?',
+    "One.\\nTwo\nThree",
+    r"What does {\rtf1 mean?",
 ]
 
 
@@ -66,6 +70,19 @@ def test_a_text_with_nothing_to_remove_is_identical(text):
         ("[![shot](a.png)](https://example.com)", "[no text]"),
         ("*****", "*****"),
         ("Lost_x000D_\n_x000D_\ncard_x000d_", "Lost\r\n\r\ncard"),
+        (r"Hello,\r\n\r\nIt is lost\nsince May", "Hello,\n\nIt is lost\nsince May"),
+        (r"Lost.\nSee C:\\new", "Lost.\nSee C:\\\\new"),
+        ("&lt;p&gt;a &amp;lt; b&lt;/p&gt;", "a < b"),
+        (
+            r"{\rtf1\ansi{\fonttbl{\f0 Arial;}}{\*\generator Pad 1;}\f0\fs20 My "
+            + "\r\n"
+            + r"{\b caf\'e9} isn\rquote t \{open\}\par Why?\par}",
+            "My café isn’t {open}\nWhy?",
+        ),
+        (r"{\rtf1\ansicpg936 \'c4\'e3\'ba\'c3}", "你好"),
+        (r"{\rtf1 \u1044\'3f\u1072?! {\uc0\u-10179\u-9139 a}\u233 e.}", "Да! 👍aé."),
+        (r"{\rtf1\ansicpg7 \'e9}}}\u-10179?", "é\ufffd"),
+        (r"{\rtf1{\pict 89504e}\par}", "[no text]"),
         ("fish &amp; chips", "fish & chips"),
         ("<style>p {color: red}</style><script>if (a<b) f()</script>Hi", "Hi"),
         ("<!DOCTYPE html><html><head><title>Mail</title></head><body>Hi", "Hi"),
@@ -139,6 +156,8 @@ def test_a_quoted_message_is_removed(quote, line_break):
         (f"{OUTLOOK}Card\n\nIt is lost.", "Card\n\nIt is lost."),
         (f"Yours.\n{OUTLOOK}FW: Card\n\nIt is lost.", "Yours.\n Card\n\nIt is lost."),
         (f"FYI\n{OUTLOOK}Card\n\nIt is lost.", "FYI\n Card\n\nIt is lost."),
+        (f"Case 47\n{OUTLOOK}Card\n\nIt is lost.", "Case 47\n Card\n\nIt is lost."),
+        (f"Lost.\n{OUTLOOK}App\n\nRate our app.", "Lost."),
         ("New\nFrom: Bo\nSubject: Card\nIt is lost.", "New\n Card\nIt is lost."),
         (
             "Yours.\n---------- Forwarded message ---------\nFrom: Bo\nDate: 3 May\n"
@@ -201,6 +220,14 @@ def test_broken_markup_takes_linear_time(unit):
     """In quadratic time, any of these would take minutes."""
     text = "<br># * : " + unit * (100_000 // len(unit)) + " end"
     assert TextCleaner().fit_transform([text])[0]
+
+
+@pytest.mark.parametrize(
+    "unit", ["{", "}", "\\", "\\'e9", "\\u", "\\uc-9 \\u9", ".\\r"]
+)
+@pytest.mark.parametrize("start", ["{\\rtf1 ", "One.\\n"])
+def test_broken_escapes_take_linear_time(start, unit):
+    assert clean(start + unit * (100_000 // len(unit)) + " end").endswith("d")
 
 
 PARTS = [
