@@ -35,6 +35,18 @@ def test_a_stored_model_gives_its_answers(path, monkeypatch):
     assert_same({name: results[name] for name in expected}, expected, tolerance)
 
 
+@pytest.mark.parametrize("path", sorted(FOLDER.glob("[0-9]*/TextCleaner-messy.pkl")))
+def test_a_stored_cleaner_gives_exactly_the_same_texts(path):
+    """A ThemeModel recognises its texts by the hash of what its cleaner returns.
+
+    If this fails, read "Changing the cleaning rules" in docs/contributing.rst.
+    """
+    record = json.loads(path.with_suffix(".json").read_bytes())
+    cleaned = pickle.loads(path.read_bytes()).transform(record["X"])
+    stored = record["answers"]["transform"]
+    assert dict(zip(record["X"], cleaned)) == dict(zip(record["X"], stored))
+
+
 @pytest.mark.parametrize("path", sorted(FOLDER.glob("[0-9]*/ThemeModel-edited.pkl")))
 def test_a_stored_theme_model_keeps_its_edits_and_takes_more(path, monkeypatch):
     require(("tokenizers",))

@@ -17,6 +17,7 @@ import pytest
 
 import sktextsem
 from tests.estimators import CASES, EMBED, NETWORKS, Case, answers, dense
+from tests.stored import messy
 
 FOLDER = Path(__file__).parent
 
@@ -49,9 +50,17 @@ class Wrapped(Case):
         return [mail.format(text.capitalize()) for text in X], y
 
 
+class Messy(Case):
+    """A TextCleaner that is stored with its results on many kinds of messy text."""
+
+    def data(self):
+        return messy.training_texts(), None
+
+
 STORED = [
     *(case for case in CASES if not _has_foreign_part(case)),
     Wrapped("TextCleaner", "documents", variant="wrapped"),
+    Messy("TextCleaner", "documents", variant="messy"),
     Case("TCREExplainer", "documents", _THEMES, "themes", EMBED),
     Case("ThemeModel", "documents", _STATIC, needs=("tokenizers",)),
     Edited("ThemeModel", "documents", _STATIC, "edited", ("tokenizers",)),
@@ -68,7 +77,7 @@ def store(case, path):
     }
     with mock.patch.object(Path, "absolute", lambda path: path):
         estimator = case.fit(**files)
-    X = case.data()[0][:4]
+    X = messy.checked_texts() if isinstance(case, Messy) else case.data()[0][:4]
     X = [*X, "late bus, cold tea"] if case.takes == "documents" else dense(X).tolist()
     record = {
         "needs": case.needs,
