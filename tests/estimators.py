@@ -147,6 +147,7 @@ CASES = [
     ),
     Case("GraphClustering", "features"),
     Case("ThemeModel", "documents", {"encoder": _LSA}),
+    Case("ThemeModel", "documents", {"encoder": _LSA, "unit": "passage"}, "passages"),
     Case("ExemplarClustering", "features", {"n_clusters": 3}),
     Case("TCREExplainer", "counts"),
     Case("TCREExplainer", "documents", variant="text"),

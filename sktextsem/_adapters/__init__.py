@@ -27,7 +27,7 @@ from sktextsem._adapters._families import ModelOrMatrix, get_adapter
 from sktextsem._adapters._given_names import GivenNames, check_names, names_by_id
 from sktextsem._adapters._public_words import PublicWords
 from sktextsem._adapters._reading import read_themes
-from sktextsem._adapters._record import LEVELS, Names, Themes
+from sktextsem._adapters._record import LEVELS, Names, Passages, Themes
 from sktextsem._adapters._steps import Step, find_labeller, find_model
 
 __all__ = [
@@ -37,6 +37,7 @@ __all__ = [
     "GivenNames",
     "ModelOrMatrix",
     "Names",
+    "Passages",
     "PublicWords",
     "Step",
     "Themes",

@@ -66,7 +66,7 @@ def assign_topics(
     if not strength_is_share:
         topics = normalize(model.components_)
         centres = Centres(topics, topics.any(axis=1).astype(float), False)
-        strength = _silhouette_strength(unit_rows, positions, centres)
+        strength = silhouette_strength(unit_rows, positions, centres)
     for topic, rows in zip(
         model.components_, rows_by_group(positions, shares.shape[1])
     ):
@@ -126,7 +126,7 @@ def assign_labels(
             reference = compute_centres(points, positions, len(ids))
         elif sp.issparse(features) or metric == "cosine":
             reference = reference._replace(points=normalize(reference.points))
-        strength = _silhouette_strength(points, positions, reference)
+        strength = silhouette_strength(points, positions, reference)
     metric = "jensenshannon" if metric == "jensenshannon" else "euclidean"
     return Themes(model, ids, positions, strength, strength, blank, features, metric)
 
@@ -160,7 +160,7 @@ def _classical_mds(distances: np.ndarray | sp.csr_matrix) -> np.ndarray:
     return (axes * np.sqrt(np.maximum(values, 0)))[:, ::-1]
 
 
-def _silhouette_strength(
+def silhouette_strength(
     features: np.ndarray | sp.csr_matrix, positions: np.ndarray, centres: Centres
 ) -> np.ndarray:
     """Compute ``b / (a + b)``, a simplified silhouette on a scale from 0 to 1.

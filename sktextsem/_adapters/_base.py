@@ -8,16 +8,18 @@ import pandas as pd
 import scipy.sparse as sp
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
+from sklearn.preprocessing import normalize
 from sklearn.utils.extmath import row_norms
 
-from sktextsem._adapters._record import LEVELS, Names, Themes
+from sktextsem._adapters._record import LEVELS, Names, Passages, Themes
 from sktextsem._adapters._steps import Step, get_family
 from sktextsem._core.groups import indicator_matrix
 from sktextsem._core.matrices import check_matrix
 from sktextsem._core.parameters import check_option
 from sktextsem._core.pipelines import FeatureNames, apply_steps, keeps_columns
 from sktextsem._core.weights import normalize_rows, to_dense, top_columns
-from sktextsem.text import count_words
+from sktextsem.encoders import choose_encoder, make_encoder
+from sktextsem.text import ToneScale, count_words, encode_examples, scale_from_examples
 
 
 class Parents(NamedTuple):
@@ -83,13 +85,19 @@ class WordWeights(NamedTuple):
         )
 
 
+class ToneFeatures(NamedTuple):
+    """The embeddings of some passages, and the scale that gives their tone."""
+
+    embeddings: np.ndarray
+    scale: ToneScale
+
+
 class Adapter:
     """A uniform interface to one family of fitted models.
 
-    A subclass implements `assign`. It overrides `feature_weights`, `top_word_columns`,
-    `vectorizer`, `names`, `generated_names` and `parents` where the default does not
-    suit its models. The remaining methods are built on those, and also handle the
-    Pipeline steps before the model.
+    A subclass implements `assign`, and overrides the methods that follow it where the
+    default does not suit its models. The remaining methods are built on those, and also
+    handle the Pipeline steps before the model.
 
     The base class is used directly for a model that has no themes, such as a regressor.
 
@@ -148,6 +156,28 @@ class Adapter:
     def parents(self) -> Parents | None:
         """Return the parent level, or None if the model has only one level."""
         return None
+
+    def overall_opinions(self, level: str) -> list[int]:
+        """Return the ids of the themes that give a verdict on no particular subject."""
+        return []
+
+    def encode_tone(self, passages: Passages) -> ToneFeatures:
+        """Embed passages for their tone, by default with the default encoder."""
+        texts = passages.list_texts()
+        encoder = make_encoder(choose_encoder(None, texts), None, None, False).fit(
+            texts
+        )
+
+        def encode(texts: list[str]) -> np.ndarray:
+            return normalize(np.asarray(encoder.transform(texts)))
+
+        return ToneFeatures(encode(texts), scale_from_examples(encode_examples(encode)))
+
+    def passage_word_counts(
+        self, counts: sp.csr_matrix, passages: Passages
+    ) -> sp.csr_matrix:
+        """Count the words of each passage, given the `counts` of the documents."""
+        return counts[passages.documents]
 
     # Methods for callers.
 

@@ -86,8 +86,17 @@ def _assign_parents(themes: Themes, parents: Parents) -> Themes:
         themes.is_blank,
         themes.metric,
     )
+    passages = themes.own_passages
+    if passages is not None:
+        positions = parent_positions[passages.theme_positions]
+        passages = replace(passages, theme_positions=positions)
     return replace(
-        assigned, documents=themes.documents, index=themes.index, names=parents.names
+        assigned,
+        documents=themes.documents,
+        index=themes.index,
+        names=parents.names,
+        own_passages=passages,
+        is_multilabel=themes.is_multilabel,
     )
 
 

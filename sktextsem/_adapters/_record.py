@@ -2,19 +2,51 @@
 
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, field
-from itertools import count
+from itertools import count, pairwise
 
 import numpy as np
 import pandas as pd
 import scipy.sparse as sp
 from sklearn.base import BaseEstimator
 
-from sktextsem._core.groups import rows_by_group, theme_shares
+from sktextsem._core.groups import count_pairs, theme_shares
 
 LEVELS = ("theme", "parent")
 Names = dict[Hashable, str]
 # The approximate size of a block from `Themes.iter_share_blocks`, in array elements.
 _CELLS_PER_BLOCK = 2**21
+
+
+@dataclass(frozen=True)
+class Passages:
+    """The parts of the documents that each have one theme, in order.
+
+    For most models, that is each whole document. Blanks and non-answers are left out.
+
+    Attributes
+    ----------
+    documents : the position in X of each passage's document.
+    theme_positions : its theme, as a position in ``Themes.ids``, or -1.
+    strength : as in `Themes`.
+    features : its row of features, as in `Themes`.
+    cleaned, spans : the documents as the model read them, and each passage's start and
+        end there. They are None unless X was text.
+    opinions : what a ThemeModel keeps of each passage's embedding besides `features`.
+    """
+
+    documents: np.ndarray
+    theme_positions: np.ndarray
+    strength: np.ndarray
+    features: np.ndarray | sp.csr_matrix
+    cleaned: list[str] | None = None
+    spans: np.ndarray | None = None
+    opinions: np.ndarray | None = None
+
+    def list_texts(self) -> list[str]:
+        """List the passages' texts, as the model read them."""
+        assert self.cleaned is not None and self.spans is not None
+        spans = zip(self.documents.tolist(), self.spans.tolist())
+        return [self.cleaned[document][start:end] for document, (start, end) in spans]
 
 
 @dataclass(frozen=True)
@@ -29,7 +61,7 @@ class Themes:
     model : the step that assigned the documents.
     ids : the id of each theme. The outlier label -1 is not included.
     theme_positions : each document's theme, as a position in `ids`, or -1 if it has
-        none.
+        none. Of several themes, this is the main one.
     strength : from 0 to 1, how clearly a document belongs to its theme; see
         `label_documents`. It is 0 for a document without a theme.
     closeness : breaks ties between documents of equal strength; higher is more typical.
@@ -49,6 +81,9 @@ class Themes:
         it has none.
     is_non_answer, is_set_aside : mark the documents that a ThemeModel gave no theme for
         one of these reasons.
+    own_passages : the passages of a model that cleans or splits documents. Read them
+        through `passages`, which every model has.
+    is_multilabel : whether the model can give a document several themes.
     """
 
     model: BaseEstimator
@@ -70,6 +105,31 @@ class Themes:
     parent_positions: np.ndarray | None = None
     is_non_answer: np.ndarray | bool = False
     is_set_aside: np.ndarray | bool = False
+    own_passages: Passages | None = None
+    is_multilabel: bool = False
+
+    @property
+    def passages(self) -> Passages:
+        """The passages of all the documents."""
+        if self.own_passages is not None:
+            return self.own_passages
+        rows = self.nonblank_rows
+        positions, strength = self.theme_positions[rows], self.strength[rows]
+        spans = None
+        if self.documents is not None:
+            spans = np.array([(0, len(self.documents[row])) for row in rows], np.int64)
+            spans = spans.reshape(-1, 2)
+        return Passages(
+            rows, positions, strength, self.features[rows], self.documents, spans
+        )
+
+    @property
+    def passage_counts(self) -> sp.csr_matrix:
+        """The number of each document's passages in each theme."""
+        shape, own = (self.n_documents, len(self.ids)), self.own_passages
+        if own is None:
+            return count_pairs(np.arange(shape[0]), self.theme_positions, shape)
+        return count_pairs(own.documents, own.theme_positions, shape)
 
     @property
     def n_documents(self) -> int:
@@ -102,8 +162,8 @@ class Themes:
 
     @property
     def sizes(self) -> np.ndarray:
-        """The number of documents in each theme."""
-        return np.bincount(self.theme_positions + 1, minlength=len(self.ids) + 1)[1:]
+        """The number of documents that have each theme."""
+        return self.passage_counts.getnnz(axis=0).astype(np.int64)
 
     @property
     def nonblank_rows(self) -> np.ndarray:
@@ -143,7 +203,8 @@ class Themes:
 
     def members(self) -> list[np.ndarray]:
         """List each theme's documents, by their positions in X."""
-        return rows_by_group(self.theme_positions, len(self.ids))
+        by_theme = self.passage_counts.tocsc()
+        return [by_theme.indices[a:b] for a, b in pairwise(by_theme.indptr)]
 
     def iter_share_blocks(self, rows: np.ndarray) -> Iterator[np.ndarray]:
         """Yield dense blocks of documents by themes, a few themes at a time.
@@ -153,9 +214,10 @@ class Themes:
         """
         n_themes = len(self.ids)
         step = max(_CELLS_PER_BLOCK // max(len(rows), 1), 1)
+        has_theme = (self.passage_counts[rows] > 0).tocsc()
         for start in range(0, n_themes or 1, step):
             block = np.arange(start, min(start + step, n_themes))
             if self.memberships is None:
-                yield (block[:, None] == self.theme_positions[rows]).astype(float).T
+                yield has_theme[:, block].astype(float).toarray(order="F")
             else:
                 yield np.asfortranarray(self.memberships[np.ix_(rows, block)], float)

@@ -1,7 +1,6 @@
 """The adapter of ThemeModel."""
 
 from collections.abc import Hashable
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -9,11 +8,12 @@ import pandas as pd
 import scipy.sparse as sp
 from sklearn.base import BaseEstimator
 
-from sktextsem._adapters._assignment import assign_labels, compute_centres
-from sktextsem._adapters._base import Adapter, Parents, WordWeights
-from sktextsem._adapters._record import Names, Themes
-from sktextsem._core.groups import indicator_matrix
-from sktextsem.themes import ThemeModel, count_fitted_terms
+from sktextsem._adapters._assignment import compute_centres, silhouette_strength
+from sktextsem._adapters._base import Adapter, Parents, ToneFeatures, WordWeights
+from sktextsem._adapters._record import Names, Passages, Themes
+from sktextsem._core.groups import count_pairs, indicator_matrix
+from sktextsem.text import encode_examples, restore_opinions, scale_from_examples
+from sktextsem.themes import Batch, ThemeModel, count_fitted_terms
 
 
 class NamedThemes(Adapter):
@@ -22,23 +22,44 @@ class NamedThemes(Adapter):
     model: ThemeModel
 
     def assign(self, X: Any, blank: np.ndarray) -> Themes:
-        corpus, batch = self.model._state.corpus, self.model._encode(X)
-        rows, ids = batch.document_rows, self._ids()
-        is_new = rows >= corpus.n_rows
-        features = corpus.embeddings.take(rows, axis=0, mode="clip")
-        features[is_new] = batch.embeddings[rows[is_new] - corpus.n_rows]
-        features[rows < 0] = 0
-        labels = self.model._predict_batch(batch)
-        centres = compute_centres(
-            corpus.embeddings, self._row_positions(), len(ids), corpus.count_copies()
-        )._replace(is_included=~is_new)
-        themes = assign_labels(
-            self.model, ids, labels, features, rows < 0, reference=centres
+        batch, ids = self.model._encode(X), self._ids()
+        documents, labels = batch.documents, self.model._predict_rows(batch)
+        positions = pd.Index(ids).get_indexer(labels)
+        passages = self._assign_passages(batch, labels)
+        main = documents.main_labels(positions)
+
+        # A document stands where the passages of its main theme do, and is as strong as
+        # the strongest of them.
+        is_main = passages.theme_positions == main[passages.documents]
+        owners = np.where(is_main, passages.documents, -1)
+        features = compute_centres(passages.features, owners, len(documents)).points
+        strength = np.zeros(len(documents))
+        np.maximum.at(strength, owners[is_main], passages.strength[is_main])
+
+        is_set_aside = np.append((labels >= 0) & (positions < 0), False)
+        return Themes(
+            self.model,
+            ids,
+            main,
+            strength=strength,
+            closeness=strength,
+            is_blank=documents.is_blank,
+            features=features,
+            is_non_answer=documents.is_blank & documents.have_any(batch.is_non_answer),
+            is_set_aside=documents.have_any(is_set_aside[batch.passage_rows]),
+            own_passages=passages,
+            is_multilabel=self.model._state.corpus.rules.unit == "passage",
         )
-        is_set_aside = (labels >= 0) & ~np.isin(labels, ids)
-        return replace(
-            themes, is_non_answer=batch.is_non_answer, is_set_aside=is_set_aside
-        )
+
+    def encode_tone(self, passages: Passages) -> ToneFeatures:
+        state = self.model._state
+        if state.corpus.rules.unit == "text":
+            examples = encode_examples(self.model._encode_phrases)
+            return ToneFeatures(passages.features, scale_from_examples(examples))
+        assert passages.opinions is not None
+        axes = state.corpus.opinion_axes
+        embeddings = restore_opinions(passages.features, passages.opinions, axes)
+        return ToneFeatures(embeddings, state.opinions.tone)
 
     def feature_weights(self) -> WordWeights:
         corpus, ids = self.model._state.corpus, self._ids()
@@ -55,9 +76,19 @@ class NamedThemes(Adapter):
     def word_counts(self, X: Any) -> sp.csr_matrix:
         corpus = self.model._state.corpus
         batch = self.model._prepare(self.step.model_input(X))
-        # The empty text at the end is the row -1, which blank documents have.
-        new = count_fitted_terms(corpus, self.model.vectorizer_, [*batch.texts, ""])
-        return sp.vstack([corpus.counts, new], "csr")[batch.document_rows]
+        new = count_fitted_terms(corpus, self.model.vectorizer_, batch.texts)
+        rows, documents = batch.passage_rows, batch.documents
+        shape = len(documents), batch.n_known + len(batch.texts)
+        n_copies = count_pairs(documents.passage_documents, rows, shape)
+        return n_copies.astype(np.float32) @ sp.vstack([corpus.counts, new], "csr")
+
+    def passage_word_counts(
+        self, counts: sp.csr_matrix, passages: Passages
+    ) -> sp.csr_matrix:
+        corpus = self.model._state.corpus
+        if corpus.rules.unit == "text":
+            return super().passage_word_counts(counts, passages)
+        return count_fitted_terms(corpus, self.model.vectorizer_, passages.list_texts())
 
     def vectorizer(self) -> BaseEstimator:
         return self.model.vectorizer_
@@ -70,9 +101,39 @@ class NamedThemes(Adapter):
         given = (state.parents if level == "parent" else state.themes).given
         return self.names_at(level).keys() - given
 
+    def overall_opinions(self, level: str) -> list[int]:
+        return self.model._state.find_overall_opinions(level)
+
     def parents(self) -> Parents:
         parents, of_themes = self.model.parents_, self.model.themes_["parent"]
         return Parents(parents.index.to_numpy(), of_themes, parents["name"].to_dict())
+
+    def _assign_passages(self, batch: Batch, labels: np.ndarray) -> Passages:
+        """Describe the passages that have a row. `labels` are those of the rows."""
+        corpus, ids = self.model._state.corpus, self._ids()
+        kept = np.flatnonzero(batch.passage_rows >= 0)
+        rows = batch.passage_rows[kept]
+        is_new = rows >= corpus.n_rows
+
+        def take(known: np.ndarray, new: np.ndarray) -> np.ndarray:
+            values = known.take(rows, axis=0, mode="clip")
+            values[is_new] = new[rows[is_new] - corpus.n_rows]
+            return values
+
+        features = take(corpus.embeddings, batch.embeddings)
+        centres = compute_centres(
+            corpus.embeddings, self._row_positions(), len(ids), corpus.count_copies()
+        )._replace(is_included=~is_new)
+        positions = pd.Index(ids).get_indexer(labels[rows])
+        return Passages(
+            documents=batch.passages.documents[kept],
+            theme_positions=positions,
+            strength=silhouette_strength(features, positions, centres),
+            features=features,
+            cleaned=batch.passages.document_texts,
+            spans=batch.passages.spans[kept],
+            opinions=take(corpus.opinions, batch.opinions),
+        )
 
     def _ids(self) -> np.ndarray:
         return self.model.themes_.index.to_numpy()

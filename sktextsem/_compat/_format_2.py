@@ -83,6 +83,7 @@ def _graph_clustering(state: dict[str, Any]) -> None:
 
 
 def _theme_model(state: dict[str, Any]) -> None:
+    state["unit"] = "text"
     if "labels_" not in state:
         state["cleaner"] = "auto"
         return
@@ -93,17 +94,26 @@ def _theme_model(state: dict[str, Any]) -> None:
     phrases["text_hashes"] = phrases["text_hashes"] * was_read
     state["_state"] = {
         "corpus": {
-            "document_rows": pile["rows"],
+            "rules": {
+                "unit": "text",
+                "skips_non_answers": False,
+                "max_characters": sys.maxsize,
+            },
+            "documents": {
+                "digests": np.append(pile["digests"], np.uint64(0))[pile["rows"]],
+                "passage_documents": np.arange(len(pile["rows"])),
+                "passage_rows": pile["rows"],
+            },
             "digests": pile["digests"],
             "templates": np.zeros_like(pile["digests"]),
             "embeddings": pile["features"],
+            "opinion_axes": pile["features"][:0].copy(),
+            "opinions": pile["features"][:, :0].copy(),
             "counts": pile["counts"],
             "vocabulary": pile["vocabulary"],
             "idf": pile["rarity"],
             "hides_rare_terms": state["vectorizer"] is None,
             "rare_terms": no_rare_terms(),
-            "skips_non_answers": False,
-            "max_characters": sys.maxsize,
         },
         "phrases": phrases | {"rare_terms": no_rare_terms()},
         "labels": labels,
@@ -124,6 +134,10 @@ def _theme_model(state: dict[str, Any]) -> None:
         "vote_weights": np.ones(len(labels), np.float32),
         "index_params": _index_params(sorting["geometry"]),
         "threshold": sorting["threshold"],
+        "opinions": {
+            "tone": {"weights": np.zeros(0), "intercept": 0.0},
+            "verdict": np.zeros(0),
+        },
     }
     for name in "themes_", "parents_":
         shares = theme_shares(state[name]["size"].to_numpy(), pile["rows"] < 0)

@@ -19,6 +19,14 @@ def indicator_matrix(
     return sp.csr_matrix((values, (labels[rows], rows)), shape=shape)
 
 
+def count_pairs(
+    rows: np.ndarray, labels: np.ndarray, shape: tuple[int, int]
+) -> sp.csr_matrix:
+    """Count how often each row has each label, in a matrix of rows by labels."""
+    cells = rows[labels >= 0], labels[labels >= 0]
+    return sp.csr_matrix((np.ones(len(cells[0]), np.int64), cells), shape=shape)
+
+
 def rows_by_group(labels: np.ndarray, n_groups: int) -> list[np.ndarray]:
     """List the positions of each group's rows, in ascending order."""
     order = np.argsort(labels, kind="stable")

@@ -36,6 +36,17 @@ class Hierarchy(NamedTuple):
     parents: np.ndarray
 
 
+def coarsen(communities: Communities, factor: float) -> Communities:
+    if factor == 1:
+        return communities
+    from dataclasses import replace
+
+    time = factor * communities.markov_time
+    labels, graph = communities.at(time), communities.graph
+    merged = merge_similar(labels, graph.adjacency, graph.index)
+    return replace(communities, labels=merged, unmerged_labels=labels, markov_time=time)
+
+
 def find_hierarchy(communities: Communities, settings: GraphSettings) -> Hierarchy:
     """Find the clusters and their parents.
 
@@ -112,7 +123,7 @@ def _align_with_communities(parts: np.ndarray, communities: Communities) -> np.n
     """
     graph, must_link = communities.graph, communities.must_link
     # A longer Markov time can join subjects that the mixture rightly separates.
-    labels = merge_similar(communities.fine_labels, graph.adjacency, graph.index)
+    labels = communities.merged_fine_labels
     overlap = (indicator_matrix(labels) @ indicator_matrix(parts).T).toarray()
     flow = flow_between(graph, labels)
     is_moved = flow.exits() < HIGH_CONDUCTANCE * flow.nodes

@@ -13,7 +13,9 @@ from sktextsem.inspection._documents import (
     top_documents,
 )
 from sktextsem.inspection._effects import make_effects_table, topic_effects
+from sktextsem.inspection._impact import make_impact_table, topic_impact
 from sktextsem.inspection._matching import match_topics
+from sktextsem.inspection._passages import label_passages, top_passages
 from sktextsem.inspection._prevalence import (
     fit_prevalence_curves,
     make_prevalence_table,
@@ -28,13 +30,16 @@ __all__ = [
     "TCREExplainer",
     "corpus_statistics",
     "label_documents",
+    "label_passages",
     "match_topics",
     "outlier_words",
     "summarize",
     "top_documents",
+    "top_passages",
     "top_words",
     "top_words_by_group",
     "topic_effects",
+    "topic_impact",
     "topic_prevalence",
     "topic_stability",
     "word_positions",

@@ -29,10 +29,11 @@ def top_documents(
 ) -> pd.DataFrame:
     """List the documents that are most typical of each theme.
 
-    A document is listed only under its predicted theme. An explainer's training
-    documents are listed under the labels that it was fitted with. Blank documents
-    are left out. Of texts that differ only in case, spacing, numbers, codes, links or
-    addresses, only the strongest is listed.
+    A document is listed only under its predicted theme. With passages, it can be listed
+    under each of its themes, after the documents whose main theme that is. An
+    explainer's training documents are listed under the labels that it was fitted with.
+    Blank documents are left out. Of texts that differ only in case, spacing, numbers,
+    codes, links or addresses, only the strongest is listed.
 
     Parameters
     ----------
@@ -123,7 +124,7 @@ def summarize(
 
         - ``name``, if `names` is given or the model has names;
         - ``parent``, the parent's id, if the model has two levels;
-        - ``size``: the number of documents assigned to the theme;
+        - ``size``: the number of documents that have the theme;
         - ``share``: its share of the documents that are neither blank nor non-answers,
           which for a topic is its mean proportion in them;
         - ``words`` and ``examples``: lists. Examples are titles if given, else texts,
@@ -156,7 +157,7 @@ def summarize(
         model, X, n_words=n_words, feature_names=feature_names, names=names, level=level
     )
     if names is not None or themes.names:
-        themes = _with_all_names(themes)
+        themes = with_all_names(themes)
     table = make_summary_table(themes, n_examples, titles)
     if plain:
         for column, separator in ("words", ", "), ("examples", "\n\n"):
@@ -203,6 +204,10 @@ def label_documents(
         ``theme``, an id, and its ``name``; ``parent`` and ``parent_name``, if the model
         has two levels; ``strength``; ``status``; and ``text``, if X is text.
 
+        For a :class:`~sktextsem.ThemeModel` of passages, those describe the document's
+        main theme. ``themes`` then has the names of all its themes, in the order in
+        which it mentions them, joined by "; ".
+
         The status is "theme", or says why a document has the theme -1, the name
         "unassigned" and strength 0. It is "blank", or fits "no theme", or, for a
         :class:`~sktextsem.ThemeModel`, is "no answer" or was "set aside".
@@ -231,13 +236,15 @@ def label_documents(
     themes = read_themes(
         model, X, feature_names=feature_names, names=names, needs_vocabulary=False
     )
-    themes = _with_all_names(themes)
+    themes = with_all_names(themes)
     table = {}
     levels = ("theme", "name", themes), ("parent", "parent_name", themes.parents)
     for id_column, name_column, level in levels:
         if level is not None:
             table[id_column] = escape_cells(level.ids_and_none)[level.theme_positions]
-            table[name_column] = _name_cells(level)[level.theme_positions]
+            table[name_column] = name_cells(level)[level.theme_positions]
+    if themes.is_multilabel:
+        table["themes"] = _list_theme_names(themes)
     table["strength"] = themes.strength
     table["status"] = themes.statuses
     if themes.documents is not None:
@@ -252,7 +259,7 @@ def make_top_documents_table(
     typical = _find_typical_rows(themes, n_documents)
     rows = np.array([row for rows in typical for row in rows], dtype=np.int64)
     table = {
-        "theme": themes.ids[themes.theme_positions[rows]],
+        "theme": themes.ids.repeat(list(map(len, typical))),
         "rank": np.array([rank for rows in typical for rank in range(len(rows))], int),
         "document": rows,
         "strength": themes.strength[rows],
@@ -274,7 +281,7 @@ def make_summary_table(
         titles = _check_titles(titles, themes)
         shown = np.where(pd.isna(titles), "", titles)
     typical = _find_typical_rows(themes, n_examples)
-    sizes = np.append(themes.sizes, n_rows - themes.sizes.sum())
+    sizes = np.append(themes.sizes, np.count_nonzero(themes.theme_positions < 0))
     table = pd.DataFrame(
         {
             "size": sizes,
@@ -287,7 +294,7 @@ def make_summary_table(
     if themes.parents is not None:
         table.insert(0, "parent", np.append(themes.parent_ids, -1))
     if themes.names:
-        table.insert(0, "name", _name_cells(themes))
+        table.insert(0, "name", name_cells(themes))
     table.attrs["n_blank"] = int(themes.is_blank.sum())  # for HierarchyDisplay
     return table if sizes[-1] else table.iloc[:-1].copy()
 
@@ -301,24 +308,36 @@ def _check_titles(titles: Any, themes: Themes) -> np.ndarray:
     return cells
 
 
-def _with_all_names(themes: Themes) -> Themes:
+def with_all_names(themes: Themes) -> Themes:
     """Give every theme a name. An unnamed theme with a string id is named by its id."""
     own = {id_: id_ for id_ in themes.ids.tolist() if isinstance(id_, str)}
     return with_default_names(replace(themes, names=own | themes.names))
 
 
-def _name_cells(themes: Themes) -> np.ndarray:
+def name_cells(themes: Themes) -> np.ndarray:
     """Return each theme's escaped name or id, followed by the name for no theme."""
     *ids, none = themes.ids_and_none.tolist()
     names = [themes.names.get(id_, str(id_)) for id_ in ids]
     return escape_cells([*names, themes.names.get(none, UNASSIGNED)])
 
 
+def _list_theme_names(themes: Themes) -> np.ndarray:
+    """Join the names of each document's themes in one escaped cell."""
+    names = [themes.names.get(id_, str(id_)) for id_ in themes.ids.tolist()]
+    listed: list[dict[str, None]] = [{} for _ in range(themes.n_documents)]
+    passages = themes.passages
+    for document, theme in zip(passages.documents, passages.theme_positions):
+        if theme >= 0:
+            listed[document][names[theme]] = None
+    return escape_cells(map("; ".join, listed))
+
+
 def _find_typical_rows(themes: Themes, n_rows: int) -> list[list[int]]:
     """List up to `n_rows` of each theme's strongest rows, without duplicates."""
     typical = []
-    for rows in themes.members():
-        order = np.lexsort((-themes.closeness[rows], -themes.strength[rows]))
+    for theme, rows in enumerate(themes.members()):
+        is_minor = themes.theme_positions[rows] != theme
+        order = np.lexsort((-themes.closeness[rows], -themes.strength[rows], is_minor))
         typical.append(list(islice(_skip_duplicates(themes, rows[order]), n_rows)))
     return typical
 

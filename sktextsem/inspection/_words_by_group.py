@@ -1,6 +1,5 @@
 """Each theme's words in each group of documents, such as a year or a source."""
 
-from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,6 +13,7 @@ from sklearn.utils import gen_batches
 from sktextsem._adapters import Adapter, Themes, find_labeller, get_adapter, read_themes
 from sktextsem._core.columns import check_groups, check_same_index
 from sktextsem._core.groups import indicator_matrix
+from sktextsem._core.hashing import group_duplicates
 from sktextsem._core.limits import check_fits
 from sktextsem._core.parameters import check_integer
 from sktextsem._core.pipelines import FeatureNames, check_input
@@ -126,8 +126,15 @@ def top_words_by_group(
         "Use fewer groups, for example years in place of dates.",
     )
     counts, vocabulary, topics = _read_words(adapter, themes, X, feature_names)
-    rows = np.flatnonzero(themes.theme_positions >= 0)
-    presence, codes = sp.csr_matrix(counts[rows] > 0, dtype=float), codes[rows]
+    # A word counts only for the theme of the passage that it is in.
+    passages = themes.passages
+    has_theme = passages.theme_positions >= 0
+    rows, positions = passages.documents[has_theme], passages.theme_positions[has_theme]
+    counts = adapter.passage_word_counts(counts, passages)[has_theme]
+    # The passages of one document and theme are taken together.
+    first, pairs = group_duplicates(rows * len(themes.ids) + positions)
+    presence = sp.csr_matrix(indicator_matrix(pairs) @ counts > 0, dtype=float)
+    rows, positions, codes = rows[first], positions[first], codes[rows[first]]
     if themes.memberships is None:
         document_frequency = presence.getnnz(axis=0)
         stems = _number_stems(vocabulary, document_frequency)
@@ -144,8 +151,11 @@ def top_words_by_group(
         return vocabulary[ranked[is_new_stem][:n_words]].tolist()
 
     table = []
-    by_theme = chain.from_iterable(block.T for block in themes.iter_share_blocks(rows))
-    for shares, topic in zip(by_theme, topics):
+    for position, topic in enumerate(topics):
+        if themes.memberships is None:
+            shares = (positions == position).astype(float)
+        else:
+            shares = themes.memberships[rows, position].astype(float)
         theme = _count_by_group(
             presence, shares, topic, codes, len(names), n_candidates
         )

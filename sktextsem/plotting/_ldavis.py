@@ -5,8 +5,10 @@ from typing import Any, NamedTuple
 import numpy as np
 import scipy.sparse as sp
 from sklearn.base import BaseEstimator
+from sklearn.preprocessing import normalize
 
 from sktextsem._adapters import Themes, get_adapter, read_themes
+from sktextsem._core.groups import indicator_matrix
 from sktextsem._core.weights import normalize_rows
 
 _SMALLEST_PROBABILITY = 1e-30
@@ -40,9 +42,14 @@ def read_topics(
     adapter = get_adapter(model)
     if adapter.vectorizer() is not None:
         counts = sp.csr_matrix(adapter.word_counts(themes.documents))
-        members = themes.theme_positions[:, None] == np.arange(len(themes.ids))
-        counts = sp.diags(members.any(axis=1).astype(float)) @ counts
-        weights, doc_topic = (counts.T @ members).T, members.astype(float)
+        passages = themes.passages
+        positions, n_themes = passages.theme_positions, len(themes.ids)
+        counts = adapter.passage_word_counts(counts, passages)
+        weights = (indicator_matrix(positions, n_themes) @ counts).toarray()
+        # Only the words of the passages that have a theme count for a document.
+        owners = np.where(positions >= 0, passages.documents, -1)
+        counts = indicator_matrix(owners, themes.n_documents) @ counts
+        doc_topic = normalize(themes.passage_counts.astype(float), "l1").toarray()
         vocabulary = adapter.require_word_weights().vocabulary
     elif themes.memberships is not None:
         table = adapter.require_word_weights(feature_names)

@@ -12,6 +12,9 @@ same terms with compiled code, in these stages:
 `_languages` detects the languages of a corpus, and `_non_answers` finds texts that say
 nothing.
 
+`_passages` splits a text into sentences and clauses, `_alignment` finds those in the
+text as it was before cleaning, and `_tone` scores them from complaint to praise.
+
 `TextCleaner` prepares exported text for that, in these stages:
 
 1. `_html` and `_markdown` remove markup, and `_quotes` removes quoted messages.
@@ -22,13 +25,25 @@ nothing.
 The names that are imported here but are not in `__all__` are for other subpackages.
 """
 
+from sktextsem.text._alignment import locate_spans
 from sktextsem.text._characters import find_unspaced
 from sktextsem.text._cleaner import TextCleaner
 from sktextsem.text._languages import detect_languages, join_languages
 from sktextsem.text._non_answers import find_non_answers
-from sktextsem.text._sentences import sentence_spans
+from sktextsem.text._passages import has_topic, passage_spans, stands_alone
 from sktextsem.text._stemming import choose_stemmer, group_by_stem, stem_words
 from sktextsem.text._stop_words import available_languages, word_lists
+from sktextsem.text._tone import (
+    Examples,
+    ToneScale,
+    encode_examples,
+    find_opinion_axes,
+    remove_opinions,
+    restore_opinions,
+    scale_from_corpus,
+    scale_from_examples,
+    scores_from_ratings,
+)
 from sktextsem.text._word_counter import WordCounter, count_words, default_counter
 
 __all__ = ["TextCleaner", "WordCounter", "detect_languages", "find_non_answers"]

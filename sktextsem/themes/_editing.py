@@ -4,12 +4,14 @@ import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
+from difflib import get_close_matches
 from numbers import Integral
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from sktextsem._core.columns import check_column
 from sktextsem._core.documents import is_blank
 from sktextsem._core.parameters import ParameterError, check_integer
 from sktextsem._core.spreadsheet import unescape_cell
@@ -24,7 +26,12 @@ from sktextsem.cluster import (
     sample_nodes,
 )
 from sktextsem.themes._namers import name_by_phrases
-from sktextsem.themes._state import Level, ThemeState, index_themes
+from sktextsem.themes._state import (
+    Level,
+    ThemeState,
+    index_themes,
+    inherit_vote_weights,
+)
 
 Ids = int | Iterable[int]
 
@@ -81,6 +88,49 @@ def split(
         indexed_rows=index_themes(state.indexed_rows, labels, ids),
     )
     return _name_after_edit(state, divided)
+
+
+def find_theme_ids(state: ThemeState, themes: object, n_texts: int) -> np.ndarray:
+    """Convert one id or name, or one for each text, to an id or -1 for each text."""
+    is_one = isinstance(themes, str) or not isinstance(themes, Iterable)
+    cells = [themes] * n_texts if is_one else check_column("themes", themes, n_texts)
+    ids = {name_key(state.themes.names[i]): i for i in state.theme_ids}
+
+    def find(cell: object) -> int:
+        if isinstance(cell, float) and cell.is_integer():  # from a column with gaps
+            cell = int(cell)
+        if not isinstance(cell, str):
+            return _check_ids([cell], {-1, *state.theme_ids}, "theme")[0]
+        name = unescape_cell(cell.strip())
+        if is_reserved(name):
+            return -1
+        if name_key(name) in ids:
+            return ids[name_key(name)]
+        nearest = get_close_matches(name, state.themes.names.values(), 1)
+        hint = f" Did you mean {nearest[0]!r}?" if nearest else ""
+        raise ValueError(
+            f"This model has no theme named {name!r:.60}, so nothing was changed.{hint}"
+        )
+
+    return np.array(list(map(find, cells)), np.int64)
+
+
+def assign(state: ThemeState, rows: np.ndarray, ids: np.ndarray) -> ThemeState:
+    """Move rows to these themes, and fix them there."""
+    if (rows < 0).any():
+        raise ValueError(
+            f"The text at position {np.argmax(rows < 0)} is blank, or has no word that "
+            "the encoder knows. It cannot have a theme, so nothing was changed."
+        )
+    labels, is_fixed = state.labels.copy(), state.is_fixed.copy()
+    labels[rows], is_fixed[rows] = ids, True
+    if (labels[rows] != ids).any():
+        raise ValueError(
+            f"The text at position {np.argmax(labels[rows] != ids)} is given again "
+            "with another theme, so nothing was changed. Equal texts share a theme."
+        )
+    moved = replace(state, labels=labels, is_fixed=is_fixed)
+    return inherit_vote_weights(moved, state.labels)
 
 
 def rename(

@@ -59,8 +59,8 @@ def parse_labels(labels: Any, n_documents: int) -> tuple[np.ndarray, dict[int, s
 
 def majority_labels(corpus: Corpus, document_labels: np.ndarray) -> np.ndarray:
     """Label each row as most of its documents are labelled, or -1."""
-    rows = corpus.document_rows
-    pairs = pd.DataFrame({"row": rows, "label": document_labels})
+    rows, documents = corpus.documents.passage_rows, corpus.documents.passage_documents
+    pairs = pd.DataFrame({"row": rows, "label": document_labels[documents]})
     is_labelled = (pairs >= 0).all(axis=1)
     counts = pairs[is_labelled].value_counts(sort=False).sort_index()
     ranked = counts.sort_values(ascending=False, kind="stable").reset_index()
@@ -69,12 +69,13 @@ def majority_labels(corpus: Corpus, document_labels: np.ndarray) -> np.ndarray:
         raise ValueError("No text that is not blank has a label, so there is no theme.")
     labels = np.full(corpus.n_rows, -1)
     labels[winners["row"]] = winners["label"]
-    is_outvoted = is_labelled & (labels[rows] != document_labels)
+    is_outvoted = is_labelled & (labels[rows] != pairs["label"])
     if is_outvoted.any():
         warn(
             f"{is_outvoted.sum():,} texts, the first at position "
-            f"{is_outvoted.argmax()}, have a copy with another label. Equal texts "
-            "share a theme, so each took the label that most of its copies have."
+            f"{documents[is_outvoted.argmax()]}, have a copy with another label. "
+            "Equal texts share a theme, so each took the label that most of its copies "
+            "have."
         )
     return labels
 

@@ -26,20 +26,24 @@ def name_by_phrases(state: ThemeState, encode: Encode | None = None) -> ThemeSta
     With `encode`, the candidate phrases are ranked by their meaning too.
     """
     corpus = state.corpus
+    tones = None
+    if corpus.rules.unit == "passage":
+        tones = state.opinions.tone.score(corpus.encoder_output())
     texts = LabelledTexts(
         state.phrases,
         state.row_labels(),
         corpus.count_copies(),
         corpus.embeddings,
         encode,
+        tones=tones,
     )
     themes, parents = name_hierarchy(
         texts,
         state.parent_of,
         state.theme_ids,
         state.parent_ids,
-        state.themes.names,
-        state.parents.names,
+        _name_overall_opinion(state, "theme", state.themes.names),
+        _name_overall_opinion(state, "parent", state.parents.names),
     )
     return replace(
         state,
@@ -71,6 +75,16 @@ def name_by_namer(
         themes=_with_given_names(state.themes, themes),
         parents=_with_given_names(state.parents, parents),
     )
+
+
+def _name_overall_opinion(
+    state: ThemeState, level: str, names: dict[int, str]
+) -> dict[int, str]:
+    """Name the first overall opinion, which none of its own phrases describes."""
+    name = "overall opinion" if level == "theme" else "general remarks"
+    unnamed = [i for i in state.find_overall_opinions(level) if i not in names]
+    is_taken = name_key(name) in map(name_key, names.values())
+    return names if is_taken or not unnamed else names | {unnamed[0]: name}
 
 
 def _ask_namer(

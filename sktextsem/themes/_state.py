@@ -1,6 +1,6 @@
 """The fitted state of a ThemeModel, and the tables that are made from it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -15,6 +15,7 @@ from sktextsem.cluster import (
     predict_labels,
 )
 from sktextsem.themes._corpus import Corpus
+from sktextsem.themes._subjects import OpinionModel, find_overall_opinions
 
 # A theme that is made after the fit gets this many rows in the index, even if the index
 # is full. That is more than the neighbours that vote on a text.
@@ -58,6 +59,7 @@ class ThemeState:
     vote_weights : the weight of each row's vote, for all rows of the corpus.
     index_params : the parameters with which the indexed rows are searched.
     threshold : the density below which a text is an outlier.
+    opinions : the tone of passages, and what an overall opinion looks like.
     """
 
     corpus: Corpus
@@ -72,6 +74,7 @@ class ThemeState:
     vote_weights: np.ndarray
     index_params: IndexParams
     threshold: float
+    opinions: OpinionModel
 
     @property
     def theme_ids(self) -> list[int]:
@@ -94,6 +97,11 @@ class ThemeState:
         """Return each row's "theme" or "parent", or -1, as users see it."""
         convert = self.to_parents if level == "parent" else self.hide_set_aside
         return convert(self.labels)
+
+    def find_overall_opinions(self, level: str) -> list[int]:
+        """List the themes or parents that give a verdict on no particular subject."""
+        labels, verdict = self.row_labels(level), self.opinions.verdict
+        return find_overall_opinions(labels, self.corpus, verdict).tolist()
 
     def top_words(
         self, level: str, ids: list[int], n_words: int = 10
@@ -121,6 +129,7 @@ def initial_state(
     corpus: Corpus,
     phrases: Phrases,
     clustering: Clustering,
+    opinions: OpinionModel,
     theme_ids: np.ndarray | None = None,
 ) -> ThemeState:
     """Make a state without names. By default the clusters' numbers are the ids."""
@@ -142,6 +151,7 @@ def initial_state(
         vote_weights=weights.reindex(labels, fill_value=1).to_numpy(np.float32),
         index_params=clustering.index_params,
         threshold=clustering.threshold,
+        opinions=opinions,
     )
 
 
@@ -152,18 +162,43 @@ def index_themes(indexed: np.ndarray, labels: np.ndarray, ids: list[int]) -> np.
     return np.union1d(indexed, first)
 
 
+def inherit_vote_weights(state: ThemeState, earlier_labels: np.ndarray) -> ThemeState:
+    """Give each row that has a new label the mean vote weight of its theme, or 1."""
+    n_earlier = len(earlier_labels)
+    means = pd.Series(state.vote_weights[:n_earlier]).groupby(earlier_labels).mean()
+    weights = means.reindex(state.labels, fill_value=1).to_numpy(np.float32, copy=True)
+    unchanged = np.flatnonzero(state.labels[:n_earlier] == earlier_labels)
+    weights[unchanged] = state.vote_weights[unchanged]
+    return replace(state, vote_weights=weights)
+
+
+def append_rows(state: ThemeState, corpus: Corpus) -> ThemeState:
+    """Extend a state to a larger corpus. The new rows have no theme."""
+    padding = 0, corpus.n_rows - state.corpus.n_rows
+    return replace(
+        state,
+        corpus=corpus,
+        labels=np.pad(state.labels, padding, constant_values=-1),
+        is_fixed=np.pad(state.is_fixed, padding),
+        is_founder=np.pad(state.is_founder, padding),
+        vote_weights=np.pad(state.vote_weights, padding, constant_values=1),
+    )
+
+
 def make_table(state: ThemeState, level: str) -> pd.DataFrame:
     """Make ``themes_`` if `level` is "theme", or ``parents_`` if it is "parent"."""
     ids = state.theme_ids if level == "theme" else state.parent_ids
     names = (state.themes if level == "theme" else state.parents).names
     index = pd.Index(ids, dtype=np.int64, name=level)
-    copies = pd.Series(state.corpus.count_copies())
-    sizes = copies.groupby(state.row_labels(level)).sum().reindex(index)
+    documents = state.corpus.documents
+    sizes = documents.count_documents(
+        index.get_indexer(state.row_labels(level)), len(ids)
+    )
     table = pd.DataFrame(
         {
             "name": pd.Series([names[i] for i in ids], index, dtype=object),
-            "size": sizes,
-            "share": theme_shares(sizes.to_numpy(), state.corpus.document_rows < 0),
+            "size": pd.Series(sizes, index),
+            "share": theme_shares(sizes, documents.is_blank),
             "words": pd.Series(state.top_words(level, ids), index, dtype=object),
         }
     )

@@ -3,31 +3,33 @@
 import math
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from itertools import compress
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator, ClusterMixin
+import scipy.sparse as sp
+from sklearn.base import BaseEstimator, ClusterMixin, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from sktextsem._core.base import atomic
 from sktextsem._core.columns import check_same_index
 from sktextsem._core.documents import check_documents, is_documents
-from sktextsem._core.groups import map_labels
 from sktextsem._core.meta import check_subestimator, clone_with_seed, fit_transformed
-from sktextsem._core.parameters import ParameterError, Seed, draw_seed
-from sktextsem._core.partitions import partitionwise
+from sktextsem._core.parameters import ParameterError, Seed, check_option, draw_seed
+from sktextsem._core.partitions import maps_partitions, partitionwise
 from sktextsem._core.privacy import MIN_TEXTS
 from sktextsem._core.progress import progress
 from sktextsem._core.spreadsheet import unescape_cell
 from sktextsem._core.warnings import capture_warnings
-from sktextsem._naming import extract_phrases
+from sktextsem._naming import Phrases, extract_phrases
 from sktextsem.cluster import (
     N_NEIGHBORS,
     GraphSettings,
     Neighbors,
     Vectors,
+    coarsen,
     enforce_min_size,
     find_communities,
     find_hierarchy,
@@ -43,17 +45,29 @@ from sktextsem.encoders import (
     choose_encoder,
     make_encoder,
 )
-from sktextsem.text import TextCleaner, default_counter
+from sktextsem.text import (
+    TextCleaner,
+    default_counter,
+    encode_examples,
+    find_opinion_axes,
+    remove_opinions,
+)
 from sktextsem.themes import _editing
-from sktextsem.themes._corpus import (
+from sktextsem.themes._batch import (
+    UNITS,
     Batch,
+    Documents,
+    ReadingRules,
+    deduplicate,
+    split_documents,
+    unit_embeddings,
+)
+from sktextsem.themes._corpus import (
     Corpus,
     build_corpus,
     count_fitted_terms,
-    deduplicate,
     extend_corpus,
     share_embeddings,
-    unit_embeddings,
 )
 from sktextsem.themes._from_labels import (
     clustering_from_labels,
@@ -61,11 +75,18 @@ from sktextsem.themes._from_labels import (
     parse_labels,
 )
 from sktextsem.themes._namers import Namer, name_by_namer, name_by_phrases
-from sktextsem.themes._state import ThemeState, initial_state, make_table
+from sktextsem.themes._state import ThemeState, append_rows, initial_state, make_table
+from sktextsem.themes._subjects import (
+    MARKOV_TIME_FACTORS,
+    OpinionModel,
+    fit_opinion_model,
+    size_by_documents,
+)
 from sktextsem.themes._updating import add_batch
 
 
-class ThemeModel(ClusterMixin, EncoderHolder):
+@maps_partitions
+class ThemeModel(ClusterMixin, TransformerMixin, EncoderHolder):
     """Find named themes in a corpus, without being told how many there are.
 
     The texts are cleaned of markup, quoted replies and boilerplate. Each is then linked
@@ -73,18 +94,25 @@ class ThemeModel(ClusterMixin, EncoderHolder):
     texts into a few broad parents, and the themes are the Infomap communities of the
     graph within each parent. Blank texts get -1. So do non-answers, such as "N/A", and
     outliers, which are like no other text. Texts share a theme if they are equal, or
-    differ only in numbers, dates and addresses. Only the first 100,000 characters of a
-    text are used.
+    differ only in numbers, dates and addresses. Of a text that is not split into
+    passages, only the first 100,000 characters are used.
 
-    Themes can be merged, split, set aside, renamed and regrouped, and `partial_fit`
-    adds later batches. A theme keeps its id through all of that, and an id is never
-    reused. The model stores embeddings and word counts, but no text. See
-    :doc:`/guide/themes`.
+    With ``unit="passage"``, the same is done with the sentences and clauses of the
+    texts, so that a text can have several themes. See :doc:`/guide/passages`.
+
+    Themes can be merged, split, set aside, renamed and regrouped, `assign` corrects
+    single texts, and `partial_fit` adds later batches. A theme keeps its id through all
+    of that, and an id is never reused. The model stores embeddings and word counts, but
+    no text. See :doc:`/guide/themes`.
 
     Parameters
     ----------
     n_themes : int or "auto", default="auto"
         The number of themes. "auto" finds it, with no upper limit.
+    unit : {"text", "passage"}, default="text"
+        What gets one theme. Choose "passage" for reviews and survey answers that touch
+        on several subjects. A theme is then a subject, with both its praise and its
+        complaints.
     n_parents : int or "auto", default="auto"
         The number of broad groups of themes. Unless `n_themes` is given, the parents
         are found first, so this changes the themes a little too.
@@ -100,7 +128,8 @@ class ThemeModel(ClusterMixin, EncoderHolder):
         Counts the words. None is :class:`WordCounter` with phrases, and the stop
         words of the texts' languages.
     min_size : int, default=5
-        The minimum size of a theme, under ``n_themes="auto"`` and in `partial_fit`.
+        The minimum number of texts in a theme, under ``n_themes="auto"`` and in
+        `partial_fit`.
     allow_noise : bool, default=True
         Whether a text that fits no theme gets -1.
     namer : callable or None, default=None
@@ -121,10 +150,13 @@ class ThemeModel(ClusterMixin, EncoderHolder):
     ----------
     labels_ : ndarray of shape (n_texts,)
         The theme of each text so far, in order; -1 for blanks, non-answers, outliers
-        and themes that were set aside. After `fit`, theme 0 is the largest.
+        and themes that were set aside. After `fit`, theme 0 is the largest. The main
+        theme of several passages is their commonest, or else the first.
     themes_ : pandas.DataFrame
         A row for each theme, indexed by id: ``name``, ``parent``, ``size``, ``share``
-        of the texts that are neither blank nor non-answers, and ``words``.
+        of the texts that are neither blank nor non-answers, and ``words``. A text
+        counts once for each of its themes, so the shares of passages can add up to over
+        1.
     parents_ : pandas.DataFrame
         The same for the parents, in their own numbering, without ``parent``.
     new_themes_ : list of int
@@ -164,6 +196,7 @@ class ThemeModel(ClusterMixin, EncoderHolder):
         self,
         n_themes: int | str = "auto",
         *,
+        unit: str = "text",
         n_parents: int | str = "auto",
         cleaner: str | BaseEstimator | None = "auto",
         encoder: str | BaseEstimator | None = None,
@@ -176,6 +209,7 @@ class ThemeModel(ClusterMixin, EncoderHolder):
         verbose: bool = False,
     ) -> None:
         self.n_themes = n_themes
+        self.unit = unit
         self.n_parents = n_parents
         self.cleaner = cleaner
         self.encoder = encoder
@@ -204,16 +238,17 @@ class ThemeModel(ClusterMixin, EncoderHolder):
         """
         settings, seed = self._check_parameters(), draw_seed(self.random_state)
 
-        # Clean the texts. Represent each distinct one by an embedding and word counts.
-        batch = deduplicate(self._fit_cleaner(X)).without_non_answers()
-        batch = self._fit_encoder(batch, settings)
-        corpus = self._fit_vectorizer(batch)
+        # Clean and split the texts. Give each distinct passage an embedding and counts.
+        rules = ReadingRules(self.unit)
+        passages = split_documents(self._fit_cleaner(X), rules)
+        batch = self._fit_encoder(deduplicate(passages).without_non_answers(), settings)
+        corpus, opinions = self._fit_corpus(batch, rules)
 
         # Cluster them, with the same stages as GraphClustering.
         vectors, settings = corpus.vectors(), _adapt_n_neighbors(settings, corpus)
         nodes = sample_nodes(vectors, corpus.count_copies(), settings, seed)
         graph = neighbor_graph(nodes.index, self.verbose)
-        communities = find_communities(graph)
+        communities = coarsen(find_communities(graph), MARKOV_TIME_FACTORS[self.unit])
         hierarchy = find_hierarchy(communities, settings)
         outliers = find_outliers(communities, nodes, settings)
         hierarchy = enforce_min_size(hierarchy, outliers, graph, nodes, settings)
@@ -221,11 +256,13 @@ class ThemeModel(ClusterMixin, EncoderHolder):
         result = label_rows(
             hierarchy, outliers.threshold, graph, nodes, vectors, self.verbose
         )
+        result = size_by_documents(result, corpus, settings)
         settings.warn_if_fewer_found(result.parents)
 
         # Name each cluster by a phrase from its texts.
-        phrases = extract_phrases(batch.texts, result.labels, corpus.count_copies())
-        state = self._add_names(initial_state(corpus, phrases, result), batch.texts)
+        phrases = _extract_phrases(batch, result.labels, corpus)
+        state = initial_state(corpus, phrases, result, opinions)
+        state = self._add_names(state, batch.texts)
         return self._set_state(state, new_themes=state.theme_ids)
 
     @classmethod
@@ -243,7 +280,8 @@ class ThemeModel(ClusterMixin, EncoderHolder):
             one theme. A non-answer keeps a theme that it is given. A pandas index must
             be that of `X`.
         **params : dict
-            Arguments of the model. `n_themes` is ignored.
+            Arguments of the model. `n_themes` is ignored. With ``unit="passage"``, a
+            text that has a label is taken as one passage, and other texts are split.
 
         Returns
         -------
@@ -256,10 +294,14 @@ class ThemeModel(ClusterMixin, EncoderHolder):
         documents = list(map(unescape_cell, check_documents(X)))
         document_labels, names = parse_labels(labels, len(documents))
 
-        batch = deduplicate(model._fit_cleaner(documents))
-        batch = batch.without_non_answers(is_exempt=document_labels >= 0)
+        documents = model._fit_cleaner(documents)
+        labelled = list(compress(documents, document_labels >= 0))
+        rules = ReadingRules(model.unit).with_labelled(labelled)
+        passages = split_documents(documents, rules)
+        passage_labels = document_labels[passages.documents]
+        batch = deduplicate(passages).without_non_answers(passage_labels >= 0)
         batch = model._fit_encoder(batch, settings)
-        corpus = model._fit_vectorizer(batch)
+        corpus, opinions = model._fit_corpus(batch, rules)
 
         row_labels = majority_labels(corpus, document_labels)
         ids = np.unique(row_labels[row_labels >= 0])
@@ -267,8 +309,8 @@ class ThemeModel(ClusterMixin, EncoderHolder):
         settings = _adapt_n_neighbors(settings, corpus)
         clustering = clustering_from_labels(corpus, clusters, settings)
 
-        phrases = extract_phrases(batch.texts, row_labels, corpus.count_copies())
-        state = initial_state(corpus, phrases, clustering, ids)
+        phrases = _extract_phrases(batch, row_labels, corpus)
+        state = initial_state(corpus, phrases, clustering, opinions, ids)
         given = {i: names[i] for i in state.theme_ids if i in names}
         state = model._add_names(_editing.rename(state, given, None), batch.texts)
         return model._set_state(state, new_themes=state.theme_ids)
@@ -300,12 +342,8 @@ class ThemeModel(ClusterMixin, EncoderHolder):
         with progress("Adding the batch", 1, self.verbose, "batch") as bar:
             state = add_batch(earlier, corpus, _adapt_n_neighbors(settings, corpus))
             bar.update()
-        if batch.texts:
-            labels = state.labels[batch.n_known :]
-            copies = corpus.count_copies()[batch.n_known :]
-            phrases = extract_phrases(batch.texts, labels, copies, earlier.phrases)
-            state = replace(state, phrases=phrases)
-        state = self._add_names(state, batch.texts)
+        phrases = _extract_phrases(batch, state.labels, corpus, earlier.phrases)
+        state = self._add_names(replace(state, phrases=phrases), batch.texts)
         new_themes = [i for i in state.theme_ids if i >= earlier.themes.next_id]
         return self._set_state(state, new_themes)
 
@@ -322,10 +360,63 @@ class ThemeModel(ClusterMixin, EncoderHolder):
         -------
         labels : ndarray of shape (n_texts,)
             Ids, as in `themes_`. -1 for blanks, non-answers, texts like those set
-            aside and, under `allow_noise`, texts that fit no theme.
+            aside and, under `allow_noise`, texts that fit no theme. For passages, this
+            is the text's main theme.
         """
-        labels = self._predict_batch(self._encode(X))
-        return self._state.hide_set_aside(labels)
+        batch = self._encode(X)
+        labels = self._state.hide_set_aside(self._predict_rows(batch))
+        return batch.documents.main_labels(labels)
+
+    def transform(self, X: Iterable[str]) -> sp.csr_matrix:
+        """Count the passages of each text that have each theme.
+
+        Parameters
+        ----------
+        X : iterable of str
+            Texts. A Dask bag or Series gives a lazy Dask array.
+
+        Returns
+        -------
+        counts : sparse matrix of shape (n_texts, n_themes)
+            The columns are in the order of ``themes_.index``. With ``unit="text"``, it
+            holds zeros and ones.
+        """
+        batch = self._encode(X)
+        return self._count_themes(batch.documents, self._predict_rows(batch))
+
+    def fit_transform(self, X: Iterable[str], y: Any = None) -> sp.csr_matrix:
+        """Fit, and return what `transform` would for the same texts.
+
+        Parameters
+        ----------
+        X : iterable of str
+            Texts.
+        y : None
+            Ignored.
+
+        Returns
+        -------
+        counts : sparse matrix of shape (n_texts, n_themes)
+            The number of each text's passages in each theme.
+        """
+        state = self.fit(X)._state
+        return self._count_themes(state.corpus.documents, state.labels)
+
+    def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
+        """Return the names of the columns of `transform`.
+
+        Parameters
+        ----------
+        input_features : None
+            Ignored.
+
+        Returns
+        -------
+        names : ndarray of str objects
+            The themes' names.
+        """
+        check_is_fitted(self, "labels_")
+        return self.themes_["name"].to_numpy(object, copy=True)
 
     @partitionwise
     def score_samples(self, X: Iterable[str]) -> np.ndarray:
@@ -333,7 +424,8 @@ class ThemeModel(ClusterMixin, EncoderHolder):
 
         The score is the mean cosine similarity with the text's ``min_size - 1`` nearest
         neighbours, or with all its neighbours if those are fewer. A known text is not
-        its own neighbour, so it scores as a new one would.
+        its own neighbour, so it scores as a new one would. A text of several passages
+        gets their mean score.
 
         Parameters
         ----------
@@ -347,13 +439,64 @@ class ThemeModel(ClusterMixin, EncoderHolder):
             and non-answers.
         """
         batch = self._encode(X)
-        rows, n_known = batch.document_rows, batch.n_known
-        scores = np.full(n_known + len(batch.texts) + 1, -np.inf, np.float32)
+        rows, n_known = batch.passage_rows, batch.n_known
+        scores = np.zeros(n_known + len(batch.texts), np.float32)
         if len(known := np.unique(rows[(rows >= 0) & (rows < n_known)])):
             scores[known] = self._search(self._state.corpus.vectors(known)).density
         if batch.texts:
-            scores[n_known:-1] = self._search(self._new_vectors(batch)).density
-        return scores[rows]
+            scores[n_known:] = self._search(self._new_vectors(batch)).density
+        documents = batch.documents
+        means = pd.Series(scores[rows[rows >= 0]])
+        means = means.groupby(documents.passage_documents[rows >= 0]).mean()
+        return (
+            means.reindex(range(len(documents)))
+            .fillna(-np.inf)
+            .to_numpy(np.float32, copy=True)
+        )
+
+    @atomic
+    def assign(self, X: Iterable[str], themes: Any) -> "ThemeModel":
+        """Correct the theme of single texts or passages.
+
+        The correction holds for every copy of the text, in `labels_` and in all later
+        calls, and no other known text changes. A theme that loses all its texts stays,
+        with a size of 0.
+
+        Parameters
+        ----------
+        X : iterable of str
+            Whole texts, or the ``text`` of passages from
+            :func:`~sktextsem.inspection.label_passages`. A text that is given a theme
+            is no longer split into passages. It need not be one that the model has
+            seen.
+        themes : int, str or array-like of shape (n_texts,)
+            A theme's id or name, for all the texts or for each. -1 and "unassigned"
+            mean no theme. A pandas index must be that of `X`.
+
+        Returns
+        -------
+        self : ThemeModel
+            The model, changed in place.
+        """
+        state = self._fitted_state()
+        check_same_index(X=X, themes=themes)
+        documents = self._clean(map(unescape_cell, check_documents(X)))
+        documents = state.corpus.documents.match_line_ends(documents)
+        ids = _editing.find_theme_ids(state, themes, len(documents))
+
+        # Each text becomes one row. It is not added to `labels_`, but where it is there
+        # already, that row replaces its passages.
+        rules = state.corpus.rules.with_labelled(documents)
+        passages = split_documents(documents, rules)
+        batch = self._add_embeddings(deduplicate(passages, state.corpus.digests))
+        corpus = replace(
+            extend_corpus(state.corpus, batch, self.vectorizer_),
+            rules=rules,
+            documents=state.corpus.documents.with_rows_of(batch.documents),
+        )
+        state = _editing.assign(append_rows(state, corpus), batch.passage_rows, ids)
+        phrases = _extract_phrases(batch, state.labels, corpus, state.phrases)
+        return self._set_state(replace(state, phrases=phrases))
 
     @atomic
     def merge(self, ids: Iterable[int]) -> "ThemeModel":
@@ -456,10 +599,12 @@ class ThemeModel(ClusterMixin, EncoderHolder):
         """
         return self._set_state(_editing.regroup(self._fitted_state(), parents))
 
-    # `_adapters/_theme_adapter.py` uses `_state`, `_prepare`, `_encode` and
-    # `_predict_batch`, so that tables see documents exactly as the model does.
+    # `_adapters/_theme_adapter.py` uses `_state`, `_prepare`, `_encode`,
+    # `_predict_rows` and `_encode_phrases`, so that tables see documents exactly as the
+    # model does.
 
     def _check_parameters(self) -> GraphSettings:
+        check_option("unit", self.unit, UNITS)
         if self.cleaner not in ("auto", None):
             wanted = '"auto", a transformer from texts to texts, or None'
             check_subestimator("cleaner", self.cleaner, ("transform",), wanted)
@@ -492,18 +637,23 @@ class ThemeModel(ClusterMixin, EncoderHolder):
         self.cleaner_ = clone_with_seed(cleaner, self.random_state)
         return _check_cleaned(fit_transformed(self.cleaner_, documents), documents)
 
+    def _clean(self, X: Iterable[str]) -> list[str]:
+        documents = check_documents(X)
+        if self.cleaner_ is None:
+            return documents
+        return _check_cleaned(self.cleaner_.transform(documents), documents)
+
     def _prepare(self, X: Iterable[str]) -> Batch:
-        """Validate and clean documents, and match them with the fitted corpus."""
-        corpus, documents = self._fitted_state().corpus, check_documents(X)
-        if self.cleaner_ is not None:
-            documents = _check_cleaned(self.cleaner_.transform(documents), documents)
-        batch = deduplicate(documents, corpus)
-        return batch.without_non_answers() if corpus.skips_non_answers else batch
+        """Clean and split documents, and match them with the fitted corpus."""
+        corpus = self._fitted_state().corpus
+        passages = split_documents(self._clean(X), corpus.rules)
+        batch = deduplicate(passages, corpus.digests)
+        return batch.without_non_answers() if corpus.rules.skips_non_answers else batch
 
     def _fit_encoder(self, batch: Batch, settings: GraphSettings) -> Batch:
         """Fit `encoder_`, and add the embeddings to the batch."""
         settings.check_n_rows(len(batch.texts))
-        encoder = choose_encoder(self.encoder, batch.texts, self.verbose)
+        encoder = choose_encoder(self.encoder, batch.list_sources()[0], self.verbose)
         self.encoder_ = make_encoder(
             encoder, self.n_jobs, self.random_state, self.verbose
         )
@@ -511,23 +661,41 @@ class ThemeModel(ClusterMixin, EncoderHolder):
         settings.check_n_rows(len(batch.texts))  # some may have been encoded as zeros
         return batch
 
-    def _fit_vectorizer(self, batch: Batch) -> Corpus:
-        """Fit `vectorizer_`, and make the corpus of an encoded batch."""
+    def _fit_corpus(
+        self, batch: Batch, rules: ReadingRules
+    ) -> tuple[Corpus, OpinionModel]:
+        """Fit `vectorizer_`, and make the corpus of an encoded batch.
+
+        The opinions of passages are kept apart from their subjects, and scored for
+        tone.
+        """
         is_default = self.vectorizer is None
         if is_default:
-            counter = default_counter(batch.texts)
+            counter = default_counter(batch.list_sources()[0])
             self.vectorizer_ = counter.set_params(min_df=MIN_TEXTS, n_jobs=self.n_jobs)
         else:
             self.vectorizer_ = clone_with_seed(self.vectorizer, self.random_state)
-        return build_corpus(batch, self.vectorizer_, hides_rare_terms=is_default)
+        examples = None
+        axes = np.zeros((0, batch.embeddings.shape[1]), np.float32)
+        if rules.unit == "passage":
+            examples = encode_examples(self._encode_phrases)
+            axes = find_opinion_axes(examples)
+        corpus = build_corpus(
+            batch, rules, axes, self.vectorizer_, hides_rare_terms=is_default
+        )
+        return corpus, fit_opinion_model(examples, corpus)
+
+    def _encode_phrases(self, phrases: list[str]) -> np.ndarray:
+        # The encoder's warnings are about the user's texts, and these are not.
+        with capture_warnings():
+            return unit_embeddings(self.encoder_.transform(phrases))
 
     def _add_names(self, state: ThemeState, texts: list[str]) -> ThemeState:
         """Name whatever has no name. `texts` are those of the corpus's last rows."""
 
         def encode(phrases: list[str]) -> np.ndarray:
-            # The encoder has already warned about these texts; do not warn again.
-            with capture_warnings():
-                return unit_embeddings(self.encoder_.transform(phrases))
+            axes = state.corpus.opinion_axes
+            return remove_opinions(self._encode_phrases(phrases), axes)[0]
 
         with progress("Naming", 1, self.verbose, "corpus") as bar:
             named = name_by_phrases(state, encode)
@@ -542,7 +710,7 @@ class ThemeModel(ClusterMixin, EncoderHolder):
         """Store a state, and derive the public attributes from it."""
         new_themes = self.new_themes_ if new_themes is None else new_themes
         self._state = state
-        self.labels_ = map_labels(state.corpus.document_rows, state.row_labels())
+        self.labels_ = state.corpus.documents.main_labels(state.row_labels())
         self.themes_ = make_table(state, "theme")
         self.parents_ = make_table(state, "parent")
         self.new_themes_: list[int] = [i for i in new_themes if i in state.parent_of]
@@ -554,20 +722,29 @@ class ThemeModel(ClusterMixin, EncoderHolder):
 
     def _encode(self, X: Iterable[str]) -> Batch:
         """Match documents with the corpus, and encode those that are new."""
-        batch, corpus = self._prepare(X), self._state.corpus
+        return self._add_embeddings(self._prepare(X))
+
+    def _add_embeddings(self, batch: Batch) -> Batch:
+        corpus = self._state.corpus
         if not batch.texts:
-            return replace(batch, embeddings=corpus.embeddings[:0])
+            return replace(
+                batch, embeddings=corpus.embeddings[:0], opinions=corpus.opinions[:0]
+            )
         batch = batch.with_embeddings(self.encoder_.transform(batch.texts))
+        batch = batch.without_opinions(corpus.opinion_axes)
         share_embeddings(batch, corpus)
         return batch
 
-    def _predict_batch(self, batch: Batch) -> np.ndarray:
-        """Return each document's theme, even if that theme was set aside."""
-        labels = self._state.labels
-        if batch.texts:
-            neighbors = self._search(self._new_vectors(batch))
-            labels = np.r_[labels, self._state.predict(neighbors)]
-        return map_labels(batch.document_rows, labels)
+    def _predict_rows(self, batch: Batch) -> np.ndarray:
+        """Return the theme of each known and new row, even if it was set aside."""
+        if not batch.texts:
+            return self._state.labels
+        neighbors = self._search(self._new_vectors(batch))
+        return np.r_[self._state.labels, self._state.predict(neighbors)]
+
+    def _count_themes(self, documents: Documents, labels: np.ndarray) -> sp.csr_matrix:
+        ids = self.themes_.index
+        return documents.count_passages(ids.get_indexer(labels), len(ids))
 
     def _new_vectors(self, batch: Batch) -> Vectors:
         corpus = self._state.corpus
@@ -585,6 +762,7 @@ class ThemeModel(ClusterMixin, EncoderHolder):
         tags = super().__sklearn_tags__()
         tags.input_tags.string = True
         tags.input_tags.two_d_array = False
+        tags.transformer_tags.preserves_dtype = []
         return tags
 
 
@@ -598,6 +776,16 @@ def _check_cleaned(cleaned: Any, documents: list[str]) -> list[str]:
         f"cleaner must return one text for each of the {len(documents):,} documents; "
         f"got a {type(cleaned).__name__} that does not hold them."
     )
+
+
+def _extract_phrases(
+    batch: Batch, labels: np.ndarray, corpus: Corpus, earlier: Phrases | None = None
+) -> Phrases:
+    """Add the phrases of the batch's new rows, which are the corpus's last."""
+    if earlier is not None and not batch.texts:
+        return earlier
+    labels, copies = labels[batch.n_known :], corpus.count_copies()[batch.n_known :]
+    return extract_phrases(batch.texts, labels, copies, earlier)
 
 
 def _adapt_n_neighbors(settings: GraphSettings, corpus: Corpus) -> GraphSettings:

@@ -35,7 +35,12 @@ from sktextsem.cluster import (
 )
 from sktextsem.themes._corpus import Corpus
 from sktextsem.themes._novelty import Nodes, find_new_subjects, observed_and_expected
-from sktextsem.themes._state import ThemeState, index_themes
+from sktextsem.themes._state import (
+    ThemeState,
+    append_rows,
+    index_themes,
+    inherit_vote_weights,
+)
 
 # Of the nodes that are clustered again, at most this many are rows that are not fixed.
 # The rest of `MAX_NODES` is left for fixed rows, against which novelty is tested.
@@ -91,7 +96,7 @@ def add_batch(state: ThemeState, corpus: Corpus, settings: GraphSettings) -> The
         return replace(state, corpus=corpus)
     _warn_if_large(len(batch), state.corpus.n_rows)
     earlier_labels = state.labels
-    state = _append_rows(state, corpus)
+    state = append_rows(state, corpus)
 
     # Compare the batch with the earlier rows, and only then add it to the index.
     inliers = _find_inliers(state, batch, settings)
@@ -113,7 +118,7 @@ def add_batch(state: ThemeState, corpus: Corpus, settings: GraphSettings) -> The
     labels = state.labels.copy()
     labels[inliers] = themes[inliers]
     state = _add_themes(replace(state, labels=labels), subjects, themes, settings)
-    return _inherit_vote_weights(state, earlier_labels)
+    return inherit_vote_weights(state, earlier_labels)
 
 
 def _warn_if_large(n_new: int, n_earlier: int) -> None:
@@ -123,19 +128,6 @@ def _warn_if_large(n_new: int, n_earlier: int) -> None:
             f"{n_earlier:,}, so they may be too coarse for it. Split them, "
             "or fit again on all the texts."
         )
-
-
-def _append_rows(state: ThemeState, corpus: Corpus) -> ThemeState:
-    """Extend a state to a larger corpus. The new rows have no theme."""
-    padding = 0, corpus.n_rows - state.corpus.n_rows
-    return replace(
-        state,
-        corpus=corpus,
-        labels=np.pad(state.labels, padding, constant_values=-1),
-        is_fixed=np.pad(state.is_fixed, padding),
-        is_founder=np.pad(state.is_founder, padding),
-        vote_weights=np.pad(state.vote_weights, padding, constant_values=1),
-    )
 
 
 def _find_inliers(
@@ -327,10 +319,11 @@ def _add_themes(
         existing = subject_of_theme.index[subject_of_theme == subject]
         main_theme = _mode(labels[members])
         is_set_aside = main_theme >= 0 and main_theme not in state.theme_ids
+        size = state.corpus.documents.count_documents(np.where(members, 0, -1), 1)[0]
         if len(existing):
             is_moved = members & ~np.isin(labels, existing)
             state = replace(state, labels=np.where(is_moved, existing[0], labels))
-        elif n_copies[members].sum() >= settings.min_size and not is_set_aside:
+        elif size >= settings.min_size and not is_set_aside:
             parent = _choose_parent(state, members, nearest, settings)
             state = _add_theme(state, members, parent)
     ids = list(range(first_id, state.themes.next_id))
@@ -366,16 +359,6 @@ def _add_theme(state: ThemeState, members: np.ndarray, parent: int) -> ThemeStat
         themes=replace(state.themes, next_id=theme + 1),
         parents=parents,
     )
-
-
-def _inherit_vote_weights(state: ThemeState, earlier_labels: np.ndarray) -> ThemeState:
-    """Give each row that has a new label the mean vote weight of its theme, or 1."""
-    n_earlier = len(earlier_labels)
-    means = pd.Series(state.vote_weights[:n_earlier]).groupby(earlier_labels).mean()
-    weights = means.reindex(state.labels, fill_value=1).to_numpy(np.float32, copy=True)
-    unchanged = np.flatnonzero(state.labels[:n_earlier] == earlier_labels)
-    weights[unchanged] = state.vote_weights[unchanged]
-    return replace(state, vote_weights=weights)
 
 
 def _mode(labels: np.ndarray | pd.Series) -> int:

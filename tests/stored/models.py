@@ -64,6 +64,13 @@ STORED = [
     Case("TCREExplainer", "documents", _THEMES, "themes", EMBED),
     Case("ThemeModel", "documents", _STATIC, needs=("tokenizers",)),
     Edited("ThemeModel", "documents", _STATIC, "edited", ("tokenizers",)),
+    Edited(
+        "ThemeModel",
+        "documents",
+        _STATIC | {"unit": "passage"},
+        "passages",
+        ("tokenizers",),
+    ),
 ]
 
 

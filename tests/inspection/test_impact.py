@@ -1,0 +1,128 @@
+"""topic_impact, on ratings with planted effects."""
+
+import numpy as np
+import pandas as pd
+import pytest
+import scipy.sparse as sp
+from numpy.testing import assert_allclose
+
+from sktextsem.inspection import topic_impact
+from sktextsem.inspection._impact import _estimate_impacts
+from tests.themes.reviews import SUBJECTS, passage_model, reviews, subject_ids
+
+TEXTS, TONES = reviews(300)
+SAYS = TONES.any(axis=1)
+COSTS = np.array([0.4, 1.5, 0.0, 0.9, 0.0])
+RATINGS = 5 - (TONES < 0) @ COSTS + np.random.default_rng(0).normal(0, 0.3, 300)
+STARS = RATINGS.round().clip(1, 5).astype(int)
+WORDS = ["awful", "poor", "fair", "good", "great"]
+
+
+@pytest.fixture(scope="module")
+def model():
+    return passage_model(allow_noise=False).fit(TEXTS)
+
+
+def test_the_table_equals_least_squares_and_finds_the_planted_order(model):
+    table = topic_impact(model, TEXTS, RATINGS)
+    assert table["name"].tolist()[:3] == ["waiter", "music", "pizza"]
+    assert (table["q_value"] < 0.05).tolist() == [True] * 3 + [False] * 2
+
+    table, tones, y = table.loc[subject_ids(model)], TONES[SAYS], RATINGS[SAYS]
+    slopes = np.linalg.lstsq(np.c_[tones < 0, np.ones(len(y))], y, rcond=None)[0][:-1]
+    assert_allclose(table["impact"], slopes * (tones < 0).mean(axis=0))
+    assert_allclose(table["negative"], (tones < 0).mean(axis=0))
+    assert_allclose(table["positive"], (tones > 0).mean(axis=0))
+    assert_allclose(table["share"], model.themes_.loc[table.index, "share"])
+    assert_allclose(table["mean_rating"], [y[has].mean() for has in (tones != 0).T])
+
+
+@pytest.mark.parametrize("is_binary", [False, True])
+def test_intervals_cover_and_noise_gives_no_findings(is_binary):
+    rng, rates = np.random.default_rng(0), np.array([0.3, 0.1, 0.05, 0.2])
+    costs = np.array([0.3, 0.2, 0.3, 0.0])
+    covered, n_findings = [], 0
+    for _ in range(150):
+        complains = rng.random((300, 4)) < rates
+        means = 0.9 - complains @ costs
+        ratings = rng.binomial(1 if is_binary else 4, means) / (1 if is_binary else 4)
+        table = _estimate_impacts(sp.csr_matrix(complains), ratings, 0.05)
+        truth = -costs * rates
+        covered.append((table["lower"] <= truth) & (truth <= table["upper"]))
+        table = _estimate_impacts(
+            sp.csr_matrix(complains), rng.permutation(ratings), 0.05
+        )
+        n_findings += (table["q_value"] < 0.05).any()
+    assert (np.mean(covered, axis=0) > 0.84).all()
+    assert 0.88 < np.mean(covered) < 0.96
+    assert n_findings <= 13
+
+
+@pytest.mark.parametrize(
+    ("ratings", "scale"),
+    [
+        (STARS.tolist(), 1),
+        (STARS * 2.5 - 2.5, 2.5),
+        ([f" {star} " for star in STARS], 1),
+        (pd.array(STARS, dtype="Int64"), 1),
+        (pd.Categorical(STARS * 2), 2),
+        (pd.Categorical.from_codes(STARS - 1, WORDS, ordered=True), 1),
+    ],
+)
+def test_ratings_as_people_store_them(model, ratings, scale):
+    columns = ["impact", "lower", "upper"]
+    expected = topic_impact(model, TEXTS, STARS)[columns] * scale
+    assert_allclose(topic_impact(model, TEXTS, ratings)[columns], expected, atol=1e-6)
+
+
+def test_booleans_and_gaps(model):
+    has_gap = np.arange(300) % 4 == 0
+    numbers = np.where(has_gap, np.nan, STARS > 3)
+    expected = topic_impact(model, TEXTS, numbers)
+    for gap in None, pd.NA, "":
+        cells = [gap if skip else star > 3 for star, skip in zip(STARS, has_gap)]
+        pd.testing.assert_frame_equal(topic_impact(model, TEXTS, cells), expected)
+    assert_allclose(expected["share"], model.themes_.loc[expected.index, "share"])
+    assert expected["name"].iloc[0] == "waiter"
+
+
+@pytest.mark.parametrize(
+    ("ratings", "message"),
+    [
+        (np.array(WORDS)[STARS - 1], "no order, such as.*ordered=True"),
+        (pd.Categorical.from_codes(STARS - 1, WORDS), "no order"),
+        ([4] * 300, "is 4 for all"),
+        ([None] * 300, "No document has both"),
+        (STARS[:5], "5 values for 300"),
+        (np.where(SAYS, np.inf, 1), "infinite at position"),
+        (pd.date_range("2020", periods=300), "dates"),
+        (pd.Series(STARS, range(1, 301)), "different pandas indexes"),
+    ],
+)
+def test_bad_ratings_are_refused(model, ratings, message):
+    with pytest.raises(ValueError, match=message):
+        topic_impact(model, pd.Series(TEXTS), ratings)
+
+
+def test_a_code_for_no_answer_gives_a_warning(model):
+    with pytest.warns(UserWarning, match="has 99, far from"):
+        topic_impact(model, TEXTS, np.where(np.arange(300) < 9, 99, STARS))
+
+
+def test_what_the_data_cannot_tell_is_missing(model):
+    texts = [
+        "Pizza was bad. Music was bad.",
+        "Waiter was bad.",
+        "Terrace was good.",
+    ] * 4
+    table = topic_impact(model, texts, [1, 2, 5] * 4).set_index("name")
+    assert_allclose(table.loc[SUBJECTS, "impact"], [np.nan, -1, 0, np.nan, 0])
+
+
+def test_parents_and_whole_texts(model):
+    parents = topic_impact(model, TEXTS, RATINGS, level="parent")
+    assert_allclose(parents["share"], model.parents_.loc[parents.index, "share"])
+    single = np.flatnonzero(np.count_nonzero(TONES, axis=1) == 1)
+    texts = [TEXTS[i] for i in single]
+    whole = passage_model(unit="text").fit(texts)
+    assert "waiter" in topic_impact(whole, texts, RATINGS[single])["name"].iloc[0]
