@@ -6,6 +6,7 @@ from sktextsem.plotting._document_map import DocumentMap
 from sktextsem.plotting._effects import EffectsDisplay
 from sktextsem.plotting._exemplars import ExemplarDisplay
 from sktextsem.plotting._hierarchy import HierarchyDisplay
+from sktextsem.plotting._impact import ImpactDisplay
 from sktextsem.plotting._ldavis import to_ldavis
 from sktextsem.plotting._one_against_all import OneAgainstAllDisplay
 from sktextsem.plotting._prevalence import PrevalenceDisplay
@@ -24,6 +25,7 @@ __all__ = [
     "EffectsDisplay",
     "ExemplarDisplay",
     "HierarchyDisplay",
+    "ImpactDisplay",
     "OneAgainstAllDisplay",
     "PrevalenceDisplay",
     "ProjectionDisplay",

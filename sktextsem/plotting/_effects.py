@@ -22,11 +22,14 @@ from sktextsem.plotting._figure import (
     text_width,
 )
 from sktextsem.plotting._input import caption_themes, read_named_themes, select_themes
+from sktextsem.plotting._style import (
+    FALSE_DISCOVERY_RATE,
+    INSIGNIFICANT_COLOR,
+    SIGNIFICANT_COLOR,
+)
 
 _MAX_THEMES = 300
 _MAX_COLUMNS = 3
-_FALSE_DISCOVERY_RATE = 0.05
-_SIGNIFICANT_COLOR, _OTHER_COLOR = "0.1", "0.55"
 
 
 class EffectsDisplay:
@@ -178,10 +181,10 @@ def _format_title(term: str, unit: str | None) -> str:
 
 def _draw_effects(panel: Any, rows: pd.DataFrame, order: pd.Index) -> None:
     y = order.get_indexer(rows["theme"])
-    is_significant = rows["q_value"] < _FALSE_DISCOVERY_RATE
+    is_significant = rows["q_value"] < FALSE_DISCOVERY_RATE
     edge, fill = (
-        np.where(is_significant, _SIGNIFICANT_COLOR, other)
-        for other in (_OTHER_COLOR, "1.0")
+        np.where(is_significant, SIGNIFICANT_COLOR, other)
+        for other in (INSIGNIFICANT_COLOR, "1.0")
     )
     panel.hlines(y, rows["lower"], rows["upper"], colors=edge, lw=1.2)
     panel.scatter(rows["effect"], y, s=20, facecolors=fill, edgecolors=edge, zorder=3)
@@ -199,12 +202,12 @@ def _draw_effects(panel: Any, rows: pd.DataFrame, order: pd.Index) -> None:
 def _add_significance_legend(panel: Any) -> None:
     point = {"marker": "o", "ms": 4.5, "ls": ""}
     handles = [
-        import_pyplot().Line2D([], [], color=_SIGNIFICANT_COLOR, **point),
-        import_pyplot().Line2D([], [], color=_OTHER_COLOR, mfc="white", **point),
+        import_pyplot().Line2D([], [], color=SIGNIFICANT_COLOR, **point),
+        import_pyplot().Line2D([], [], color=INSIGNIFICANT_COLOR, mfc="white", **point),
     ]
     panel.legend(
         handles,
-        [f"q {sign} {_FALSE_DISCOVERY_RATE}" for sign in "<≥"],
+        [f"q {sign} {FALSE_DISCOVERY_RATE}" for sign in "<≥"],
         loc="lower right",
         ncols=2,
         fontsize="small",

@@ -10,6 +10,7 @@ from sklearn.base import BaseEstimator
 from sktextsem._adapters import (
     N_NAMING_WORDS,
     GivenNames,
+    Names,
     Themes,
     names_by_id,
     read_themes,
@@ -64,17 +65,20 @@ def select_themes(
     )
 
 
-def caption_themes(table: pd.DataFrame, names: GivenNames) -> dict[Any, str]:
+def caption_themes(
+    table: pd.DataFrame, names: GivenNames, defaults: Names | None = None
+) -> dict[Any, str]:
     """Map each id in a table's ``theme`` column to its caption.
 
     The table may be a subset, so a dict of names may include ids that are not in it.
+    `defaults` names the themes that `names` does not.
     """
     themes = table["theme"].drop_duplicates().tolist()
     if not themes:
         raise ValueError("The table has no rows to draw.")
     if isinstance(names, Mapping | pd.Series) and any(id_ in names for id_ in themes):
         names = {id_: names[id_] for id_ in themes if id_ in names}
-    checked = names_by_id(names, themes)
+    checked = (defaults or {}) | names_by_id(names, themes)
     return {theme: caption(theme, checked) for theme in themes}
 
 

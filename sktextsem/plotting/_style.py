@@ -18,6 +18,9 @@ COLORS = (
     *("#644359", "#00e9e9", "#7aa643", "#a6000b", "#859bff", "#590b59"),
 )
 GREY = "#b4b4b4"
+# An estimate is drawn as significant if its q-value is under this rate.
+FALSE_DISCOVERY_RATE = 0.05
+SIGNIFICANT_COLOR, INSIGNIFICANT_COLOR = "0.1", "0.55"
 # Maps a marker's name in the pages' scripts to its name in matplotlib. Cycling through
 # 7 markers and 20 colours together makes 140 different pairs.
 MARKERS = {
