@@ -15,6 +15,8 @@ from sktextsem.plotting._figure import one_line, render_literally
 _GAPS = np.array([4, 12, 20, 30, 45, 65, 90, 120, 160])
 _PADDING = 1.5
 _MARKER_RADIUS = 3
+# A label this near to another labelled point could be taken for that point's.
+_RIVAL_RADIUS = 8
 # Covering an obstacle is as bad as this many more points of distance.
 _OBSTACLE_COST = 30
 # None is vertical, since a vertical line to a label would look like an interval.
@@ -43,7 +45,8 @@ def label_points(
     directions = np.tile(_DIRECTIONS, (len(_GAPS), 1))
     lengths = _GAPS.repeat(len(_DIRECTIONS)) / np.hypot(*directions.T)
     taken = np.zeros((0, 4))
-    for anchor, label in zip(anchors, labels):
+    rivals = _boxes_around(to_pixels(anchors), scale * _RIVAL_RADIUS)
+    for i, (anchor, label) in enumerate(zip(anchors, labels)):
         text = ax.annotate(
             one_line(label),
             anchor,
@@ -70,6 +73,7 @@ def label_points(
             text.remove()
             continue
         n_covered = _overlap(boxes[free], obstacles).sum(axis=1)
+        n_covered += 2 * _overlap(boxes[free], np.delete(rivals, i, 0)).sum(axis=1)
         best = free[np.argmin(gaps[free] + _OBSTACLE_COST * n_covered)]
         text.set_position(offsets[best])
         taken = np.vstack([taken, boxes[best]])
