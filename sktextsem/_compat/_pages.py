@@ -5,7 +5,11 @@ from typing import Any
 import numpy as np
 
 from sktextsem.plotting._columns import RawColumn, encode_columns
-from sktextsem.plotting._content import describe_layouts, describe_unassigned
+from sktextsem.plotting._content import (
+    ThemeLists,
+    describe_layouts,
+    describe_unassigned,
+)
 from sktextsem.plotting._layout import METHODS, Projection
 
 State = dict[str, Any]
@@ -21,7 +25,14 @@ def _from_format_1_or_2(name: str, state: State) -> State:
     if is_format_1:
         state = _page_from_format_1(state)
     content = state["_content"]
+    main = np.asarray(content["documents"]["theme"], int)
+    content["documents"] = content["documents"] | {
+        "allThemes": ThemeLists(lengths=np.ones_like(main), codes=main),
+        "isMultilabel": False,
+    }
     if name == "topic_browser":
+        content["listedUnder"] = main
+        content["outlierShare"] = 1 - sum(topic["share"] for topic in content["themes"])
         content.setdefault("shareOf", "tokens")
         if is_format_1:  # format 1 stored only the words that the bar chart can show
             content["hasEveryWord"] = False

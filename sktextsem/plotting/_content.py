@@ -7,6 +7,7 @@ from dataclasses import replace
 from typing import Any, TypedDict
 
 import numpy as np
+import pandas as pd
 import scipy.sparse as sp
 
 from sktextsem._adapters import Names, Themes, with_default_names
@@ -23,11 +24,23 @@ _DENOMINATORS = (10_000, 1_000, 100, 10)
 _MAP_SIDE = 30_000  # coordinates are stored as integers from 0 to this
 
 
+class ThemeLists(TypedDict):
+    """The themes of each document, in the order in which it mentions them.
+
+    A document without a theme has one entry, its code from `theme_codes`.
+    """
+
+    lengths: np.ndarray  # the number of entries for each document
+    codes: np.ndarray  # the entries of all the documents, one after another
+
+
 class Documents(TypedDict):
     """The documents of a page. Each array has one entry per document."""
 
     position: np.ndarray  # the document's row in X
-    theme: np.ndarray  # from `theme_codes`
+    theme: np.ndarray  # the main theme, from `theme_codes`
+    allThemes: ThemeLists
+    isMultilabel: bool  # whether the model can give a document several themes
     strength: np.ndarray
     rank: np.ndarray  # by strength, from 0 for the strongest
     isShare: bool  # whether the strength is the largest topic proportion
@@ -113,7 +126,7 @@ def _describe_level(themes: Themes, generated: Names, noun: str) -> list[Content
 
 
 def theme_codes(themes: Themes) -> np.ndarray:
-    """Return the index of each document's theme in the list from `describe_themes`."""
+    """Return the index of each document's main theme in `describe_themes`' list."""
     unassigned = len(themes.ids) + themes.is_blank
     return np.where(themes.theme_positions < 0, unassigned, themes.theme_positions)
 
@@ -130,6 +143,8 @@ def describe_documents(
     return Documents(
         position=rows,
         theme=codes,
+        allThemes=_list_themes(themes, rows),
+        isMultilabel=themes.is_multilabel,
         strength=themes.strength[rows].astype(np.float64).round(3),
         rank=np.argsort(by_strength),
         isShare=themes.strength_is_share,
@@ -137,6 +152,20 @@ def describe_documents(
         cutAt=max_length,
         columns=[column._asdict() for column in encoded],
     )
+
+
+def _list_themes(themes: Themes, rows: np.ndarray) -> ThemeLists:
+    passages = themes.passages
+    has_theme = passages.theme_positions >= 0
+    # The main theme repeats a passage's theme, unless the document has none.
+    pairs = pd.DataFrame(
+        {
+            "row": np.r_[passages.documents[has_theme], np.arange(themes.n_documents)],
+            "code": np.r_[passages.theme_positions[has_theme], theme_codes(themes)],
+        }
+    ).drop_duplicates()
+    codes = pairs.set_index("row")["code"].loc[rows].to_numpy()
+    return ThemeLists(lengths=np.bincount(pairs["row"])[rows], codes=codes)
 
 
 def describe_layouts(maps: dict[str, Projection]) -> list[Layout]:

@@ -50,10 +50,10 @@ class DocumentMap(Page):
         ``show_text=False`` the examples are titles or positions, and rare words and
         names are left out, as in the page.
     coordinates_ : DataFrame
-        A row for each document that is drawn when the page opens: ``theme``, ``pca_x``,
-        ``pca_y``, ``mds_x``, ``mds_y``, ``tsne_x`` and ``tsne_y``. It has the pandas
-        index of X. If X has none, or with ``show_text=False``, it is indexed by the
-        documents' positions in X.
+        A row for each document that is drawn when the page opens: its main ``theme``,
+        ``pca_x``, ``pca_y``, ``mds_x``, ``mds_y``, ``tsne_x`` and ``tsne_y``. It has
+        the pandas index of X. If X has none, or with ``show_text=False``, it is indexed
+        by the documents' positions in X.
     trustworthiness_ : dict
         For "pca", "mds" and "tsne", how well each document's ten nearest neighbours on
         the map match its true neighbours: 1 at best, and about 0.5 by chance.
@@ -101,7 +101,8 @@ class DocumentMap(Page):
 
         A topic model's proportions are compared by Jensen-Shannon distance, and a
         clusterer's features by Euclidean distance. Blank documents are counted, but are
-        not drawn and are excluded from shares.
+        not drawn and are excluded from shares. A document with several themes is drawn
+        with its main theme, and is counted and listed under each of them.
 
         Parameters
         ----------

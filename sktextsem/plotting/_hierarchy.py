@@ -12,6 +12,7 @@ from sktextsem._adapters import GivenNames, Names, check_names, get_adapter, nam
 from sktextsem._core.limits import check_limit
 from sktextsem._core.parameters import check_integer
 from sktextsem._core.pipelines import FeatureNames
+from sktextsem._core.warnings import warn
 from sktextsem.inspection import make_summary_table
 from sktextsem.plotting._figure import (
     get_panels,
@@ -39,14 +40,14 @@ class _Line(NamedTuple):
 
     `kind` is "parent" for a heading, "continued" for a heading that is repeated at the
     top of the next column, "theme" for a theme with its bar, or "rest" for the total of
-    the unlisted themes.
+    the unlisted themes. `number` is the text that follows the name or the bar.
     """
 
     parent: Hashable
     text: str
-    size: int
+    number: str
     kind: Literal["parent", "continued", "theme", "rest"]
-    share: float = 0.0
+    size: int = 0
 
 
 class HierarchyDisplay:
@@ -60,9 +61,14 @@ class HierarchyDisplay:
     themes : DataFrame
         Indexed by the themes' ids, with ``parent``, ``size`` and, if they have names,
         ``name``: the ``themes_`` of a :class:`~sktextsem.ThemeModel`, the table of
-        :func:`~sktextsem.inspection.summarize`, or some of their rows. A
-        parent's percentage is the sum of its themes' ``share`` or, without that
-        column, its fraction of the total size. Blank documents are left out.
+        :func:`~sktextsem.inspection.summarize`, or some of their rows. Blank documents
+        are left out.
+    parents : DataFrame, default=None
+        Indexed by the parents' ids, with ``size``, ``share`` and optionally ``name``:
+        the model's ``parents_``, or the summary at ``level="parent"``. Pass it if a
+        document can have several themes. By default a parent's size and share are the
+        sums over its themes. If `themes` has no ``share``, it is the fraction of the
+        total size.
     parent_names : list or dict, default=None
         The parents' names: in the order of their ids, or by id.
 
@@ -85,10 +91,17 @@ class HierarchyDisplay:
     ['0: drink', '13 (65%)', '0: tea', '9', '2: milk', '4']
     """
 
+    parents: pd.DataFrame | None = None  # for pickles without this attribute
+
     def __init__(
-        self, themes: pd.DataFrame, *, parent_names: GivenNames = None
+        self,
+        themes: pd.DataFrame,
+        *,
+        parents: pd.DataFrame | None = None,
+        parent_names: GivenNames = None,
     ) -> None:
         self.themes = themes
+        self.parents = parents
         self.parent_names = parent_names
 
     @classmethod
@@ -115,7 +128,7 @@ class HierarchyDisplay:
             The documents, in the form that `model` takes.
         n_themes : int, default=None
             The maximum number of themes to list under a parent. The remaining themes
-            are summed in one line.
+            share one line, with their total size unless they may overlap.
         names, parent_names : list or dict, default=None
             The names of themes and of parents: in order, or by id. By default the
             model's own, or else generated from the texts.
@@ -138,7 +151,9 @@ class HierarchyDisplay:
         table = make_summary_table(themes, 0)[["parent", "size", "share"]]
         table.insert(0, "name", [themes.names.get(id_) for id_ in table.index])
         parent_names = themes.parents.names | parent_names
-        return cls(table, parent_names=parent_names).plot(ax, n_themes=n_themes)
+        totals = make_summary_table(themes.parents, 0)[["size", "share"]]
+        display = cls(table, parents=totals, parent_names=parent_names)
+        return display.plot(ax, n_themes=n_themes)
 
     def plot(
         self, ax: Any = None, *, n_themes: int | None = None
@@ -152,7 +167,7 @@ class HierarchyDisplay:
             columns, and a single Axes is split.
         n_themes : int, default=None
             The maximum number of themes to list under a parent. The remaining themes
-            are summed in one line.
+            share one line, with their total size unless they may overlap.
 
         Returns
         -------
@@ -178,7 +193,7 @@ class HierarchyDisplay:
         height = max(map(len, columns))
         size = width + 0.2, 0.2 + _LINE_HEIGHT * height
         axes = get_panels(ax, n_columns, n_columns, size)
-        largest = max((line.size for line in lines if line.kind == "theme"), default=0)
+        largest = max(line.size for line in lines)
         styles = assign_styles(line.parent for line in lines)
         colors = {parent: style.color for parent, style in styles.items()}
         for panel, column in zip(axes, columns):
@@ -196,25 +211,50 @@ class HierarchyDisplay:
         names: Names = table["name"].dropna().to_dict() if "name" in table else {}
         if "share" not in table:
             table["share"] = table["size"] / max(table["size"].sum(), 1)
+        totals = self._find_parent_totals(table)
         unassigned, table = table[table.index == -1], table[table.index != -1]
-        children = dict(list(table.groupby("parent")))
+        children = dict(list(table.groupby("parent")["size"]))
         # The table may be a subset, so allow names for parents that are not in it.
         given = self.parent_names
         ids = given.keys() if isinstance(given, Mapping | pd.Series) else children
-        parent_names = names_by_id(given, ids)
-        for parent in sorted(children, key=lambda id_: -children[id_]["size"].sum()):
-            sizes, share = children[parent]["size"], children[parent]["share"].sum()
-            heading = caption(parent, parent_names)
-            yield _Line(parent, heading, sizes.sum(), "parent", share)
+        parent_names = totals["name"].dropna().to_dict() if "name" in totals else {}
+        parent_names |= names_by_id(given, ids)
+        for parent in sorted(children, key=lambda id_: -totals.at[id_, "size"]):
+            sizes = children[parent]
+            total, share = totals.at[parent, "size"], totals.at[parent, "share"]
+            number = "" if np.isnan(share) else _format_total(total, share)
+            yield _Line(parent, caption(parent, parent_names), number, "parent")
             for theme, size in sizes.iloc[:n_themes].items():
-                yield _Line(parent, caption(theme, names), size, "theme")
+                yield _Line(parent, caption(theme, names), f"{size:,}", "theme", size)
             if n_themes is not None and len(sizes) > n_themes:
                 rest = sizes.iloc[n_themes:]
-                yield _Line(parent, f"and {len(rest):,} more", rest.sum(), "rest")
+                is_disjoint = number and sizes.sum() == total
+                number = f"{rest.sum():,}" if is_disjoint else ""
+                yield _Line(parent, f"and {len(rest):,} more", number, "rest")
         if share := unassigned["share"].sum():
             # In the table of `summarize`, the size of -1 includes blank documents.
             size = unassigned["size"].sum() - self.themes.attrs.get("n_blank", 0)
-            yield _Line(-1, caption(-1, names), size, "parent", share)
+            yield _Line(-1, caption(-1, names), _format_total(size, share), "parent")
+
+    def _find_parent_totals(self, themes: pd.DataFrame) -> pd.DataFrame:
+        """Return each parent's size and share. The shares are missing if unknown."""
+        sums = themes[themes.index != -1].groupby("parent")[["size", "share"]].sum()
+        if self.parents is not None:
+            has_columns = {"size", "share"} <= set(self.parents.columns)
+            if not (has_columns and sums.index.isin(self.parents.index).all()):
+                raise ValueError(
+                    "parents needs the columns 'size' and 'share', and a row for each "
+                    "parent in themes, as the parents_ of a ThemeModel has."
+                )
+            return self.parents
+        if round(themes["share"].sum(), 6) > 1:
+            warn(
+                "The themes' shares add up to more than 100%, so a parent's size is "
+                "not the sum of its themes' and is left out. Pass "
+                "parents=model.parents_, or use HierarchyDisplay.from_estimator."
+            )
+            sums["share"] = np.nan
+        return sums
 
     def _draw_column(
         self,
@@ -225,23 +265,25 @@ class HierarchyDisplay:
         scale: float,
     ) -> None:
         width = ax.get_xlim()[1]
-        for row, (parent, text, size, kind, share) in enumerate(lines):
+        for row, (parent, text, number, kind, size) in enumerate(lines):
             color, text = colors[parent], one_line(text, _NAME_LENGTH)
             font: dict[str, Any] = {"va": "center_baseline", "size": "small"}
             if kind in ("parent", "continued"):
                 ax.barh(row, width, 0.92, color=color)
                 font |= {"color": contrast_color(color), "weight": "bold"}
-                percent = f"{share:.{0 if share >= 0.01 else 1}%}"
-                number = f"{size:,} ({percent})" if kind == "parent" else "continued"
                 render_literally(ax.text(0.05, row, text, **font))
                 ax.text(width - 0.05, row, number, ha="right", **font)
                 continue
-            length = scale * size if kind == "theme" else 0.0
+            length = scale * size
             if kind == "theme":
                 ax.barh(row, length, 0.6, name_width, color=color)
             font["style"] = "italic" if kind == "rest" else "normal"
             render_literally(ax.text(0.15, row, text, **font))
-            ax.text(name_width + length + 0.04, row, f"{size:,}", color="0.35", **font)
+            ax.text(name_width + length + 0.04, row, number, color="0.35", **font)
+
+
+def _format_total(size: int, share: float) -> str:
+    return f"{size:,} ({share:.{0 if share >= 0.01 else 1}%})"
 
 
 def _count_columns(n_lines: int, width: float) -> int:
@@ -260,7 +302,7 @@ def _split_into_columns(lines: list[_Line], n_columns: int) -> list[list[_Line]]
             stop += 1
         column, lines = lines[:stop], lines[stop:]
         if column and column[0].kind != "parent":
-            column.insert(0, heading._replace(kind="continued"))
+            column.insert(0, heading._replace(kind="continued", number="continued"))
         heading = next(
             (line for line in column[::-1] if line.kind == "parent"), heading
         )

@@ -34,7 +34,7 @@ def read_topics(
     """Read the distributions of a topic model.
 
     For a model with its own vectorizer, such as `ThemeModel` or `TCREExplainer`, a
-    topic is the word distribution of one theme's documents.
+    topic is the word distribution of one theme's documents or passages.
     """
     themes = read_themes(
         model, X, n_words=n_words, feature_names=feature_names, names=names
@@ -46,10 +46,17 @@ def read_topics(
         positions, n_themes = passages.theme_positions, len(themes.ids)
         counts = adapter.passage_word_counts(counts, passages)
         weights = (indicator_matrix(positions, n_themes) @ counts).toarray()
+        # A passage weighs as much as its words, so that LDAvis' expected counts are the
+        # true ones. The floor keeps the theme of a document that has no known word.
+        lengths = (
+            np.asarray(counts.sum(axis=1), float).ravel().clip(_SMALLEST_PROBABILITY)
+        )
+        tokens = indicator_matrix(positions, n_themes, lengths).T
         # Only the words of the passages that have a theme count for a document.
         owners = np.where(positions >= 0, passages.documents, -1)
-        counts = indicator_matrix(owners, themes.n_documents) @ counts
-        doc_topic = normalize(themes.passage_counts.astype(float), "l1").toarray()
+        by_document = indicator_matrix(owners, themes.n_documents)
+        counts = by_document @ counts
+        doc_topic = normalize(by_document @ tokens, "l1").toarray()
         vocabulary = adapter.require_word_weights().vocabulary
     elif themes.memberships is not None:
         table = adapter.require_word_weights(feature_names)

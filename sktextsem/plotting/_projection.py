@@ -110,7 +110,7 @@ class ProjectionDisplay:
         X : iterable of str, or matrix
             The documents, in the form that `model` takes.
         y : array-like of shape (n_documents,), default=None
-            Labels to colour by; by default the model's own themes.
+            Labels to colour by; by default each document's main theme.
         method : {"tsne", "mds", "pca"}, default="tsne"
             The projection.
         perplexity : float or "auto", default=30.0

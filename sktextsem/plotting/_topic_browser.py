@@ -85,7 +85,7 @@ class TopicBrowser(Page):
         model : estimator
             A fitted topic model, or a Pipeline or search that holds one. For a
             :class:`~sktextsem.ThemeModel` or a :class:`~sktextsem.TCREExplainer`, a
-            topic is the word distribution of one theme's documents.
+            topic is the word distribution of one theme's documents or passages.
         X : iterable of str, or matrix
             The documents, in the form that `model` takes.
         titles : array-like of shape (n_documents,), default=None
@@ -135,12 +135,12 @@ class TopicBrowser(Page):
             themes = public.restrict(themes, N_NAMING_WORDS)
             is_public = pd.Index(topics.vocabulary).astype(str).isin(public.terms)
         entries = describe_themes(themes, show_text, "Topic")["themes"][:n_topics]
-        rows = make_top_documents_table(themes, n_documents)["document"].to_numpy()
+        top = make_top_documents_table(themes, n_documents)
         columns = read_columns(themes, titles, metadata, show_text)
         # This page has no date filters, so ambiguous dates are harmless. Mark every
         # column as categorical so that they do not raise an error.
         columns = [column._replace(categories=[]) for column in columns]
-        documents = describe_documents(themes, rows, columns)
+        documents = describe_documents(themes, top["document"].to_numpy(), columns)
         tokens, shares = topics.doc_lengths @ topics.doc_topic, themes.shares
 
         page = cls()
@@ -159,6 +159,8 @@ class TopicBrowser(Page):
         page._content = {
             "themes": [entry | circle for entry, circle in zip(entries, circles)],
             "documents": documents,
+            "listedUnder": pd.Index(themes.ids).get_indexer(top["theme"]),
+            "outlierShare": themes.outlier_share,
             "terms": _describe_terms(
                 topics.topic_word, tokens, topics.vocabulary, n_words, is_public
             ),
@@ -181,7 +183,8 @@ def _place_circles(topic_word: np.ndarray, shares: np.ndarray) -> np.ndarray:
     distances = jensen_shannon_distances(topic_word + is_empty)
     centres = principal_coordinates(-0.5 * distances**2)
     centres *= 0.8 / max(np.ptp(centres, axis=0).max(), 1e-3)
-    radii = np.sqrt(_TOTAL_AREA * shares / np.pi)
+    # The shares add up to more than 1 if documents have several themes.
+    radii = np.sqrt(_TOTAL_AREA * shares / max(shares.sum(), 1) / np.pi)
     clearance = (
         np.maximum(radii, min(_LABEL_RADIUS, 0.25 / np.sqrt(len(radii)))) + 0.004
     )

@@ -376,7 +376,7 @@ def test_the_keyboard_alone_does_it_all(open_page, view, table):
         page.keyboard.press(key)
     assert 0 < n_selected(page) < n_found
     row = content_of(view)["documents"]["position"].index(listed_rows(page)[1])
-    tab_to(page, f"theme {row}")
+    tab_to(page, f"theme {row} 0")
     page.evaluate("addEventListener('keydown', e => window.kept = !e.defaultPrevented)")
     for key in ("Control+c", "PageDown"):
         page.keyboard.press(key)

@@ -1,16 +1,25 @@
-// One document in a list: its title, text, theme and metadata.
+// One document in a list: its title, text, themes and metadata.
 
 import { button, element, isolated } from "./dom.js";
 import { percent } from "./format.js";
 import { excerpt, findMatches, marked } from "./highlight.js";
 import { themeTag } from "./markers.js";
-import { documents, getCell, getTheme, metadata, strengthName, texts, titles } from "./store.js";
+import {
+  documents,
+  getCell,
+  getTheme,
+  getThemes,
+  metadata,
+  strengthName,
+  texts,
+  titles,
+} from "./store.js";
 
 const TEXT_LENGTH = 260;
 const CELL_LENGTH = 80;
 const STRENGTH_HINT = documents.isShare
   ? "The share of the document that its largest topic takes"
-  : "Higher for a document that fits its theme better";
+  : `Higher for a document that fits its ${documents.isMultilabel ? "first " : ""}theme better`;
 
 /** Return a row's text, without a first line that repeats its title. */
 export function getBody(row) {
@@ -45,14 +54,22 @@ function cellViews(row, getSearchTerms) {
 
 /**
  * Make the list item for a row. `getSearchTerms(column)` returns the terms to highlight. If
- * `onTheme` is given, the theme's name becomes a button that calls `onTheme`.
+ * `onTheme` is given, each theme's name becomes a button that calls `onTheme`.
  */
 export function entry(row, { getSearchTerms = () => [], isOpen = false, onTheme = null } = {}) {
   const [blocks, facts] = cellViews(row, getSearchTerms);
   const cells = [...blocks, ...facts];
-  const theme = getTheme(row);
+  const main = getTheme(row);
   const position = documents.position[row];
   const fact = (attributes, ...parts) => element("span", attributes, ...parts);
+  const tag = (theme, place) =>
+    onTheme
+      ? button(
+          `theme ${row} ${place}`,
+          { onclick: (event) => onTheme(theme, event) },
+          themeTag(theme),
+        )
+      : themeTag(theme);
   const toggle = button(`open ${row}`, { class: "link more", onclick: () => show(!isShown()) });
   const item = element(
     "li",
@@ -61,11 +78,9 @@ export function entry(row, { getSearchTerms = () => [], isOpen = false, onTheme 
     element(
       "div",
       { class: "facts note" },
-      onTheme
-        ? button(`theme ${row}`, { onclick: (event) => onTheme(theme, event) }, themeTag(theme))
-        : themeTag(theme),
+      [main, ...getThemes(row).filter((theme) => theme !== main)].map(tag),
       facts.map(({ column, node }) => fact({ class: "fact" }, isolated(column.name), ": ", node)),
-      !theme.isRest &&
+      !main.isRest &&
         fact({ title: STRENGTH_HINT }, `${strengthName} ${percent(documents.strength[row])}`),
       fact({ title: "The position in the data, from 0" }, `Row ${position}`),
       cells.some(({ isLong }) => isLong) && toggle,

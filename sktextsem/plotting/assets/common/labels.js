@@ -52,17 +52,16 @@ function candidatePositions(label, view) {
 /**
  * Place labels, each a {text, x, y, size, isBold, offsets}, in order. Skip a label if every one of
  * its positions is within `gap` of an earlier label or covers one of the boxes in `obstacles`.
+ * A label with `isChosen` may cover obstacles if it has no other position.
  */
 export function placeLabels(context, view, labels, gap, obstacles = []) {
   const placed = [];
-  const isFree = (box) =>
-    !placed.some((other) => overlaps(box, other, gap)) &&
-    !obstacles.some((other) => overlaps(box, other, 0));
+  const isApart = (box) => !placed.some((other) => overlaps(box, other, gap));
+  const isFree = (box) => isApart(box) && !obstacles.some((other) => overlaps(box, other, 0));
   for (const label of labels) {
     if (label.x < 0 || label.x > view.width || label.y < 0 || label.y > view.height) continue;
-    const position = candidatePositions({ ...label, ...measure(context, label) }, view).find(
-      isFree,
-    );
+    const positions = candidatePositions({ ...label, ...measure(context, label) }, view);
+    const position = positions.find(isFree) ?? (label.isChosen && positions.find(isApart));
     if (position) placed.push(position);
   }
   return placed;

@@ -14,7 +14,20 @@ export const strengthName = documents.isShare ? "Share" : "Typicality";
 
 export const getCell = (column, row) => column.levels[column.codes[row]];
 
+/** Return a row's main theme. */
 export const getTheme = (row) => themes[documents.theme[row]];
+
+// The indices of all of a row's themes are in `themeCodes`, from `themeStarts[row]` up to
+// `themeStarts[row + 1]`. Every row has at least one, which may stand for no theme.
+export const themeCodes = documents.allThemes.codes;
+export const themeStarts = new Int32Array(nRows + 1);
+documents.allThemes.lengths.forEach((length, row) => {
+  themeStarts[row + 1] = themeStarts[row] + length;
+});
+
+/** List a row's themes, in the order in which its text mentions them. */
+export const getThemes = (row) =>
+  themeCodes.slice(themeStarts[row], themeStarts[row + 1]).map((code) => themes[code]);
 
 /** Count the rows with each code, from 0 to `nCodes - 1`. */
 export function countByCode(rows, codes, nCodes) {

@@ -1,8 +1,8 @@
 // Anchor points for the labels on a map: the mode of a kernel density estimate of each group's
-// selected documents.
+// selected documents. Only a document's main theme counts, since that is where it is drawn.
 
 import { documents, themes } from "../common/store.js";
-import { bySize, countByGroup, parents } from "./groups.js";
+import { allGroups, bySize, countByGroup, parents } from "./groups.js";
 
 const N_SAMPLED = 40;
 // The bandwidth of the Cauchy kernel, as a fraction of the map's side.
@@ -19,7 +19,7 @@ function densestPoint(rows, { x, y, side }, level) {
 
 /** List {group, at} for the parents and then the themes, each sorted by decreasing size. */
 export function findAnchors(layout, rows) {
-  const samples = new Map([...parents, ...themes].map((group) => [group, []]));
+  const samples = new Map(allGroups.map((group) => [group, []]));
   const ofTheme = themes.map((theme) => [samples.get(theme), samples.get(parents[theme.parent])]);
   for (let i = 0; i < rows.length && rows[i] < layout.x.length; i++) {
     const [own, ofParent] = ofTheme[documents.theme[rows[i]]];

@@ -6,8 +6,25 @@ import { getBody } from "../common/entry.js";
 import { percent, whole } from "../common/format.js";
 import { excerpt } from "../common/highlight.js";
 import { themeTag } from "../common/markers.js";
-import { documents, getCell, texts, themes, titles } from "../common/store.js";
-import { bySize, chosenThemes, countByGroup, isChosen, pickGroup, topGroups } from "./groups.js";
+import {
+  documents,
+  getCell,
+  nRows,
+  texts,
+  themeCodes,
+  themeStarts,
+  themes,
+  titles,
+} from "../common/store.js";
+import {
+  allGroups,
+  bySize,
+  chosenThemes,
+  countByGroup,
+  isChosen,
+  pickGroup,
+  topGroups,
+} from "./groups.js";
 import { computeShares } from "./shares.js";
 import { trendCharts } from "./trend.js";
 
@@ -16,9 +33,13 @@ const EXAMPLE_LENGTH = 200;
 /** Find each theme's most typical row among `rows`: the first in the default order of texts. */
 function findExamples(rows) {
   const { theme, rank } = documents;
-  const best = [];
+  const [best, bestKeys] = [[], themes.map(() => Infinity)];
   for (const row of rows) {
-    if (rank[row] <= rank[best[theme[row]] ?? row]) best[theme[row]] = row;
+    for (let i = themeStarts[row]; i < themeStarts[row + 1]; i++) {
+      const code = themeCodes[i];
+      const key = rank[row] + (code === theme[row] ? 0 : nRows);
+      if (key < bestKeys[code]) [best[code], bestKeys[code]] = [row, key];
+    }
   }
   return best;
 }
@@ -35,7 +56,9 @@ export const wordList = ({ words }) =>
 export function themeCards(rows, selected, { withWords, withTrend }) {
   const sizeOf = countByGroup(rows);
   const examples = withWords && findExamples(rows);
-  const drawTrend = withTrend && trendCharts(selected);
+  const isNarrowed = rows.length < selected.candidates.length;
+  const together = { members: isNarrowed ? chosenThemes() : themes };
+  const drawTrend = withTrend && trendCharts(selected, [...allGroups, together]);
   const { shareOf } = computeShares(selected.candidates);
   const size = (group) =>
     whole(sizeOf(group)) + (group.isBlank ? "" : ` · ${percent(shareOf(group))}`);
@@ -57,8 +80,8 @@ export function themeCards(rows, selected, { withWords, withTrend }) {
       withWords && [wordList(theme), !theme.isRest && example(examples[theme.index])].flat(),
       withTrend && drawTrend(theme),
     );
-  const combinedCard = (name, members) =>
-    withTrend && members.length > 1 && card(element("b", {}, name), drawTrend({ members }));
+  const combinedCard = (name, group, members = group.members) =>
+    withTrend && members.length > 1 && card(element("b", {}, name), drawTrend(group));
   const grid = (...cards) => element("div", { class: "cards" }, ...cards);
 
   if (!rows.length) return [note("No document matches.")];
@@ -69,14 +92,11 @@ export function themeCards(rows, selected, { withWords, withTrend }) {
       const members = bySize(parent.members.filter(sizeOf), sizeOf);
       return [
         element("h3", {}, heading(parent, isolated(parent.name))),
-        grid(combinedCard("These themes together", members), members.map(themeCard)),
+        grid(combinedCard("These themes together", parent, members), members.map(themeCard)),
       ];
     });
   const withoutParent = groups.filter(({ level }) => level === "theme").map(themeCard);
-  const all =
-    rows.length < selected.candidates.length
-      ? combinedCard("Selected themes together", chosenThemes())
-      : combinedCard("All themes together", themes);
+  const all = combinedCard(`${isNarrowed ? "Selected" : "All"} themes together`, together);
   return sections.length
     ? [grid(all), ...sections, grid(withoutParent)]
     : [grid(all, withoutParent)];

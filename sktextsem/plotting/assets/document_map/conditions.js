@@ -3,8 +3,8 @@
 
 import { allChosen, chosen } from "../common/address.js";
 import { parseQuery } from "../common/query.js";
-import { columns, documents, metadata, nRows, themes } from "../common/store.js";
-import { chosenGroups, chosenThemes } from "./groups.js";
+import { columns, metadata, nRows, themeCodes, themeStarts } from "../common/store.js";
+import { chosenGroups, chosenThemeMask } from "./groups.js";
 import { chosenRegion, regionMask } from "./region.js";
 import { markRows, scope, searchMask } from "./search.js";
 
@@ -25,16 +25,24 @@ function bySearch() {
   };
 }
 
+/** Mark the rows that have any of the themes that `isWanted` marks. */
+function themeMask(isWanted) {
+  const mask = new Uint8Array(nRows);
+  for (let row = 0; row < nRows; row++) {
+    for (let i = themeStarts[row]; i < themeStarts[row + 1]; i++)
+      mask[row] |= isWanted[themeCodes[i]];
+  }
+  return mask;
+}
+
 function byTheme() {
   const groups = chosenGroups();
   if (!groups.length) return null;
-  const members = new Set(chosenThemes());
-  const isWanted = Uint8Array.from(themes, (theme) => members.has(theme));
   return {
     kind: "theme",
     names: ["theme", "parent"],
     label: groups.map(({ name }) => name).join(" or "),
-    mask: () => levelMask({ codes: documents.theme }, isWanted),
+    mask: () => themeMask(chosenThemeMask()),
   };
 }
 

@@ -6,6 +6,7 @@ import {
   documents,
   getCell,
   getTheme,
+  getThemes,
   nRows,
   strengthName,
   themes,
@@ -22,12 +23,15 @@ function columnField(column) {
   return [column.name, (row) => write(getCell(column, row))];
 }
 
+const themeNames = (row) => getThemes(row).flatMap(({ isRest, name }) => (isRest ? [] : name));
+
 const FIELDS = [
   ["Row", (row) => documents.position[row]],
   ["Theme", (row) => escapeCell(getTheme(row).id)],
   // Export blank documents under the name for no theme, since their own would look like a theme.
   ["Theme name", (row) => escapeCell((getTheme(row).isBlank ? noTheme : getTheme(row)).name)],
   parents.length > 0 && ["Parent", (row) => escapeCell(parents[getTheme(row).parent]?.name ?? "")],
+  documents.isMultilabel && ["Themes", (row) => escapeCell(themeNames(row).join("; "))],
   [strengthName, (row) => documents.strength[row]],
   ...columns.map(columnField),
 ].filter(Boolean);

@@ -1,10 +1,10 @@
 // Groups that the reader can choose. A group is a theme or a parent, and `members` lists its
 // themes. The two themes with `isRest` set are placeholders for the outliers and the blank
-// documents.
+// documents. A document belongs to every group of which it has a theme.
 
 import { allChosen, choose } from "../common/address.js";
 import { content } from "../common/content.js";
-import { countByCode, documents, themes } from "../common/store.js";
+import { themeCodes, themeStarts, themes } from "../common/store.js";
 
 for (const [index, theme] of themes.entries()) {
   Object.assign(theme, { index, level: "theme", members: [theme] });
@@ -17,12 +17,20 @@ export const parents = content.parents.map((parent, index) => ({
   members: themes.filter((theme) => theme.parent === index),
 }));
 
+export const allGroups = [...parents, ...themes];
+
 export const isChosen = ({ level, key }) => allChosen(level).includes(key);
 
-export const chosenGroups = () => [...parents, ...themes].filter(isChosen);
+export const chosenGroups = () => allGroups.filter(isChosen);
 
 /** List the themes that are chosen, or whose parent is. */
 export const chosenThemes = () => [...new Set(chosenGroups().flatMap(({ members }) => members))];
+
+/** Mark the chosen themes with 1, by index. */
+export function chosenThemeMask() {
+  const members = new Set(chosenThemes());
+  return Uint8Array.from(themes, (theme) => members.has(theme));
+}
 
 /** Add a group to the chosen ones, or remove it. */
 export function toggleGroup(group) {
@@ -40,10 +48,37 @@ export function pickGroup(group, event) {
   else choose({ theme: "", parent: "", doc: "", [group.level]: [group.key] });
 }
 
-/** Return a function that counts how many of `rows` belong to a group. */
+/**
+ * Count the rows that have any theme of each of `groups`. Return a function that takes one of the
+ * groups and gives an array, with its count for each value of `codes[row]` from 0 to `nCodes - 1`.
+ */
+export function tabulateGroups(rows, groups, codes = null, nCodes = 1) {
+  const groupsOfTheme = themes.map(() => []);
+  for (const [place, { members }] of groups.entries()) {
+    for (const { index } of members) groupsOfTheme[index].push(place);
+  }
+  const counts = new Int32Array(groups.length * nCodes);
+  const lastCounted = new Int32Array(groups.length).fill(-1);
+  // Indexed loops, since a click runs these several times over every row.
+  for (let r = 0; r < rows.length; r++) {
+    const row = rows[r];
+    const code = codes ? codes[row] : 0;
+    for (let i = themeStarts[row]; i < themeStarts[row + 1]; i++) {
+      const own = groupsOfTheme[themeCodes[i]];
+      for (let j = 0; j < own.length; j++) {
+        if (lastCounted[own[j]] !== row) counts[own[j] * nCodes + code] += 1;
+        lastCounted[own[j]] = row;
+      }
+    }
+  }
+  const starts = new Map(groups.map((group, place) => [group, place * nCodes]));
+  return (group) => counts.subarray(starts.get(group), starts.get(group) + nCodes);
+}
+
+/** Return a function that counts how many of `rows` belong to a theme or a parent. */
 export function countByGroup(rows) {
-  const counts = countByCode(rows, documents.theme, themes.length);
-  return ({ members }) => members.reduce((sum, { index }) => sum + counts[index], 0);
+  const countsOf = tabulateGroups(rows, allGroups);
+  return (group) => countsOf(group)[0];
 }
 
 /** Sort groups by decreasing size, with the outliers and the blank documents last. */

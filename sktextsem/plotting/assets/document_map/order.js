@@ -2,6 +2,7 @@
 
 import { chosen } from "../common/address.js";
 import { columns, documents, nRows } from "../common/store.js";
+import { chosenThemeMask } from "./groups.js";
 import { maskedRows } from "./selection.js";
 
 const DIRECTIONS = {
@@ -33,11 +34,21 @@ const [most, least] = documents.isShare
   ? ["Largest share", "Smallest share"]
   : ["Most typical", "Least typical"];
 
+// `mainThemes` says where the documents go whose main theme is a chosen one.
 export const ORDERS = [
-  { key: "", label: `${most} first`, keyOf: (row) => documents.rank[row] },
-  { key: "least", label: `${least} first`, keyOf: (row) => nRows - documents.rank[row] },
+  { key: "", label: `${most} first`, keyOf: (row) => documents.rank[row], mainThemes: "first" },
+  {
+    key: "least",
+    label: `${least} first`,
+    keyOf: (row) => nRows - documents.rank[row],
+    mainThemes: "last",
+  },
   { key: "row", label: "As in the data", keyOf: () => 0 },
-  { key: "theme", label: "By theme", keyOf: (row) => documents.theme[row] },
+  {
+    key: "theme",
+    label: documents.isMultilabel ? "By main theme" : "By theme",
+    keyOf: (row) => documents.theme[row],
+  },
   ...columns.flatMap(columnOrders),
 ];
 
@@ -49,5 +60,14 @@ export const chosenOrder = () => ORDERS.find(({ key }) => key === chosen("sort")
 export function sortedRows({ mask }) {
   const order = chosenOrder();
   order.rows ??= sortedBy(inDataOrder, order.keyOf);
-  return maskedRows(mask, order.rows);
+  const rows = maskedRows(mask, order.rows);
+  if (!order.mainThemes) return rows;
+  const isChosen = chosenThemeMask();
+  const [others, main] = [0, 1].map((flag) =>
+    rows.filter((row) => isChosen[documents.theme[row]] === flag),
+  );
+  const [first, last] = order.mainThemes === "first" ? [main, others] : [others, main];
+  rows.set(first);
+  rows.set(last, first.length);
+  return rows;
 }

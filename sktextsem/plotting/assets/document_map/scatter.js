@@ -9,7 +9,7 @@ import { documents, themes } from "../common/store.js";
 import { showTooltip } from "../common/tooltip.js";
 import { findAnchors } from "./anchors.js";
 import { wordList } from "./cards.js";
-import { pickGroup } from "./groups.js";
+import { isChosen, pickGroup } from "./groups.js";
 import { paintOthers, paintPoints, pointAt, pointsInView } from "./points.js";
 import { chooseRegion, chosenRegion } from "./region.js";
 import { getSearchTerms } from "./search.js";
@@ -56,9 +56,10 @@ export class Scatter {
       .filter(({ group }) => withParents || group.level === "theme")
       .map(({ group, at }) => {
         const [x, y] = view.toPixels(...at);
-        const isBold = group.level === "parent" || isLarge;
+        const isBold = group.level === "parent" || isLarge || isChosen(group);
         const offsets = isHighlighted ? [7, 15, 26] : isBold ? [4] : [];
-        return { group, text: group.name, x, y, size: isBold ? 12.5 : 11, isBold, offsets };
+        const size = isBold ? 12.5 : 11;
+        return { group, text: group.name, x, y, size, isBold, offsets, isChosen: isChosen(group) };
       });
   }
 

@@ -38,11 +38,12 @@ function showMore(n) {
 function showAbout(selected) {
   const [group, ...others] = chosenGroups();
   const theme = group?.level === "theme" && !others.length ? group : null;
+  const charted = theme ?? { members: group ? chosenThemes() : themes };
   const hasTrend = timeColumns.length > 0 && !selected.isAll && selected.rows.length > 0;
   setChildren(
     byId("about"),
     theme && [element("h3", {}, themeTag(theme)), wordList(theme)],
-    hasTrend && trendCharts(selected)(theme ?? { members: group ? chosenThemes() : themes }),
+    hasTrend && trendCharts(selected, [charted])(charted),
     !selected.rows.length && element("p", {}, "No document matches."),
   );
 }

@@ -4,9 +4,10 @@ import { chosen } from "../common/address.js";
 import { content } from "../common/content.js";
 import { element, svgElement } from "../common/dom.js";
 import { percent, whole } from "../common/format.js";
-import { countByCode, documents, themes } from "../common/store.js";
+import { countByCode, themes } from "../common/store.js";
+import { tabulateGroups } from "./groups.js";
 import { chosenTime } from "./periods.js";
-import { nonBlankRows, sumProportions } from "./shares.js";
+import { nonBlankRows, sumByGroup } from "./shares.js";
 
 /** Draw a bar for each period. `describe(i)` returns the text for the value of bar `i`. */
 function chart(names, heights, describe, color) {
@@ -46,33 +47,33 @@ function chart(names, heights, describe, color) {
 }
 
 /**
- * Return a function that draws the chart of a group of themes. It counts the documents that meet
+ * Return a function that draws the chart of one of `groups`. It counts the documents that meet
  * every condition except the choice of themes. The denominator of a share is the number of
  * non-blank documents in the period that pass the metadata filters.
  */
-export function trendCharts(selected) {
+export function trendCharts(selected, groups) {
   const { names, codes } = chosenTime();
   const { candidates } = selected;
   const stride = names.length + 1;
   const filtered = selected.rowsMatching(({ kind }) => kind === "filter");
   const totals = countByCode(nonBlankRows(filtered), codes, stride);
-  const sumOf = sumProportions(candidates, codes, stride);
-  const table = new Int32Array(themes.length * stride);
-  for (const row of candidates) table[documents.theme[row] * stride + codes[row]] += 1;
-  return ({ members, isBlank, color = "#596372" }) => {
-    const sizeOf = (i) => members.reduce((sum, { index }) => sum + table[index * stride + i], 0);
-    const counts = names.map((_, i) => sizeOf(i));
+  const sumsOf = sumByGroup(candidates, groups, codes, stride);
+  const countsOf = tabulateGroups(candidates, groups, codes, stride);
+  return (group) => {
+    const { members, isBlank, color = "#596372" } = group;
+    const counts = [...countsOf(group).subarray(0, names.length)];
     const isEverything = members.length === themes.length && candidates.length === filtered.length;
     if (chosen("measure") === "count" || isBlank || isEverything) {
       return chart(names, counts, (i) => whole(counts[i]), color);
     }
-    const shares = names.map((_, i) => sumOf(members, i) / (totals[i] || 1));
+    const sums = sumsOf(group);
+    const shares = names.map((_, i) => sums[i] / (totals[i] || 1));
     const describe = (i) => {
       if (!totals[i]) return "0";
       const [share, total] = [percent(shares[i]), whole(totals[i])];
       // A topic's share is a mean proportion, so there is no count of documents to show.
       if (content.proportions) return `${share} of ${total}`;
-      return `${whole(sumOf(members, i))} of ${total} (${share})`;
+      return `${whole(sums[i])} of ${total} (${share})`;
     };
     return chart(names, shares, describe, color);
   };

@@ -34,6 +34,8 @@ export function mapNote(isComparing) {
   const distance = content.metric === "jensenshannon" ? "Jensen-Shannon" : "Euclidean";
   return [
     `Near documents are alike${isComparing ? `, by ${distance} distance` : ""}.`,
+    documents.isMultilabel &&
+      "Each is drawn with its main theme, and counted under all its themes.",
     documents.isShare && "Area is the share of the largest topic.",
     nPlaced > content.maxDrawn && `${whole(content.maxDrawn)} are drawn at a time.`,
     isComparing &&

@@ -1,5 +1,6 @@
 // The chosen topic's top documents. If no topic is chosen, the top document of each topic.
 
+import { content } from "../common/content.js";
 import { byId, element, setChildren } from "../common/dom.js";
 import { entry } from "../common/entry.js";
 import { whole } from "../common/format.js";
@@ -7,7 +8,7 @@ import { documents, nRows } from "../common/store.js";
 import { bySize, chooseTopic, chosenTopic } from "./choice.js";
 
 const rowsByTopic = bySize.map(() => []);
-documents.theme.forEach((index, row) => {
+content.listedUnder.forEach((index, row) => {
   rowsByTopic[index].push(row);
 });
 let listedTopic;

@@ -1,5 +1,6 @@
 // The list of topics, by size or by their shares of the chosen word.
 
+import { content } from "../common/content.js";
 import { button, byId, element, setChildren } from "../common/dom.js";
 import { percent } from "../common/format.js";
 import { themeTag } from "../common/markers.js";
@@ -27,7 +28,10 @@ export function topicItems() {
     const size = element("span", { class: "number" }, percent(share));
     return element("li", {}, button(topic.id, attributes, themeTag(topic), size));
   });
-  const rest = 1 - listed.reduce((sum, { share }) => sum + share, 0);
+  const rest =
+    chosenTerm() === null
+      ? content.outlierShare
+      : 1 - listed.reduce((sum, { share }) => sum + share, 0);
   const aboutRest =
     chosenTerm() === null
       ? `${percent(rest)} of the documents have no topic.`
