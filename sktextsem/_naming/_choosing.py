@@ -39,6 +39,9 @@ _MIN_COVERAGE = 0.2
 # A theme whose best name is in use qualifies it, as in "dress: petite". That name
 # scores this much less than the best, so a close second choice beats it.
 _QUALIFIER_PENALTY = 0.3
+# A qualifier with this cosine only repeats the name. "fabric" and "material" have 0.76,
+# and "size" and "medium" 0.66.
+_SYNONYM_COSINE = 0.7
 # A second choice must be true of this fraction of the documents that the best name is.
 # Otherwise a number is more truthful: "dress 2", and not "heels".
 _MIN_SECOND_COVERAGE = 0.5
@@ -265,6 +268,9 @@ def _qualify(
     The broader phrase comes first: a parent's, or else the one that is true of more.
     """
     if other.coverage < 0.5 or other.is_last_resort or best.is_weak or other.is_weak:
+        return None
+    vectors = [c.vector for c in (best, other) if c.vector is not None]
+    if len(vectors) == 2 and np.dot(*vectors) >= _SYNONYM_COSINE:
         return None
     head, detail = sorted(
         [best, other], key=lambda c: (c.is_vague, not c.stems <= broad, -c.coverage)

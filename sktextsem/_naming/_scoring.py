@@ -107,6 +107,7 @@ class Candidate(NamedTuple):
     is_weak: bool = False  # a broad subject, or an incidental word; see `_shortlist`
     is_vague: bool = False  # a lone verb, adjective or general noun
     is_last_resort: bool = False  # a foreign word, a job title or one Chinese character
+    vector: np.ndarray | None = None  # the unit embedding, if there is an encoder
 
 
 class _Scored(NamedTuple):
@@ -299,6 +300,7 @@ def _score_by_meaning(
     similarity = cosines[:, theme].round(5)
     is_near = similarity >= min(_MIN_SIMILARITY * similarity.max(), similarity.max())
     candidates, *arrays = scored._replace(scores=scores)
+    candidates = [c._replace(vector=v) for c, v in zip(candidates, vectors)]
     return _Scored(list(compress(candidates, is_near)), *(a[is_near] for a in arrays))
 
 
@@ -312,7 +314,7 @@ def _add_paraphrases(
     word. Such a text therefore counts for less, unless it may be in another language.
     A broad subject, which few texts mention, is always credited in full.
     """
-    vectors = np.array([embeddings.vectors[c.name] for c in scored.candidates])
+    vectors = np.array([c.vector for c in scored.candidates])
     covers = _cover_by_meaning(
         sample, sample.rows[theme], scored.covers, vectors, embeddings
     )
@@ -327,7 +329,14 @@ def _add_paraphrases(
     room = scored.max_coverage - scored.covers @ weights
     factors = room / (paraphrases @ weights + 1e-9)
     factors = np.clip(factors, 0, np.where(is_credited, 1, credit))
-    return scored._replace(covers=scored.covers + factors[:, None] * paraphrases)
+    covers = scored.covers + factors[:, None] * paraphrases
+    # A word is true wherever a phrase with it is, or "college school" would beat it.
+    for i in np.flatnonzero(np.logical_not(is_credited) & level.credits_phrases):
+        word = scored.candidates[i].stems
+        covers[i] = covers[
+            [word <= c.stems and c.word_share > 0 for c in scored.candidates]
+        ].max(axis=0)
+    return scored._replace(covers=covers)
 
 
 def _cover_by_meaning(

@@ -514,16 +514,28 @@ def test_a_word_that_few_long_texts_have_is_not_true_of_the_others():
     assert names_by_vectors(*corpus(*themes, frames=LONG_FRAMES), vectors)[0] == "club"
 
 
+def test_a_word_is_true_wherever_a_phrase_with_it_is():
+    themes = ["the college school"] * 2 + ["the college"] + ["x1234"] * 3, ["tax"]
+    vectors = {"college": [1, 0, 0], "college school": [0.7, 0, 0.714]}
+    texts, labels = corpus(*themes, frames=LONG_FRAMES)
+    assert names_by_vectors(texts, labels, vectors)[0] == "college"
+
+
 def test_a_proper_noun_in_a_minority_of_long_texts_is_only_an_example():
     themes = ["a club; at Arsenal"] * 4 + ["a club"] * 5, ["tax return"]
     vectors = {"Arsenal": [1, 0, 0], "club": [0.45, 0.3, 0.84]}
     assert names_by_vectors(*corpus(*themes, frames=LONG_FRAMES), vectors)[0] == "club"
 
 
-def test_a_phrase_that_is_far_from_the_theme_does_not_qualify_its_name():
-    texts, labels = corpus(["the printer; details"], ["tax return"])
-    vectors = {"printer": [1, 0, 0], "details": [0.1, 0, 1]}
-    assert names_by_vectors(texts, labels, vectors, ["printer"])[0] == "printer 2"
+@pytest.mark.parametrize(
+    ("vector", "expected"),
+    [([0.1, 0, 1], "printer 2"), ([0.6, 0, 0.8], "printer: ink"), ([9, 0, 1], "ink")],
+    ids=["unrelated", "related", "synonym"],
+)
+def test_a_qualifier_is_related_to_the_theme_but_no_synonym(vector, expected):
+    texts, labels = corpus(["the printer; ink"], ["tax return"])
+    vectors = {"printer": [1, 0, 0], "ink": vector}
+    assert names_by_vectors(texts, labels, vectors, ["printer"])[0] == expected
 
 
 @pytest.mark.parametrize(("n_heels", "expected"), [(2, "dress 2"), (3, "dress: heels")])
