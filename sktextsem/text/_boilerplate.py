@@ -148,14 +148,15 @@ def _find_written(t: Templates) -> np.ndarray:
     These are verdicts, such as "Never again.", and pasted error messages. No greeting,
     signature or label separates them from own text. The same holds for "Thanks in
     advance." and for a disclaimer without a signature, which are told by their wording,
-    or by being common at the very start or end of documents.
+    or by being common at the very start or end of documents. The wording outranks an
+    introduction, as the colon before a courtesy may be that of a ":)".
     """
     is_in_message = t.is_prose & t.adjoins_text & ~t.has_bare_line & ~t.is_quoted
     is_notice = t.is_common & t.is_at_edge
     is_notice &= t.fills_lines | (t.n_words >= _MIN_NOTICE_WORDS)
-    is_form = t.has_slot | t.has_field | t.has_question
-    is_pasted = t.is_introduced | t.reports_failure
-    return is_in_message & (is_pasted | ~(t.is_courtesy | is_notice | is_form))
+    is_form = t.is_in_most | t.has_slot | t.has_field | t.has_question
+    is_template = t.is_courtesy | (is_notice | is_form) & ~t.is_introduced
+    return is_in_message & (t.reports_failure | ~is_template)
 
 
 def _add_attached(repeats: pd.DataFrame, accepted: pd.Index) -> np.ndarray:

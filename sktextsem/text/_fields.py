@@ -14,7 +14,7 @@ from sktextsem._core.hashing import HASH_MULTIPLIER
 from sktextsem.text._cues import find_courtesies, find_subject_labels
 from sktextsem.text._frames import Division
 from sktextsem.text._non_answers import find_non_answers
-from sktextsem.text._segments import CAPITAL, CLAUSE, read_segments
+from sktextsem.text._segments import CAPITAL, CLAUSE, LINE, read_segments
 
 # A field is constant if more than this share of its values are equal.
 _MAX_CONSTANT_SHARE = 0.9
@@ -64,11 +64,13 @@ def _find_answers(
     continues |= s["break_before"] == CLAUSE
     value = np.cumsum(~continues | is_label | np.roll(is_label, 1)) - 1
 
-    # Find the first segment of each prompt's value. Empty fields and non-answers are
-    # left out, so a field for "yes" or "no" has only the constant "yes".
+    # Find the first segment of each prompt's value. Empty fields, greetings and
+    # non-answers are left out, so a yes-or-no field has only the constant "yes".
+    ends_greeting = s["ends_with_comma"] & (s["break_after"] == LINE)
+    is_greeting = np.bincount(value, ends_greeting)[value] > 0
     is_last = np.diff(s["document"], append=-1) != 0
     first = prompts.index[~is_last[prompts.index]].to_numpy() + 1
-    first = first[~is_label[first]]
+    first = first[~(is_label | is_greeting)[first]]
     first = first[~_test_repeated(texts, s[first], find_non_answers)]
 
     # In "Price 2. |Why?", the number belongs to the next question.
@@ -98,7 +100,7 @@ def _find_answers(
         & (in_field["is_courtesy"] <= 0.5)
     ).to_numpy()
     questions = prompts.index[fields.isin(field[is_answer])]
-    return questions, np.isin(value, value[first[is_answer]])
+    return questions, np.isin(value, value[first[is_answer & ~flags["is_courtesy"]]])
 
 
 def _test_repeated(

@@ -40,6 +40,7 @@ class Templates(NamedTuple):
     n_documents: np.ndarray  # with own text
     share_with_text: np.ndarray  # the share of its uses in documents with own text
     is_common: np.ndarray
+    is_in_most: np.ndarray  # of the documents
 
     # What it is made of.
     n_words: np.ndarray
@@ -152,6 +153,7 @@ def describe_templates(
         **_describe_own_texts(words, with_text),
     }
     features["is_common"] = features["n_documents"] >= _MIN_COMMON * len(texts)
+    features["is_in_most"] = features["n_documents"] > 0.5 * len(texts)
     return Templates(**{name: np.asarray(values) for name, values in features.items()})
 
 

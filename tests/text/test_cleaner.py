@@ -109,6 +109,18 @@ WRAPPERS = {
     "a name first": [f"{n} told me to write. {{}}" for n in ("Ann", "Bo", "Cy", "Di")],
     "a name last": ["{}\nAttn {name}", "{}\nThanks {name}"],
     "a reply below": ["On 3 May, Bo wrote:\n> Kindly complete our survey.\n\n{}"],
+    "a sentence in every document": [
+        "Dear {name},\n{}\nLogged at the kiosk.",
+        "Hello,\n{}\nLogged at the kiosk.",
+    ],
+    "a courtesy after a smile": [
+        "Hello,\n{} :)\nThanks in advance.",
+        "Hello,\n{}\nThanks in advance.",
+        "Hello,\n{}",
+    ],
+    "greetings in a field": [
+        "Sender: {name}\nBody:\n" + g + "{}" for g in ("Hello,\n", "")
+    ],
     "two forms with one label": [
         "Ticket 7 | Priority: Normal | Channel: web page | {}",
         "Caller: {name} | Channel: phone call | Notes: {}",
