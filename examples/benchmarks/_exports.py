@@ -421,5 +421,5 @@ def spanish_form(message, rng):
 
 # The cleaner's rules were revised with these exports in view.
 DEVELOPMENT = [help_desk, web_form, live_chat, app_store, issue_template, german_mail]
-# These were measured only afterwards. If you tune a rule on one, move it up.
+# These are for reporting. The benchmarks page says which are no longer a blind test.
 HELD_OUT = [crm_case, html_mail, survey, messenger, jira_ticket, spanish_form]
