@@ -22,8 +22,8 @@ from sklearn.preprocessing import FunctionTransformer
 from sktextsem import PretrainedEncoder, ThemeModel
 from sktextsem.datasets import fetch_clothing_reviews, fetch_semeval
 from sktextsem.inspection import label_passages, topic_impact
-from sktextsem.text import _tone
-from sktextsem.themes import _subjects
+from sktextsem.text import _subject_space, _tone
+from sktextsem.themes import _theme_model
 
 DOMAINS = "restaurants", "laptops"
 N_SAMPLES = 4
@@ -31,7 +31,7 @@ N_SAMPLES = 4
 
 @cache
 def load_categories(domain):
-    """Return the reviews, and which of the categories with 15 reviews each one has."""
+    """Return the reviews, and which common categories each one has."""
     data = fetch_semeval(domain)
     gold = pd.crosstab(data.opinions["document"], data.opinions["category"]) > 0
     gold = gold.reindex(range(len(data.data)), fill_value=False)
@@ -39,7 +39,7 @@ def load_categories(domain):
 
 
 def category_f1(has_theme, gold):
-    """Map themes to categories on alternate reviews, and score the map on the others."""
+    """Map themes to categories on alternate reviews, and score that on the others."""
     predicted = np.zeros_like(gold)
     for half in 0, 1:
         train = np.arange(len(gold)) % 2 == half
@@ -67,10 +67,14 @@ def themes(encoder):
     variants = {
         "whole reviews": ("text", patch.dict({})),
         "passages": ("passage", patch.dict({})),
-        "opinions kept": ("passage", patch.object(_tone, "_MAX_OPINION_AXES", 0)),
+        "opinions kept": (
+            "passage",
+            patch.object(_subject_space, "_MAX_OPINION_AXES", 0),
+        ),
+        "items kept": ("passage", patch.object(_subject_space, "_MAX_ITEMS", 0)),
         "Markov time 1": (
             "passage",
-            patch.dict(_subjects.MARKOV_TIME_FACTORS, passage=1),
+            patch.object(_theme_model, "MARKOV_TIME_FACTOR", 1),
         ),
     }
     for domain in DOMAINS:
@@ -127,7 +131,7 @@ def sentence_auc(data, passages):
 
 
 def review_auc(ratings, passages):
-    """Score the mean tone of the reviews with 4 or 5 stars against those with 1 or 2."""
+    """Score the mean tone of reviews with 4 or 5 stars against those with 1 or 2."""
     tones = passages.groupby("document")["tone"].mean()
     stars = ratings[tones.index]
     return roc_auc_score(stars[stars != 3] > 3, tones[stars != 3])
@@ -152,7 +156,7 @@ def tone(encoder):
 
 
 def impact(encoder, n_runs=50):
-    """Resample the clothing reviews, and let complaints about three themes cost stars."""
+    """Resample reviews of clothes, and let complaints on three themes cost stars."""
     texts = np.array(fetch_clothing_reviews().data, dtype=object)
     model = ThemeModel(unit="passage", encoder=encoder).fit(texts)
     passages = label_passages(model, texts).query("tone < -0.25 and theme >= 0")
@@ -184,7 +188,7 @@ def impact(encoder, n_runs=50):
 
 
 def cost(encoder):
-    """Time fits whose features are looked up, and a fit of the passages as whole texts."""
+    """Time a fit with known features, beside a fit of its passages as whole texts."""
     known, encoder = {}, encoder.fit([""])
 
     def look_up(texts):

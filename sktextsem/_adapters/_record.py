@@ -31,7 +31,7 @@ class Passages:
     features : its row of features, as in `Themes`.
     cleaned, spans : the documents as the model read them, and each passage's start and
         end there. They are None unless X was text.
-    opinions : what a ThemeModel keeps of each passage's embedding besides `features`.
+    ignored : what a ThemeModel keeps of each passage's embedding besides `features`.
     """
 
     documents: np.ndarray
@@ -40,7 +40,7 @@ class Passages:
     features: np.ndarray | sp.csr_matrix
     cleaned: list[str] | None = None
     spans: np.ndarray | None = None
-    opinions: np.ndarray | None = None
+    ignored: np.ndarray | None = None
 
     def list_texts(self) -> list[str]:
         """List the passages' texts, as the model read them."""

@@ -12,7 +12,7 @@ from sktextsem._adapters._assignment import compute_centres, silhouette_strength
 from sktextsem._adapters._base import Adapter, Parents, ToneFeatures, WordWeights
 from sktextsem._adapters._record import Names, Passages, Themes
 from sktextsem._core.groups import count_pairs, indicator_matrix
-from sktextsem.text import encode_examples, restore_opinions, scale_from_examples
+from sktextsem.text import encode_examples, restore_axes, scale_from_examples
 from sktextsem.themes import Batch, ThemeModel, count_fitted_terms
 
 
@@ -56,9 +56,9 @@ class NamedThemes(Adapter):
         if state.corpus.rules.unit == "text":
             examples = encode_examples(self.model._encode_phrases)
             return ToneFeatures(passages.features, scale_from_examples(examples))
-        assert passages.opinions is not None
-        axes = state.corpus.opinion_axes
-        embeddings = restore_opinions(passages.features, passages.opinions, axes)
+        assert passages.ignored is not None
+        axes = state.corpus.ignored_axes
+        embeddings = restore_axes(passages.features, passages.ignored, axes)
         return ToneFeatures(embeddings, state.opinions.tone)
 
     def feature_weights(self) -> WordWeights:
@@ -132,7 +132,7 @@ class NamedThemes(Adapter):
             features=features,
             cleaned=batch.passages.document_texts,
             spans=batch.passages.spans[kept],
-            opinions=take(corpus.opinions, batch.opinions),
+            ignored=take(corpus.ignored, batch.ignored),
         )
 
     def _ids(self) -> np.ndarray:

@@ -107,8 +107,8 @@ def _theme_model(state: dict[str, Any]) -> None:
             "digests": pile["digests"],
             "templates": np.zeros_like(pile["digests"]),
             "embeddings": pile["features"],
-            "opinion_axes": pile["features"][:0].copy(),
-            "opinions": pile["features"][:, :0].copy(),
+            "ignored_axes": pile["features"][:0].copy(),
+            "ignored": pile["features"][:, :0].copy(),
             "counts": pile["counts"],
             "vocabulary": pile["vocabulary"],
             "idf": pile["rarity"],
@@ -136,7 +136,8 @@ def _theme_model(state: dict[str, Any]) -> None:
         "threshold": sorting["threshold"],
         "opinions": {
             "tone": {"weights": np.zeros(0), "intercept": 0.0},
-            "verdict": np.zeros(0),
+            "verdicts": np.zeros((0, 0)),
+            "verdict_terms": np.zeros(0, int),
         },
     }
     for name in "themes_", "parents_":

@@ -17,7 +17,9 @@ MAX_FEATURES = 8_192
 class GraphSettings:
     """The arguments of `GraphClustering`, which are validated on construction.
 
-    `n_clusters_name` is what the estimator calls `n_clusters`, for messages.
+    `n_clusters_name` is what the estimator calls `n_clusters`, for messages. The last
+    two fields differ from their defaults only for a ThemeModel of passages; see
+    `find_communities` and `find_hierarchy`.
     """
 
     n_clusters: int | str
@@ -28,6 +30,8 @@ class GraphSettings:
     n_jobs: int | None = None
     verbose: bool = False
     n_clusters_name: str = "n_clusters"
+    markov_time_factor: float = 1.0
+    finds_parents_first: bool = True
 
     def __post_init__(self) -> None:
         check_integer(self.n_clusters_name, self.n_clusters, also=["auto"])

@@ -12,8 +12,9 @@ same terms with compiled code, in these stages:
 `_languages` detects the languages of a corpus, and `_non_answers` finds texts that say
 nothing.
 
-`_passages` splits a text into sentences and clauses, `_alignment` finds those in the
-text as it was before cleaning, and `_tone` scores them from complaint to praise.
+`_passages` splits a text into sentences and clauses, and `_alignment` finds those in
+the text as it was before cleaning. `_tone` scores their embeddings from complaint to
+praise, and `_subject_space` reduces those to their subjects.
 
 `TextCleaner` prepares exported text for that, in these stages:
 
@@ -33,13 +34,16 @@ from sktextsem.text._non_answers import find_non_answers
 from sktextsem.text._passages import has_topic, passage_spans, stands_alone
 from sktextsem.text._stemming import choose_stemmer, group_by_stem, stem_words
 from sktextsem.text._stop_words import available_languages, word_lists
+from sktextsem.text._subject_space import (
+    find_ignored_axes,
+    find_items,
+    remove_axes,
+    restore_axes,
+)
 from sktextsem.text._tone import (
     Examples,
     ToneScale,
     encode_examples,
-    find_opinion_axes,
-    remove_opinions,
-    restore_opinions,
     scale_from_corpus,
     scale_from_examples,
     scores_from_ratings,

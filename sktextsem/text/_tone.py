@@ -1,9 +1,7 @@
 """The tone of a passage, from complaint to praise, as a linear score of its embedding.
 
 The score starts from the examples in ``tone.ini``, is adapted to a corpus, and can then
-be refitted to ratings. The same examples show in which directions an embedding moves
-when an opinion is added to a subject. Without those directions, "great food" and "awful
-food" are one subject. docs/benchmarks/passages.rst measures each step.
+be refitted to ratings. docs/benchmarks/passages.rst measures each step.
 """
 
 from collections.abc import Callable
@@ -20,9 +18,6 @@ from sklearn.preprocessing import normalize
 
 from sktextsem._core.groups import indicator_matrix
 
-# Removing 8 to 16 directions gives about the same themes, and 4 worse ones. An encoder
-# with few dimensions loses no more than an eighth of them.
-_MAX_OPINION_AXES = 12
 # The weight of what a corpus teaches, against the examples. From 2 to 8, it adds 2
 # points of AUC on reviews of restaurants.
 _CONTEXT_WEIGHT = 3.0
@@ -44,13 +39,14 @@ class Examples(NamedTuple):
     ----------
     praise, complaints : a row for each pair. That of a frame is its mean over subjects.
     opinions : for each frame of either tone, how far it moves a bare subject.
-    verdict : the mean of the overall opinions, such as "I love it" and "Never again".
+    verdicts, verdict_texts : overall opinions, such as "I love it" and "Never again".
     """
 
     praise: np.ndarray
     complaints: np.ndarray
     opinions: np.ndarray
-    verdict: np.ndarray
+    verdicts: np.ndarray
+    verdict_texts: list[str]
 
 
 @dataclass(frozen=True)
@@ -81,33 +77,7 @@ def encode_examples(encode: Callable[[list[str]], np.ndarray]) -> Examples:
     bare, *means = of_frames.reshape(1 + len(frames), len(subjects), -1).mean(axis=1)
     # Frames count three times, which gives them about the weight of the other pairs.
     both = np.vstack([*means * 3, of_pairs])
-    return Examples(both[0::2], both[1::2], means - bare, of_verdicts.mean(axis=0))
-
-
-def find_opinion_axes(examples: Examples) -> np.ndarray:
-    """Return orthonormal rows that span the main directions of opinions."""
-    _, lengths, axes = np.linalg.svd(examples.opinions, full_matrices=False)
-    n_axes = min(_MAX_OPINION_AXES, max(axes.shape[1] // 8, 1))
-    # An encoder that knows no word of opinion has no such direction.
-    return axes[:n_axes][lengths[:n_axes] > 1e-3].astype(np.float32)
-
-
-def remove_opinions(
-    embeddings: np.ndarray, axes: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """Split unit rows into subjects, of unit length, and coordinates on the `axes`."""
-    opinions = embeddings @ axes.T
-    if not opinions.size:
-        return embeddings, opinions
-    return normalize(embeddings - opinions @ axes, copy=False), opinions
-
-
-def restore_opinions(
-    subjects: np.ndarray, opinions: np.ndarray, axes: np.ndarray
-) -> np.ndarray:
-    """Undo `remove_opinions`."""
-    lengths = np.sqrt((1 - (opinions**2).sum(axis=1, keepdims=True)).clip(0))
-    return subjects * lengths + opinions @ axes
+    return Examples(both[0::2], both[1::2], means - bare, of_verdicts, verdicts)
 
 
 def scale_from_examples(examples: Examples) -> ToneScale:

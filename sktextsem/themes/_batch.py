@@ -23,7 +23,7 @@ from sktextsem._core.privacy import digest_normalized
 from sktextsem._core.spreadsheet import escape_cell, unescape_cell
 from sktextsem._core.templates import digest_templates
 from sktextsem._core.warnings import warn
-from sktextsem.text import find_non_answers, passage_spans, remove_opinions
+from sktextsem.text import find_non_answers, passage_spans, remove_axes
 
 UNITS = ("text", "passage")
 # Only so many characters of a passage are used, which is about 40 pages. That keeps a
@@ -162,7 +162,7 @@ class Batch:
         numbered from `n_known`, after those of the corpus.
     is_non_answer : marks the passages that are non-answers, such as "N/A".
     n_known : the number of rows of the corpus.
-    texts, digests, templates, embeddings, opinions : those of the new rows, as in
+    texts, digests, templates, embeddings, ignored : those of the new rows, as in
         `Corpus`. They are sorted by hash, so that no result depends on the order of the
         documents.
     sources : for each new row, a document that has it. The rule in `_core.privacy`
@@ -178,7 +178,7 @@ class Batch:
     templates: np.ndarray
     sources: np.ndarray
     embeddings: np.ndarray = field(default_factory=_no_features)
-    opinions: np.ndarray = field(default_factory=_no_features)
+    ignored: np.ndarray = field(default_factory=_no_features)
 
     @property
     def documents(self) -> Documents:
@@ -205,10 +205,10 @@ class Batch:
             return replace(self, embeddings=embeddings)
         return replace(self._keep_rows(is_kept), embeddings=embeddings[is_kept])
 
-    def without_opinions(self, axes: np.ndarray) -> "Batch":
-        """Move the part of each embedding that lies along `axes` to `opinions`."""
-        embeddings, opinions = remove_opinions(self.embeddings, axes)
-        return replace(self, embeddings=embeddings, opinions=opinions)
+    def ignoring(self, axes: np.ndarray) -> "Batch":
+        """Move the part of each embedding that lies along `axes` to `ignored`."""
+        embeddings, ignored = remove_axes(self.embeddings, axes)
+        return replace(self, embeddings=embeddings, ignored=ignored)
 
     def without_non_answers(self, is_exempt: np.ndarray | bool = False) -> "Batch":
         """Drop the new rows that are non-answers, except those of exempt passages."""

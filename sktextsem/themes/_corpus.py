@@ -25,7 +25,7 @@ from sktextsem._core.privacy import (
 )
 from sktextsem._core.warnings import capture_warnings, warn
 from sktextsem.cluster import Vectors
-from sktextsem.text import restore_opinions
+from sktextsem.text import restore_axes
 from sktextsem.themes._batch import Batch, Documents, ReadingRules
 
 # How WordCounter and scikit-learn's vectorizers report that they have no terms to keep.
@@ -44,10 +44,11 @@ class Corpus:
     documents : the rows of each document, in order of arrival.
     digests : the hash of each row's text.
     templates : the same hash with the text's fields masked, or 0 if it has none.
-    embeddings : each row's embedding, of unit length, without the `opinion_axes`.
-    opinion_axes : the directions in which opinions move an embedding. They are removed
-        so that themes of passages are subjects. A model of whole texts has none.
-    opinions : each row's coordinates on those axes.
+    embeddings : each row's embedding, of unit length, without the `ignored_axes`.
+    ignored_axes : the directions of opinions, and of the item that is reviewed. They
+        are removed so that themes of passages are subjects. A model of whole texts has
+        none.
+    ignored : each row's coordinates on those axes.
     counts : each row's counts of the terms in `vocabulary`.
     vocabulary : the fitted vectorizer's terms, followed by those of later batches.
     idf : the weights of the fitted vectorizer's terms. Rows are compared by those only.
@@ -61,8 +62,8 @@ class Corpus:
     digests: np.ndarray
     templates: np.ndarray
     embeddings: np.ndarray
-    opinion_axes: np.ndarray
-    opinions: np.ndarray
+    ignored_axes: np.ndarray
+    ignored: np.ndarray
     counts: sp.csr_matrix
     vocabulary: np.ndarray
     idf: np.ndarray
@@ -79,8 +80,8 @@ class Corpus:
         return np.maximum(self.documents.count_documents(rows, self.n_rows), 1)
 
     def encoder_output(self) -> np.ndarray:
-        """Return the embeddings with their opinions, as the encoder gave them."""
-        return restore_opinions(self.embeddings, self.opinions, self.opinion_axes)
+        """Return the embeddings whole, as the encoder gave them."""
+        return restore_axes(self.embeddings, self.ignored, self.ignored_axes)
 
     def vectors(self, rows: np.ndarray | slice = slice(None)) -> Vectors:
         """Return the embeddings and tf-idf vectors of some rows, by default of all."""
@@ -109,13 +110,13 @@ def share_embeddings(batch: Batch, source: Batch | Corpus) -> None:
 def build_corpus(
     batch: Batch,
     rules: ReadingRules,
-    opinion_axes: np.ndarray,
     vectorizer: BaseEstimator,
+    ignored_axes: np.ndarray,
     *,
     hides_rare_terms: bool,
 ) -> Corpus:
     """Fit the vectorizer on the first batch, and make a corpus of that batch."""
-    batch = batch.without_opinions(opinion_axes)
+    batch = batch.ignoring(ignored_axes)
     share_embeddings(batch, batch)
     counts, vocabulary, n_texts = _fit_and_count(vectorizer, batch)
     idf = 1 + np.log(len(batch.texts) / np.maximum(n_texts, 1))
@@ -127,8 +128,8 @@ def build_corpus(
         digests=batch.digests,
         templates=batch.templates,
         embeddings=batch.embeddings,
-        opinion_axes=opinion_axes,
-        opinions=batch.opinions,
+        ignored_axes=ignored_axes,
+        ignored=batch.ignored,
         counts=counts,
         vocabulary=vocabulary,
         idf=idf.astype(np.float32),
@@ -161,7 +162,7 @@ def extend_corpus(corpus: Corpus, batch: Batch, vectorizer: BaseEstimator) -> Co
         digests=np.r_[corpus.digests, batch.digests],
         templates=np.r_[corpus.templates, batch.templates],
         embeddings=np.vstack([corpus.embeddings, batch.embeddings]),
-        opinions=np.vstack([corpus.opinions, batch.opinions]),
+        ignored=np.vstack([corpus.ignored, batch.ignored]),
         counts=sp.vstack([_pad_columns(corpus.counts, counts.shape[1]), counts], "csr"),
         vocabulary=np.r_[corpus.vocabulary[:n_fitted], later.to_numpy(object)],
         rare_terms=rare_terms,

@@ -100,8 +100,8 @@ class ThemeState:
 
     def find_overall_opinions(self, level: str) -> list[int]:
         """List the themes or parents that give a verdict on no particular subject."""
-        labels, verdict = self.row_labels(level), self.opinions.verdict
-        return find_overall_opinions(labels, self.corpus, verdict).tolist()
+        labels = self.row_labels(level)
+        return find_overall_opinions(labels, self.corpus, self.opinions).tolist()
 
     def top_words(
         self, level: str, ids: list[int], n_words: int = 10

@@ -1,31 +1,39 @@
 """The stages of a fit that only a model of passages needs.
 
 Its themes are subjects, whatever is said about them, and their sizes count documents.
-For a model of whole texts, each function here changes nothing.
+Verdicts on no subject, such as "Never again", are gathered in one theme. For a model of
+whole texts, these stages change nothing.
 """
 
 from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
+from sklearn.base import BaseEstimator
 from sklearn.metrics.pairwise import cosine_similarity
 from sklearn.preprocessing import normalize
 
 from sktextsem._core.groups import indicator_matrix, map_labels
+from sktextsem._core.warnings import capture_warnings
 from sktextsem.cluster import Clustering, GraphSettings
-from sktextsem.text import Examples, ToneScale, has_topic, scale_from_corpus
-from sktextsem.themes._corpus import Corpus
+from sktextsem.text import (
+    Examples,
+    ToneScale,
+    has_topic,
+    remove_axes,
+    scale_from_corpus,
+)
+from sktextsem.themes._corpus import Corpus, count_fitted_terms
 
-#: Multiplies the Markov time of each unit. Passages are short, so each wording of a
-#: subject has its own community: reviews of restaurants have 190, and 70 at this time.
-MARKOV_TIME_FACTORS = {"text": 1.0, "passage": 1.5}
+#: Multiplies the Markov time. Passages are short, so each wording of a subject has its
+#: own community. Reviews of restaurants have 190, and about 80 at this time.
+MARKOV_TIME_FACTOR = 1.4
 
-
-# A theme is an overall opinion if its centre has this cosine with the examples of such
-# opinions, after centring. In reviews of restaurants and clothes, such themes have 0.55
-# to 0.75, and all others at most 0.42.
-_VERDICT_COSINE = 0.5
-# A theme is about something if this share of its rows has one word that could say what.
+# A theme is an overall opinion if its centre is this similar to the examples of such
+# opinions. In reviews, themes such as "returning it" and "recommend" have 0.42 to 0.65,
+# and no subject has over 0.35.
+_VERDICT_SIMILARITY = 0.4
+# But it is a subject if this share of its rows has one word that could name one.
 _TOPIC_SHARE = 1 / 3
 
 
@@ -36,40 +44,80 @@ class OpinionModel:
     Attributes
     ----------
     tone : scores the encoder's output from complaint to praise.
-    verdict : the embedding of an overall opinion, in the space of the corpus's.
+    verdicts : examples of overall opinions, embedded as the corpus's rows are.
+    verdict_terms : the columns of the corpus's counts that such opinions may have: the
+        words of those examples, and those for the item that is reviewed.
     """
 
     tone: ToneScale
-    verdict: np.ndarray
+    verdicts: np.ndarray
+    verdict_terms: np.ndarray
 
 
-def fit_opinion_model(examples: Examples | None, corpus: Corpus) -> OpinionModel:
-    """Learn from the examples, if there are any, and from the corpus."""
-    if examples is None:
-        return OpinionModel(ToneScale(np.zeros(0), 0.0), np.zeros(0))
+def no_opinion_model() -> OpinionModel:
+    """Return that of a model of whole texts."""
+    return OpinionModel(ToneScale(np.zeros(0), 0.0), np.zeros((0, 0)), np.zeros(0, int))
+
+
+def fit_opinion_model(
+    examples: Examples, items: list[str], corpus: Corpus, vectorizer: BaseEstimator
+) -> OpinionModel:
+    """Learn from the examples, and from the corpus."""
     rows, documents = corpus.documents.passage_rows, corpus.documents.passage_documents
     tone = scale_from_corpus(
         examples, corpus.encoder_output(), rows[rows >= 0], documents[rows >= 0]
     )
-    axes = corpus.opinion_axes
-    verdict = examples.verdict - axes @ examples.verdict @ axes
-    return OpinionModel(tone, verdict)
+    verdicts = remove_axes(examples.verdicts, corpus.ignored_axes)[0]
+    with capture_warnings():  # they would be about the examples, not the user's texts
+        counts = count_fitted_terms(corpus, vectorizer, examples.verdict_texts + items)
+    return OpinionModel(tone, verdicts.astype(np.float32), np.unique(counts.indices))
 
 
 def find_overall_opinions(
-    labels: np.ndarray, corpus: Corpus, verdict: np.ndarray
+    labels: np.ndarray, corpus: Corpus, opinions: OpinionModel
 ) -> np.ndarray:
-    """List the labels whose rows are verdicts on no subject, like "Never again"."""
-    if not verdict.any() or labels.max() < 0:
+    """List the labels whose rows are verdicts on no subject, like "Never again".
+
+    A label's similarity with the examples is the mean of two centred cosines: with the
+    nearest example, and with their mean.
+    """
+    if not opinions.verdicts.any() or labels.max() < 0:
         return np.zeros(0, int)
     members = normalize(indicator_matrix(labels), "l1")
     mean = corpus.embeddings.mean(axis=0)
-    centers = members.astype(np.float32) @ corpus.embeddings - mean
-    cosines = cosine_similarity(centers, [verdict - mean]).ravel()
-    found = np.flatnonzero((cosines > _VERDICT_COSINE) & (members.getnnz(axis=1) > 0))
+    centers = normalize(members.astype(np.float32) @ corpus.embeddings - mean)
+    verdicts = normalize(opinions.verdicts[opinions.verdicts.any(axis=1)] - mean)
+    to_mean = cosine_similarity(centers, [verdicts.mean(axis=0)]).ravel()
+    similarity = ((centers @ verdicts.T).max(axis=1) + to_mean) / 2
+    found = np.flatnonzero(
+        (similarity > _VERDICT_SIMILARITY) & (members.getnnz(axis=1) > 0)
+    )
+
     is_common = (members[found] @ (corpus.counts > 0)).toarray() >= _TOPIC_SHARE
+    is_common[:, opinions.verdict_terms] = False
     has_subject = [any(map(has_topic, corpus.vocabulary[row])) for row in is_common]
     return found[~np.array(has_subject, bool)]
+
+
+def merge_overall_opinions(
+    clustering: Clustering,
+    corpus: Corpus,
+    opinions: OpinionModel,
+    settings: GraphSettings,
+) -> Clustering:
+    """Make one cluster of the overall opinions, under a parent of its own.
+
+    Numbers of clusters or of parents that were given are kept.
+    """
+    found = find_overall_opinions(clustering.labels, corpus, opinions)
+    if not (len(found) and isinstance(settings.n_clusters, str)):
+        return clustering
+    parents = clustering.parents.copy()
+    if isinstance(settings.n_parents, str):
+        parents[found[0]] = parents.max() + 1
+    targets = np.arange(len(parents))
+    targets[found] = found[0]
+    return _move_clusters(replace(clustering, parents=parents), targets, corpus)
 
 
 def size_by_documents(
@@ -92,7 +140,15 @@ def size_by_documents(
         others = -1 if settings.allow_noise else nearest
         targets = np.where(np.isin(targets, kept), targets, others)
 
+    return _move_clusters(clustering, targets, corpus)
+
+
+def _move_clusters(
+    clustering: Clustering, targets: np.ndarray, corpus: Corpus
+) -> Clustering:
+    """Move each cluster's rows to its target or to -1, and renumber by documents."""
     # A row that moves takes the vote weight of its new cluster.
+    labels = clustering.labels
     indexed = labels[clustering.indexed_rows]
     weights = pd.Series(clustering.vote_weights).groupby(indexed).first()
     weights = weights.reindex(map_labels(indexed, targets), fill_value=1)

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from functools import partial
 from itertools import compress
 from typing import Any
 
@@ -49,8 +50,9 @@ from sktextsem.text import (
     TextCleaner,
     default_counter,
     encode_examples,
-    find_opinion_axes,
-    remove_opinions,
+    find_ignored_axes,
+    find_items,
+    remove_axes,
 )
 from sktextsem.themes import _editing
 from sktextsem.themes._batch import (
@@ -77,9 +79,11 @@ from sktextsem.themes._from_labels import (
 from sktextsem.themes._namers import Namer, name_by_namer, name_by_phrases
 from sktextsem.themes._state import ThemeState, append_rows, initial_state, make_table
 from sktextsem.themes._subjects import (
-    MARKOV_TIME_FACTORS,
+    MARKOV_TIME_FACTOR,
     OpinionModel,
     fit_opinion_model,
+    merge_overall_opinions,
+    no_opinion_model,
     size_by_documents,
 )
 from sktextsem.themes._updating import add_batch
@@ -114,8 +118,8 @@ class ThemeModel(ClusterMixin, TransformerMixin, EncoderHolder):
         on several subjects. A theme is then a subject, with both its praise and its
         complaints.
     n_parents : int or "auto", default="auto"
-        The number of broad groups of themes. Unless `n_themes` is given, the parents
-        are found first, so this changes the themes a little too.
+        The number of broad groups of themes. For whole texts, unless `n_themes` is
+        given, the parents are found first, so this changes the themes a little too.
     cleaner : "auto", transformer or None, default="auto"
         Any transformer from texts to texts. "auto" is a default :class:`TextCleaner`,
         and None leaves the texts as they are. Tables and pages show the original texts.
@@ -248,7 +252,7 @@ class ThemeModel(ClusterMixin, TransformerMixin, EncoderHolder):
         vectors, settings = corpus.vectors(), _adapt_n_neighbors(settings, corpus)
         nodes = sample_nodes(vectors, corpus.count_copies(), settings, seed)
         graph = neighbor_graph(nodes.index, self.verbose)
-        communities = coarsen(find_communities(graph), MARKOV_TIME_FACTORS[self.unit])
+        communities = coarsen(find_communities(graph), settings.markov_time_factor)
         hierarchy = find_hierarchy(communities, settings)
         outliers = find_outliers(communities, nodes, settings)
         hierarchy = enforce_min_size(hierarchy, outliers, graph, nodes, settings)
@@ -256,6 +260,7 @@ class ThemeModel(ClusterMixin, TransformerMixin, EncoderHolder):
         result = label_rows(
             hierarchy, outliers.threshold, graph, nodes, vectors, self.verbose
         )
+        result = merge_overall_opinions(result, corpus, opinions, settings)
         result = size_by_documents(result, corpus, settings)
         settings.warn_if_fewer_found(result.parents)
 
@@ -626,6 +631,8 @@ class ThemeModel(ClusterMixin, TransformerMixin, EncoderHolder):
             n_jobs=self.n_jobs,
             verbose=self.verbose,
             n_clusters_name="n_themes",
+            markov_time_factor=MARKOV_TIME_FACTOR if self.unit == "passage" else 1.0,
+            finds_parents_first=self.unit == "text",
         )
 
     def _fit_cleaner(self, X: Iterable[str]) -> list[str]:
@@ -669,21 +676,20 @@ class ThemeModel(ClusterMixin, TransformerMixin, EncoderHolder):
         The opinions of passages are kept apart from their subjects, and scored for
         tone.
         """
-        is_default = self.vectorizer is None
+        sources, is_default = batch.list_sources()[0], self.vectorizer is None
         if is_default:
-            counter = default_counter(batch.list_sources()[0])
+            counter = default_counter(sources)
             self.vectorizer_ = counter.set_params(min_df=MIN_TEXTS, n_jobs=self.n_jobs)
         else:
             self.vectorizer_ = clone_with_seed(self.vectorizer, self.random_state)
-        examples = None
-        axes = np.zeros((0, batch.embeddings.shape[1]), np.float32)
-        if rules.unit == "passage":
-            examples = encode_examples(self._encode_phrases)
-            axes = find_opinion_axes(examples)
-        corpus = build_corpus(
-            batch, rules, axes, self.vectorizer_, hides_rare_terms=is_default
+        build = partial(
+            build_corpus, batch, rules, self.vectorizer_, hides_rare_terms=is_default
         )
-        return corpus, fit_opinion_model(examples, corpus)
+        if rules.unit == "text":
+            return build(batch.embeddings[:0].copy()), no_opinion_model()
+        examples, items = encode_examples(self._encode_phrases), find_items(sources)
+        corpus = build(find_ignored_axes(examples, items, self._encode_phrases))
+        return corpus, fit_opinion_model(examples, items, corpus, self.vectorizer_)
 
     def _encode_phrases(self, phrases: list[str]) -> np.ndarray:
         # The encoder's warnings are about the user's texts, and these are not.
@@ -694,8 +700,8 @@ class ThemeModel(ClusterMixin, TransformerMixin, EncoderHolder):
         """Name whatever has no name. `texts` are those of the corpus's last rows."""
 
         def encode(phrases: list[str]) -> np.ndarray:
-            axes = state.corpus.opinion_axes
-            return remove_opinions(self._encode_phrases(phrases), axes)[0]
+            axes = state.corpus.ignored_axes
+            return remove_axes(self._encode_phrases(phrases), axes)[0]
 
         with progress("Naming", 1, self.verbose, "corpus") as bar:
             named = name_by_phrases(state, encode)
@@ -728,10 +734,10 @@ class ThemeModel(ClusterMixin, TransformerMixin, EncoderHolder):
         corpus = self._state.corpus
         if not batch.texts:
             return replace(
-                batch, embeddings=corpus.embeddings[:0], opinions=corpus.opinions[:0]
+                batch, embeddings=corpus.embeddings[:0], ignored=corpus.ignored[:0]
             )
         batch = batch.with_embeddings(self.encoder_.transform(batch.texts))
-        batch = batch.without_opinions(corpus.opinion_axes)
+        batch = batch.ignoring(corpus.ignored_axes)
         share_embeddings(batch, corpus)
         return batch
 

@@ -1,0 +1,53 @@
+"""
+What to fix first
+=================
+
+A shop has a CSV of reviews with stars. Its manager wants the five things to fix, with
+how many customers complain of each, what each costs in stars, and what the customers
+say. The reviews are of women's clothing (CC0). See :doc:`/guide/passages`.
+"""
+
+import tempfile
+from pathlib import Path
+
+import pandas as pd
+
+from sktextsem import ThemeModel
+from sktextsem.datasets import fetch_clothing_reviews
+from sktextsem.inspection import label_passages, top_passages, topic_impact
+from sktextsem.plotting import ImpactDisplay
+
+path = Path(tempfile.mkdtemp()) / "reviews.csv"  # stands in for your file
+data = fetch_clothing_reviews()
+pd.DataFrame({"review": data.data, "stars": data.ratings}).to_csv(path, index=False)
+
+# %%
+# Five things to fix
+# ------------------
+
+reviews = pd.read_csv(path)
+texts, stars = reviews["review"], reviews["stars"]
+themes = ThemeModel(unit="passage").fit(texts)
+impact = topic_impact(themes, texts, stars)
+quotes = top_passages(themes, texts, tone="negative", ratings=stars)
+for theme, row in impact.head(5).iterrows():
+    print(
+        f"\n{row['name']}: {row.share:.0%} mention it, and {row.negative:.1%} complain."
+    )
+    print(f"Mean rating {row.impact:+.3f} stars ({row.lower:+.3f} to {row.upper:+.3f})")
+    for quote in quotes.loc[quotes["theme"] == theme, "text"]:
+        print(f'  "{quote}"')
+
+# %%
+# Common is not the same as costly
+# --------------------------------
+# These costs are associations. They say where to look first, and do not prove what a
+# fix would gain.
+
+_ = ImpactDisplay(impact).plot()
+
+# %%
+# One review, several themes
+# --------------------------
+
+label_passages(themes, texts[2:3])[["text", "name", "tone"]].round(1)
