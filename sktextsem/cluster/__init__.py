@@ -28,7 +28,7 @@ from sktextsem.cluster._graph import (
     sample_nodes,
 )
 from sktextsem.cluster._graph_clustering import GraphClustering
-from sktextsem.cluster._hierarchy import coarsen, find_hierarchy, merge_into_parents
+from sktextsem.cluster._hierarchy import find_hierarchy, merge_into_parents
 from sktextsem.cluster._mahalanobis import MahalanobisKMeans
 from sktextsem.cluster._neighbors import (
     N_NEIGHBORS,

@@ -94,12 +94,13 @@ class Communities:
         return np.unique(labels, return_inverse=True)[1]
 
 
-def find_communities(graph: NeighborGraph) -> Communities:
+def find_communities(graph: NeighborGraph, time_factor: float = 1.0) -> Communities:
     """Run Infomap on the graph, and merge the communities that are very similar.
 
     A subject with many texts has a community for each way to phrase it. A longer Markov
     time would join those, but would also join the subjects that have few texts. So the
     time grows only in a large graph, and the rest is left to `merge_similar`.
+    `time_factor` multiplies the time that is chosen.
     """
     adjacency = graph.adjacency
     fine = infomap(stationary_flow(adjacency))
@@ -109,7 +110,7 @@ def find_communities(graph: NeighborGraph) -> Communities:
 
     by_size = np.sqrt(len(fine) / _NODES_AT_UNIT_TIME)
     cap = _MAX_EXIT_PROBABILITY / max(cut_share(graph, fine), 1e-9)
-    markov_time = float(max(min(by_size, cap), 1.0))
+    markov_time = time_factor * float(max(min(by_size, cap), 1.0))
     merged_fine = merge_similar(fine, adjacency, graph.index)
     labels, merged = fine, merged_fine
     if markov_time > 1:

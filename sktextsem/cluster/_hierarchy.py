@@ -10,7 +10,6 @@ from sktextsem.cluster._communities import (
     HIGH_CONDUCTANCE,
     Communities,
     flow_between,
-    merge_similar,
 )
 from sktextsem.cluster._graph import NeighborGraph, cluster_centers
 from sktextsem.cluster._linkage import cut_linkage, ward_linkage
@@ -34,17 +33,6 @@ class Hierarchy(NamedTuple):
 
     labels: np.ndarray
     parents: np.ndarray
-
-
-def coarsen(communities: Communities, factor: float) -> Communities:
-    if factor == 1:
-        return communities
-    from dataclasses import replace
-
-    time = factor * communities.markov_time
-    labels, graph = communities.at(time), communities.graph
-    merged = merge_similar(labels, graph.adjacency, graph.index)
-    return replace(communities, labels=merged, unmerged_labels=labels, markov_time=time)
 
 
 def find_hierarchy(communities: Communities, settings: GraphSettings) -> Hierarchy:

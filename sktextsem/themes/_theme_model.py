@@ -30,7 +30,6 @@ from sktextsem.cluster import (
     GraphSettings,
     Neighbors,
     Vectors,
-    coarsen,
     enforce_min_size,
     find_communities,
     find_hierarchy,
@@ -252,7 +251,7 @@ class ThemeModel(ClusterMixin, TransformerMixin, EncoderHolder):
         vectors, settings = corpus.vectors(), _adapt_n_neighbors(settings, corpus)
         nodes = sample_nodes(vectors, corpus.count_copies(), settings, seed)
         graph = neighbor_graph(nodes.index, self.verbose)
-        communities = coarsen(find_communities(graph), settings.markov_time_factor)
+        communities = find_communities(graph, settings.markov_time_factor)
         hierarchy = find_hierarchy(communities, settings)
         outliers = find_outliers(communities, nodes, settings)
         hierarchy = enforce_min_size(hierarchy, outliers, graph, nodes, settings)
