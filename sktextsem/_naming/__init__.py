@@ -15,7 +15,12 @@
 `distinctive_words` lists a theme's keywords, with the word score that stage 2 uses.
 """
 
-from sktextsem._naming._choosing import name_hierarchy, name_parents, name_themes
+from sktextsem._naming._choosing import (
+    name_hierarchy,
+    name_overall_opinions,
+    name_parents,
+    name_themes,
+)
 from sktextsem._naming._distinctive import distinctive_scores, distinctive_words
 from sktextsem._naming._phrases import MAX_WORDS, Phrases, extract_phrases
 from sktextsem._naming._public_names import find_public_names
@@ -48,6 +53,7 @@ __all__ = [
     "is_reserved",
     "name_hierarchy",
     "name_key",
+    "name_overall_opinions",
     "name_parents",
     "name_themes",
 ]

@@ -51,7 +51,7 @@ _MIN_OPINION_WEIGHT = 0.25
 # What is put around phrases, and the names that have none. `split_name` undoes these.
 _MIXED, _GENERAL = "mixed: ", " (general)"
 _REPEATED_MESSAGE, _NO_COMMON_WORDS = "repeated message", "no common words"
-_OVERALL_OPINION = "overall opinion"
+_OPINION, _OVERALL_OPINION = "opinion: ", "overall opinion"
 # Follows the name of a theme, in the name of a parent that has no other theme.
 _ALL = " (all)"
 
@@ -125,11 +125,19 @@ def name_parents(
     return _choose(sample_themes(merged), list(map(int, ids)), _PARENTS, taken)
 
 
+def name_overall_opinions(
+    ids: Iterable[int], names: Mapping[int, str]
+) -> dict[int, str]:
+    """Add names for the themes in `ids`, which are verdicts that no phrase describes."""
+    unused = filter(UsedNames(names.values()).claim, _numbered(_OVERALL_OPINION))
+    return dict(names) | {i: next(unused) for i in ids if i not in names}
+
+
 def split_name(name: str) -> set[str]:
     """Return the phrases that a generated name is made of."""
     for suffix in _ALL, _GENERAL:
         name = name.replace(suffix, "")
-    name = re.sub(r"( \d+)+$", "", name).removeprefix(_MIXED)
+    name = re.sub(r"( \d+)+$", "", name).removeprefix(_MIXED).removeprefix(_OPINION)
     descriptions = {_REPEATED_MESSAGE, _NO_COMMON_WORDS, _OVERALL_OPINION}
     return set(re.split("[,:] ", name)) - descriptions
 
@@ -242,6 +250,18 @@ def _is_opinion(sample: Sample, theme: int) -> bool:
     return round(listed - _MIN_OPINION_WEIGHT * weights.sum(), 6) > 0
 
 
+def _find_opinion_word(sample: Sample, theme: int) -> str:
+    """Return the commonest word such as "love" of a theme that `_is_opinion`."""
+    assert sample.opinions is not None
+    phrases, shares = sample.texts.phrases, sample.phrase_shares[theme]
+    words = phrases["phrase_words"][shares.indices]
+    is_wanted = sample.opinions.in_phrase[shares.indices] & (words[:, 1:] < 0).all(
+        axis=1
+    )
+    spellings = (phrases["words"][word] for word in words[:, 0])
+    return max(zip(is_wanted, shares.data.round(6), spellings))[-1]
+
+
 def _list_options(
     candidates: list[Candidate], broad: frozenset[int]
 ) -> list[Candidate]:
@@ -292,7 +312,7 @@ def _describe_unnamed(sample: Sample, id_: int, candidates: list[Candidate]) -> 
     if _is_repeated_message(sample, sample.positions[id_]):
         return _REPEATED_MESSAGE
     if _is_opinion(sample, sample.positions[id_]):
-        return _OVERALL_OPINION
+        return _OPINION + _find_opinion_word(sample, sample.positions[id_])
     # A subject may also be one of the theme's own words.
     used = UsedNames([])
     nouns_first = sorted(candidates, key=lambda c: c.is_vague)

@@ -115,6 +115,7 @@ def extract_phrases(
     labels: np.ndarray,
     copies: np.ndarray | None = None,
     earlier: Phrases | None = None,
+    sources: np.ndarray | None = None,
 ) -> Phrases:
     """Find the phrases of `texts`, and which texts contain each.
 
@@ -126,6 +127,8 @@ def extract_phrases(
     copies : the number of documents that each text stands for; by default one.
     earlier : the result for earlier batches, which is not modified. The new texts and
         phrases are numbered after its own.
+    sources : if the texts are passages, the `digest_normalized` of each one's document.
+        The passages of one document count as one text.
     """
     if earlier is None:
         earlier = _no_phrases()
@@ -137,7 +140,8 @@ def extract_phrases(
     tokens = tokenize(sampled, languages, earlier["stemmer"])
 
     spans = _find_spans(tokens)
-    is_public, rare_terms = _find_public(tokens, spans, sampled, earlier)
+    text_keys = digest_normalized(sampled) if sources is None else sources[rows]
+    is_public, rare_terms = _find_public(tokens, spans, text_keys, earlier)
     spans = spans.take(is_public)
     found = _collect(tokens, spans)
 
@@ -259,7 +263,7 @@ def _find_spans(tokens: Tokens) -> _Spans:
 
 
 def _find_public(
-    tokens: Tokens, spans: _Spans, texts: list[str], earlier: Phrases
+    tokens: Tokens, spans: _Spans, text_keys: np.ndarray, earlier: Phrases
 ) -> tuple[np.ndarray, np.ndarray]:
     """Mark the spans that may be stored, and return the new ``rare_terms``.
 
@@ -292,7 +296,7 @@ def _find_public(
             vocabulary.hashes[ids[is_word]], tokens.texts[is_word], digits[is_word]
         )
 
-    public, rare_terms = _count_texts(find_uses(), digest_normalized(texts), earlier)
+    public, rare_terms = _count_texts(find_uses(), text_keys, earlier)
     n_private = _cumulate(is_word & ~pd.Index(vocabulary.hashes).isin(public)[ids])
     is_public = (sizes == 1) | pd.Index(span_keys).isin(public)
     return is_public & (n_private[spans.stops] == n_private[spans.starts]), rare_terms

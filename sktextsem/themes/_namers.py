@@ -12,6 +12,7 @@ from sktextsem._naming import (
     is_reserved,
     name_hierarchy,
     name_key,
+    name_overall_opinions,
 )
 from sktextsem.themes._state import Level, ThemeState
 
@@ -42,8 +43,8 @@ def name_by_phrases(state: ThemeState, encode: Encode | None = None) -> ThemeSta
         state.parent_of,
         state.theme_ids,
         state.parent_ids,
-        _name_overall_opinion(state, "theme", state.themes.names),
-        _name_overall_opinion(state, "parent", state.parents.names),
+        name_overall_opinions(state.find_overall_opinions("theme"), state.themes.names),
+        state.parents.names,
     )
     return replace(
         state,
@@ -75,16 +76,6 @@ def name_by_namer(
         themes=_with_given_names(state.themes, themes),
         parents=_with_given_names(state.parents, parents),
     )
-
-
-def _name_overall_opinion(
-    state: ThemeState, level: str, names: dict[int, str]
-) -> dict[int, str]:
-    """Name the first overall opinion, which none of its own phrases describes."""
-    name = "overall opinion" if level == "theme" else "general remarks"
-    unnamed = [i for i in state.find_overall_opinions(level) if i not in names]
-    is_taken = name_key(name) in map(name_key, names.values())
-    return names if is_taken or not unnamed else names | {unnamed[0]: name}
 
 
 def _ask_namer(

@@ -790,7 +790,8 @@ def _extract_phrases(
     if earlier is not None and not batch.texts:
         return earlier
     labels, copies = labels[batch.n_known :], corpus.count_copies()[batch.n_known :]
-    return extract_phrases(batch.texts, labels, copies, earlier)
+    sources = batch.digest_sources() if corpus.rules.unit == "passage" else None
+    return extract_phrases(batch.texts, labels, copies, earlier, sources)
 
 
 def _adapt_n_neighbors(settings: GraphSettings, corpus: Corpus) -> GraphSettings:

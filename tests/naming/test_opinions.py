@@ -79,8 +79,9 @@ def test_an_opinion_in_any_language_is_found_by_its_tone():
 def test_a_theme_with_nothing_but_opinions_says_so():
     texts = label({"I love it": 1, "we highly recommend it": 1}, {"the menu": 0})
     themes, parents = name_hierarchy(texts, {0: 0, 1: 1}, [0, 1], [0, 1], {}, {})
-    assert themes == {0: "overall opinion", 1: "menu"}
-    assert find_public_names([parents[0]], ["a text"]) == {"overall opinion (all)"}
+    assert themes == {0: "opinion: recommend", 1: "menu"}
+    assert not find_public_names([parents[0]], ["a text"])
+    assert find_public_names(["overall opinion 2"], ["a text"])
 
 
 def test_tones_without_any_theme():
