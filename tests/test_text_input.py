@@ -168,7 +168,9 @@ def test_set_output_gives_frames(case):
     for frame in (*frames, estimator.fit_transform(texts), estimator.transform(texts)):
         assert list(frame.columns) == list(estimator.get_feature_names_out())
         assert list(frame.index) == list(texts.index)
-        assert_same({"transform": frame.to_numpy()}, {"transform": np.c_[expected]})
+        assert_same(
+            {"transform": frame.to_numpy()}, {"transform": np.c_[dense(expected)]}
+        )
     frame = estimator.set_output(transform="polars").transform(texts)
     assert isinstance(frame, pl.DataFrame)
 

@@ -7,6 +7,7 @@ from functools import wraps
 from typing import Any, ClassVar, SupportsIndex, TypeVar, cast, get_type_hints
 
 import pandas as pd
+from sklearn import get_config
 from sklearn.base import BaseEstimator
 
 import sktextsem
@@ -57,6 +58,16 @@ def keeps_index(transformer: Class) -> Class:
     for name in ("transform", "fit_transform"):
         setattr(transformer, name, with_index(getattr(transformer, name)))
     return transformer
+
+
+def outputs_frames(transformer: BaseEstimator) -> bool:
+    """Check whether ``set_output`` or the global configuration asks for data frames.
+
+    scikit-learn refuses to put a sparse result in one, and has no public getter for
+    this.
+    """
+    own = getattr(transformer, "_sklearn_output_config", {})
+    return own.get("transform", get_config()["transform_output"]) != "default"
 
 
 class Estimator(BaseEstimator):

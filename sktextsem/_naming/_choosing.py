@@ -128,7 +128,7 @@ def name_parents(
 def name_overall_opinions(
     ids: Iterable[int], names: Mapping[int, str]
 ) -> dict[int, str]:
-    """Add names for the themes in `ids`, which are verdicts that no phrase describes."""
+    """Add names for the themes in `ids`: verdicts that no phrase describes."""
     unused = filter(UsedNames(names.values()).claim, _numbered(_OVERALL_OPINION))
     return dict(names) | {i: next(unused) for i in ids if i not in names}
 

@@ -14,7 +14,7 @@ from sklearn.base import BaseEstimator, ClusterMixin, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from sktextsem._core.base import atomic
+from sktextsem._core.base import atomic, keeps_index, outputs_frames
 from sktextsem._core.columns import check_same_index
 from sktextsem._core.documents import check_documents, is_documents
 from sktextsem._core.meta import check_subestimator, clone_with_seed, fit_transformed
@@ -89,6 +89,7 @@ from sktextsem.themes._updating import add_batch
 
 
 @maps_partitions
+@keeps_index
 class ThemeModel(ClusterMixin, TransformerMixin, EncoderHolder):
     """Find named themes in a corpus, without being told how many there are.
 
@@ -383,7 +384,8 @@ class ThemeModel(ClusterMixin, TransformerMixin, EncoderHolder):
         -------
         counts : sparse matrix of shape (n_texts, n_themes)
             The columns are in the order of ``themes_.index``. With ``unit="text"``, it
-            holds zeros and ones.
+            holds zeros and ones. ``set_output`` makes it a frame, with the themes'
+            names.
         """
         batch = self._encode(X)
         return self._count_themes(batch.documents, self._predict_rows(batch))
@@ -749,7 +751,8 @@ class ThemeModel(ClusterMixin, TransformerMixin, EncoderHolder):
 
     def _count_themes(self, documents: Documents, labels: np.ndarray) -> sp.csr_matrix:
         ids = self.themes_.index
-        return documents.count_passages(ids.get_indexer(labels), len(ids))
+        counts = documents.count_passages(ids.get_indexer(labels), len(ids))
+        return counts.toarray() if outputs_frames(self) else counts
 
     def _new_vectors(self, batch: Batch) -> Vectors:
         corpus = self._state.corpus
