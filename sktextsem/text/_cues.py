@@ -74,8 +74,8 @@ find_failures = _finder(
 find_subject_labels = _finder(
     r"""
     subject, topic, categor, reason, problem, issue, complain, concern, product,
-    service, (dis)?like, improve, why\b,
-    betreff, thema, kategori, grund, anliegen, produkt, warum,
+    service, department, rating, (dis)?like, improve, why\b, wrong, worst,
+    betreff, thema, kategori, grund, anliegen, produkt, abteilung, warum,
     objet, sujet, catégori, motif, raison, problème, produit, pourquoi,
     asunto, assunto, tema\b, motivo, queja, produto, oggetto, prodotto,
     onderwerp, reden, probleem, ämne, temat, powód, konu, sorun, ürün,

@@ -25,6 +25,9 @@ _MIN_SHARE = 0.2
 # Many surnames are ordinary words, such as "Price". Unlike an option, each is less than
 # this share of its field's values.
 _MIN_OPTION_SHARE = 0.05
+# In a record, a capitalised value is an option only if writers use its word this often
+# per document. One "standard" in 1,200 messages says nothing about "Plan: Standard".
+_MIN_USES_IN_RECORD = 0.01
 
 
 def set_aside_answers(
@@ -83,7 +86,9 @@ def _find_answers(
     field = values["field"].to_numpy()
     counts = values.groupby(["field", "key"])["key"].transform("size")
     shares = (counts / values.groupby("field")["key"].transform("size")).to_numpy()
-    is_option = division.is_ordinary[first] & (shares >= _MIN_OPTION_SHARE)
+    is_record = _find_records(s, division.is_own, is_number)[first]
+    least = np.where(is_record, _MIN_USES_IN_RECORD * len(texts), 0)
+    is_option = (division.n_lower[first] > least) & (shares >= _MIN_OPTION_SHARE)
     is_subject = _test_repeated(texts, s[first - 1], find_subject_labels)
     flags = {
         "is_ordinary": ~s["is_name"][first] | is_option | is_subject,
@@ -101,6 +106,17 @@ def _find_answers(
     ).to_numpy()
     questions = prompts.index[fields.isin(field[is_answer])]
     return questions, np.isin(value, value[first[is_answer & ~flags["is_courtesy"]]])
+
+
+def _find_records(
+    s: np.ndarray, is_own: np.ndarray, is_number: np.ndarray
+) -> np.ndarray:
+    """Mark the paragraphs that have a number or an address, apart from the message."""
+    documents = s["document"]
+    paragraph = np.cumsum(s["starts_paragraph"]) + documents
+    is_record = np.bincount(paragraph, is_number) > 0
+    is_record &= np.bincount(paragraph, is_own) == 0
+    return is_record[paragraph] & (np.bincount(documents, is_own) > 0)[documents]
 
 
 def _test_repeated(

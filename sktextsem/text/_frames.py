@@ -34,8 +34,8 @@ class Division(NamedTuple):
 
     #: Whether each segment is own text.
     is_own: np.ndarray
-    #: Whether each segment's first word is in lower case anywhere in the corpus.
-    is_ordinary: np.ndarray
+    #: How often each segment's first word is in lower case in the corpus.
+    n_lower: np.ndarray
     #: A row for each repeated segment, indexed by its position. `divide_documents` and
     #: `_describe` list the columns.
     repeats: pd.DataFrame
@@ -47,8 +47,8 @@ def divide_documents(
     """Find the own text, and describe the repeated segments."""
     s = segmented.segments
     documents = s["document"]
-    is_ordinary = _find_ordinary(segmented)
-    keys, ids, counts = _count_keys(s, is_ordinary, min_documents)
+    n_lower = _count_lower_case(segmented)
+    keys, ids, counts = _count_keys(s, n_lower > 0, min_documents)
 
     # A segment is repeated if it is `min_documents` times as common as its document's
     # rarest sentence. So a message that was sent ten times can still be own text.
@@ -85,19 +85,19 @@ def divide_documents(
     repeats = pd.DataFrame(
         {name: values[rows] for name, values in columns.items()}, rows
     )
-    return Division(is_own & ~is_candidate, is_ordinary, repeats)
+    return Division(is_own & ~is_candidate, n_lower, repeats)
 
 
-def _find_ordinary(segmented: Segmented) -> np.ndarray:
-    """Mark the segments whose first word is also used without a capital letter."""
+def _count_lower_case(segmented: Segmented) -> np.ndarray:
+    """Count the uses of each segment's first word without a capital letter."""
     s, ids = segmented.segments, pd.factorize(segmented.words)[0]
     has_word = s["n_words"] > 0
     firsts = (np.cumsum(s["n_words"]) - s["n_words"])[has_word]
     is_lower = np.ones(len(ids), bool)
     is_lower[firsts] = ~s["is_capitalized"][has_word]
-    is_ordinary = np.zeros(len(s), bool)
-    is_ordinary[has_word] = np.bincount(ids, is_lower)[ids[firsts]] > 0
-    return is_ordinary
+    counts = np.zeros(len(s))
+    counts[has_word] = np.bincount(ids, is_lower)[ids[firsts]]
+    return counts
 
 
 def _count_keys(
@@ -197,8 +197,8 @@ def _describe(
     end = _last_of_runs(np.cumsum(~is_slot))
     end_break, has_colon = s["break_after"][end], s["ends_with_colon"][end]
     has_stop = (s["ends_with_stop"] | s["ends_with_semicolon"])[end] & ~has_colon
-    goes_on_in_lower_case = (end_break == CLAUSE) & ~after(s["is_capitalized"])[end]
-    is_prose = has_stop | goes_on_in_lower_case & ~has_colon
+    goes_on = (end_break == CLAUSE) & ~after(s["is_capitalized"])[end] & ~has_colon
+    is_prose = has_stop | goes_on
 
     n_own = np.cumsum(is_own)
     is_opening = n_own == np.maximum.accumulate((n_own - is_own) * opens)
@@ -229,6 +229,7 @@ def _describe(
         "has_slot": end > np.arange(len(s)),
         "has_stop": has_stop,
         "has_colon": has_colon,
+        "goes_on": goes_on,  # its sentence continues in lower case
         "is_prose": is_prose,
         "is_title": is_opening & ~ends_openly,
         "ends_line": end_break == LINE,

@@ -40,7 +40,7 @@ class Templates(NamedTuple):
     n_documents: np.ndarray  # with own text
     share_with_text: np.ndarray  # the share of its uses in documents with own text
     is_common: np.ndarray
-    is_in_most: np.ndarray  # of the documents
+    is_in_most: np.ndarray  # of the documents, or the end of its sentence is
 
     # What it is made of.
     n_words: np.ndarray
@@ -153,8 +153,26 @@ def describe_templates(
         **_describe_own_texts(words, with_text),
     }
     features["is_common"] = features["n_documents"] >= _MIN_COMMON * len(texts)
-    features["is_in_most"] = features["n_documents"] > 0.5 * len(texts)
+    is_in_most = features["n_documents"] > 0.5 * len(texts)
+    is_first_clause = _find_clauses_before(is_in_most, texts, segments, uses)
+    features["is_in_most"] = is_in_most | is_first_clause
     return Templates(**{name: np.asarray(values) for name, values in features.items()})
+
+
+def _find_clauses_before(
+    is_marked: pd.Series, texts: list[str], segments: np.ndarray, uses: pd.DataFrame
+) -> pd.Series:
+    """Find the templates whose sentence nearly always goes on in a marked template.
+
+    Each is a variant of that sentence: "Logged by ann, |via the portal." A courtesy
+    does not count, as writers add one to anything: "Refund me, |thanks."
+    """
+    keys = uses["key"][uses["template"].map(is_marked)]
+    examples = keys.drop_duplicates()
+    is_courtesy = find_courtesies(read_segments(texts, segments[examples.index]))
+    endings = keys.index[keys.isin(examples[~is_courtesy])]
+    is_clause = uses["goes_on"] & uses["next"].isin(endings)
+    return is_clause.groupby(uses["template"]).mean() >= NEARLY_ALWAYS
 
 
 def _describe_keys(uses: pd.DataFrame) -> dict[str, pd.Series]:

@@ -135,7 +135,9 @@ def _mark_boilerplate(
         for row in range(stop, high):
             if row < stop or roles[row] == _UNKNOWN:
                 continue
-            first = _extend_left(segments, row, stop)
+            first = _extend_over_numbers(segments, row)
+            if first == row:
+                first = _extend_over_names(segments, row, stop)
             follows_text = first > bounds[document]
             # Test the run's first sentence or line before reading the rest. Otherwise a
             # long run that fails would be read again from each line, in quadratic time.
@@ -187,13 +189,15 @@ def _extend_right(
         is_message = role == _HEADING or (role == _INTRODUCTION and not is_slot)
         if is_message or not (is_slot or takes_value or follows_text):
             break
+        previous = segments[row - 1]
         if not segment["is_name"]:  # it must be a short line: "head of sales"
             is_prose = segment["ends_with_stop"] or segment["opens_with_initial"]
+            # An unknown label may be a speaker in a chat: "Will: |card lost".
+            is_turn = previous["ends_with_colon"] and roles[row - 1] == _UNKNOWN
             phrase_size += segment["size"]
-            if is_prose or phrase_size > _MAX_VALUE_SIZE:
+            if is_prose or is_turn or phrase_size > _MAX_VALUE_SIZE:
                 break
         # A number needs no break after it, and nor does the first name after a label.
-        previous = segments[row - 1]
         follows_phrase = roles[row - 1] != _UNKNOWN and not previous["is_name"]
         is_first_name = (
             segment["is_name"]
@@ -223,16 +227,30 @@ def _may_begin_sentence(segments: np.ndarray, row: int, role: int) -> bool:
 
 
 @kernel
-def _extend_left(segments: np.ndarray, first: int, floor: int) -> int:
+def _extend_over_numbers(segments: np.ndarray, first: int) -> int:
+    """Extend a run over the numbers that open its line: "3/5/2024, |10:15 |Ann:".
+
+    A full stop before them counts as a lost line break if there is only one number, as
+    in "it is lost. |2. |Your name", or if the run starts with a label.
+    """
+    is_label = segments[first]["ends_with_colon"]
+    for row in range(first - 1, -1, -1):
+        number = segments[row]
+        if number["n_words"] or number["break_after"] == LINE:
+            break
+        if number["break_before"] == LINE:
+            return row
+        if segments[row - 1]["ends_with_stop"] and (is_label or row == first - 1):
+            return row
+    return first
+
+
+@kernel
+def _extend_over_names(segments: np.ndarray, first: int, floor: int) -> int:
     """Extend a run over the names before it, such as a name above a job title.
 
-    The segment at `floor` is left to the writer, unless it numbers a question.
+    The segment at `floor` is left to the writer.
     """
-    if first > floor and segments[first]["break_before"] < LINE:
-        number = segments[first - 1]
-        opens = number["break_before"] == LINE or segments[first - 2]["ends_with_stop"]
-        if opens and not number["n_words"]:  # "1. |Your name"
-            return first - 1
     opening_break, is_other_paragraph = SENTENCE, False
     for row in range(first - 1, floor, -1):
         name = segments[row]

@@ -113,6 +113,13 @@ WRAPPERS = {
         "Dear {name},\n{}\nLogged at the kiosk.",
         "Hello,\n{}\nLogged at the kiosk.",
     ],
+    "a sentence whose first clause varies": [
+        f"Sender: {{name}}\nBody: {{}}\nLogged by {agent}, second line of the desk."
+        for agent in ("ann", "bo", "cy")
+    ],
+    "a date and a time before each speaker": [
+        "3/5/2024, 10:15 Bot: Welcome to the chat.\n3/5/2024, 10:16 Visitor: {}"
+    ],
     "a courtesy after a smile": [
         "Hello,\n{} :)\nThanks in advance.",
         "Hello,\n{}\nThanks in advance.",
@@ -287,6 +294,29 @@ def test_options_that_look_like_names_are_content(messages, label, layout):
     assert count_words(clean(texts)) == count_words(expected)
 
 
+@pytest.mark.parametrize(
+    ("label", "options", "separator", "is_content"),
+    [
+        ("Tariff", ["Silver", "Gold", "Bronze"], "\n\n", False),
+        ("Tariff", ["Silver", "Gold", "Bronze"], "\n", True),
+        ("Overall", ["Great", "Good", "Bad"], "\n\n", True),
+        ("Department", ["Mortgages", "Pensions", "Bronze"], "\n\n", True),
+    ],
+)
+def test_an_option_in_a_record_is_content_if_writers_use_it_or_it_is_a_subject(
+    reviews, label, options, separator, is_content
+):
+    rng = random.Random(0)
+    texts = ["They gave us a bronze spoon.", *reviews]
+    chosen = rng.choices(options, k=len(texts))
+    wrapped = [
+        f"Account: {rng.randrange(10**6)}\n{label}: {option}{separator}Comments: {text}"
+        for option, text in zip(chosen, texts)
+    ]
+    n_kept = sum(map(str.startswith, clean(wrapped), chosen))
+    assert n_kept > 0.9 * len(texts) if is_content else n_kept == 0
+
+
 def test_surnames_that_are_ordinary_words_are_not_answers(reviews):
     rng = random.Random(0)
     names = ["Price", "Cook", "Long", "Young", "Small", "Best", "White", "Rice", "Day"]
@@ -352,6 +382,12 @@ def test_an_error_that_writers_paste_is_content(
     assert all(error in text for text in clean(texts)[:n_pasted])
 
 
+def test_a_demand_that_ends_in_a_common_courtesy_is_content(reviews):
+    texts = wrap(reviews, ["{}\nI demand reimbursement, thanks.", "{}", "{}", "{}"])
+    cleaned = clean(wrap(texts, ["Dear {name},\n{}\nThanks\n{name}"]))
+    assert ["demand" in text for text in cleaned] == ["demand" in t for t in texts]
+
+
 def test_a_passage_that_writers_introduce_is_content(messages):
     passage = "The branch on the square is shut until further notice for repairs."
     introductions = ["", "It says: ", "The sign reads: "] * 20
@@ -376,6 +412,14 @@ def test_a_sentence_that_begins_like_boilerplate_is_kept_whole(messages):
     chat = "Bot: Welcome. How can I help?\n{name}: {}\nBot: Connecting you now."
     texts = [*messages, "How can I pay", "How can Apple charge me?"]
     assert all(map(str.__contains__, clean(wrap(texts, [chat])), texts))
+
+
+def test_a_short_turn_of_an_unknown_speaker_is_kept(messages):
+    chat = (
+        "{name}: Hey\nBot: Welcome to the chat.\n{name}: {}\nBot: Connecting you now."
+    )
+    cleaner = TextCleaner().fit(wrap(messages, [chat]))
+    assert "card stolen" in cleaner.transform(wrap(["card stolen"], [chat]))[0]
 
 
 def test_notices_that_differ_in_numbers_keep_their_words(messages):
