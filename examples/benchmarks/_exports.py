@@ -5,6 +5,7 @@ export. All names, firms and addresses are sample text.
 """
 
 import html
+import json
 import re
 import textwrap
 
@@ -419,7 +420,142 @@ def spanish_form(message, rng):
     )
 
 
+def voicemail(message, rng):
+    """A telephone system's notice of a voicemail, with its transcript."""
+    first, last = person(rng)
+    caller = rng.choice([telephone(rng), f"{last.upper()} {first[0]}", "Withheld"])
+    spoken = [
+        sometimes(0.5, rng.choice([f"Hi, it's {first}.", "Yeah, hello.", "Um."]), rng),
+        message,
+        sometimes(0.5, rng.choice(["Call me back. Bye.", "Okay, bye bye."]), rng),
+    ]
+    return paragraphs(
+        f"{sometimes(0.1, 'URGENT ', rng)}Voicemail from {caller} in mailbox "
+        f"{rng.choice(['201 (Front desk)', '305 (Cards)', '410 (Out of hours)'])}, "
+        f"length 0:{rng.randint(10, 59)}",
+        '"' + " ".join(filter(None, spoken)) + '"',
+        sometimes(0.7, f"Confidence: {rng.choice(['high', 'medium', 'low'])}", rng),
+        rng.choice(
+            [
+                "Dial *97 to listen, or open the attached recording.",
+                f"The recording msg{rng.randrange(9999):04}.wav is kept for 30 days.",
+            ]
+        ),
+        sometimes(0.15, "Your mailbox is almost full.", rng),
+    )
+
+
+def forum_post(message, rng):
+    """A post in BBCode, with its author's profile, a quotation and a motto."""
+    user = f"{rng.choice(FIRST).lower()}_{rng.choice(LAST)[:3].lower()}"
+    rank = rng.choice(["Newbie", "Regular", "Senior Member", "Forum Legend"])
+    rules = "Read the sticky thread before you open a new topic."
+    motto = rng.choice(
+        ["Debt free since 2019", "Not all who wander are lost", "Tea first, then maths"]
+    )
+    return paragraphs(
+        f"[b]{user}[/b] » {day(rng)}, {clock(rng)}\n{rank}\n"
+        f"Posts: {rng.randint(1, 4000)} Joined: {rng.choice(MONTHS)} 2021",
+        sometimes(0.25, f'[quote="{rng.choice(AGENTS)}"]{rules}[/quote]', rng),
+        message + sometimes(0.2, rng.choice([" :?:", " :roll:", " :oops:"]), rng),
+        sometimes(
+            0.15,
+            f"[size=85]Last edited by {user} on {day(rng)}, edited "
+            f"{rng.randint(2, 4)} times in total.[/size]",
+            rng,
+        ),
+        sometimes(0.4, f"_________________\n[i]{motto}[/i]", rng),
+    )
+
+
+def social_post(message, rng):
+    """A public post as a monitoring tool copies it, with mentions and counts."""
+    first, last = person(rng)
+    handle = f"@{first}{rng.choice([last[:4], rng.randrange(1000)])}".lower()
+    tags = rng.sample(["#moneta", "#fintech", "#fail", "#customerservice"], k=2)
+    post = [
+        sometimes(0.7, rng.choice(["@MonetaHelp", "@MonetaApp @MonetaHelp"]), rng),
+        message,
+        sometimes(0.3, " ".join(tags[: rng.randint(1, 2)]), rng),
+        sometimes(0.2, f"https://t.example/{rng.randrange(16**8):x}", rng),
+    ]
+    lines = [
+        f"{first} {last} ({handle}) · {rng.randint(1, 23)}h",
+        sometimes(0.3, "Replying to @MonetaApp", rng),
+        " ".join(filter(None, post)),
+        sometimes(0.1, "Translate post", rng),
+        f"{rng.randrange(9)} replies {rng.randrange(20)} reposts "
+        f"{rng.randrange(90)} likes"
+        + sometimes(0.5, f" {rng.randint(10, 999)} views", rng),
+    ]
+    return "\n".join(filter(None, lines))
+
+
+def webhook(message, rng):
+    """A JSON event, compact or indented, some of whose keys are optional."""
+    event = {
+        "event": rng.choice(["feedback.created", "feedback.updated"]),
+        "id": f"evt_{rng.randrange(16**10):010x}",
+        "user": {"name": " ".join(person(rng)), "verified": rng.random() < 0.8},
+        "screen": rng.choice(["home", "settings", "inbox", None]),
+        "body": message,
+        "locale": rng.choice(["en-GB", "en-US", "en-IE"]),
+    }
+    if rng.random() < 0.4:
+        event["labels"] = rng.sample(["beta", "vip", "trial", "shake_to_report"], k=2)
+    if rng.random() < 0.2:
+        event["retries"] = rng.randint(1, 3)
+    return json.dumps(event, ensure_ascii=False, indent=rng.choice([None, None, 2]))
+
+
+def call_notes(message, rng):
+    """A call centre's notes on one line, in each agent's own shorthand."""
+    agent = rng.randrange(len(AGENTS))
+    opening = ["IB call", "Inbound", "Cust called in", "i/c call", "CALL RECD"][agent]
+    check = rng.choice(["DPA passed", "ID&V ok", "security cleared", "DPA passed"])
+    verb = rng.choice(["cust says", "cx states", "query:", "caller asks"])
+    outcome = rng.choice(
+        [
+            *["Advised as per KB article", "Escalated to tier 2", "Resolved on call"],
+            *[f"Callback booked for {clock(rng)}", "Warm transfer to back office"],
+        ]
+    )
+    notes = [
+        opening,
+        sometimes(0.85, check, rng),
+        f"{verb} {message}",
+        outcome,
+        sometimes(0.3, "NFA", rng),
+        f"{AGENTS[agent]} ext {4400 + agent}",
+    ]
+    return [" // ", " - ", "; ", " / ", " | "][agent].join(filter(None, notes))
+
+
+def scanned_letter(message, rng):
+    """A letter read by OCR, with addresses, the post room's stamp and misread text."""
+    first, last = person(rng)
+    street = rng.choice(["Mill Lane", "Station Road", "Orchard Close", "High Street"])
+    stamp = f"RECEIVED {day(rng).upper()} POST ROOM"
+    for letter, misread in ["O0", "I1", "S5"]:
+        stamp = stamp.replace(letter, misread, rng.random() < 0.2)
+    return paragraphs(
+        sometimes(0.7, stamp, rng),
+        f"{rng.randint(1, 120)} {street}\n"
+        f"{rng.choice(['Leeds', 'Bath', 'Dundee', 'Milton Keynes', 'Truro'])}\n"
+        f"ZZ{rng.randint(1, 30)} {rng.randrange(10)}{first[0]}{last[0]}",
+        sometimes(0.8, "Customer Relations\nMoneta Ltd\nPO Box 77", rng),
+        rng.choice(["Dear Sirs", "Dear Manager,", "Sir,"]),
+        sometimes(0.4, f"Our ref: {last[:2].upper()}/{rng.randint(100, 999)}", rng),
+        textwrap.fill(message, rng.randint(45, 70)),
+        rng.choice(["Yours truly", "Yours sincerely,"])
+        + f"\n{sometimes(0.5, '[signature]', rng)}\n{first[0]}. {last}",
+        sometimes(0.2, "Enc.", rng),
+        f"Page 1 of {rng.randint(1, 2)}    Batch {rng.randrange(10**6):06}",
+    )
+
+
 # The cleaner's rules were revised with these exports in view.
 DEVELOPMENT = [help_desk, web_form, live_chat, app_store, issue_template, german_mail]
 # These are for reporting. The benchmarks page says which are no longer a blind test.
 HELD_OUT = [crm_case, html_mail, survey, messenger, jira_ticket, spanish_form]
+HELD_OUT += [voicemail, forum_post, social_post, webhook, call_notes, scanned_letter]

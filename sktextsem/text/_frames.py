@@ -105,18 +105,16 @@ def _count_keys(
 ) -> tuple[np.ndarray, ...]:
     """Return each segment's key, an id for that key, and its number of documents.
 
-    The tail key replaces the key where the first word is a name that varies. Within a
-    sentence, as in "Ask |Ann to call", the tail must then be `min_documents` times as
-    common as the key. At its start, as in "Ann told me to write", it must be twice as
-    common, and the first word must never occur in lower case.
+    The tail key replaces the key where the first word is a name that varies, as in "Ask
+    |Ann to call". The tail must then be `min_documents` times as common as the key. If
+    the name opens a sentence, as in "Ann told me", it must never occur in lower case.
     """
     keys, counts = s["key"].copy(), _count_documents(s["key"], s["document"])
     is_within = s["break_before"] == CAPITAL
     may_open = (s["break_before"] >= SENTENCE) & (s["size"] >= _MIN_AFTER_NAME)
     rows = np.flatnonzero(is_within | may_open & ~is_ordinary)
     tail_counts = _count_documents(s["tail_key"][rows], s["document"][rows])
-    ratio = np.where(is_within[rows], min_documents, 2)
-    is_slotted = tail_counts >= np.maximum(ratio * counts[rows], min_documents)
+    is_slotted = tail_counts >= min_documents * np.maximum(counts[rows], 1)
     keys[rows[is_slotted]] = s["tail_key"][rows[is_slotted]]
     counts[rows[is_slotted]] = tail_counts[is_slotted]
     return keys, pd.factorize(keys)[0], counts

@@ -197,18 +197,16 @@ def _extend_right(
             phrase_size += segment["size"]
             if is_prose or is_turn or phrase_size > _MAX_VALUE_SIZE:
                 break
-        # A number needs no break after it, and nor does the first name after a label.
-        follows_phrase = roles[row - 1] != _UNKNOWN and not previous["is_name"]
+        # The first name after a label needs no break after it.
         is_first_name = (
             segment["is_name"]
             and takes_value
-            and (row == stop or follows_phrase)
+            and row == stop
             and not previous["ends_with_stop"]
             and (role == _KNOWN or not previous["is_name"])  # not "Hi |Why |I left"
         )
-        is_number = not segment["n_words"]
         is_complete = segment["break_after"] >= (SENTENCE if phrase_size else CLAUSE)
-        if is_first_name or is_number or is_complete:
+        if is_first_name or is_complete:
             stop, takes_value, phrase_size = row + 1, False, 0.0
     return stop
 
@@ -259,10 +257,8 @@ def _extend_over_names(segments: np.ndarray, first: int, floor: int) -> int:
         opening_break = max(opening_break, name["break_after"])  # take whole lines
         # The last line of an unfinished paragraph is the writer's, even if all names.
         is_other_paragraph |= segments[row + 1]["starts_paragraph"]
-        is_apart = name["starts_paragraph"] or segments[row - 1]["ends_with_stop"]
-        if name["break_before"] >= opening_break and (
-            is_apart or not is_other_paragraph
-        ):
+        is_apart = name["starts_paragraph"] or not is_other_paragraph
+        if is_apart and name["break_before"] >= opening_break:
             first = row
     return first
 
@@ -354,7 +350,6 @@ def _choose_remainder(
     """
     is_slot = segments["is_name"] & (segments["break_before"] == CAPITAL)
     is_introduction = roles >= _INTRODUCTION
-    is_slot[1:] &= roles[:-1] != _HEADING
     # First, a symbol or a non-answer where the message belongs: after an introduction,
     # or else at the start.
     is_introduced = np.maximum.accumulate(is_introduction)
@@ -369,10 +364,9 @@ def _choose_remainder(
     if match := _EMOJI.search(text):
         return 0, 0, match[0]
 
-    # Next, unknown words. Names count only in the message's place or, if the text has
-    # no introduction, after a label. Other names belong to a signature.
+    # Next, unknown words. Names count only after a label, in a text that has no
+    # introduction: "Note: |Card |Stolen". Other names belong to a signature.
     is_doubtful = ~segments["is_name"]
-    is_doubtful[place] |= not is_slot[place]
     if not is_introduced[-1]:
         is_doubtful[1:] |= segments["ends_with_colon"][:-1]
     is_doubtful &= (roles == _UNKNOWN) & (segments["n_words"] > 0)

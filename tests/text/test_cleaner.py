@@ -343,6 +343,12 @@ def test_verdicts_are_content(reviews, template):
     assert count_words(clean(texts)) == count_words(texts)
 
 
+def test_a_verdict_whose_first_word_varies_is_content(reviews):
+    words = ["Superb", "Stellar", "Dreadful", "Abysmal"]
+    texts = wrap(reviews, [f"{{}} {w} value for money." for w in words] + ["{}"] * 8)
+    assert count_words(clean(texts)) == count_words(texts)
+
+
 def test_a_verdict_that_is_also_a_whole_message_is_content_in_an_email(reviews):
     texts = wrap(reviews, [f"{{}} {verdict}" for verdict in VERDICTS]) + VERDICTS * 2
     wrapped = wrap(texts, ["Dear {name},\n{}\nKind regards,\n{name}"])
@@ -500,6 +506,11 @@ def test_a_text_is_marked_as_empty_only_if_nothing_was_written(
     mail_cleaner, text, expected
 ):
     assert mail_cleaner.transform([text]).tolist() == [expected]
+
+
+def test_an_unknown_value_is_kept_if_the_text_has_nothing_else(messages):
+    cleaner = TextCleaner().fit(wrap(messages, ["Ref: 1\nNote: {name}\n\nHello,\n{}"]))
+    assert cleaner.transform(["Ref: 1\nNote: Card Stolen"]).tolist() == ["Card Stolen"]
 
 
 def test_an_empty_message_is_a_non_answer(mail_cleaner):
