@@ -31,7 +31,8 @@ def _finder(words: str, anywhere: str) -> Callable[[Iterable[str]], np.ndarray]:
 find_courtesies = _finder(
     r"""
     hello, hi\b, hey\b, greetings, good (morning|afternoon|evening|day), regards,
-    wishes, cheers, have a \w+ (day|week), kindly,
+    wishes, cheers, yours (truly|sincerely|faithfully),
+    have a \w+ (day|week), kindly,
     thank, thx, grateful, appreciated, in advance,
     (hope|trust) (you|this|all), apolog, sorry (to|for|about), forward to (hear|your),
     let me know, get back to, (reach|contact) me, please (advise|help|assist),

@@ -26,7 +26,8 @@ _MIN_SHARE = 0.2
 # this share of its field's values.
 _MIN_OPTION_SHARE = 0.05
 # In a record, a capitalised value is an option only if writers use its word this often
-# per document. One "standard" in 1,200 messages says nothing about "Plan: Standard".
+# per document. One "standard" in 1,200 messages says nothing about "Plan: Standard",
+# whereas reviews have "good" or "excellent" far more often than this.
 _MIN_USES_IN_RECORD = 0.01
 
 
@@ -74,7 +75,7 @@ def _find_answers(
     is_last = np.diff(s["document"], append=-1) != 0
     first = prompts.index[~is_last[prompts.index]].to_numpy() + 1
     first = first[~(is_label | is_greeting)[first]]
-    first = first[~_test_repeated(texts, s[first], find_non_answers)]
+    first = first[~_test_repeated(texts, s[first], _find_negatives)]
 
     # In "Price 2. |Why?", the number belongs to the next question.
     is_question_number = s["ends_with_stop"] & np.roll(is_label, -1)
@@ -106,6 +107,12 @@ def _find_answers(
     ).to_numpy()
     questions = prompts.index[fields.isin(field[is_answer])]
     return questions, np.isin(value, value[first[is_answer & ~flags["is_courtesy"]]])
+
+
+def _find_negatives(texts: list[str]) -> np.ndarray:
+    """Mark the non-answers, and "false", which is how programs write "no"."""
+    is_false = np.array([text.strip().casefold() == "false" for text in texts], bool)
+    return find_non_answers(texts) | is_false
 
 
 def _find_records(

@@ -3,6 +3,10 @@
 A *frame* is a run of repeated segments and names that begins and ends where a line or a
 sentence could, such as a signature. "How do" is repeated too, but is within a sentence.
 *Own text* is what only the writer of one document wrote. `s` is an array of `SEGMENT`.
+
+The figures come from changing one threshold at a time on 185 small corpora, most of
+them generated exports. They count the further words of messages that are lost, and of
+boilerplate that are left.
 """
 
 from typing import NamedTuple
@@ -13,19 +17,25 @@ import pandas as pd
 from sktextsem.text._segments import CAPITAL, CLAUSE, LINE, SENTENCE, Segmented
 
 # Own text is a sentence of three words, or six words without a full stop. Less than
-# that may be a line of a signature.
+# that may be a line of a signature. Sentences of 2 words leave 1,000, and of 4 lose
+# 570. Without a stop, 3 words lose 1,100, and 9 leave 11,000.
 _MIN_SENTENCE, _MIN_UNPUNCTUATED = 3, 6
 # A repeated message can still be own text, if it is in at most this share of documents.
+# A share of 0 loses 260, and one of 0.1 leaves 38,000.
 _MAX_OWN_SHARE = 0.02
-# A key can be boilerplate only if this share of its repeats are in frames.
+# A key can be boilerplate only if this share of its repeats are in frames. Without
+# this, stock phrases of DBpedia lose 34. A share of 2/3 leaves 860.
 _MIN_FRAMED = 1 / 3
-# A word is a name if over this share of its uses are capitalised in mid-clause.
+# A word is a name if over this share of its uses are capitalised in mid-clause. A share
+# of 0.5 loses 50. With no names at all, 150 are lost, though 1,400 fewer are left.
 _NAME_SHARE = 0.8
 # A key is a heading that has lost its line break if over this share of the capitalised
 # words that directly follow it are not names: "Details |My card", "Details |Why is".
+# A share of 0 loses 32, and one of 0.5 loses 82 and leaves 870.
 _LOST_BREAK_SHARE = 0.25
 # A sentence's first word can be a name that varies only if the sentence has this many
-# words. In shorter ones it is often an adjective: "Superb value for money."
+# words. In shorter ones it is often an adjective: "Superb value for money." Without
+# this, 400 reviews with four such verdicts lose 540.
 _MIN_AFTER_NAME = 5
 
 
@@ -195,8 +205,8 @@ def _describe(
     end = _last_of_runs(np.cumsum(~is_slot))
     end_break, has_colon = s["break_after"][end], s["ends_with_colon"][end]
     has_stop = (s["ends_with_stop"] | s["ends_with_semicolon"])[end] & ~has_colon
-    goes_on = (end_break == CLAUSE) & ~after(s["is_capitalized"])[end] & ~has_colon
-    is_prose = has_stop | goes_on
+    goes_on_in_lower_case = (end_break == CLAUSE) & ~after(s["is_capitalized"])[end]
+    is_prose = has_stop | goes_on_in_lower_case & ~has_colon
 
     n_own = np.cumsum(is_own)
     is_opening = n_own == np.maximum.accumulate((n_own - is_own) * opens)
@@ -227,7 +237,6 @@ def _describe(
         "has_slot": end > np.arange(len(s)),
         "has_stop": has_stop,
         "has_colon": has_colon,
-        "goes_on": goes_on,  # its sentence continues in lower case
         "is_prose": is_prose,
         "is_title": is_opening & ~ends_openly,
         "ends_line": end_break == LINE,

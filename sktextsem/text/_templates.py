@@ -167,11 +167,11 @@ def _find_clauses_before(
     Each is a variant of that sentence: "Logged by ann, |via the portal." A courtesy
     does not count, as writers add one to anything: "Refund me, |thanks."
     """
-    keys = uses["key"][uses["template"].map(is_marked)]
+    keys = uses["key"][uses["template"].map(is_marked) & uses["is_prose"]]
     examples = keys.drop_duplicates()
     is_courtesy = find_courtesies(read_segments(texts, segments[examples.index]))
     endings = keys.index[keys.isin(examples[~is_courtesy])]
-    is_clause = uses["goes_on"] & uses["next"].isin(endings)
+    is_clause = uses["is_prose"] & ~uses["has_stop"] & uses["next"].isin(endings)
     return is_clause.groupby(uses["template"]).mean() >= NEARLY_ALWAYS
 
 

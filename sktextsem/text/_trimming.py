@@ -4,6 +4,10 @@ A segment is *known* if the model has its key. A *run* is a sequence of known se
 with the names and short values that belong to them. A *slot* is a name that directly
 follows a segment, as in "Dear |Ann". A *name* is any segment without a lower-case word,
 so numbers and addresses are names too.
+
+The figures come from turning off one rule at a time on about 200 small corpora, most of
+them generated exports. "Saves 100" means that 100 more words of messages are lost
+without the rule, and "removes 100" that 100 more words of boilerplate are left.
 """
 
 import re
@@ -37,10 +41,12 @@ NO_TEXT = "[no text]"
 # - heading: the message follows directly, as in "Details |My card".
 _UNKNOWN, _KNOWN, _INTRODUCTION, _HEADING = range(4)
 # The most words, apart from names, in a value or a signature's line: "head of sales".
+# A limit of 2 leaves 760 more words, and one of 6 loses 230 more.
 _MAX_VALUE_SIZE = 4
 # The most capitalised words in a row that can be a value. This keeps the time linear.
 _MAX_NAMES = 20
 # A writer may use a known phrase of up to this many words by chance: "Thanks".
+# A limit of 3 leaves 210 more words. One of 1 leaves 800 fewer, but loses 3 more.
 _MAX_CHANCE_PHRASE = 2
 
 _LEADING_SEPARATORS = re.compile(r"(?:[-=:|,;–—#]*\s)+")
@@ -73,6 +79,7 @@ def remove_learned(
     mark_sentences(segments, texts, has_known)
     has_lines = np.array(["\n" in text.strip() for text in texts])
     _mark_boilerplate(segments, roles, bounds, has_lines, is_removed)
+    is_removed |= _find_stray_numbers(segments, roles, is_removed)
 
     kept = _list_kept(segments, is_removed)
     for number in np.unique(segments["document"][is_removed]).tolist():
@@ -167,7 +174,8 @@ def _extend_right(
     """Find where a run stops: after its last known segment, or a value after that.
 
     If the run `follows_text`, it is a signature, and may go on over lines of names.
-    Above the writer's text a label has only one value, as the message may come next.
+    That removes 19,000. Above the writer's text a label has only one value, as the
+    message may come next.
     """
     stop = first  # the run so far; the segments from here to `row` are undecided
     role, takes_value = _KNOWN, False  # of the last known segment
@@ -179,25 +187,30 @@ def _extend_right(
             break
         is_slot = segment["is_name"] and segment["break_before"] == CAPITAL
         if roles[row] != _UNKNOWN:
-            # A known name in a slot, as in "Dear |Support,", does not lower the role.
+            # A known name in a slot, as in "Dear |Support,", does not lower the role
+            # (saves 50). It takes no value (saves 280) unless it is a label.
             takes_value = not is_slot or segment["ends_with_colon"]
             role = roles[row] if takes_value else max(role, roles[row])
             if not _may_begin_sentence(segments, row, role):
                 stop, phrase_size = row + 1, 0.0
             continue
 
+        # Stopping after a heading saves 820, and after an introduction 20,000. Slots
+        # remove 12,000, and values 75,000.
         is_message = role == _HEADING or (role == _INTRODUCTION and not is_slot)
         if is_message or not (is_slot or takes_value or follows_text):
             break
         previous = segments[row - 1]
         if not segment["is_name"]:  # it must be a short line: "head of sales"
+            # "No Visa please." is prose, and "Will: |card lost" is a turn in a chat
+            # whose speaker is not known. Each test saves 120.
             is_prose = segment["ends_with_stop"] or segment["opens_with_initial"]
-            # An unknown label may be a speaker in a chat: "Will: |card lost".
             is_turn = previous["ends_with_colon"] and roles[row - 1] == _UNKNOWN
             phrase_size += segment["size"]
             if is_prose or is_turn or phrase_size > _MAX_VALUE_SIZE:
                 break
-        # The first name after a label needs no break after it.
+        # The first name after a label needs no break after it (removes 110). Its
+        # conditions save 130, mostly the first words of messages.
         is_first_name = (
             segment["is_name"]
             and takes_value
@@ -205,6 +218,7 @@ def _extend_right(
             and not previous["ends_with_stop"]
             and (role == _KNOWN or not previous["is_name"])  # not "Hi |Why |I left"
         )
+        # A phrase must end its sentence (saves 210), and a name only its clause.
         is_complete = segment["break_after"] >= (SENTENCE if phrase_size else CLAUSE)
         if is_first_name or is_complete:
             stop, takes_value, phrase_size = row + 1, False, 0.0
@@ -215,7 +229,8 @@ def _extend_right(
 def _may_begin_sentence(segments: np.ndarray, row: int, role: int) -> bool:
     """Check whether a known segment may instead be the first words of the writer.
 
-    "Best" is known from "Best |Wishes", and also begins "Best |Buy charged me".
+    "Best" is known from "Best |Wishes", and also begins "Best |Buy charged me". This
+    saves 110.
     """
     if segments[row]["break_after"] != CAPITAL or role == _HEADING:
         return False
@@ -229,7 +244,8 @@ def _extend_over_numbers(segments: np.ndarray, first: int) -> int:
     """Extend a run over the numbers that open its line: "3/5/2024, |10:15 |Ann:".
 
     A full stop before them counts as a lost line break if there is only one number, as
-    in "it is lost. |2. |Your name", or if the run starts with a label.
+    in "it is lost. |2. |Your name", or if the run starts with a label. Numbers at the
+    start of a line remove 17,000, and those after a full stop 5,000.
     """
     is_label = segments[first]["ends_with_colon"]
     for row in range(first - 1, -1, -1):
@@ -247,15 +263,17 @@ def _extend_over_numbers(segments: np.ndarray, first: int) -> int:
 def _extend_over_names(segments: np.ndarray, first: int, floor: int) -> int:
     """Extend a run over the names before it, such as a name above a job title.
 
-    The segment at `floor` is left to the writer.
+    This removes 2,200, but loses 390, mostly numbers that end a message. The segment at
+    `floor` is left to the writer (saves 2,000), as is one with a full stop (saves 550).
     """
     opening_break, is_other_paragraph = SENTENCE, False
     for row in range(first - 1, floor, -1):
         name = segments[row]
         if not name["is_name"] or name["ends_with_stop"]:
             break
-        opening_break = max(opening_break, name["break_after"])  # take whole lines
-        # The last line of an unfinished paragraph is the writer's, even if all names.
+        # Take only whole lines (saves 440). The last line of a longer paragraph is the
+        # writer's, even if it is all names: "in Visual\nStudio 2005" (saves 60).
+        opening_break = max(opening_break, name["break_after"])
         is_other_paragraph |= segments[row + 1]["starts_paragraph"]
         is_apart = name["starts_paragraph"] or not is_other_paragraph
         if is_apart and name["break_before"] >= opening_break:
@@ -282,21 +300,25 @@ def _starts_run(
     first, last = head[0], head[-1]
 
     # A text with line breaks has lost none, so a mere capital is not a boundary there:
-    # "Feature |Request: dark mode", "Tensor|Flow |Lite crashes".
+    # "Feature |Request: dark mode", "Tensor|Flow |Lite crashes". This saves 180.
     is_short_in_lines = has_lines and phrase_size <= _MAX_CHANCE_PHRASE
     starts_at_capital = first["break_before"] == CAPITAL and not starts_sentence
     ends_at_capital = last["break_after"] == CAPITAL and roles.max() < _HEADING
     if is_short_in_lines and (starts_at_capital or ends_at_capital):
         return False
+    # A title may have one known word: "Support |Tickets |Go |Unanswered" (saves 290).
     is_bare_name = first["is_name"] and first["break_after"] == CAPITAL
     if is_bare_name and roles[0] == _KNOWN and 2 * known_size < size:
-        return False  # a title with one known word: "Support |Tickets |Go |Unanswered"
+        return False
     if len(head) == 1 and roles[0] == _KNOWN and first["break_after"] == CLAUSE:
-        return has_label  # "Name: |Ann", but not "Yes, |but it is late"
+        return has_label  # "Name: |Ann", but not "Yes, |but it is late" (saves 8)
+    # Within a sentence, a label removes 4,500 and a long phrase 420.
     if starts_sentence or first["ends_with_colon"] or phrase_size > _MAX_VALUE_SIZE:
         return True
 
     # The run starts within a sentence, so a line break must have been lost before it.
+    # That takes a capital (saves 190). Then a label removes 290, names that end the
+    # line 1,500, and a phrase that ends the sentence 8,800.
     if not first["is_capitalized"] or is_short_in_lines:
         return False
     if has_label:
@@ -304,6 +326,26 @@ def _starts_run(
     if not phrase_size:  # "Thanks |Ann", but not "I spoke to the |Branch |Manager."
         return last["break_after"] == LINE and size > 1 and not last["ends_with_stop"]
     return last["break_after"] >= SENTENCE
+
+
+def _find_stray_numbers(
+    segments: np.ndarray, roles: np.ndarray, is_removed: np.ndarray
+) -> np.ndarray:
+    """Mark the numbers that stand alone between two runs, such as a time or a postcode.
+
+    They stay if they may be the message: after an introduction, or with no other text.
+    This removes 900.
+    """
+    documents = segments["document"]
+    is_first = np.diff(2 * documents + is_removed, prepend=-1) != 0
+    stretch, first = np.cumsum(is_first) - 1, np.flatnonzero(is_first)
+    is_stray = np.bincount(stretch, segments["n_words"]) == 0
+    last_known = np.maximum.accumulate(np.arange(len(roles)) * (roles != _UNKNOWN))
+    is_stray &= roles[last_known[first - 1]] < _INTRODUCTION
+    is_stray &= np.diff(documents[first], prepend=-1) == 0  # not a document's first
+    is_stray &= np.diff(documents[first], append=-1) == 0  # nor its last
+    has_text = np.bincount(documents, segments["n_words"] * ~is_removed) > 0
+    return is_stray[stretch] & has_text[documents]
 
 
 def _list_kept(
@@ -347,6 +389,10 @@ def _choose_remainder(
     The writer may have given a very short answer, or a sentence that is boilerplate in
     other documents. If nothing could be a message, the result is `NO_TEXT`. Returns the
     start and stop of the kept segments, and the text.
+
+    Where a quarter of 4,000 messages were short or empty, the steps decided the result
+    of 92 (symbols), 10 (non-answers), 58 (emoji), 44 (unknown words), 129 (sentences)
+    and 2 (lone phrases).
     """
     is_slot = segments["is_name"] & (segments["break_before"] == CAPITAL)
     is_introduction = roles >= _INTRODUCTION

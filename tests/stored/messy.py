@@ -40,6 +40,12 @@ MARKUP = [
     r"Hello,\r\n\r\nIt is lost.",
     r"{\rtf1{\fonttbl{\f0 Arial;}}\f0 caf\'e9 \u1044?\par isn\rquote t}",
 ]
+TIMES_AND_NUMBERS = [
+    "3/5/2024, 10:15 Moneta Bot: Welcome to Moneta!\nIt is lost.\n"
+    "3/5/2024, 10:16 Moneta Bot: Welcome to Moneta!",
+    "It is lost.\nGet Outlook for Android\nZorbek: card stolen",
+    "Get Outlook for Android\n12\nZZ1 4XY\nGet Outlook for Android\nIt is lost.",
+]
 
 
 def draw_messages(n_messages, rng):
@@ -70,6 +76,7 @@ def checked_texts():
     exports = _exports.DEVELOPMENT * 3
     wrapped = [export(message, rng) for export, message in zip(exports, messages)]
     wrapped += as_emails(messages, VARIED, seed=1) + as_forms(messages, VARIED, seed=1)
+    wrapped += TIMES_AND_NUMBERS
     quoted = [f"It is lost.\n\n{quote}" for quote in QUOTES]
     quoted += [f"{note}\n{OUTLOOK}Card\n\nIt is lost." for note in ("FYI", "Case 47")]
     flat = without_line_breaks(wrapped + quoted)

@@ -120,6 +120,7 @@ WRAPPERS = {
     "a date and a time before each speaker": [
         "3/5/2024, 10:15 Bot: Welcome to the chat.\n3/5/2024, 10:16 Visitor: {}"
     ],
+    "true or false": [f"verified: {v}\nbody: {{}}" for v in ("true", "false")],
     "a courtesy after a smile": [
         "Hello,\n{} :)\nThanks in advance.",
         "Hello,\n{}\nThanks in advance.",
@@ -394,6 +395,14 @@ def test_a_demand_that_ends_in_a_common_courtesy_is_content(reviews):
     assert ["demand" in text for text in cleaned] == ["demand" in t for t in texts]
 
 
+@pytest.mark.parametrize("verdict", ["Never again.", "Never again"])
+def test_a_verdict_before_the_next_field_is_content(reviews, verdict):
+    finished = [review for review in reviews if review[-1] in ".!"]
+    texts = wrap(finished, [f"{{}} {verdict}", "{}", "{}"])
+    cleaned = clean(wrap(texts, ["agent={name}, transcript={}, resolved=no"]))
+    assert [verdict in text for text in cleaned] == [verdict in t for t in texts]
+
+
 def test_a_passage_that_writers_introduce_is_content(messages):
     passage = "The branch on the square is shut until further notice for repairs."
     introductions = ["", "It says: ", "The sign reads: "] * 20
@@ -467,6 +476,21 @@ def test_an_answer_that_says_little_outlasts_its_wrapper(
 ):
     texts = layout(wrap([answer] * 20 + messages, [template]))
     assert set(clean(texts)[:20]) == {answer}
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("Ref: 1\nZZ1 4XY\nDear Ann,\nIt is lost.", "It is lost."),
+        ("Ref: 1\nZZ1 4XY\nDear Ann,", "ZZ1 4XY"),
+        ("Ref: 1\nDear Ann,\n2/10\nDear Ann,\nIt is lost.", "2/10\nIt is lost."),
+    ],
+)
+def test_a_number_between_boilerplate_goes_unless_it_may_be_the_message(
+    messages, text, expected
+):
+    cleaner = TextCleaner().fit(wrap(messages, ["Ref: 7\nDear {name},\n{}"]))
+    assert cleaner.transform([text]).tolist() == [expected]
 
 
 def test_a_short_message_is_not_taken_for_the_value_of_a_field(messages):
