@@ -20,13 +20,14 @@ from sklearn.metrics import f1_score, roc_auc_score
 from sklearn.preprocessing import FunctionTransformer
 
 from sktextsem import PretrainedEncoder, ThemeModel
+from sktextsem.cluster import _hierarchy
 from sktextsem.datasets import fetch_clothing_reviews, fetch_semeval
 from sktextsem.inspection import label_passages, topic_impact
 from sktextsem.text import _subject_space, _tone
 from sktextsem.themes import _theme_model
 
 DOMAINS = "restaurants", "laptops"
-N_SAMPLES = 4
+N_SAMPLES = 3
 
 
 @cache
@@ -72,9 +73,10 @@ def themes(encoder):
             patch.object(_subject_space, "_MAX_OPINION_AXES", 0),
         ),
         "items kept": ("passage", patch.object(_subject_space, "_MAX_ITEMS", 0)),
+        "synonyms kept": ("passage", patch.object(_hierarchy, "_SYNONYM_COSINE", 1)),
         "Markov time 1": (
             "passage",
-            patch.object(_theme_model, "MARKOV_TIME_FACTOR", 1),
+            patch.object(_theme_model, "_MARKOV_TIME_FACTOR", 1),
         ),
     }
     for domain in DOMAINS:
@@ -86,7 +88,7 @@ def themes(encoder):
                     pd.Series(data.data).sample(frac=0.95 if i else 1, random_state=i)
                     for i in range(N_SAMPLES if unit == "passage" else 1)
                 ]
-                if (name, n_themes) != ("Markov time 1", 30):
+                if n_themes == "auto" or name not in ("synonyms kept", "Markov time 1"):
                     model = ThemeModel(n_themes, unit=unit, encoder=encoder)
                     with change:
                         runs = [
@@ -149,8 +151,11 @@ def tone(encoder):
             return sentence_auc(data, passages)
 
         model = ThemeModel(unit="passage", encoder=encoder)
+        row = {"corpus": name}
         with patch.object(_tone, "_CONTEXT_WEIGHT", 0):
-            row = {"corpus": name, "examples alone": auc(model.fit(data.data))}
+            with patch.object(_tone, "_POLARITY_WEIGHT", 0):
+                row["examples alone"] = auc(model.fit(data.data))
+            row["and words"] = auc(model)
         row["no ratings"] = auc(model.fit(data.data))
         yield row | ({"ratings": auc(model, data.ratings)} if data is clothing else {})
 

@@ -11,7 +11,13 @@ from sklearn.base import BaseEstimator
 from sklearn.preprocessing import normalize
 from sklearn.utils.extmath import row_norms
 
-from sktextsem._adapters._record import LEVELS, Names, Passages, Themes
+from sktextsem._adapters._record import (
+    LEVELS,
+    Names,
+    Passages,
+    Themes,
+    no_parents_error,
+)
 from sktextsem._adapters._steps import Step, get_family
 from sktextsem._core.groups import indicator_matrix
 from sktextsem._core.matrices import check_matrix
@@ -157,13 +163,9 @@ class Adapter:
         """Return the parent level, or None if the model has only one level."""
         return None
 
-    def overall_opinions(self, level: str) -> list[int]:
-        """Return the ids of the themes that give a verdict on no particular subject."""
-        return []
-
-    def encode_tone(self, passages: Passages) -> ToneFeatures:
+    def encode_tone(self, themes: Themes) -> ToneFeatures:
         """Embed passages for their tone, by default with the default encoder."""
-        texts = passages.list_texts()
+        texts = themes.passages.list_texts()
         encoder = make_encoder(choose_encoder(None, texts), None, None, False).fit(
             texts
         )
@@ -296,10 +298,7 @@ class Adapter:
         """Return the parent level, or raise an error if the model has none."""
         parents = self.parents()
         if parents is None:
-            raise ValueError(
-                f"This {type(self.model).__name__} has one level of themes, and no "
-                "parents. ThemeModel and GraphClustering find both."
-            )
+            raise no_parents_error(self.model)
         return parents
 
 

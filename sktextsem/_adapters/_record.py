@@ -10,6 +10,7 @@ import scipy.sparse as sp
 from sklearn.base import BaseEstimator
 
 from sktextsem._core.groups import count_pairs, theme_shares
+from sktextsem._core.parameters import check_option
 
 LEVELS = ("theme", "parent")
 Names = dict[Hashable, str]
@@ -27,24 +28,27 @@ class Passages:
     ----------
     documents : the position in X of each passage's document.
     theme_positions : its theme, as a position in ``Themes.ids``, or -1.
-    strength : as in `Themes`.
-    features : its row of features, as in `Themes`.
-    cleaned, spans : the documents as the model read them, and each passage's start and
-        end there. They are None unless X was text.
-    ignored : what a ThemeModel keeps of each passage's embedding besides `features`.
+    features : its row of features. None stands for that of its document.
+    cleaned : the documents as the model read them, if X was text.
+    spans : each passage's start and end there. None stands for the whole document.
+    axis_coordinates : what a ThemeModel keeps of each embedding besides its features.
+    is_verdict : marks the passages of a theme of overall opinions, such as "Never
+        again".
     """
 
     documents: np.ndarray
     theme_positions: np.ndarray
-    strength: np.ndarray
-    features: np.ndarray | sp.csr_matrix
+    features: np.ndarray | None = None
     cleaned: list[str] | None = None
     spans: np.ndarray | None = None
-    ignored: np.ndarray | None = None
+    axis_coordinates: np.ndarray | None = None
+    is_verdict: np.ndarray | bool = False
 
     def list_texts(self) -> list[str]:
         """List the passages' texts, as the model read them."""
-        assert self.cleaned is not None and self.spans is not None
+        assert self.cleaned is not None
+        if self.spans is None:
+            return [self.cleaned[document] for document in self.documents]
         spans = zip(self.documents.tolist(), self.spans.tolist())
         return [self.cleaned[document][start:end] for document, (start, end) in spans]
 
@@ -114,14 +118,14 @@ class Themes:
         if self.own_passages is not None:
             return self.own_passages
         rows = self.nonblank_rows
-        positions, strength = self.theme_positions[rows], self.strength[rows]
-        spans = None
-        if self.documents is not None:
-            spans = np.array([(0, len(self.documents[row])) for row in rows], np.int64)
-            spans = spans.reshape(-1, 2)
-        return Passages(
-            rows, positions, strength, self.features[rows], self.documents, spans
-        )
+        return Passages(rows, self.theme_positions[rows], cleaned=self.documents)
+
+    def passage_features(self) -> np.ndarray | sp.csr_matrix:
+        """Return a row of features for each passage."""
+        passages = self.passages
+        if passages.features is None:
+            return self.features[passages.documents]
+        return passages.features
 
     @property
     def passage_counts(self) -> sp.csr_matrix:
@@ -201,6 +205,15 @@ class Themes:
             return np.full(len(self.ids), -1)
         return self.parents.ids_and_none[self.parent_positions]
 
+    def at_level(self, level: str) -> "Themes":
+        """Return this record for "theme", or that of its parents for "parent"."""
+        check_option("level", level, LEVELS)
+        if level == "theme":
+            return self
+        if self.parents is None:
+            raise no_parents_error(self.model)
+        return self.parents
+
     def members(self) -> list[np.ndarray]:
         """List each theme's documents, by their positions in X."""
         by_theme = self.passage_counts.tocsc()
@@ -221,3 +234,11 @@ class Themes:
                 yield has_theme[:, block].astype(float).toarray(order="F")
             else:
                 yield np.asfortranarray(self.memberships[np.ix_(rows, block)], float)
+
+
+def no_parents_error(model: BaseEstimator) -> ValueError:
+    """Make the error for a request for the parents of a model that has none."""
+    return ValueError(
+        f"This {type(model).__name__} has one level of themes, and no parents. "
+        "ThemeModel and GraphClustering find both."
+    )

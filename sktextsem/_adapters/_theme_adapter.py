@@ -11,9 +11,9 @@ from sklearn.base import BaseEstimator
 from sktextsem._adapters._assignment import compute_centres, silhouette_strength
 from sktextsem._adapters._base import Adapter, Parents, ToneFeatures, WordWeights
 from sktextsem._adapters._record import Names, Passages, Themes
-from sktextsem._core.groups import count_pairs, indicator_matrix
+from sktextsem._core.groups import count_pairs, indicator_matrix, map_labels
 from sktextsem.text import encode_examples, restore_axes, scale_from_examples
-from sktextsem.themes import Batch, ThemeModel, count_fitted_terms
+from sktextsem.themes import ThemeModel, count_fitted_terms
 
 
 class NamedThemes(Adapter):
@@ -22,21 +22,37 @@ class NamedThemes(Adapter):
     model: ThemeModel
 
     def assign(self, X: Any, blank: np.ndarray) -> Themes:
-        batch, ids = self.model._encode(X), self._ids()
-        documents, labels = batch.documents, self.model._predict_rows(batch)
+        state, batch, ids = self.model._state, self.model._encode(X), self._ids()
+        corpus, documents, rows = state.corpus, batch.documents, batch.passage_rows
+        row_labels = self.model._predict_rows(batch)
+        labels = map_labels(rows, row_labels)
         positions = pd.Index(ids).get_indexer(labels)
-        passages = self._assign_passages(batch, labels)
-        main = documents.main_labels(positions)
+        main = documents.main_labels(pd.Index(ids).get_indexer(row_labels))
 
-        # A document stands where the passages of its main theme do, and is as strong as
-        # the strongest of them.
-        is_main = passages.theme_positions == main[passages.documents]
-        owners = np.where(is_main, passages.documents, -1)
-        features = compute_centres(passages.features, owners, len(documents)).points
-        strength = np.zeros(len(documents))
-        np.maximum.at(strength, owners[is_main], passages.strength[is_main])
-
-        is_set_aside = np.append((labels >= 0) & (positions < 0), False)
+        features = _take_rows(corpus.embeddings, batch.embeddings, rows)
+        centres = compute_centres(
+            corpus.embeddings, self._row_positions(), len(ids), corpus.count_copies()
+        )._replace(is_included=rows < corpus.n_rows)
+        strength = silhouette_strength(features, positions, centres)
+        kept, is_split = np.flatnonzero(rows >= 0), corpus.rules.unit == "passage"
+        passages = Passages(
+            documents=documents.passage_documents[kept],
+            theme_positions=positions[kept],
+            features=features[kept] if is_split else None,
+            cleaned=batch.passages.document_texts,
+            spans=batch.passages.spans[kept] if is_split else None,
+            axis_coordinates=_take_rows(
+                corpus.axis_coordinates, batch.axis_coordinates, rows[kept]
+            ),
+            is_verdict=np.isin(labels[kept], state.find_overall_opinions()),
+        )
+        if is_split:
+            # A document has the mean features of the passages of its main theme, and
+            # their highest strength.
+            is_main = positions == main[documents.passage_documents]
+            owners = np.where(is_main, documents.passage_documents, -1)
+            features = compute_centres(features, owners, len(documents)).points
+            strength = pd.Series(strength).groupby(owners).max().loc[0:].to_numpy()
         return Themes(
             self.model,
             ids,
@@ -46,20 +62,27 @@ class NamedThemes(Adapter):
             is_blank=documents.is_blank,
             features=features,
             is_non_answer=documents.is_blank & documents.have_any(batch.is_non_answer),
-            is_set_aside=documents.have_any(is_set_aside[batch.passage_rows]),
+            is_set_aside=documents.have_any((labels >= 0) & (positions < 0)),
             own_passages=passages,
-            is_multilabel=self.model._state.corpus.rules.unit == "passage",
+            is_multilabel=is_split,
         )
 
-    def encode_tone(self, passages: Passages) -> ToneFeatures:
-        state = self.model._state
-        if state.corpus.rules.unit == "text":
-            examples = encode_examples(self.model._encode_phrases)
-            return ToneFeatures(passages.features, scale_from_examples(examples))
-        assert passages.ignored is not None
-        axes = state.corpus.ignored_axes
-        embeddings = restore_axes(passages.features, passages.ignored, axes)
-        return ToneFeatures(embeddings, state.opinions.tone)
+    def encode_tone(self, themes: Themes) -> ToneFeatures:
+        state, passages = self.model._state, themes.passages
+        assert passages.axis_coordinates is not None
+        embeddings = restore_axes(
+            themes.passage_features(),
+            passages.axis_coordinates,
+            state.corpus.removed_axes,
+        )
+        # Near-copies share an embedding, but "1 star" and "5 stars" differ in tone.
+        texts = passages.list_texts()
+        if len(shared := np.flatnonzero(state.corpus.has_near_copy(texts))):
+            embeddings[shared] = self.model._encode_phrases([texts[i] for i in shared])
+        if state.corpus.rules.unit == "passage":
+            return ToneFeatures(embeddings, state.opinions.tone)
+        examples = encode_examples(self.model._encode_phrases)
+        return ToneFeatures(embeddings, scale_from_examples(examples))
 
     def feature_weights(self) -> WordWeights:
         corpus, ids = self.model._state.corpus, self._ids()
@@ -101,39 +124,9 @@ class NamedThemes(Adapter):
         given = (state.parents if level == "parent" else state.themes).given
         return self.names_at(level).keys() - given
 
-    def overall_opinions(self, level: str) -> list[int]:
-        return self.model._state.find_overall_opinions(level)
-
     def parents(self) -> Parents:
         parents, of_themes = self.model.parents_, self.model.themes_["parent"]
         return Parents(parents.index.to_numpy(), of_themes, parents["name"].to_dict())
-
-    def _assign_passages(self, batch: Batch, labels: np.ndarray) -> Passages:
-        """Describe the passages that have a row. `labels` are those of the rows."""
-        corpus, ids = self.model._state.corpus, self._ids()
-        kept = np.flatnonzero(batch.passage_rows >= 0)
-        rows = batch.passage_rows[kept]
-        is_new = rows >= corpus.n_rows
-
-        def take(known: np.ndarray, new: np.ndarray) -> np.ndarray:
-            values = known.take(rows, axis=0, mode="clip")
-            values[is_new] = new[rows[is_new] - corpus.n_rows]
-            return values
-
-        features = take(corpus.embeddings, batch.embeddings)
-        centres = compute_centres(
-            corpus.embeddings, self._row_positions(), len(ids), corpus.count_copies()
-        )._replace(is_included=~is_new)
-        positions = pd.Index(ids).get_indexer(labels[rows])
-        return Passages(
-            documents=batch.passages.documents[kept],
-            theme_positions=positions,
-            strength=silhouette_strength(features, positions, centres),
-            features=features,
-            cleaned=batch.passages.document_texts,
-            spans=batch.passages.spans[kept],
-            ignored=take(corpus.ignored, batch.ignored),
-        )
 
     def _ids(self) -> np.ndarray:
         return self.model.themes_.index.to_numpy()
@@ -141,3 +134,10 @@ class NamedThemes(Adapter):
     def _row_positions(self) -> np.ndarray:
         """Return the theme of each row of the corpus, as a position in the ids."""
         return pd.Index(self._ids()).get_indexer(self.model._state.labels)
+
+
+def _take_rows(known: np.ndarray, new: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """Select rows of two stacked arrays, without stacking them. The row -1 is zeros."""
+    values, is_new = known.take(rows, axis=0, mode="clip"), rows >= len(known)
+    values[is_new], values[rows < 0] = new[rows[is_new] - len(known)], 0
+    return values

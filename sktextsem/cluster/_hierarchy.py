@@ -4,6 +4,9 @@ import math
 from typing import NamedTuple
 
 import numpy as np
+from scipy.cluster.hierarchy import fcluster, linkage
+from scipy.spatial.distance import squareform
+from sklearn.metrics.pairwise import cosine_distances
 
 from sktextsem._core.groups import indicator_matrix
 from sktextsem.cluster._communities import (
@@ -23,6 +26,9 @@ _EM_SETTINGS = EMSettings(shrinkage=0.1, tol=1e-3, max_iter=30)
 _N_STARTS = 3
 # More parents than this would not give a reader an overview.
 _MAX_PARENTS = 40
+# Communities of passages whose centres have this cosine are one subject, like "helpful
+# staff" and "unhelpful staff". At 0.4, reviews lose 4 to 6 points of macro F1.
+_SYNONYM_COSINE = 0.55
 
 
 class Hierarchy(NamedTuple):
@@ -52,7 +58,7 @@ def find_hierarchy(communities: Communities, settings: GraphSettings) -> Hierarc
         return Hierarchy(labels, merge_into_parents(communities, labels, settings))
 
     if not settings.finds_parents_first:
-        labels = communities.labels
+        labels = _merge_synonyms(communities)
         return Hierarchy(labels, merge_into_parents(communities, labels, settings))
 
     if isinstance(settings.n_parents, str):
@@ -98,8 +104,8 @@ def merge_into_parents(
     n_clusters, n_parents = labels.max() + 1, settings.n_parents
     if isinstance(n_parents, str):
         n_parents = _choose_n_parents(communities, n_clusters, settings)
-    linkage = cluster_linkage(communities.graph, labels)
-    return cut_linkage(linkage, min(n_parents, n_clusters))
+    tree = cluster_linkage(communities.graph, labels)
+    return cut_linkage(tree, min(n_parents, n_clusters))
 
 
 def cluster_linkage(
@@ -108,6 +114,20 @@ def cluster_linkage(
     """Merge the clusters by Ward's method, within each of their `parents` first."""
     sizes = np.bincount(labels[labels >= 0])
     return ward_linkage(cluster_centers(graph, labels), sizes, parents)
+
+
+def _merge_synonyms(communities: Communities) -> np.ndarray:
+    """Merge communities whose centres are close, by average linkage.
+
+    Unlike `merge_similar`, this needs no edge between them. A short wording that is
+    often repeated has all its neighbours among its own variants.
+    """
+    labels = communities.labels
+    if labels.max() == 0:
+        return labels
+    distances = cosine_distances(cluster_centers(communities.graph, labels))
+    tree = linkage(squareform(distances, checks=False), "average")
+    return (fcluster(tree, 1 - _SYNONYM_COSINE, "distance") - 1)[labels]
 
 
 def _align_with_communities(parts: np.ndarray, communities: Communities) -> np.ndarray:

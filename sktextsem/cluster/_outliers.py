@@ -40,8 +40,8 @@ _EXTREME_SHARE = 0.01
 
 # These two are on the scale of `NeighborIndex.similarity_at`.
 _ISOLATED = 1 / 3  # below this density, no other row shares its subject
-# Above this similarity, two rows are variants of one message. Of five automatic replies
-# with two wordings each, 4.6 then get one theme, and 2.6 without this rule.
+# Above this similarity, two rows are variants of one message. On average, 4.6 of five
+# automatic replies in two wordings get a single theme, against 2.6 without this rule.
 _VARIANT = 2 / 3
 
 # A community is unrelated to the rest of the corpus if their centres have a cosine

@@ -1,25 +1,35 @@
 """What the complaints about each theme cost in the rating."""
 
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 import pandas as pd
 import scipy.sparse as sp
 from scipy.linalg import null_space, qr
-from scipy.special import ndtri
+from scipy.special import betaincinv
 from sklearn.base import BaseEstimator
 
-from sktextsem._adapters import LEVELS, Themes, find_labeller, get_adapter, read_themes
+from sktextsem._adapters import Themes, read_themes
 from sktextsem._core.columns import check_same_index
 from sktextsem._core.groups import theme_shares
 from sktextsem._core.limits import check_fits, check_limit
-from sktextsem._core.parameters import check_option
 from sktextsem.inspection._documents import name_cells, with_all_names
 from sktextsem.inspection._effects import MAX_TERMS
 from sktextsem.inspection._intervals import check_confidence
-from sktextsem.inspection._passages import find_complaints_and_praise, score_tones
 from sktextsem.inspection._ratings import check_ratings
-from sktextsem.inspection._regression import Regressors, adjust_p_values, fit_slopes
+from sktextsem.inspection._regression import (
+    Regressors,
+    adjust_p_values,
+    find_redundant_columns,
+    fit_slopes,
+)
+from sktextsem.inspection._tones import NEUTRAL_TONE, mark_documents, score_tones
+
+# Praise is held fixed unless this share of the documents have the same number of
+# passages.
+_MAX_SAME_LENGTH = 0.8
+# The praise of a theme gets its own term if this many documents have it.
+_MIN_PRAISES = 10
 
 
 def topic_impact(
@@ -32,9 +42,9 @@ def topic_impact(
 ) -> pd.DataFrame:
     """Estimate how much the complaints about each theme lower the mean rating.
 
-    The ratings are regressed on whether each document complains about each theme. A
-    theme's impact is its coefficient times the share of documents that complain about
-    it.
+    The ratings are regressed on whether each document complains of, or praises, each
+    theme. A theme's impact is the coefficient of its complaints times the share of
+    documents that complain about it.
 
     This is association, and not proof of cause. People who are unhappy for another
     reason also complain more, so fixing a theme may gain less than its impact. See
@@ -48,8 +58,8 @@ def topic_impact(
         The input of `model`.
     ratings : array-like of shape (n_documents,)
         Each document's rating; higher is better. Numbers on any scale, booleans, or
-        ordered categories, which count as 1, 2, 3 and so on. A rating may be missing. A
-        pandas index must be that of X.
+        ordered categories, which count as 1, 2, 3 unless they are rising numbers. A
+        rating may be missing. A pandas index must be that of X.
     confidence : float, default=0.95
         The intervals' level, between 0 and 1.
     level : {"theme", "parent"}, default="theme"
@@ -65,7 +75,7 @@ def topic_impact(
           it and that praise it. A document can do both, or neither;
         - ``mean_rating``: that of the documents that have the theme;
         - ``impact``: the change in the overall mean rating that goes with complaints
-          about it, with the complaints about other themes held fixed. It is 0 if nobody
+          about it, with other complaints and all praise held fixed. It is 0 if nobody
           complains. It is missing if the rated documents cannot tell it from the
           others, and for a theme of overall opinions, which only restate the rating;
         - ``lower`` and ``upper``: its interval;
@@ -96,8 +106,6 @@ def topic_impact(
     waiter      0.33   -1.00
     pizza       0.33   -0.33
     """
-    check_confidence(confidence)
-    check_option("level", level, LEVELS)
     check_same_index(X=X, ratings=ratings)
     themes = with_all_names(read_themes(model, X, needs_vocabulary=False))
     return make_impact_table(model, themes, ratings, confidence, level)
@@ -112,29 +120,38 @@ def make_impact_table(
     rated = np.flatnonzero(~np.isnan(ratings) & ~themes.is_blank)
     _check_ratings_vary(ratings[rated])
     tones = score_tones(model, themes, ratings)
-    adapter = get_adapter(find_labeller(model))
-    if level == "parent":
-        adapter.require_parents()
-        themes = cast(Themes, themes.parents)
-    complains, praises = find_complaints_and_praise(themes, tones)
+    themes = themes.at_level(level)
+    is_complaint, is_praise = tones < -NEUTRAL_TONE, tones > NEUTRAL_TONE
+    n_complaints, n_praises = (
+        mark_documents(themes, marks).getnnz(axis=0)[:-1]
+        for marks in (is_complaint, is_praise)
+    )
     has_theme = themes.passage_counts[rated] > 0
     n_rated = pd.Series(has_theme.getnnz(axis=0)).replace(0, np.nan)
     table = pd.DataFrame(
         {
             "name": name_cells(themes)[:-1],
             "share": themes.shares,
-            "negative": theme_shares(complains.getnnz(axis=0), themes.is_blank),
-            "positive": theme_shares(praises.getnnz(axis=0), themes.is_blank),
+            "negative": theme_shares(n_complaints, themes.is_blank),
+            "positive": theme_shares(n_praises, themes.is_blank),
             "mean_rating": (has_theme.T @ ratings[rated]) / n_rated,
         }
     )
 
     # "Never again" only restates the rating, and would take the blame for its causes.
-    overall = adapter.overall_opinions(level)
-    tested = np.flatnonzero(~np.isin(themes.ids, overall) & (table["negative"] > 0))
-    results = _estimate_impacts(complains[rated][:, tested], ratings[rated], tail)
-    table = table.join(results.set_axis(tested))
-    table.loc[table["negative"] == 0, results.columns] = 0, 0, 0, 1
+    has_subject = ~np.broadcast_to(themes.passages.is_verdict, len(tones))
+    complains = mark_documents(themes, is_complaint & has_subject)[rated]
+    controls = [complains[:, -1:]]
+    if _vary_in_length(themes, has_subject):
+        controls.append(
+            _pool_rare(mark_documents(themes, is_praise & has_subject)[rated])
+        )
+    results = _estimate_impacts(
+        complains[:, :-1], sp.hstack(controls, "csr"), ratings[rated], tail
+    )
+    n_subjects = mark_documents(themes, has_subject).getnnz(axis=0)[:-1]
+    results[(n_subjects == 0) & (themes.sizes > 0)] = np.nan
+    table = table.join(results)
     table.index = pd.Index(themes.ids, name="theme")
     return table.sort_values("impact", kind="stable")
 
@@ -149,53 +166,101 @@ def _check_ratings_vary(ratings: np.ndarray) -> None:
         )
 
 
-def _estimate_impacts(
-    complains: sp.csr_matrix, ratings: np.ndarray, tail: float
-) -> pd.DataFrame:
-    """Regress the ratings on the columns, and multiply each slope by its column's mean.
+def _vary_in_length(themes: Themes, has_subject: np.ndarray) -> bool:
+    """Check whether the documents differ in their numbers of passages.
 
-    The result has a row for each column: ``impact``, ``lower``, ``upper`` and
-    ``q_value``. They are missing where the data do not determine the slope.
+    If all have the same number, as whole texts do, one complaint less is one praise
+    more. Praise can then not be held fixed.
     """
-    n_rows, n_columns = complains.shape
-    used = np.flatnonzero(complains.getnnz(axis=0))
-    remedy = "Pass level='parent', or fit fewer themes."
-    limit = max(min(MAX_TERMS, n_rows - 2), 0)
-    check_limit(len(used), limit, "themes with complaints here", "topic_impact", remedy)
-    check_fits(100.0 * len(used) * n_rows, "This regression", remedy)
-    table = pd.DataFrame(
-        np.nan, range(n_columns), ["impact", "lower", "upper", "q_value"]
-    )
-    independent, is_determined = _find_independent_columns(complains[:, used])
-    if not len(independent):
-        return table
+    lengths = np.bincount(themes.passages.documents[has_subject])
+    n_documents = np.bincount(lengths, minlength=2)[1:]
+    return bool(n_documents.max() < _MAX_SAME_LENGTH * n_documents.sum())
 
-    values = complains[:, used[independent]].astype(float).toarray()
+
+def _pool_rare(praises: sp.csr_matrix) -> sp.csr_matrix:
+    """Replace the columns that few documents have by their sum."""
+    is_rare = praises.getnnz(axis=0) < _MIN_PRAISES
+    pooled = praises[:, is_rare].getnnz(axis=1)[:, None]
+    return sp.hstack([praises[:, ~is_rare], sp.csr_matrix(pooled)], "csr")
+
+
+def _estimate_impacts(
+    complains: sp.csr_matrix, controls: sp.csr_matrix, ratings: np.ndarray, tail: float
+) -> pd.DataFrame:
+    """Regress the ratings on both matrices, and scale each slope by its share.
+
+    The result has a row for each column of `complains`: ``impact``, ``lower``,
+    ``upper`` and ``q_value``. They are missing where the data do not determine the
+    slope.
+    """
+    n_rows, n_themes = complains.shape
     low, span = ratings.min(), np.ptp(ratings)
-    scaled = ((ratings - low) / span)[:, None]
-    is_binary = len(np.unique(ratings)) == 2
-    slopes = fit_slopes(Regressors(values, values, values), [scaled], is_binary, tail)
-    slope, lower, upper = (span * column[:, 0] for column in slopes[:3])
+    # Without a complaint, a slope could be anything within the range of the ratings.
+    slopes = np.tile([0, -span, span, 1], (n_themes, 1))
+    used, controls = (
+        np.flatnonzero(complains.getnnz(axis=0)),
+        controls[:, controls.getnnz(axis=0) > 0],
+    )
+    _check_size(len(used) + controls.shape[1], n_rows)
+    slopes[used] = np.nan
+    independent, is_determined = _find_independent_columns(complains[:, used])
+    columns = used[independent]
+    if is_determined.any():
+        values = sp.hstack([complains[:, columns], controls], "csr", float).toarray()
+        values = values[:, np.ptp(values, axis=0) > 0]
+        values = values[:, ~find_redundant_columns(values)]  # only controls can be
+        # `fit_slopes` takes outcomes from 0 to 1. Indicators have no long tail to clip.
+        scaled = (ratings[:, None] - low) / span
+        is_binary = len(np.unique(ratings)) == 2
+        fitted = fit_slopes(
+            Regressors(values, values, values), [scaled], is_binary, tail
+        )
+        *estimates, p_values = np.hstack(fitted)[: len(columns)][is_determined].T
+        q_values = adjust_p_values(p_values[None])[0]
+        slopes[columns[is_determined]] = np.c_[span * np.transpose(estimates), q_values]
 
-    # The share is uncertain too. As in Fieller's method, its margin is scaled by each
-    # bound of the slope, so the interval excludes zero exactly when the slope's does.
-    share = values.mean(axis=0)
-    margin = np.minimum(-ndtri(tail) * np.sqrt(share * (1 - share) / n_rows), share / 2)
-    results = np.c_[
-        share * slope,
-        share * slope - np.hypot(share * (slope - lower), margin * lower),
-        share * slope + np.hypot(share * (upper - slope), margin * upper),
-        adjust_p_values(slopes.p_value.T)[0],
-    ]
-    table.iloc[used[independent][is_determined]] = results[is_determined]
-    return table
+    # The share is uncertain too, with Jeffreys' interval. As in Fieller's method, its
+    # margin is scaled by each bound of the slope, so a bound is zero exactly when the
+    # slope's is.
+    slope, lower, upper, q_values = slopes.T
+    counts = complains.getnnz(axis=0)
+    share = counts / n_rows
+    least, most = betaincinv(counts + 0.5, n_rows - counts + 0.5, [[tail], [1 - tail]])
+    below = np.hypot(
+        share * (slope - lower),
+        lower * np.where(lower < 0, most - share, share - least),
+    )
+    above = np.hypot(
+        share * (upper - slope),
+        upper * np.where(upper > 0, most - share, share - least),
+    )
+    impact = share * slope
+    return pd.DataFrame(
+        {
+            "impact": impact,
+            "lower": impact - below,
+            "upper": impact + above,
+            "q_value": q_values,
+        }
+    )
+
+
+def _check_size(n_terms: int, n_rows: int) -> None:
+    remedy = "Pass level='parent', or fit fewer themes."
+    if n_terms and n_rows < n_terms + 2:
+        raise ValueError(
+            f"Only {n_rows:,} documents have a rating and say something, and telling "
+            f"their complaints apart takes at least {n_terms + 2:,}. {remedy}"
+        )
+    check_limit(n_terms, MAX_TERMS, "terms", "topic_impact", remedy)
+    check_fits(100.0 * n_terms * n_rows, "This regression", remedy)
 
 
 def _find_independent_columns(columns: sp.csr_matrix) -> tuple[np.ndarray, np.ndarray]:
     """Choose columns that, with a constant, span all of them.
 
-    Also marks the chosen ones whose slope does not depend on that choice. Two themes of
-    which the same documents complain have only a joint slope.
+    Also marks the chosen ones whose slope does not depend on that choice. Collinear
+    columns have no separate slopes.
     """
     if not columns.shape[1]:
         return np.zeros(0, int), np.zeros(0, bool)

@@ -5,41 +5,21 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-import scipy.sparse as sp
 from sklearn.base import BaseEstimator
-from sklearn.preprocessing import normalize
-from sklearn.utils.extmath import safe_sparse_dot
 
 from sktextsem._adapters import (
-    Passages,
     Themes,
-    find_labeller,
-    get_adapter,
     read_themes,
 )
 from sktextsem._core.columns import check_same_index
-from sktextsem._core.groups import count_pairs, rows_by_group
-from sktextsem._core.hashing import digest_rows
+from sktextsem._core.groups import rows_by_group
 from sktextsem._core.parameters import check_integer, check_option
-from sktextsem._core.privacy import digest_normalized
 from sktextsem._core.spreadsheet import escape_cells
-from sktextsem._core.templates import mask_fields
-from sktextsem._core.warnings import warn
 from sktextsem.inspection._documents import name_cells, with_all_names
+from sktextsem.inspection._quotations import Candidates, choose_quotations
 from sktextsem.inspection._ratings import check_ratings
-from sktextsem.text import locate_spans, scores_from_ratings, stands_alone
-
-# A passage is a complaint or praise if its tone is further than this from zero.
-_NEUTRAL_TONE = 0.25
-_N_FOLDS = 5
-
-# The lengths, in bytes of UTF-8, that suit a slide. Shorter ones say too little.
-_SHORTEST, _LONGEST = 40, 200
-# What a quotation's cosine with its theme's centre loses for each flaw, and for its
-# cosine with a quotation that was chosen before it. These were set by reading the
-# results.
-_FLAW_PENALTY, _OVERLAP_PENALTY = 0.15, 0.4
-_SENTENCE_ENDS = tuple('.!?。！？।؟"”)')
+from sktextsem.inspection._tones import NEUTRAL_TONE, score_tones
+from sktextsem.text import locate_spans
 
 
 def label_passages(
@@ -100,6 +80,7 @@ def top_passages(
     *,
     tone: str | None = None,
     ratings: Any = None,
+    level: str = "theme",
 ) -> pd.DataFrame:
     """Choose quotations for each theme.
 
@@ -119,11 +100,14 @@ def top_passages(
         Quote only complaints, or only praise.
     ratings : array-like of shape (n_documents,), default=None
         Ratings from which to learn the tone, as in :func:`label_passages`.
+    level : {"theme", "parent"}, default="theme"
+        Whether to choose quotations for each theme, or for each parent.
 
     Returns
     -------
     DataFrame
-        The chosen rows of :func:`label_passages`, by theme, with their ``rank`` from 0.
+        The chosen rows of :func:`label_passages`, by theme or parent, with their
+        ``rank`` from 0.
 
     Examples
     --------
@@ -145,71 +129,26 @@ def top_passages(
         check_option("tone", tone, ("negative", "positive"))
     themes, tones = _read_passages(model, X, ratings)
     passages, (spans, texts) = themes.passages, _locate(themes)
-    positions, clarity = passages.theme_positions, np.ones(len(tones))
+    grouped = themes.at_level(level)
+    positions, clarity = grouped.passages.theme_positions, np.ones(len(tones))
     if tone is not None:
         clarity = tones if tone == "positive" else -tones
-        positions = np.where(clarity > _NEUTRAL_TONE, positions, -1)
-    cleaned = passages.list_texts()
+        positions = np.where(clarity > NEUTRAL_TONE, positions, -1)
+    candidates = Candidates(
+        texts,
+        passages.list_texts(),
+        passages.documents,
+        themes.passage_features(),
+        clarity,
+    )
     chosen = [
-        _choose_quotations(rows, passages, texts, cleaned, clarity, n_passages)
-        for rows in rows_by_group(positions, len(themes.ids))
+        choose_quotations(candidates, rows, n_passages)
+        for rows in rows_by_group(positions, len(grouped.ids))
     ]
     table = _make_table(themes, tones, spans, texts)
     table = table.iloc[[row for rows in chosen for row in rows]]
     ranks = [rank for rows in chosen for rank in range(len(rows))]
     return table.assign(rank=np.array(ranks, np.int64))
-
-
-def score_tones(
-    model: BaseEstimator, themes: Themes, ratings: np.ndarray | None
-) -> np.ndarray:
-    """Compute the tone of each passage. `ratings` come from `check_ratings`."""
-    passages = themes.passages
-    if passages.cleaned is None:
-        raise ValueError(
-            "Tone is read from the texts, so X must be documents and not a matrix. "
-            "Pass a model that takes them, such as a ThemeModel or a whole Pipeline."
-        )
-    if not len(passages.documents):
-        return np.zeros(0)
-    embeddings, scale = get_adapter(find_labeller(model)).encode_tone(passages)
-    scores = scale.score(embeddings).astype(float)
-    if ratings is not None:
-        _warn_if_reversed(scores, passages.documents, ratings)
-        # Copies of a document share a fold, which does not depend on the order of X.
-        folds = digest_rows(passages.cleaned) % _N_FOLDS
-        known = sp.hstack(find_complaints_and_praise(themes, np.tanh(scores)), "csr")
-        scores = scores_from_ratings(
-            scale, embeddings, passages.documents, ratings, folds, known
-        )
-    return np.tanh(scores)
-
-
-def find_complaints_and_praise(
-    themes: Themes, tones: np.ndarray
-) -> list[sp.csr_matrix]:
-    """Mark the themes that each document complains of, and then those it praises."""
-    passages, shape = themes.passages, (themes.n_documents, len(themes.ids))
-    return [
-        count_pairs(
-            passages.documents, np.where(is_marked, passages.theme_positions, -1), shape
-        )
-        > 0
-        for is_marked in (tones < -_NEUTRAL_TONE, tones > _NEUTRAL_TONE)
-    ]
-
-
-def _warn_if_reversed(
-    scores: np.ndarray, documents: np.ndarray, ratings: np.ndarray
-) -> None:
-    """Warn if the correlation of ratings with tone is four standard errors below 0."""
-    means = pd.Series(scores).groupby(documents).mean()
-    pairs = pd.DataFrame({"tone": means, "rating": ratings[means.index]}).dropna()
-    if pairs.corr().iloc[0, 1] * np.sqrt(len(pairs)) < -4:
-        warn(
-            "Higher ratings are taken to be better, but here the texts that complain "
-            "have the higher ones. If low is best, reverse the scale."
-        )
 
 
 def _read_passages(
@@ -225,10 +164,15 @@ def _read_passages(
 def _locate(themes: Themes) -> tuple[np.ndarray, list[str]]:
     """Return each passage's span in its original document, and its text there."""
     passages = themes.passages
-    assert passages.cleaned is not None and passages.spans is not None
+    assert passages.cleaned is not None
     originals = passages.cleaned if themes.documents is None else themes.documents
     spans, texts = [], []
-    pairs = zip(passages.documents.tolist(), passages.spans.tolist())
+    own = (
+        [(0, len(text)) for text in passages.list_texts()]
+        if passages.spans is None
+        else passages.spans.tolist()
+    )
+    pairs = zip(passages.documents.tolist(), own)
     for document, group in groupby(pairs, key=lambda pair: pair[0]):
         original, cleaned = originals[document], passages.cleaned[document]
         located = locate_spans(original, cleaned, [span for _, span in group])
@@ -253,44 +197,3 @@ def _make_table(
         "tone": tones,
     }
     return pd.DataFrame(table)
-
-
-def _choose_quotations(
-    rows: np.ndarray,
-    passages: Passages,
-    texts: list[str],
-    cleaned: list[str],
-    clarity: np.ndarray,
-    n_passages: int,
-) -> list[int]:
-    """Choose among the passages at `rows`, by maximal marginal relevance.
-
-    `clarity` is from 0 to 1: how clearly each passage has the tone that is wanted.
-    """
-    if not len(rows):
-        return []
-    features = normalize(passages.features[rows])
-    centre = normalize(np.asarray(features.mean(axis=0)).reshape(1, -1))[0]
-    flaws = np.array([_count_flaws(texts[row], cleaned[row]) for row in rows])
-    scores = features @ centre - _FLAW_PENALTY * (flaws + 4 * (1 - clarity[rows]))
-    keys = digest_normalized(mask_fields(cleaned[row]) for row in rows)
-    documents, overlap = passages.documents[rows], np.zeros(len(rows))
-    chosen: list[int] = []
-    while len(chosen) < n_passages and np.isfinite(scores).any():
-        best = np.argmax(scores - _OVERLAP_PENALTY * overlap)
-        chosen.append(rows[best])
-        scores[(documents == documents[best]) | (keys == keys[best])] = -np.inf
-        cosines = safe_sparse_dot(features, features[[best]].T, dense_output=True)
-        overlap = np.maximum(overlap, cosines[:, 0])
-    return chosen
-
-
-def _count_flaws(text: str, cleaned: str) -> float:
-    """Count what makes a passage a poor quotation. A flaw that shows counts twice."""
-    length = max(len(text.encode()), 1)
-    misfit = np.log2(max(_SHORTEST / length, length / _LONGEST, 1))
-    has_markup = text != cleaned or "\n\n" in text.replace("\r", "")
-    is_unbalanced = text.count("(") != text.count(")") or text.count('"') % 2
-    is_sentence = not text[:1].islower() and text.endswith(_SENTENCE_ENDS)
-    n_minor = (not is_sentence) + (not stands_alone(cleaned))
-    return 2 * (misfit + has_markup + is_unbalanced) + n_minor

@@ -1,5 +1,6 @@
 """Reading ratings as people store them."""
 
+import re
 from typing import Any
 
 import numpy as np
@@ -7,33 +8,36 @@ import pandas as pd
 
 from sktextsem._core.columns import check_column
 from sktextsem._core.warnings import warn
+from sktextsem.text import find_non_answers
 
-# A value is probably a code for "no answer", such as 99, if its distance from the other
-# values is this many times their range, and they are enough to be a scale.
-_CODE_DISTANCE, _MIN_SCALE_POINTS = 3, 4
+_BOOLEANS = {"false": 0, "true": 1, "no": 0, "yes": 1}
+# A number, perhaps with a decimal comma, a scale or a label: "4,5", "4/5", "4 - Good".
+_match_rating = re.compile(
+    r"([-+]?\d+(?:\.\d+|,\d\d?)?)(?:\D*|(?:/| out of )(\d+)\D*)"
+).fullmatch
+# Whole numbers are a scale if there are this many in a row. A lone value beyond them is
+# probably a code for "no answer" if it is negative, or this far above, as 9 is above 5.
+_MIN_SCALE_POINTS, _CODE_DISTANCE = 4, 4
 
 
 def check_ratings(ratings: Any, n_documents: int) -> np.ndarray:
-    """Convert ratings to floats, with NaN for gaps.
-
-    Ordered categories are numbered from 1, unless they are numbers themselves.
-    """
+    """Convert ratings to floats, with NaN for gaps."""
     column = check_column("ratings", ratings, n_documents)
     if column.dtype.kind in "mM":
         raise ValueError("ratings must be numbers, but holds dates or durations.")
-    cells = column.astype(object).map(_read_cell)
-    numbers = pd.to_numeric(cells, errors="coerce").to_numpy(float, na_value=np.nan)
-    is_text = np.isnan(numbers) & cells.notna().to_numpy()
     if isinstance(column.dtype, pd.CategoricalDtype) and column.dtype.ordered:
+        codes, values = column.cat.codes, _number_categories(column.cat.categories)
+    else:
+        codes, cells = pd.factorize(column.astype(object))
+        values, is_text = _read_numbers(list(cells))
         if is_text.any():
-            numbers = np.where(column.isna(), np.nan, column.cat.codes + 1.0)
-    elif is_text.any():
-        raise ValueError(
-            f"ratings holds text with no order, such as {cells[is_text].iloc[0]!r:.40} "
-            f"at position {is_text.argmax()}. List its values from worst to best, as "
-            "in pd.Categorical(ratings, ['poor', 'fair', 'good'], ordered=True), or "
-            "convert it with pd.to_numeric(ratings, errors='coerce')."
-        )
+            raise ValueError(
+                f"ratings holds text with no order, such as {cells[is_text][0]!r:.40} "
+                f"at position {np.argmax(codes == is_text.argmax())}. List its values "
+                "from worst to best, as in pd.Categorical(ratings, ['poor', 'fair', "
+                "'good'], ordered=True). A value that is not listed counts as missing."
+            )
+    numbers = np.append(values, np.nan)[codes]
     if np.isinf(numbers).any():
         raise ValueError(
             f"ratings is infinite at position {np.isinf(numbers).argmax()}."
@@ -42,26 +46,55 @@ def check_ratings(ratings: Any, n_documents: int) -> np.ndarray:
     return numbers
 
 
-def _read_cell(cell: object) -> object:
-    """Convert a blank or missing cell to None, and a boolean to 0 or 1."""
-    if isinstance(cell, str):
-        text = cell.strip()
-        return {"": None, "false": 0, "true": 1}.get(text.lower(), text)
-    if isinstance(cell, bool | np.bool_):
-        return int(cell)
-    return None if pd.isna(cell) is True else cell
+def _number_categories(categories: pd.Index) -> np.ndarray:
+    """Number ordered categories from 1, unless they are rising numbers themselves."""
+    numbers, _ = _read_numbers(list(categories))
+    if (np.diff(numbers) > 0).all():
+        return numbers
+    is_sorted = (
+        categories.inferred_type == "string" and categories.is_monotonic_increasing
+    )
+    if is_sorted and len(categories) >= _MIN_SCALE_POINTS:
+        warn(
+            "The categories of ratings are in alphabetical order: "
+            f"{list(categories)!r:.80}. If that is not from worst to best, pass the "
+            "right order to pd.Categorical."
+        )
+    return np.arange(1.0, len(categories) + 1)
+
+
+def _read_numbers(cells: list[Any]) -> tuple[np.ndarray, np.ndarray]:
+    """Convert cells to numbers, and mark those that are neither numbers nor gaps."""
+    numbers, is_text = np.full(len(cells), np.nan), np.zeros(len(cells), bool)
+    scales = set()
+    for i, cell in enumerate(cells):
+        text = str(cell).strip().lower()
+        if text in _BOOLEANS:
+            numbers[i] = _BOOLEANS[text]
+        elif not np.isnan(number := float(pd.to_numeric(text, errors="coerce"))):
+            numbers[i] = number
+        elif match := _match_rating(text):
+            numbers[i] = float(match[1].replace(",", "."))
+            scales.add(match[2])
+        else:
+            is_text[i] = bool(text) and not find_non_answers([text])[0]
+    if len(scales - {None}) > 1:
+        listed = " and ".join(sorted(scales - {None})[:2])
+        raise ValueError(f"ratings mixes scales: out of {listed}. Convert them to one.")
+    return numbers, is_text
 
 
 def _warn_of_codes(values: np.ndarray) -> None:
-    """Warn of a gap in the sorted, distinct `values` that no scale would have."""
+    """Warn if either end of the sorted, distinct `values` is off the scale."""
     if len(values) <= _MIN_SCALE_POINTS:
         return
-    cut = np.diff(values).argmax() + 1
-    codes, scale = sorted((values[:cut], values[cut:]), key=len)
-    gap = values[cut] - values[cut - 1]
-    if len(scale) >= _MIN_SCALE_POINTS and gap > _CODE_DISTANCE * np.ptp(scale):
-        warn(
-            f"ratings has {codes[0]:g}, far from the others, which run from "
-            f"{scale[0]:g} to {scale[-1]:g}. If it stands for a missing answer, "
-            "replace it with NaN."
-        )
+    for code, scale, is_far in [
+        (values[0], values[1:], values[0] < 0 <= values[1] and values[-1] > 3),
+        (values[-1], values[:-1], values[-1] >= values[-2] + _CODE_DISTANCE),
+    ]:
+        if is_far and (np.diff(scale) <= 1).all():
+            warn(
+                f"ratings has {code:g}, far from the others, which run from "
+                f"{scale[0]:g} to {scale[-1]:g}. If it stands for a missing answer, "
+                "replace it with NaN."
+            )

@@ -13,8 +13,8 @@ same terms with compiled code, in these stages:
 nothing.
 
 `_passages` splits a text into sentences and clauses, and `_alignment` finds those in
-the text as it was before cleaning. `_tone` scores their embeddings from complaint to
-praise, and `_subject_space` reduces those to their subjects.
+the text as it was before cleaning. `_tone`, with `_polarity`, scores them from
+complaint to praise, and `_subject_space` reduces those to their subjects.
 
 `TextCleaner` prepares exported text for that, in these stages:
 
@@ -29,24 +29,29 @@ The names that are imported here but are not in `__all__` are for other subpacka
 from sktextsem.text._alignment import locate_spans
 from sktextsem.text._characters import find_unspaced
 from sktextsem.text._cleaner import TextCleaner
-from sktextsem.text._languages import detect_languages, join_languages
+from sktextsem.text._languages import (
+    detect_language_code,
+    detect_languages,
+    join_languages,
+)
 from sktextsem.text._non_answers import find_non_answers
 from sktextsem.text._passages import has_topic, passage_spans, stands_alone
+from sktextsem.text._polarity import score_polarity
 from sktextsem.text._stemming import choose_stemmer, group_by_stem, stem_words
 from sktextsem.text._stop_words import available_languages, word_lists
 from sktextsem.text._subject_space import (
-    find_ignored_axes,
     find_items,
+    find_removed_axes,
     remove_axes,
     restore_axes,
 )
 from sktextsem.text._tone import (
     Examples,
     ToneScale,
+    correct_by_ratings,
     encode_examples,
     scale_from_corpus,
     scale_from_examples,
-    scores_from_ratings,
 )
 from sktextsem.text._word_counter import WordCounter, count_words, default_counter
 

@@ -16,6 +16,7 @@ _ENTITY = re.compile(r"&#?\w+;")
 # A decoded entity is padded with nulls to its old length, so that offsets do not
 # change.
 _WORD = re.compile(r"[^\W_](?:[^\W_]|\0)*")
+_CLOSING_MARKS = re.compile(r"(?:[*_`~]|\]\([^()\s]{1,2000}\))+")
 # How many words a cleaner may have inserted.
 _MAX_INSERTED = 10
 
@@ -51,13 +52,16 @@ def locate_spans(original: str, cleaned: str, spans: list[Span]) -> list[Span]:
             while old_words[first] != new_words[j]:
                 first -= 1
         low, high = old[first].start(), old[last].end()
-        # Add the punctuation that both texts have around those words.
+        # Add Markdown's marks, and the punctuation that both texts have there.
+        before = original[max(low - 3, 0) : low]
+        low -= len(before) - len(before.rstrip("*_`~["))
+        high = _skip_closing_marks(original, high)
         head = cleaned[start : new[inside[0][1]].start()]
         tail = cleaned[new[inside[-1][1]].end() : end]
         before = original[max(low - len(head), 0) : low]
         low -= _count_common(before[::-1], head[::-1])
         high += _count_common(original[high : high + len(tail)], tail)
-        located.append((low, high))
+        located.append((low, _skip_closing_marks(original, high)))
     return _fill_gaps(located, len(original))
 
 
@@ -76,6 +80,11 @@ def _match_words(old: list[str], new: list[str]) -> list[tuple[int, int]]:
         if k < len(places[word]) and places[word][k] <= j + n_spare:
             pairs.append((places[word][k], j))
     return pairs
+
+
+def _skip_closing_marks(text: str, position: int) -> int:
+    marks = _CLOSING_MARKS.match(text, position)
+    return marks.end() if marks else position
 
 
 def _count_common(first: str, second: str) -> int:

@@ -94,6 +94,12 @@ def detect_languages(texts: Iterable[str]) -> list[str]:
     return _rank_languages(names, scores)
 
 
+def detect_language_code(texts: Iterable[str]) -> str:
+    """Return the ISO 639-1 code of the commonest language of a corpus."""
+    commonest = detect_languages(texts)[0]
+    return next(code for code, name in _NAMES.items() if name == commonest)
+
+
 def join_languages(languages: Sequence[str]) -> str:
     """List languages for a message, as in "German, Spanish and Thai"."""
     *others, last = map(str.title, languages)

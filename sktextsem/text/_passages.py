@@ -10,6 +10,7 @@ The result depends on nothing but the text. Stored models recognise their passag
 hashes, so these rules are part of the stored format.
 """
 
+import math
 import re
 from collections.abc import Callable, Iterable, Iterator
 from configparser import ConfigParser
@@ -31,21 +32,27 @@ _MAX_LENGTH = 400
 # A line this long may have been wrapped by a mail program, in the middle of a sentence.
 _WRAPPED_LINE = 55
 
-# The classes of a word, as bits. The first nine are the lists of ``clauses.ini``, in
-# order. A topic word is one that is in no list, and is not a stop word.
+# The classes of a word, as bits. The first eleven are the lists of ``clauses.ini``, in
+# order. A word that is in no list, and is not a stop word, is a topic word too.
 _SPEAKER, _PRONOUN, _ANAPHOR, _AUXILIARY, _VERB = (1 << bit for bit in range(5))
 _SUBORDINATOR, _PREPOSITION, _OPINION, _FILLER = (1 << bit for bit in range(5, 9))
-_NEGATION, _TOPIC = 1 << 9, 1 << 10
+_TOPIC, _ARTICLE, _NEGATION = (1 << bit for bit in range(9, 12))
 _FINITE = _AUXILIARY | _VERB | _SPEAKER  # "I" is followed by a verb, listed or not
 _SUBJECT = _SPEAKER | _PRONOUN | _ANAPHOR
+_OPEN_END = _ARTICLE | _AUXILIARY | _NEGATION | _PREPOSITION | _SUBORDINATOR
 _DEPENDENT = _SUBORDINATOR | _PREPOSITION
 _CONTENT = _VERB | _OPINION | _TOPIC
 
 _WORD = re.compile(r"[^\W_]+(?:['’-][^\W_]+)*")
+_LIST_NUMBER = re.compile(r"(?<!\S)\d[.)](?=\s)")
+_find_second_item = re.compile(
+    r"(?:^|[\n:.] ?)1[.)]\s.{1,400}?\s2[.)]\s", re.DOTALL
+).search
 # Bullets and numbers of lists, and what is left of a separator.
 _LEADING = re.compile(r"(?:[\s,;，；•·*>–—]|-(?![\d.])|\.{2,}|…|\d{1,2}[.)]\s)*")
 # Thai and Lao end a sentence with a space, and have none between words.
 _THAI = "\u0e00-\u0eff"
+_EMOJI = "\U0001f300-\U0001faff\u2600-\u27bf"
 _TRAILING = " \t\r\n\xa0,;，；–—-"
 
 
@@ -59,7 +66,8 @@ class _Piece(NamedTuple):
     first : the classes of its first word that is not a filler.
     found : the classes of all its words.
     n_content : the number of its words that are verbs, opinions or topics.
-    is_clause : whether it has a finite verb, or an opinion and its object: "nice room".
+    is_clause : whether it has a finite verb, or an opinion beside its object: "nice
+        room".
     """
 
     start: int
@@ -87,14 +95,21 @@ class _Piece(NamedTuple):
         )
 
 
-def passage_spans(text: str) -> list[Span]:
-    """Find the passages of a text, in order. A blank text has none."""
+def passage_spans(text: str, language: str = "en") -> list[Span]:
+    """Find the passages of a text, in order. A blank text has none.
+
+    `language` is an ISO 639-1 code, which selects the abbreviations.
+    """
+    if _find_second_item(text):  # a line break of the same length keeps the offsets
+        text = _LIST_NUMBER.sub("\n ", text)
     passages: list[_Piece] = []
-    for start, end in sentence_spans(text):
-        pieces = _join_while(_cut_sentence(text, start, end), _is_compound)
-        passages += _join_while(pieces, _has_same_subject)
-    passages = _join_while(passages, _needs_neighbor)
-    spans = (_trim(text, *span) for p in passages for span in _limit(text, *p[:2]))
+    for start, end in sentence_spans(text, language):
+        pieces = _merge_adjacent(_cut_sentence(text, start, end), _is_one_phrase)
+        passages += _merge_adjacent(pieces, _has_same_subject)
+    passages = _merge_adjacent(passages, _either_is_fragment)
+    spans = (
+        _trim(text, *span) for p in passages for span in _split_long_span(text, *p[:2])
+    )
     return [(start, end) for start, end in spans if start < end]
 
 
@@ -113,17 +128,22 @@ def _cut_sentence(text: str, start: int, end: int) -> Iterator[_Piece]:
     """Cut a sentence at every separator."""
     separator, line_start = "sentence", start
     for match in _separators().finditer(text, start, end):
+        words = _WORD.findall(text, max(match.start() - 20, start), match.start())
+        previous = _classify(words[-1]) if words else 0
+        if match.lastgroup == "run_on" and not previous & _OPINION:
+            continue
         if match.lastgroup == "line":
-            is_wrapped = match.start() - line_start >= _WRAPPED_LINE
+            is_long = match.start() - line_start >= _WRAPPED_LINE
             line_start = match.end()
-            if is_wrapped and text[line_start : line_start + 1].isalnum():
+            continues = text[line_start : line_start + 1].isalnum()
+            if continues and (is_long or previous & _OPEN_END):  # it was wrapped
                 continue
         yield _read_piece(text, start, match.start(), separator)
         start, separator = match.end(), str(match.lastgroup)
     yield _read_piece(text, start, end, separator)
 
 
-def _join_while(
+def _merge_adjacent(
     pieces: Iterable[_Piece], belong_together: Callable[[_Piece, _Piece], bool]
 ) -> list[_Piece]:
     """Join each piece to the one before it, if the two belong together."""
@@ -136,9 +156,10 @@ def _join_while(
     return joined
 
 
-def _is_compound(first: _Piece, second: _Piece) -> bool:
+def _is_one_phrase(first: _Piece, second: _Piece) -> bool:
     """Check for an "and" that joins words and not clauses: "fish and chips are"."""
-    return second.separator == "conjunction" and not first.is_clause
+    is_opening = not first.is_clause and first.separator != "conjunction"
+    return is_opening and second.separator == "conjunction"
 
 
 def _has_same_subject(clause: _Piece, piece: _Piece) -> bool:
@@ -162,7 +183,7 @@ def _has_same_subject(clause: _Piece, piece: _Piece) -> bool:
     return bool(lacks_subject and not clause.first & _SPEAKER)
 
 
-def _needs_neighbor(passage: _Piece, following: _Piece) -> bool:
+def _either_is_fragment(passage: _Piece, following: _Piece) -> bool:
     """Check for a fragment. It joins the passage before it, or else the next one."""
     is_opening = _is_fragment(passage) and not (passage.is_clause and passage.n_content)
     return is_opening or _is_fragment(following)
@@ -189,7 +210,8 @@ def _read_piece(text: str, start: int, end: int, separator: str) -> _Piece:
         is_clause |= bool(previous & _OPINION and kind & _TOPIC)
         previous = kind or _FILLER
     found = reduce(or_, kinds, 0)
-    first = kinds[0] if kinds else 0
+    first, last = (kinds[0], kinds[-1]) if kinds else (0, 0)
+    is_clause |= len(kinds) == 2 and bool(first & _TOPIC and last & _OPINION)
     return _Piece(start, end, separator, first, found, n_content, is_clause)
 
 
@@ -202,10 +224,10 @@ def _classify(word: str) -> int:
     return _TOPIC | _VERB if is_past else _TOPIC
 
 
-def _limit(text: str, start: int, end: int) -> Iterator[Span]:
+def _split_long_span(text: str, start: int, end: int) -> Iterator[Span]:
     """Cut a span into parts of at most `_MAX_LENGTH`, at spaces if it has any."""
     while end - start > _MAX_LENGTH:
-        stop = start + (end - start) // -((start - end) // _MAX_LENGTH)
+        stop = start + (end - start) // math.ceil((end - start) / _MAX_LENGTH)
         cut = text.rfind(" ", (start + stop) // 2, stop)
         cut = stop if cut < 0 else cut
         yield start, cut
@@ -238,18 +260,27 @@ def _listed_words() -> dict[str, int]:
 
 @cache
 def _separators() -> re.Pattern[str]:
-    english, other, unspaced = (
+    """Match the places where a sentence could be cut, in a group for each kind.
+
+    The kind "comma" includes a full stop that sentencex took for that of an
+    abbreviation, as it does after "me" and "no". "run_on" is where a clause may begin
+    without any punctuation, as in "great the room was".
+    """
+    anywhere, after_comma, unspaced = (
         "|".join(words.split()) for words in _read_lists()["contrasts"].values()
     )
     return re.compile(
         rf"""
         (?P<line> \n | \s[•·|]\s )
-        | (?P<contrast> (?:,\s)? (?<!nothing\ ) (?<!anything\ ) (?<!as\ ) (?:even\ )?
-                        \b(?:{english})\b (?![.!?]) ,?
-                        | [,،]\s(?:{other})\s | [，、](?:{unspaced}) )
+        | (?P<contrast> (?:,\s)? (?<!nothing\ ) (?<!anything\ ) (?<!as\ )
+                        (?<!\() (?:even\ )? \b(?:{anywhere})\b (?![.!?]) ,?
+                        | [,،]\s(?:{after_comma})\s | [，、](?:{unspaced}) )
         | (?P<semicolon> [;；؛] | (?<=[{_THAI}]{{8}})\ (?=[{_THAI}]{{8}}) )
-        | (?P<comma> ,(?!\d) (?:\sand\s)? | \s[-–]+\s | — | \.{{2,}} | … )
+        | (?P<comma> ,(?!\d) (?:\sand\s)? | \s[-–]+\s | — | \.{{2,}} | …
+                     | (?<=[{_EMOJI}])\s
+                     | (?<=[a-z]{{2}}\.) (?= \ [a-z] | (?:the|my|i|we|it|they)\ ) )
         | (?P<conjunction> \s(?:and|&)\s )
+        | (?P<run_on> \ (?=(?:i|we|(?:the|my|our)\ \w+\ (?:is|are|was|were))\ ) )
         """,
         re.IGNORECASE | re.VERBOSE,
     )

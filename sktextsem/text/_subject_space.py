@@ -34,7 +34,7 @@ _ITEM_FRAMES = (
 _WORD_AFTER_THIS = re.compile(r"\b(?:this|these) ([a-z]+)")
 
 
-def find_ignored_axes(
+def find_removed_axes(
     examples: Examples, items: list[str], encode: Callable[[list[str]], np.ndarray]
 ) -> np.ndarray:
     """Return orthonormal rows that span the directions of opinions and of items.

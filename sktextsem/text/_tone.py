@@ -1,7 +1,8 @@
-"""The tone of a passage, from complaint to praise, as a linear score of its embedding.
+"""The tone of a passage, from complaint to praise.
 
-The score starts from the examples in ``tone.ini``, is adapted to a corpus, and can then
-be refitted to ratings. docs/benchmarks/passages.rst measures each step.
+Its score is a linear function of its embedding, plus the polarity of its words. The
+linear part starts from the examples in ``tone.ini`` and is adapted to a corpus. Ratings
+can then correct the scores. docs/benchmarks/passages.rst measures each step.
 """
 
 from collections.abc import Callable
@@ -18,18 +19,20 @@ from sklearn.preprocessing import normalize
 
 from sktextsem._core.groups import indicator_matrix
 
-# The weight of what a corpus teaches, against the examples. From 2 to 8, it adds 2
-# points of AUC on reviews of restaurants.
-_CONTEXT_WEIGHT = 3.0
-_MAX_CONTEXT_ROWS = 5_000
-# The earlier score keeps at least the weight that this correlation with the ratings
-# would give it. So ratings that say nothing about the texts leave the tone as it was.
+# The weights of the words' polarity and of the corpus regression, relative to the
+# examples' direction. On reviews of restaurants, AUC is flat from half to twice these
+# values.
+_POLARITY_WEIGHT, _CONTEXT_WEIGHT = 1.5, 2.0
+# A lower bound on the correlation of ratings with the earlier scores. A correction is
+# divided by that, so ratings that say nothing leave the scores as they were.
 _MIN_CORRELATION = 0.25
-# With fewer rows than this, nothing is learned from them.
-_MIN_ROWS = 20
+# A regression needs the first number of rows, and uses no more than the second.
+_MIN_ROWS, _MAX_ROWS = 20, 8_000
+_N_FOLDS = 5
 _PENALTIES = np.geomspace(0.1, 1e4, 11)
-# A theme explains half of what it could once this many documents complain of it.
-_KNOWN_PENALTY = 5.0
+# The ridge penalty of the controls. It halves the coefficient of one that five rows
+# have.
+_CONTROL_PENALTY = 5.0
 
 
 class Examples(NamedTuple):
@@ -37,7 +40,8 @@ class Examples(NamedTuple):
 
     Attributes
     ----------
-    praise, complaints : a row for each pair. That of a frame is its mean over subjects.
+    praise, complaints : a row for each pair. A frame's is its mean over the nouns that
+        fill it.
     opinions : for each frame of either tone, how far it moves a bare subject.
     verdicts, verdict_texts : overall opinions, such as "I love it" and "Never again".
     """
@@ -56,8 +60,12 @@ class ToneScale:
     weights: np.ndarray
     intercept: float
 
-    def score(self, embeddings: np.ndarray) -> np.ndarray:
-        return embeddings @ self.weights.astype(embeddings.dtype) + self.intercept
+    def score(
+        self, embeddings: np.ndarray, polarities: np.ndarray | float = 0
+    ) -> np.ndarray:
+        """Score passages by their embeddings and, if given, their polarities."""
+        linear = embeddings @ self.weights.astype(embeddings.dtype) + self.intercept
+        return linear.astype(float) + _POLARITY_WEIGHT * polarities
 
 
 def encode_examples(encode: Callable[[list[str]], np.ndarray]) -> Examples:
@@ -86,68 +94,79 @@ def scale_from_examples(examples: Examples) -> ToneScale:
 
 
 def scale_from_corpus(
-    examples: Examples, embeddings: np.ndarray, rows: np.ndarray, documents: np.ndarray
+    examples: Examples,
+    embeddings: np.ndarray,
+    polarities: np.ndarray,
+    rows: np.ndarray,
+    documents: np.ndarray,
 ) -> ToneScale:
     """Adapt the examples' scale to a corpus, without ratings.
 
     The passages of a document tend to agree in tone. So a regression that predicts the
     score of a passage's neighbours learns how this corpus words praise and complaints.
-    Passage i has the embedding ``embeddings[rows[i]]``, and is in ``documents[i]``.
+    Passage i has the embedding and polarity at ``rows[i]``, and is in ``documents[i]``.
     """
     scale = scale_from_examples(examples)
-    scores = scale.score(embeddings)[rows]
+    scores = scale.score(embeddings, polarities)[rows]
     n_others = np.bincount(documents)[documents] - 1
     totals = np.bincount(documents, scores)[documents] - scores
     has_others = n_others > 0
     context = pd.Series(totals[has_others] / n_others[has_others])
-    context = context.groupby(rows[has_others]).mean().head(_MAX_CONTEXT_ROWS)
+    context = context.groupby(rows[has_others]).mean().head(_MAX_ROWS)
     if len(context) < _MIN_ROWS:
         return scale
     learned = _fit_ridge(embeddings[context.index], context.to_numpy())
     return _calibrate(scale.weights + _CONTEXT_WEIGHT * learned, examples)
 
 
-def scores_from_ratings(
-    scale: ToneScale,
+def correct_by_ratings(
+    scores: np.ndarray,
     embeddings: np.ndarray,
     documents: np.ndarray,
     ratings: np.ndarray,
-    folds: np.ndarray,
-    known: sp.csr_matrix,
+    digests: np.ndarray,
+    controls: sp.csr_matrix,
 ) -> np.ndarray:
-    """Score each passage by a scale that is refitted to the other folds' ratings.
+    """Correct each passage's score by what the ratings of other documents teach.
 
-    What `scale` and `known` leave unexplained of a rating is regressed on the mean
-    embedding of its document's passages. The new scores get the mean and spread of the
-    old, so that zero stays neutral.
+    The part of a rating that the scores and the `controls` do not explain is regressed
+    on the mean embedding of the document's passages. That is cross-fitted: a passage is
+    corrected by the regression on the other folds.
 
-    `embeddings` and `documents` have an entry for each passage. `ratings`, which may
-    hold NaN, `folds` and `known` have one for each document. `known` marks the themes
-    that it complains of or praises, by `scale`. Without that, a complaint that costs no
-    stars would be learned as no complaint.
+    Ratings show how much a complaint matters, and not only that it is one. Two things
+    keep a harmless complaint from being scored as praise. The `controls` give each
+    theme its own cost, and the correction is weighted by the doubt about the score, 1 -
+    tanh(score)².
+
+    Parameters
+    ----------
+    scores, embeddings, documents : those of each passage.
+    ratings : each document's rating, or NaN.
+    digests : each document's hash. It decides the fold, so that copies share one.
+    controls : for each document, the themes that it complains of and that it praises.
     """
-    prior = scale.score(embeddings).astype(float)
     members = normalize(indicator_matrix(documents, len(ratings)), "l1")
-    means = members.astype(embeddings.dtype) @ embeddings
-    is_rated = ~np.isnan(ratings) & (members.getnnz(axis=1) > 0)
-    scores = prior.copy()
+    rated = np.flatnonzero(~np.isnan(ratings) & (members.getnnz(axis=1) > 0))
+    rated = rated[np.argsort(digests[rated], kind="stable")]
+    folds, corrections = digests % _N_FOLDS, np.zeros(len(scores))
     for fold in np.unique(folds[documents]):
-        train = is_rated & (folds != fold)
-        x, y = scale.score(means[train]).astype(float), ratings[train]
-        if len(y) < _MIN_ROWS or not (np.ptp(y) and np.ptp(x)):
+        train = rated[folds[rated] != fold][:_MAX_ROWS]
+        x, y = members[train] @ scores, ratings[train]
+        if len(train) < _MIN_ROWS or not np.ptp(y):
             continue
-        x, y, spread = (x - x.mean()) / x.std(), (y - y.mean()) / y.std(), x.std()
-        controls = sp.hstack([x[:, None], known[train]], "csr")
-        residuals = y - Ridge(_KNOWN_PENALTY, tol=1e-8).fit(controls, y).predict(
-            controls
+        spread = x.std() or 1.0
+        x, y = (x - x.mean()) / spread, (y - y.mean()) / y.std()
+        known = sp.hstack([x[:, None], controls[train]], "csr")
+        residuals = y - Ridge(_CONTROL_PENALTY, tol=1e-8).fit(known, y).predict(known)
+        means = members[train].astype(embeddings.dtype) @ embeddings
+        # Convert from standard deviations of the rating to units of the score.
+        unit = spread / max(x @ y / len(y), _MIN_CORRELATION)
+        learned = embeddings @ (unit * _fit_ridge(means, residuals)).astype(means.dtype)
+        held_out = folds[documents] == fold
+        corrections[held_out] = learned[held_out] - np.median(
+            learned[members[train].indices]
         )
-        weights = max(x @ y / len(y), _MIN_CORRELATION) / spread * scale.weights
-        weights += _fit_ridge(means[train], residuals)
-        new = embeddings @ weights.astype(embeddings.dtype)
-        seen, held_out = train[documents], folds[documents] == fold
-        standardized = (new[held_out] - new[seen].mean()) / new[seen].std()
-        scores[held_out] = prior[seen].mean() + prior[seen].std() * standardized
-    return scores
+    return scores + corrections * (1 - np.tanh(scores) ** 2)
 
 
 def _calibrate(weights: np.ndarray, examples: Examples) -> ToneScale:

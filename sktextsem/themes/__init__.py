@@ -6,7 +6,6 @@ stores the result as one `ThemeState`. Edits and later batches are functions fro
 state to the next.
 """
 
-from sktextsem.themes._batch import Batch
 from sktextsem.themes._corpus import count_fitted_terms
 from sktextsem.themes._theme_model import ThemeModel
 

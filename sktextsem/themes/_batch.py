@@ -23,7 +23,12 @@ from sktextsem._core.privacy import digest_normalized
 from sktextsem._core.spreadsheet import escape_cell, unescape_cell
 from sktextsem._core.templates import digest_templates
 from sktextsem._core.warnings import warn
-from sktextsem.text import find_non_answers, passage_spans, remove_axes
+from sktextsem.text import (
+    detect_language_code,
+    find_non_answers,
+    passage_spans,
+    remove_axes,
+)
 
 UNITS = ("text", "passage")
 # Only so many characters of a passage are used, which is about 40 pages. That keeps a
@@ -46,26 +51,34 @@ class ReadingRules:
     Attributes
     ----------
     unit : one of `UNITS`.
-    labelled : the hashes of the documents to which the user gave a theme. Each is one
+    language : the ISO 639-1 code of the language whose abbreviations end no sentence.
+    unsplit : the hashes of the documents to which the user gave a theme. Each is one
         passage, whatever the unit.
     skips_non_answers, max_characters : stored because models of earlier releases have
         other values.
     """
 
     unit: str
-    labelled: np.ndarray = field(default_factory=_no_digests)
+    language: str = "en"
+    unsplit: np.ndarray = field(default_factory=_no_digests)
     skips_non_answers: bool = True
     max_characters: int = MAX_CHARACTERS
 
-    def with_labelled(self, documents: list[str]) -> "ReadingRules":
+    def digest(self, documents: list[str]) -> np.ndarray:
+        """Hash documents. If they are to be split, their spacing is ignored."""
+        if self.unit == "text":
+            return digest_rows(documents)
+        return digest_rows(" ".join(text.split()) for text in documents)
+
+    def with_unsplit(self, documents: list[str]) -> "ReadingRules":
         """Return rules under which these documents are not split."""
         if self.unit == "text":
             return self
-        return replace(self, labelled=np.union1d(self.labelled, digest_rows(documents)))
+        return replace(self, unsplit=np.union1d(self.unsplit, self.digest(documents)))
 
 
 @dataclass(frozen=True)
-class Documents:
+class DocumentRows:
     """Which rows each document consists of. Every document has at least one passage.
 
     Attributes
@@ -111,30 +124,27 @@ class Documents:
         main[documents[winners]] = labels[winners]
         return main
 
-    def append(self, later: "Documents") -> "Documents":
-        return Documents(
+    def append(self, later: "DocumentRows") -> "DocumentRows":
+        return DocumentRows(
             np.r_[self.digests, later.digests],
             np.r_[self.passage_documents, len(self) + later.passage_documents],
             np.r_[self.passage_rows, later.passage_rows],
         )
 
-    def match_line_ends(self, texts: list[str]) -> list[str]:
-        """Restore the Windows line ends of these documents, which an export drops."""
-        restored = [text.replace("\n", "\r\n") for text in texts]
-        is_known = np.isin(digest_rows(restored), self.digests)
-        is_known &= ~np.isin(digest_rows(texts), self.digests)
-        return [a if known else b for a, b, known in zip(restored, texts, is_known)]
-
-    def with_rows_of(self, other: "Documents") -> "Documents":
+    def replace_passages(self, other: "DocumentRows") -> "DocumentRows":
         """Give each document that is also in `other` the one row that it has there."""
         digests, first = np.unique(other.digests, return_index=True)
         found = pd.Index(digests).get_indexer(self.digests)[self.passage_documents]
-        rows = np.where(found < 0, self.passage_rows, other.passage_rows[first][found])
+        rows = np.where(
+            found < 0, self.passage_rows, map_labels(found, other.passage_rows[first])
+        )
         is_kept = (found < 0) | (np.diff(self.passage_documents, prepend=-1) > 0)
-        return Documents(self.digests, self.passage_documents[is_kept], rows[is_kept])
+        return DocumentRows(
+            self.digests, self.passage_documents[is_kept], rows[is_kept]
+        )
 
 
-class Passages(NamedTuple):
+class SplitDocuments(NamedTuple):
     """Documents that have been split.
 
     Attributes
@@ -162,14 +172,14 @@ class Batch:
         numbered from `n_known`, after those of the corpus.
     is_non_answer : marks the passages that are non-answers, such as "N/A".
     n_known : the number of rows of the corpus.
-    texts, digests, templates, embeddings, ignored : those of the new rows, as in
-        `Corpus`. They are sorted by hash, so that no result depends on the order of the
-        documents.
+    texts, digests, templates, embeddings, axis_coordinates : those of the new rows, as
+        in `Corpus`. They are sorted by hash, so that no result depends on the order of
+        the documents.
     sources : for each new row, a document that has it. The rule in `_core.privacy`
         counts those, so that the passages of one document count as one text.
     """
 
-    passages: Passages
+    passages: SplitDocuments
     passage_rows: np.ndarray
     is_non_answer: np.ndarray
     n_known: int
@@ -178,12 +188,12 @@ class Batch:
     templates: np.ndarray
     sources: np.ndarray
     embeddings: np.ndarray = field(default_factory=_no_features)
-    ignored: np.ndarray = field(default_factory=_no_features)
+    axis_coordinates: np.ndarray = field(default_factory=_no_features)
 
     @property
-    def documents(self) -> Documents:
+    def documents(self) -> DocumentRows:
         passages = self.passages
-        return Documents(
+        return DocumentRows(
             passages.document_digests, passages.documents, self.passage_rows
         )
 
@@ -205,10 +215,10 @@ class Batch:
             return replace(self, embeddings=embeddings)
         return replace(self._keep_rows(is_kept), embeddings=embeddings[is_kept])
 
-    def ignoring(self, axes: np.ndarray) -> "Batch":
-        """Move the part of each embedding that lies along `axes` to `ignored`."""
-        embeddings, ignored = remove_axes(self.embeddings, axes)
-        return replace(self, embeddings=embeddings, ignored=ignored)
+    def project_out(self, axes: np.ndarray) -> "Batch":
+        """Move each embedding's part along `axes` to `axis_coordinates`."""
+        embeddings, axis_coordinates = remove_axes(self.embeddings, axes)
+        return replace(self, embeddings=embeddings, axis_coordinates=axis_coordinates)
 
     def without_non_answers(self, is_exempt: np.ndarray | bool = False) -> "Batch":
         """Drop the new rows that are non-answers, except those of exempt passages."""
@@ -231,17 +241,27 @@ class Batch:
         )
 
 
-def split_documents(documents: list[str], rules: ReadingRules) -> Passages:
+def fit_rules(unit: str, documents: list[str]) -> ReadingRules:
+    """Make the rules for a corpus."""
+    return ReadingRules(
+        unit, "en" if unit == "text" else detect_language_code(documents)
+    )
+
+
+def split_documents(documents: list[str], rules: ReadingRules) -> SplitDocuments:
     """Divide the documents into passages. A blank or a non-answer is one passage."""
     if rules.unit == "text":
         texts = _shorten(documents, rules.max_characters)
         ends = np.fromiter(map(len, texts), np.int64, len(texts))
         spans = np.c_[np.zeros_like(ends), ends]
-        return Passages(texts, digest_rows(texts), np.arange(len(texts)), spans, texts)
-    digests = digest_rows(documents)
-    is_whole = np.isin(digests, rules.labelled) | find_non_answers(documents)
+        return SplitDocuments(
+            texts, digest_rows(texts), np.arange(len(texts)), spans, texts
+        )
+    digests = rules.digest(documents)
+    is_whole = np.isin(digests, rules.unsplit) | find_non_answers(documents)
     found = [
-        ([] if whole else passage_spans(text)) or [(0, min(len(text), MAX_CHARACTERS))]
+        ([] if whole else _find_answers(text, rules.language))
+        or [(0, min(len(text), MAX_CHARACTERS))]
         for text, whole in zip(documents, is_whole)
     ]
     texts = [
@@ -251,10 +271,16 @@ def split_documents(documents: list[str], rules: ReadingRules) -> Passages:
     ]
     owners = np.arange(len(documents)).repeat(list(map(len, found)))
     spans = np.array(list(chain.from_iterable(found)), np.int64).reshape(-1, 2)
-    return Passages(documents, digests, owners, spans, texts)
+    return SplitDocuments(documents, digests, owners, spans, texts)
 
 
-def deduplicate(passages: Passages, known: np.ndarray | None = None) -> Batch:
+def _find_answers(text: str, language: str) -> list[tuple[int, int]]:
+    """Find the passages of a text, without those such as "No comment."."""
+    spans = passage_spans(text, language)
+    return list(compress(spans, ~find_non_answers([text[a:b] for a, b in spans])))
+
+
+def deduplicate(passages: SplitDocuments, known: np.ndarray | None = None) -> Batch:
     """Find the distinct passages that are not blank and whose hash is not `known`."""
     texts, document_digests = passages.texts, passages.document_digests
     is_whole = texts is passages.document_texts

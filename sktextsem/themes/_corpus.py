@@ -23,10 +23,11 @@ from sktextsem._core.privacy import (
     no_rare_terms,
     track_rare_terms,
 )
+from sktextsem._core.templates import digest_templates
 from sktextsem._core.warnings import capture_warnings, warn
 from sktextsem.cluster import Vectors
 from sktextsem.text import restore_axes
-from sktextsem.themes._batch import Batch, Documents, ReadingRules
+from sktextsem.themes._batch import Batch, DocumentRows, ReadingRules
 
 # How WordCounter and scikit-learn's vectorizers report that they have no terms to keep.
 _EMPTY_VOCABULARY = re.compile(
@@ -44,11 +45,11 @@ class Corpus:
     documents : the rows of each document, in order of arrival.
     digests : the hash of each row's text.
     templates : the same hash with the text's fields masked, or 0 if it has none.
-    embeddings : each row's embedding, of unit length, without the `ignored_axes`.
-    ignored_axes : the directions of opinions, and of the item that is reviewed. They
+    embeddings : each row's embedding, of unit length, without the `removed_axes`.
+    removed_axes : the directions of opinions, and of the item that is reviewed. They
         are removed so that themes of passages are subjects. A model of whole texts has
         none.
-    ignored : each row's coordinates on those axes.
+    axis_coordinates : each row's coordinates on those axes.
     counts : each row's counts of the terms in `vocabulary`.
     vocabulary : the fitted vectorizer's terms, followed by those of later batches.
     idf : the weights of the fitted vectorizer's terms. Rows are compared by those only.
@@ -58,12 +59,12 @@ class Corpus:
     """
 
     rules: ReadingRules
-    documents: Documents
+    documents: DocumentRows
     digests: np.ndarray
     templates: np.ndarray
     embeddings: np.ndarray
-    ignored_axes: np.ndarray
-    ignored: np.ndarray
+    removed_axes: np.ndarray
+    axis_coordinates: np.ndarray
     counts: sp.csr_matrix
     vocabulary: np.ndarray
     idf: np.ndarray
@@ -79,9 +80,18 @@ class Corpus:
         rows = np.arange(self.n_rows)
         return np.maximum(self.documents.count_documents(rows, self.n_rows), 1)
 
-    def encoder_output(self) -> np.ndarray:
-        """Return the embeddings whole, as the encoder gave them."""
-        return restore_axes(self.embeddings, self.ignored, self.ignored_axes)
+    def has_near_copy(self, texts: list[str]) -> np.ndarray:
+        """Mark the texts that may have been given another text's embedding."""
+        templates = digest_templates(texts)
+        n_rows = (
+            pd.Series(self.templates).value_counts().reindex(templates, fill_value=0)
+        )
+        is_known = np.isin(digest_rows(texts), self.digests)
+        return (templates != 0) & (n_rows.to_numpy() > is_known)
+
+    def full_embeddings(self) -> np.ndarray:
+        """Return the embeddings with their parts along `removed_axes` restored."""
+        return restore_axes(self.embeddings, self.axis_coordinates, self.removed_axes)
 
     def vectors(self, rows: np.ndarray | slice = slice(None)) -> Vectors:
         """Return the embeddings and tf-idf vectors of some rows, by default of all."""
@@ -111,12 +121,12 @@ def build_corpus(
     batch: Batch,
     rules: ReadingRules,
     vectorizer: BaseEstimator,
-    ignored_axes: np.ndarray,
+    removed_axes: np.ndarray,
     *,
     hides_rare_terms: bool,
 ) -> Corpus:
     """Fit the vectorizer on the first batch, and make a corpus of that batch."""
-    batch = batch.ignoring(ignored_axes)
+    batch = batch.project_out(removed_axes)
     share_embeddings(batch, batch)
     counts, vocabulary, n_texts = _fit_and_count(vectorizer, batch)
     idf = 1 + np.log(len(batch.texts) / np.maximum(n_texts, 1))
@@ -128,8 +138,8 @@ def build_corpus(
         digests=batch.digests,
         templates=batch.templates,
         embeddings=batch.embeddings,
-        ignored_axes=ignored_axes,
-        ignored=batch.ignored,
+        removed_axes=removed_axes,
+        axis_coordinates=batch.axis_coordinates,
         counts=counts,
         vocabulary=vocabulary,
         idf=idf.astype(np.float32),
@@ -138,13 +148,18 @@ def build_corpus(
     )
 
 
-def extend_corpus(corpus: Corpus, batch: Batch, vectorizer: BaseEstimator) -> Corpus:
-    """Append a later batch, and add its new terms to the vocabulary."""
+def extend_corpus(
+    corpus: Corpus, batch: Batch, vectorizer: BaseEstimator, *, adds_terms: bool = True
+) -> Corpus:
+    """Append a later batch, and by default add its new terms to the vocabulary."""
     documents = corpus.documents.append(batch.documents)
     if not batch.texts:
         return replace(corpus, documents=documents)
     share_embeddings(batch, batch)
-    counts, terms, rare_terms = _count_later_terms(corpus, vectorizer, batch)
+    counts = sp.csr_matrix((len(batch.texts), 0), dtype=np.float32)
+    terms, rare_terms = np.zeros(0, object), corpus.rare_terms
+    if adds_terms:
+        counts, terms, rare_terms = _count_later_terms(corpus, vectorizer, batch)
     n_fitted = len(corpus.idf)
     later = pd.Index(
         pd.unique(np.r_[corpus.vocabulary[n_fitted:], terms]), dtype=object
@@ -162,7 +177,7 @@ def extend_corpus(corpus: Corpus, batch: Batch, vectorizer: BaseEstimator) -> Co
         digests=np.r_[corpus.digests, batch.digests],
         templates=np.r_[corpus.templates, batch.templates],
         embeddings=np.vstack([corpus.embeddings, batch.embeddings]),
-        ignored=np.vstack([corpus.ignored, batch.ignored]),
+        axis_coordinates=np.vstack([corpus.axis_coordinates, batch.axis_coordinates]),
         counts=sp.vstack([_pad_columns(corpus.counts, counts.shape[1]), counts], "csr"),
         vocabulary=np.r_[corpus.vocabulary[:n_fitted], later.to_numpy(object)],
         rare_terms=rare_terms,

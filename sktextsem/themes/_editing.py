@@ -4,14 +4,12 @@ import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
-from difflib import get_close_matches
 from numbers import Integral
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from sktextsem._core.columns import check_column
 from sktextsem._core.documents import is_blank
 from sktextsem._core.parameters import ParameterError, check_integer
 from sktextsem._core.spreadsheet import unescape_cell
@@ -30,7 +28,6 @@ from sktextsem.themes._state import (
     Level,
     ThemeState,
     index_themes,
-    inherit_vote_weights,
 )
 
 Ids = int | Iterable[int]
@@ -38,7 +35,7 @@ Ids = int | Iterable[int]
 
 def merge(state: ThemeState, ids: Ids) -> ThemeState:
     """Move the rows of all these themes to the first."""
-    ids = _check_ids(ids, state.parent_of, "theme")
+    ids = check_ids(ids, state.parent_of, "theme")
     if not ids:
         raise ParameterError("merge needs the ids of the themes to merge; got none.")
     is_merged = np.isin(state.labels, ids)
@@ -52,7 +49,7 @@ def merge(state: ThemeState, ids: Ids) -> ThemeState:
 
 def set_aside(state: ThemeState, ids: Ids) -> ThemeState:
     """Hide these themes. Their rows keep their labels in the state."""
-    ids = _check_ids(ids, state.parent_of, "theme")
+    ids = check_ids(ids, state.parent_of, "theme")
     remaining = replace(
         _drop_themes(state, ids),
         is_fixed=state.is_fixed | np.isin(state.labels, ids),
@@ -64,11 +61,13 @@ def split(
     state: ThemeState, theme: int, n_themes: int, n_jobs: int | None
 ) -> ThemeState:
     """Divide a theme and name its parts. The largest keeps the id and a given name."""
-    (theme,) = _check_ids([theme], state.parent_of, "theme")
+    (theme,) = check_ids([theme], state.parent_of, "theme")
     check_integer("n_themes", n_themes, low=2)
     rows = np.flatnonzero(state.labels == theme)
-    parts = _cluster_rows(state, rows, min(n_themes, len(rows)), n_jobs)
-    if parts.max() + 1 < n_themes:
+    parts = np.zeros(0, int)
+    if len(rows):
+        parts = _cluster_rows(state, rows, min(n_themes, len(rows)), n_jobs)
+    if parts.max(initial=0) + 1 < n_themes:
         raise ValueError(
             f"Theme {theme} cannot be split into {n_themes}: of its {len(rows):,} "
             "distinct texts, too few differ in their features."
@@ -88,49 +87,6 @@ def split(
         indexed_rows=index_themes(state.indexed_rows, labels, ids),
     )
     return _name_after_edit(state, divided)
-
-
-def find_theme_ids(state: ThemeState, themes: object, n_texts: int) -> np.ndarray:
-    """Convert one id or name, or one for each text, to an id or -1 for each text."""
-    is_one = isinstance(themes, str) or not isinstance(themes, Iterable)
-    cells = [themes] * n_texts if is_one else check_column("themes", themes, n_texts)
-    ids = {name_key(state.themes.names[i]): i for i in state.theme_ids}
-
-    def find(cell: object) -> int:
-        if isinstance(cell, float) and cell.is_integer():  # from a column with gaps
-            cell = int(cell)
-        if not isinstance(cell, str):
-            return _check_ids([cell], {-1, *state.theme_ids}, "theme")[0]
-        name = unescape_cell(cell.strip())
-        if is_reserved(name):
-            return -1
-        if name_key(name) in ids:
-            return ids[name_key(name)]
-        nearest = get_close_matches(name, state.themes.names.values(), 1)
-        hint = f" Did you mean {nearest[0]!r}?" if nearest else ""
-        raise ValueError(
-            f"This model has no theme named {name!r:.60}, so nothing was changed.{hint}"
-        )
-
-    return np.array(list(map(find, cells)), np.int64)
-
-
-def assign(state: ThemeState, rows: np.ndarray, ids: np.ndarray) -> ThemeState:
-    """Move rows to these themes, and fix them there."""
-    if (rows < 0).any():
-        raise ValueError(
-            f"The text at position {np.argmax(rows < 0)} is blank, or has no word that "
-            "the encoder knows. It cannot have a theme, so nothing was changed."
-        )
-    labels, is_fixed = state.labels.copy(), state.is_fixed.copy()
-    labels[rows], is_fixed[rows] = ids, True
-    if (labels[rows] != ids).any():
-        raise ValueError(
-            f"The text at position {np.argmax(labels[rows] != ids)} is given again "
-            "with another theme, so nothing was changed. Equal texts share a theme."
-        )
-    moved = replace(state, labels=labels, is_fixed=is_fixed)
-    return inherit_vote_weights(moved, state.labels)
 
 
 def rename(
@@ -162,7 +118,7 @@ def regroup(state: ThemeState, parents: Mapping[int, int | str]) -> ThemeState:
             given.add(parent)
             next_id = max(next_id, parent + 1)
         else:
-            (moves[theme],) = _check_ids([parent], state.parent_ids, "parent")
+            (moves[theme],) = check_ids([parent], state.parent_ids, "parent")
     level = Level(names, sorted(given), next_id)
     moved = replace(state, parent_of=state.parent_of | moves, parents=level)
     return _name_after_edit(state, moved)
@@ -232,7 +188,7 @@ def _rename_level(level: Level, ids: list[int], given: dict, kind: str) -> Level
     return Level(names | given, sorted({*level.given, *given}), level.next_id)
 
 
-def _check_ids(ids: object, known: Collection[int], kind: str) -> list[int]:
+def check_ids(ids: object, known: Collection[int], kind: str) -> list[int]:
     """Return one id or several as a list, if all of them are `known`."""
     is_many = isinstance(ids, Iterable) and not isinstance(ids, str)
     listed: list[Any] = list(ids) if isinstance(ids, Iterable) and is_many else [ids]
@@ -256,7 +212,7 @@ def _check_mapping(name: str, value: object, known: Collection[int], kind: str) 
         )
     # The table of `summarize` ends with a row for the texts without a theme.
     items = {i: item for i, item in value.items() if (i, item) != (-1, UNASSIGNED)}
-    return dict(zip(_check_ids(items, known, kind), items.values()))
+    return dict(zip(check_ids(items, known, kind), items.values()))
 
 
 def _check_name(name: object, id_: int) -> str:

@@ -29,7 +29,7 @@ def name_by_phrases(state: ThemeState, encode: Encode | None = None) -> ThemeSta
     corpus = state.corpus
     tones = None
     if corpus.rules.unit == "passage":
-        tones = state.opinions.tone.score(corpus.encoder_output())
+        tones = state.opinions.tone.score(corpus.full_embeddings())
     texts = LabelledTexts(
         state.phrases,
         state.row_labels(),
@@ -38,12 +38,13 @@ def name_by_phrases(state: ThemeState, encode: Encode | None = None) -> ThemeSta
         encode,
         tones=tones,
     )
+    overall = [i for i in state.find_overall_opinions() if i in state.parent_of]
     themes, parents = name_hierarchy(
         texts,
         state.parent_of,
         state.theme_ids,
         state.parent_ids,
-        name_overall_opinions(state.find_overall_opinions("theme"), state.themes.names),
+        name_overall_opinions(overall, state.themes.names),
         state.parents.names,
     )
     return replace(

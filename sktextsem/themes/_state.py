@@ -15,7 +15,7 @@ from sktextsem.cluster import (
     predict_labels,
 )
 from sktextsem.themes._corpus import Corpus
-from sktextsem.themes._subjects import OpinionModel, find_overall_opinions
+from sktextsem.themes._opinions import OpinionModel, find_overall_opinions
 
 # A theme that is made after the fit gets this many rows in the index, even if the index
 # is full. `predict` then finds 61% of a new subject's texts, against 43% with 10
@@ -99,10 +99,9 @@ class ThemeState:
         convert = self.to_parents if level == "parent" else self.hide_set_aside
         return convert(self.labels)
 
-    def find_overall_opinions(self, level: str) -> list[int]:
-        """List the themes or parents that give a verdict on no particular subject."""
-        labels = self.row_labels(level)
-        return find_overall_opinions(labels, self.corpus, self.opinions).tolist()
+    def find_overall_opinions(self) -> list[int]:
+        """List the themes that are overall opinions, even if they were set aside."""
+        return find_overall_opinions(self.labels, self.corpus, self.opinions).tolist()
 
     def top_words(
         self, level: str, ids: list[int], n_words: int = 10

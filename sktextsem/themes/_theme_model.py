@@ -49,17 +49,18 @@ from sktextsem.text import (
     TextCleaner,
     default_counter,
     encode_examples,
-    find_ignored_axes,
     find_items,
+    find_removed_axes,
     remove_axes,
 )
-from sktextsem.themes import _editing
+from sktextsem.themes import _corrections, _editing
 from sktextsem.themes._batch import (
     UNITS,
     Batch,
-    Documents,
+    DocumentRows,
     ReadingRules,
     deduplicate,
+    fit_rules,
     split_documents,
     unit_embeddings,
 )
@@ -76,16 +77,19 @@ from sktextsem.themes._from_labels import (
     parse_labels,
 )
 from sktextsem.themes._namers import Namer, name_by_namer, name_by_phrases
-from sktextsem.themes._state import ThemeState, append_rows, initial_state, make_table
-from sktextsem.themes._subjects import (
-    MARKOV_TIME_FACTOR,
+from sktextsem.themes._opinions import (
     OpinionModel,
     fit_opinion_model,
     merge_overall_opinions,
     no_opinion_model,
-    size_by_documents,
 )
+from sktextsem.themes._sizes import size_by_documents
+from sktextsem.themes._state import ThemeState, initial_state, make_table
 from sktextsem.themes._updating import add_batch
+
+# Multiplies the Markov time of passages. They are short, so each wording of a subject
+# has its own community. Reviews of restaurants have 190, and about 80 at this time.
+_MARKOV_TIME_FACTOR = 1.4
 
 
 @maps_partitions
@@ -243,8 +247,9 @@ class ThemeModel(ClusterMixin, TransformerMixin, EncoderHolder):
         settings, seed = self._check_parameters(), draw_seed(self.random_state)
 
         # Clean and split the texts. Give each distinct passage an embedding and counts.
-        rules = ReadingRules(self.unit)
-        passages = split_documents(self._fit_cleaner(X), rules)
+        documents = self._fit_cleaner(X)
+        rules = fit_rules(self.unit, documents)
+        passages = split_documents(documents, rules)
         batch = self._fit_encoder(deduplicate(passages).without_non_answers(), settings)
         corpus, opinions = self._fit_corpus(batch, rules)
 
@@ -301,7 +306,7 @@ class ThemeModel(ClusterMixin, TransformerMixin, EncoderHolder):
 
         documents = model._fit_cleaner(documents)
         labelled = list(compress(documents, document_labels >= 0))
-        rules = ReadingRules(model.unit).with_labelled(labelled)
+        rules = fit_rules(model.unit, documents).with_unsplit(labelled)
         passages = split_documents(documents, rules)
         passage_labels = document_labels[passages.documents]
         batch = deduplicate(passages).without_non_answers(passage_labels >= 0)
@@ -486,23 +491,25 @@ class ThemeModel(ClusterMixin, TransformerMixin, EncoderHolder):
         """
         state = self._fitted_state()
         check_same_index(X=X, themes=themes)
-        documents = self._clean(map(unescape_cell, check_documents(X)))
-        documents = state.corpus.documents.match_line_ends(documents)
-        ids = _editing.find_theme_ids(state, themes, len(documents))
+        texts = self._clean(map(unescape_cell, check_documents(X)))
+        texts = _corrections.respell(texts, state.corpus)
+        ids = _corrections.find_theme_ids(state, themes, len(texts))
+        state, is_moved = _corrections.confirm(state, self._match(texts), ids)
 
-        # Each text becomes one row. It is not added to `labels_`, but where it is there
-        # already, that row replaces its passages.
-        rules = state.corpus.rules.with_labelled(documents)
-        passages = split_documents(documents, rules)
-        batch = self._add_embeddings(deduplicate(passages, state.corpus.digests))
+        # Each text that moves becomes one row. It is not added to `labels_`, but where
+        # it is there already, that row replaces its passages. Its words are not
+        # learned, as the passages of one document would count as several texts.
+        texts, corpus = list(compress(texts, is_moved)), state.corpus
+        rules = corpus.rules.with_unsplit(texts)
+        batch = deduplicate(split_documents(texts, rules), corpus.digests)
+        batch = self._add_embeddings(batch)
         corpus = replace(
-            extend_corpus(state.corpus, batch, self.vectorizer_),
+            extend_corpus(corpus, batch, self.vectorizer_, adds_terms=False),
             rules=rules,
-            documents=state.corpus.documents.with_rows_of(batch.documents),
+            documents=corpus.documents.replace_passages(batch.documents),
         )
-        state = _editing.assign(append_rows(state, corpus), batch.passage_rows, ids)
-        phrases = _extract_phrases(batch, state.labels, corpus, state.phrases)
-        return self._set_state(replace(state, phrases=phrases))
+        state = _corrections.move(state, corpus, batch, ids[is_moved])
+        return self._set_state(state)
 
     @atomic
     def merge(self, ids: Iterable[int]) -> "ThemeModel":
@@ -632,7 +639,7 @@ class ThemeModel(ClusterMixin, TransformerMixin, EncoderHolder):
             n_jobs=self.n_jobs,
             verbose=self.verbose,
             n_clusters_name="n_themes",
-            markov_time_factor=MARKOV_TIME_FACTOR if self.unit == "passage" else 1.0,
+            markov_time_factor=_MARKOV_TIME_FACTOR if self.unit == "passage" else 1.0,
             finds_parents_first=self.unit == "text",
         )
 
@@ -653,9 +660,12 @@ class ThemeModel(ClusterMixin, TransformerMixin, EncoderHolder):
 
     def _prepare(self, X: Iterable[str]) -> Batch:
         """Clean and split documents, and match them with the fitted corpus."""
-        corpus = self._fitted_state().corpus
-        passages = split_documents(self._clean(X), corpus.rules)
-        batch = deduplicate(passages, corpus.digests)
+        check_is_fitted(self, "labels_")
+        return self._match(self._clean(X))
+
+    def _match(self, documents: list[str]) -> Batch:
+        corpus = self._state.corpus
+        batch = deduplicate(split_documents(documents, corpus.rules), corpus.digests)
         return batch.without_non_answers() if corpus.rules.skips_non_answers else batch
 
     def _fit_encoder(self, batch: Batch, settings: GraphSettings) -> Batch:
@@ -689,8 +699,10 @@ class ThemeModel(ClusterMixin, TransformerMixin, EncoderHolder):
         if rules.unit == "text":
             return build(batch.embeddings[:0].copy()), no_opinion_model()
         examples, items = encode_examples(self._encode_phrases), find_items(sources)
-        corpus = build(find_ignored_axes(examples, items, self._encode_phrases))
-        return corpus, fit_opinion_model(examples, items, corpus, self.vectorizer_)
+        corpus = build(find_removed_axes(examples, items, self._encode_phrases))
+        return corpus, fit_opinion_model(
+            examples, items, batch.texts, corpus, self.vectorizer_
+        )
 
     def _encode_phrases(self, phrases: list[str]) -> np.ndarray:
         # The encoder's warnings are about the user's texts, and these are not.
@@ -701,7 +713,7 @@ class ThemeModel(ClusterMixin, TransformerMixin, EncoderHolder):
         """Name whatever has no name. `texts` are those of the corpus's last rows."""
 
         def encode(phrases: list[str]) -> np.ndarray:
-            axes = state.corpus.ignored_axes
+            axes = state.corpus.removed_axes
             return remove_axes(self._encode_phrases(phrases), axes)[0]
 
         with progress("Naming", 1, self.verbose, "corpus") as bar:
@@ -735,10 +747,12 @@ class ThemeModel(ClusterMixin, TransformerMixin, EncoderHolder):
         corpus = self._state.corpus
         if not batch.texts:
             return replace(
-                batch, embeddings=corpus.embeddings[:0], ignored=corpus.ignored[:0]
+                batch,
+                embeddings=corpus.embeddings[:0],
+                axis_coordinates=corpus.axis_coordinates[:0],
             )
         batch = batch.with_embeddings(self.encoder_.transform(batch.texts))
-        batch = batch.ignoring(corpus.ignored_axes)
+        batch = batch.project_out(corpus.removed_axes)
         share_embeddings(batch, corpus)
         return batch
 
@@ -749,7 +763,9 @@ class ThemeModel(ClusterMixin, TransformerMixin, EncoderHolder):
         neighbors = self._search(self._new_vectors(batch))
         return np.r_[self._state.labels, self._state.predict(neighbors)]
 
-    def _count_themes(self, documents: Documents, labels: np.ndarray) -> sp.csr_matrix:
+    def _count_themes(
+        self, documents: DocumentRows, labels: np.ndarray
+    ) -> sp.csr_matrix:
         ids = self.themes_.index
         counts = documents.count_passages(ids.get_indexer(labels), len(ids))
         return counts.toarray() if outputs_frames(self) else counts

@@ -110,7 +110,7 @@ def add_batch(state: ThemeState, corpus: Corpus, settings: GraphSettings) -> The
     if len(batch):
         local = _local_graph(state, np.isin(themes, nearest.near_batch), settings)
         themes = _propagate_themes(state, local, themes, batch)
-        node_subjects = _find_subjects(state, local, themes, is_far)
+        node_subjects = _find_subjects(state, local, themes, is_far, settings)
         subjects = _extend_subjects(state, local, themes, is_far, node_subjects)
     subjects = _add_repeated_rows(subjects, is_far, corpus, settings.min_size)
 
@@ -229,7 +229,11 @@ def _propagate_themes(
 
 
 def _find_subjects(
-    state: ThemeState, local: _LocalGraph, themes: np.ndarray, is_far: np.ndarray
+    state: ThemeState,
+    local: _LocalGraph,
+    themes: np.ndarray,
+    is_far: np.ndarray,
+    settings: GraphSettings,
 ) -> np.ndarray:
     """Return the new subject of each node of the graph, or -1."""
     graph, rows = local.graph, local.node_rows
@@ -247,7 +251,7 @@ def _find_subjects(
         is_older=is_older[tested],
     )
     subjects = np.full(len(rows), -1)
-    communities = find_communities(graph)
+    communities = find_communities(graph, settings.markov_time_factor)
     subjects[tested] = find_new_subjects(communities, nodes, local.corpus_share)
     return subjects
 

@@ -29,7 +29,8 @@ def test_the_table_equals_least_squares_and_finds_the_planted_order(model):
     assert (table["q_value"] < 0.05).tolist() == [True] * 3 + [False] * 2
 
     table, tones, y = table.loc[subject_ids(model)], TONES[SAYS], RATINGS[SAYS]
-    slopes = np.linalg.lstsq(np.c_[tones < 0, np.ones(len(y))], y, rcond=None)[0][:-1]
+    design = np.c_[tones < 0, tones > 0, np.ones(len(y))]
+    slopes = np.linalg.lstsq(design, y, rcond=None)[0][:5]
     assert_allclose(table["impact"], slopes * (tones < 0).mean(axis=0))
     assert_allclose(table["negative"], (tones < 0).mean(axis=0))
     assert_allclose(table["positive"], (tones > 0).mean(axis=0))
@@ -39,18 +40,23 @@ def test_the_table_equals_least_squares_and_finds_the_planted_order(model):
 
 @pytest.mark.parametrize("is_binary", [False, True])
 def test_intervals_cover_and_noise_gives_no_findings(is_binary):
-    rng, rates = np.random.default_rng(0), np.array([0.3, 0.1, 0.05, 0.2])
+    rng, rates = np.random.default_rng(0), np.array([0.3, 0.1, 0.015, 0.2])
     costs = np.array([0.3, 0.2, 0.3, 0.0])
     covered, n_findings = [], 0
     for _ in range(150):
         complains = rng.random((300, 4)) < rates
         means = 0.9 - complains @ costs
         ratings = rng.binomial(1 if is_binary else 4, means) / (1 if is_binary else 4)
-        table = _estimate_impacts(sp.csr_matrix(complains), ratings, 0.05)
+        table = _estimate_impacts(
+            sp.csr_matrix(complains), sp.csr_matrix((300, 1)), ratings, 0.05
+        )
         truth = -costs * rates
         covered.append((table["lower"] <= truth) & (truth <= table["upper"]))
         table = _estimate_impacts(
-            sp.csr_matrix(complains), rng.permutation(ratings), 0.05
+            sp.csr_matrix(complains),
+            sp.csr_matrix((300, 1)),
+            rng.permutation(ratings),
+            0.05,
         )
         n_findings += (table["q_value"] < 0.05).any()
     assert (np.mean(covered, axis=0) > 0.84).all()
@@ -62,6 +68,9 @@ def test_intervals_cover_and_noise_gives_no_findings(is_binary):
     ("ratings", "scale"),
     [
         (STARS.tolist(), 1),
+        ([f"{star} stars" for star in STARS], 1),
+        ([f"{star},0/5" for star in STARS], 1),
+        (pd.Categorical(6 - STARS, [5, 4, 3, 2, 1], ordered=True), 1),
         (STARS * 2.5 - 2.5, 2.5),
         ([f" {star} " for star in STARS], 1),
         (pd.array(STARS, dtype="Int64"), 1),
@@ -79,9 +88,11 @@ def test_booleans_and_gaps(model):
     has_gap = np.arange(300) % 4 == 0
     numbers = np.where(has_gap, np.nan, STARS > 3)
     expected = topic_impact(model, TEXTS, numbers)
-    for gap in None, pd.NA, "":
+    for gap in None, pd.NA, "", "N/A":
         cells = [gap if skip else star > 3 for star, skip in zip(STARS, has_gap)]
         pd.testing.assert_frame_equal(topic_impact(model, TEXTS, cells), expected)
+    words = np.where(has_gap, "Don't know", np.where(STARS > 3, "Yes", "No"))
+    pd.testing.assert_frame_equal(topic_impact(model, TEXTS, words), expected)
     assert_allclose(expected["share"], model.themes_.loc[expected.index, "share"])
     assert expected["name"].iloc[0] == "waiter"
 
@@ -91,6 +102,7 @@ def test_booleans_and_gaps(model):
     [
         (np.array(WORDS)[STARS - 1], "no order, such as.*ordered=True"),
         (pd.Categorical.from_codes(STARS - 1, WORDS), "no order"),
+        (["4/5", "7/10"] * 150, "mixes scales"),
         ([4] * 300, "is 4 for all"),
         ([None] * 300, "No document has both"),
         (STARS[:5], "5 values for 300"),
@@ -104,9 +116,51 @@ def test_bad_ratings_are_refused(model, ratings, message):
         topic_impact(model, pd.Series(TEXTS), ratings)
 
 
-def test_a_code_for_no_answer_gives_a_warning(model):
-    with pytest.warns(UserWarning, match="has 99, far from"):
-        topic_impact(model, TEXTS, np.where(np.arange(300) < 9, 99, STARS))
+@pytest.mark.parametrize("code", [99, 9, -1])
+def test_a_code_for_no_answer_gives_a_warning(model, code):
+    with pytest.warns(UserWarning, match=f"has {code}, far from"):
+        topic_impact(model, TEXTS, np.where(np.arange(300) < 9, code, STARS))
+
+
+def test_categories_in_alphabetical_order_give_a_warning(model):
+    ratings = pd.Categorical(np.array(WORDS)[STARS - 1], ordered=True)
+    with pytest.warns(UserWarning, match="alphabetical order"):
+        topic_impact(model, TEXTS, ratings)
+
+
+def test_a_complaint_is_not_blamed_for_what_only_goes_with_it():
+    rng = np.random.default_rng(0)
+    parking = rng.random(400) < 0.3
+    pizza = rng.random(400) < np.where(parking, 0.1, 0.7)
+    waiter = rng.random(400) < np.where(parking, 0.7, 0.1)
+    texts = [
+        "Music was good. "
+        + "Parking was bad. " * a
+        + "Pizza was good. " * b
+        + "Waiter was bad." * c
+        for a, b, c in np.c_[parking, pizza, waiter].tolist()
+    ]
+    ratings = 3.0 + pizza - waiter + rng.normal(0, 0.3, 400)
+    model = passage_model(allow_noise=False).fit(TEXTS)
+    _, waiter_id, parking_id, *_ = subject_ids(model)
+    row = topic_impact(model.set_aside(waiter_id), texts, ratings).loc[parking_id]
+    assert row["negative"] == parking.mean()
+    assert -0.1 < row["lower"] < 0 < row["upper"] < 0.1
+
+
+def test_documents_of_one_length_are_compared_with_those_that_praise(model):
+    rng = np.random.default_rng(0)
+    complains = rng.random((200, 2)) < 0.3
+    words = np.where(complains, "bad", "good")
+    texts = [f"Pizza was {a}. Music was {b}." for a, b in words]
+    table = topic_impact(model, texts, 5 - complains @ [2, 1]).set_index("name")
+    expected = -complains.mean(axis=0) * [2, 1]
+    assert_allclose(table.loc[["pizza", "music"], "impact"], expected)
+
+
+def test_too_few_documents_are_refused(model):
+    with pytest.raises(ValueError, match="Only 2 documents have a rating"):
+        topic_impact(model, ["Pizza was bad.", "Music was bad."], [1, 2])
 
 
 def test_what_the_data_cannot_tell_is_missing(model):

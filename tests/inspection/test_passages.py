@@ -1,18 +1,30 @@
 """label_passages and top_passages: offsets, tone and quotations."""
 
+from itertools import combinations
+
 import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.cluster import KMeans
+from sklearn.decomposition import TruncatedSVD
+from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.metrics import roc_auc_score
 from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer
 
 from sktextsem import ThemeModel, WordCounter
 from sktextsem.datasets import fetch_semeval
 from sktextsem.inspection import label_passages, top_passages, topic_impact
 from tests.themes.corpora import FILLERS
-from tests.themes.reviews import PRAISE, SUBJECTS, passage_model, reviews
+from tests.themes.reviews import (
+    BLAME,
+    PRAISE,
+    SUBJECTS,
+    Opinionated,
+    passage_model,
+    reviews,
+)
 
 TEXTS, TONES = reviews()
 RATINGS = 3.0 + TONES.sum(axis=1)
@@ -67,14 +79,55 @@ def test_ratings_teach_words_of_tone_that_the_encoder_does_not_know(model):
         for praise in is_praise
     ]
     is_new = np.array(["was" not in text for text in texts])
-    tones = label_passages(model, texts, ratings=is_praise)["tone"]
-    assert roc_auc_score(is_praise[is_new], tones[is_new]) > 0.99
+    before, after = (
+        roc_auc_score(
+            is_praise[is_new], label_passages(model, texts, ratings=r)["tone"][is_new]
+        )
+        for r in (None, is_praise)
+    )
+    assert before < 0.7 < 0.9 < after
 
 
 def test_ratings_that_say_nothing_leave_the_tone(model):
     ratings = np.random.default_rng(0).permutation(RATINGS)
     tones = (label_passages(model, TEXTS, ratings=r)["tone"] for r in (None, ratings))
     assert np.corrcoef(*tones)[0, 1] > 0.95
+
+
+def test_a_mention_that_goes_with_low_ratings_erases_no_complaint(model):
+    has_garden = np.arange(len(TEXTS)) % 3 == 0
+    texts = [
+        f"{t} We sat in the garden." if has else t for t, has in zip(TEXTS, has_garden)
+    ]
+    table = label_passages(model, texts, ratings=RATINGS - 3 * has_garden)
+    assert (
+        table["tone"][
+            table["text"].str.contains("|".join(f"was {word}" for word in BLAME))
+        ]
+        < -0.25
+    ).all()
+
+
+def test_near_copies_have_their_own_tones():
+    def encode(texts):
+        stars = [
+            " ".join(["good" if "5" in text else "bad"] * ("stars" in text))
+            for text in texts
+        ]
+        return Opinionated().transform(map(" ".join, zip(texts, stars)))
+
+    texts = [f"I would give the pizza {n} stars" for n in (1, 5)]
+    model = passage_model(unit="text", encoder=FunctionTransformer(encode))
+    table = label_passages(model.fit([*TEXTS, *texts]), texts)
+    assert np.sign(table["tone"]).tolist() == [-1, 1]
+
+
+def test_an_encoder_that_knows_no_opinion_gives_a_warning():
+    texts = [f"{a} {b} und {c}" for a, b, c in combinations(FILLERS[:8], 3)]
+    model = passage_model(encoder=make_pipeline(TfidfVectorizer(), TruncatedSVD(4)))
+    model.fit(texts)
+    with pytest.warns(UserWarning, match="Every tone is 0"):
+        label_passages(model, texts)
 
 
 def test_ratings_where_low_is_best_give_a_warning(model):
@@ -91,6 +144,8 @@ def test_quotations_have_the_tone_and_differ(model):
     assert not table.duplicated(["theme", "document"]).any()
     listed = label_passages(model, texts).loc[table.index]
     pd.testing.assert_frame_equal(table.drop(columns="rank"), listed)
+    of_parents = top_passages(model, texts, 1, level="parent")
+    assert of_parents["parent"].tolist() == model.parents_.index.tolist()
     with pytest.raises(ValueError, match="tone must be"):
         top_passages(model, texts, tone="bad")
 

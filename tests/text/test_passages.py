@@ -21,6 +21,28 @@ def split(text):
             "The staff were kind|I waited three hours|could not park",
         ),
         ("Great food, terrible service", "Great food|terrible service"),
+        (
+            "She was rude to me. Parking was awful.",
+            "She was rude to me.|Parking was awful.",
+        ),
+        (
+            "The room was clean and tidy and the bed was soft",
+            "The room was clean and tidy|the bed was soft",
+        ),
+        ("1. Rude staff 2. Long wait 3) No parking", "Rude staff|Long wait|No parking"),
+        ("doctor great... parking awful", "doctor great|parking awful"),
+        (
+            "The doctor was great 😊 parking was awful",
+            "The doctor was great 😊|parking was awful",
+        ),
+        (
+            "the doctor was great the parking was awful",
+            "the doctor was great|the parking was awful",
+        ),
+        (
+            "La cama era grande pero el baño era malo",
+            "La cama era grande|el baño era malo",
+        ),
         ("great food. bad service", "great food.|bad service"),
         ("The bed was soft; the shower leaked", "The bed was soft|the shower leaked"),
         (
@@ -59,6 +81,9 @@ def test_a_text_is_split_where_its_subject_changes(text, expected):
     "text",
     [
         "Fish and chips",
+        "The nurse was not\nhappy with the\ndoctor",
+        "It runs small so size up (but then the waist is too big).",
+        "I saw dr. smith at www.clinic.com last week",
         "The fish and chips were great",
         "I ordered the fish and chips",
         "The staff were friendly and helpful",
@@ -117,6 +142,11 @@ def test_passages_are_in_order_and_keep_every_word_but_conjunctions(parts):
             "The DOORS stuck. Call Ann about the lift.",
             "the door stuck. call [name] about the lift.",
             ["The DOORS stuck.", "Call Ann about the lift."],
+        ),
+        (
+            "**The soup** was *bad*. See [the menu](http://example.com/a).",
+            "The soup was bad. See the menu.",
+            ["**The soup** was *bad*.", "See [the menu](http://example.com/a)."],
         ),
         ("Kaputt", "It is broken", ["Kaputt"]),
     ],

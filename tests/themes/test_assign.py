@@ -62,6 +62,8 @@ def test_a_theme_that_loses_every_text_can_get_them_back(model):
     assert (
         model.themes_.loc[old, "size"] == summarize(model, TEXTS).loc[old, "size"] == 0
     )
+    with pytest.raises(ValueError, match="cannot be split"):
+        model.split(old)
     model.partial_fit(messages([2], seed=1)[0]).assign(TEXTS[:20], old)
     assert model.themes_.loc[old, "size"] == 20
 
@@ -73,8 +75,8 @@ def test_a_theme_that_loses_every_text_can_get_them_back(model):
         (TEXTS[:1], [None], "no theme with the id None"),
         (TEXTS[:1], "cold soap", "named 'cold soap'.*Did you mean 'cold soup'"),
         (TEXTS[:2], [0], "1 values for 2 documents"),
-        ([TEXTS[0], " "], 0, "position 1 is blank"),
-        (TEXTS[:1] * 2, [0, 1], "position 0 is given again"),
+        ([TEXTS[0], " "], 0, "is blank"),
+        (["lost soup"] * 2, [0, 1], "'lost soup' is moved to two themes"),
         (pd.Series(TEXTS[:2]), pd.Series([0, 1], [1, 0]), "different pandas indexes"),
         (TEXTS[0], 0, "string"),
     ],
@@ -107,3 +109,34 @@ def test_a_whole_document_moves_without_those_that_share_its_passages():
     assert_array_equal(model.transform(texts).toarray(), expected)
     assert_array_equal(model.themes_["size"], (expected > 0).sum(axis=0))
     assert model.labels_[-2] == parking
+
+
+def test_a_whole_sheet_changes_only_its_edited_rows():
+    texts = [*reviews()[0], "N/A", "Pizza was good.", "Pizza was good."]
+    model = passage_model().fit(texts)
+    sheet, before = label_documents(model, texts), model.transform(texts).toarray()
+    sheet.loc[len(texts) - 1, "name"] = "music"
+    model.assign(sheet["text"], sheet["name"])
+    assert_array_equal(model.transform(texts).toarray()[:-2], before[:-2])
+    assert_array_equal(label_documents(model, texts)["status"], sheet["status"])
+    assert model.labels_[-2:].tolist() == [subject_ids(model)[3]] * 2
+
+
+def test_a_passage_with_half_of_some_markup_is_found():
+    text = "**The pizza was bad. The [music](http://example.com) was bad.**"
+    model = passage_model().fit([*reviews()[0], text])
+    model.assign(label_passages(model, [text])["text"], "parking")
+    assert label_passages(model, [text])["name"].tolist() == ["parking"] * 2
+
+
+def test_assigned_passages_leave_no_word_of_their_document():
+    model = passage_model().fit(reviews()[0])
+    model.assign([f"Zebulon said {word}" for word in ("hello", "sorry", "no")], 0)
+    assert b"zebulon" not in pickle.dumps(model).lower()
+
+
+def test_a_non_answer_inside_other_documents_stays_one():
+    texts = [f"{text} No comment." for text in reviews()[0]]
+    model = passage_model().fit(texts).assign(["No comment."], 0)
+    assert_array_equal(model.predict(texts), model.labels_)
+    assert_array_equal(model.themes_["size"], model.transform(texts).getnnz(axis=0))
