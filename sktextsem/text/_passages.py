@@ -128,6 +128,8 @@ def _cut_sentence(text: str, start: int, end: int) -> Iterator[_Piece]:
     """Cut a sentence at every separator."""
     separator, line_start = "sentence", start
     for match in _separators().finditer(text, start, end):
+        if match.lastgroup == "brackets":  # matched only to hide the separators in them
+            continue
         words = _WORD.findall(text, max(match.start() - 20, start), match.start())
         previous = _classify(words[-1]) if words else 0
         if match.lastgroup == "run_on" and not previous & _OPINION:
@@ -175,6 +177,8 @@ def _has_same_subject(clause: _Piece, piece: _Piece) -> bool:
         return True
     if clause.found & _NEGATION and not piece.found & _FINITE:  # "no towels, soap or"
         return True
+    if piece.n_content == 1 and not piece.first & (_SUBJECT | _AUXILIARY):
+        return True  # as in "overpriced and overrated"
     if clause.first & _SUBORDINATOR or piece.first & _DEPENDENT:
         return True
     # A verb without a subject goes on about the same thing, as in "The soup was cold
@@ -271,9 +275,10 @@ def _separators() -> re.Pattern[str]:
     )
     return re.compile(
         rf"""
-        (?P<line> \n | \s[•·|]\s )
+        (?P<brackets> \( [^()\n]{{0,200}} \) )
+        | (?P<line> \n | \s[•·|]\s )
         | (?P<contrast> (?:,\s)? (?<!nothing\ ) (?<!anything\ ) (?<!as\ )
-                        (?<!\() (?:even\ )? \b(?:{anywhere})\b (?![.!?]) ,?
+                        (?:even\ )? \b(?:{anywhere})\b (?![.!?]) ,?
                         | [,،]\s(?:{after_comma})\s | [，、](?:{unspaced}) )
         | (?P<semicolon> [;；؛] | (?<=[{_THAI}]{{8}})\ (?=[{_THAI}]{{8}}) )
         | (?P<comma> ,(?!\d) (?:\sand\s)? | \s[-–]+\s | — | \.{{2,}} | …

@@ -81,6 +81,7 @@ def test_a_text_is_split_where_its_subject_changes(text, expected):
     "text",
     [
         "Fish and chips",
+        "I think that it is overpriced and overrated",
         "The nurse was not\nhappy with the\ndoctor",
         "It runs small so size up (but then the waist is too big).",
         "I saw dr. smith at www.clinic.com last week",
