@@ -24,17 +24,17 @@ pd.DataFrame({"review": data.data, "stars": data.ratings}).to_csv(path, index=Fa
 # %%
 # Five things to fix
 # ------------------
+# A cost is the drop in the mean rating of all reviews, with its 95% interval.
 
 reviews = pd.read_csv(path)
 texts, stars = reviews["review"], reviews["stars"]
 themes = ThemeModel(unit="passage").fit(texts)
 impact = topic_impact(themes, texts, stars)
 quotes = top_passages(themes, texts, tone="negative", ratings=stars)
-for theme, row in impact.head(5).iterrows():
-    print(
-        f"\n{row['name']}: {row.share:.0%} mention it, and {row.negative:.1%} complain."
-    )
-    print(f"Mean rating {row.impact:+.3f} stars ({row.lower:+.3f} to {row.upper:+.3f})")
+for theme, row in impact.query("upper < 0").head(5).iterrows():
+    print(f"\n{row['name'].upper()} ({', '.join(themes.themes_['words'][theme][:5])})")
+    print(f"{row.share:.0%} of reviews mention it, and {row.negative:.1%} complain.")
+    print(f"Cost: {-row.impact:.3f} stars ({-row.upper:.3f} to {-row.lower:.3f})")
     for quote in quotes.loc[quotes["theme"] == theme, "text"]:
         print(f'  "{quote}"')
 
