@@ -68,16 +68,26 @@ def name_hierarchy(
 
     A new name differs from all the others, of both levels. Parents choose first, as a
     phrase that is true of all of a parent's themes cannot tell them apart. A parent
-    with a single theme is named after it, as in "refunds (all)".
+    with a single theme is named after it, as in "refunds (all)". Themes of
+    passages choose first, as they are what a report lists: "fabric", not "fabric
+    (general)".
     """
     themes, parents = dict(theme_names), dict(parent_names)
     n_themes = Counter(parent_of.values())
-    if ids := [i for i in parent_ids if i not in parents and n_themes[i] != 1]:
-        taken = [*themes.values(), *parents.values()]
-        parents |= name_parents(texts, parent_of, ids, taken)
-    if ids := [i for i in theme_ids if i not in themes]:
-        broad = [name for name in parents.values() if not name.endswith(_ALL)]
-        themes |= name_themes(texts, ids, themes.values(), broad)
+
+    def add_parents() -> None:
+        if ids := [i for i in parent_ids if i not in parents and n_themes[i] != 1]:
+            taken = [*themes.values(), *parents.values()]
+            parents.update(name_parents(texts, parent_of, ids, taken))
+
+    def add_themes() -> None:
+        if ids := [i for i in theme_ids if i not in themes]:
+            broad = [name for name in parents.values() if not name.endswith(_ALL)]
+            themes.update(name_themes(texts, ids, themes.values(), broad))
+
+    steps = [add_parents, add_themes]
+    for step in steps if texts.tones is None else reversed(steps):
+        step()
 
     used = UsedNames([*themes.values(), *parents.values()])
     for theme, parent in sorted(parent_of.items()):
@@ -122,7 +132,12 @@ def name_parents(
         weights=weights / np.sqrt(sizes),
         words=None,
     )
-    return _choose(sample_themes(merged), list(map(int, ids)), _PARENTS, taken)
+    # Where themes chose first, a parent whose best name they took is "colour
+    # (general)".
+    taken, qualifiable = (taken, ()) if texts.tones is None else ((), taken)
+    return _choose(
+        sample_themes(merged), list(map(int, ids)), _PARENTS, taken, qualifiable
+    )
 
 
 def name_overall_opinions(
@@ -258,8 +273,9 @@ def _find_opinion_word(sample: Sample, theme: int) -> str:
     is_wanted = sample.opinions.in_phrase[shares.indices] & (words[:, 1:] < 0).all(
         axis=1
     )
-    spellings = (phrases["words"][word] for word in words[:, 0])
-    return max(zip(is_wanted, shares.data.round(6), spellings))[-1]
+    spellings = [phrases["words"][word] for word in words[:, 0]]
+    is_not_adverb = [not word.endswith("ly") for word in spellings]
+    return max(zip(is_wanted, is_not_adverb, shares.data.round(6), spellings))[-1]
 
 
 def _list_options(

@@ -11,9 +11,7 @@ from sktextsem._core.hashing import digest_rows
 from sktextsem._core.warnings import warn
 from sktextsem.text import correct_by_ratings, score_polarity
 
-#: A passage is a complaint or praise if its tone is further than this from zero. In
-#: reviews, that leaves out a tenth of the opinions, among which most errors of sign
-#: are.
+#: A passage is a complaint or praise if its tone is further than this from zero.
 NEUTRAL_TONE = 0.25
 
 

@@ -16,7 +16,7 @@ import numpy as np
 from sktextsem.text._stop_words import word_lists
 
 # A negation reverses a listed word that is at most this many words after it.
-_NEGATION_SCOPE = 4
+_NEGATION_SCOPE = 7
 # "Not bad" is weaker praise than "good", but "not good" is a full complaint.
 _NEGATED = {"praise": -1.0, "complaint": 0.5}
 _PLAIN = {"praise": 1.0, "complaint": -1.0}
