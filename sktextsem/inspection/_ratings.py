@@ -1,6 +1,7 @@
 """Reading ratings as people store them."""
 
 import re
+import unicodedata
 from typing import Any
 
 import numpy as np
@@ -68,7 +69,7 @@ def _read_numbers(cells: list[Any]) -> tuple[np.ndarray, np.ndarray]:
     numbers, is_text = np.full(len(cells), np.nan), np.zeros(len(cells), bool)
     scales = set()
     for i, cell in enumerate(cells):
-        text = str(cell).strip().lower()
+        text = unicodedata.normalize("NFKC", str(cell)).strip().lower()
         if text in _BOOLEANS:
             numbers[i] = _BOOLEANS[text]
         elif not np.isnan(number := float(pd.to_numeric(text, errors="coerce"))):
