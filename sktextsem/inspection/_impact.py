@@ -207,9 +207,11 @@ def _estimate_impacts(
     columns = used[independent]
     if is_determined.any():
         values = sp.hstack([complains[:, columns], controls], "csr", float).toarray()
+        # Drop the controls that are constant, or that follow from the complaints.
         values = values[:, np.ptp(values, axis=0) > 0]
-        values = values[:, ~find_redundant_columns(values)]  # only controls can be
-        # `fit_slopes` takes outcomes from 0 to 1. Indicators have no long tail to clip.
+        values = values[:, ~find_redundant_columns(values)]
+        # `fit_slopes` takes outcomes from 0 to 1. Indicators need no clipping, so the
+        # three versions of the regressors are equal.
         scaled = (ratings[:, None] - low) / span
         is_binary = len(np.unique(ratings)) == 2
         fitted = fit_slopes(

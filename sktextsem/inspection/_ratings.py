@@ -14,7 +14,7 @@ from sktextsem.text import find_non_answers
 _BOOLEANS = {"false": 0, "true": 1, "no": 0, "yes": 1}
 # A number, perhaps with a decimal comma, a scale or a label: "4,5", "4/5", "4 - Good".
 _match_rating = re.compile(
-    r"([-+]?\d+(?:\.\d+|,\d\d?)?)(?:\D*|(?:/| out of )(\d+)\D*)"
+    r"([-+]?\d+(?:\.\d+|,\d\d?)?)(?:\D*|(?: ?/ ?| of | out of )(\d+)\D*)"
 ).fullmatch
 # Whole numbers are a scale if there are this many in a row. A lone value beyond them is
 # probably a code for "no answer" if it is negative, or this far above, as 9 is above 5.
@@ -49,8 +49,12 @@ def check_ratings(ratings: Any, n_documents: int) -> np.ndarray:
 
 def _number_categories(categories: pd.Index) -> np.ndarray:
     """Number ordered categories from 1, unless they are rising numbers themselves."""
-    numbers, _ = _read_numbers(list(categories))
-    if (np.diff(numbers) > 0).all():
+    numbers, is_text = _read_numbers(list(categories))
+    # "Don't know" is a gap, but "None" is a step of the scale "None, Low, High".
+    is_step = (
+        ~np.isnan(numbers) | is_text | (categories.astype(str).str.lower() == "none")
+    )
+    if not np.isnan(numbers[is_step]).any() and (np.diff(numbers[is_step]) > 0).all():
         return numbers
     is_sorted = (
         categories.inferred_type == "string" and categories.is_monotonic_increasing
@@ -61,7 +65,7 @@ def _number_categories(categories: pd.Index) -> np.ndarray:
             f"{list(categories)!r:.80}. If that is not from worst to best, pass the "
             "right order to pd.Categorical."
         )
-    return np.arange(1.0, len(categories) + 1)
+    return np.where(is_step, np.cumsum(is_step), np.nan)
 
 
 def _read_numbers(cells: list[Any]) -> tuple[np.ndarray, np.ndarray]:

@@ -35,18 +35,22 @@ def _sum_polarities(text: str) -> float:
     kinds = _find_kinds(_TOKEN.findall(text.lower().replace("’", "'")))
     if "foreign" in kinds:
         return 0.0
-    total, scope = 0.0, 0
+    total, scope, was_negated = 0.0, 0, False
     for kind in kinds:
-        if kind in _PLAIN and scope:
-            total += _NEGATED[kind] - _BARE_NEGATION
-            scope = 0
-        elif kind in _PLAIN:
-            total += _PLAIN[kind]
+        if kind in _PLAIN:
+            # The first negated word replaces the score of the bare negation.
+            negated = _NEGATED[kind] - (0 if was_negated else _BARE_NEGATION)
+            total += negated if scope else _PLAIN[kind]
+            scope, was_negated = 0, scope > 0
         elif kind == "negation":
             total += _BARE_NEGATION
-            scope = _NEGATION_SCOPE
+            scope, was_negated = _NEGATION_SCOPE, False
+        elif kind == "alternative" and was_negated:
+            scope = 1
+        elif kind == "boundary":
+            scope, was_negated = 0, False
         else:
-            scope = 0 if kind == "punctuation" else max(scope - 1, 0)
+            scope = max(scope - 1, 0)
     return total
 
 
@@ -66,7 +70,7 @@ def _find_kinds(words: list[str]) -> list[str | None]:
 def _read_kinds() -> dict[str, str]:
     parser = ConfigParser()
     parser.read_string((files(__package__) / "polarity.ini").read_text("utf-8"))
-    kinds = dict.fromkeys(",.;:!?", "punctuation")
+    kinds = dict.fromkeys(",.;:!?", "boundary")
     for kind in _PLAIN:
         for word in parser["words"][kind].split():
             stem = word.removesuffix("e")

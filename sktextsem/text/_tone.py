@@ -23,10 +23,10 @@ from sktextsem._core.groups import indicator_matrix
 # examples' direction. On reviews of restaurants, AUC is flat from half to twice these
 # values.
 _POLARITY_WEIGHT, _CONTEXT_WEIGHT = 1.5, 2.0
-# A lower bound on the correlation of ratings with the earlier scores. A correction is
-# divided by that, so ratings that say nothing leave the scores as they were.
+# A correction is divided by the correlation of the ratings with the earlier scores.
+# This floor keeps ratings that say nothing from magnifying noise.
 _MIN_CORRELATION = 0.25
-# A regression needs the first number of rows, and uses no more than the second.
+# A regression is skipped under `_MIN_ROWS` rows, and uses at most `_MAX_ROWS`.
 _MIN_ROWS, _MAX_ROWS = 20, 8_000
 _N_FOLDS = 5
 _PENALTIES = np.geomspace(0.1, 1e4, 11)

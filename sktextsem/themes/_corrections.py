@@ -8,6 +8,7 @@ from difflib import get_close_matches
 import numpy as np
 
 from sktextsem._core.columns import check_column
+from sktextsem._core.hashing import group_duplicates
 from sktextsem._core.spreadsheet import unescape_cell
 from sktextsem._naming import extract_phrases, is_reserved, name_key
 from sktextsem.themes._batch import Batch
@@ -59,26 +60,42 @@ def find_theme_ids(state: ThemeState, themes: object, n_texts: int) -> np.ndarra
     return np.array(list(map(find, cells)), np.int64)
 
 
-def confirm(
-    state: ThemeState, batch: Batch, ids: np.ndarray
-) -> tuple[ThemeState, np.ndarray]:
-    """Fix the known texts that already have their theme, and mark all the others.
+def check_copies_agree(texts: list[str], ids: np.ndarray, corpus: Corpus) -> None:
+    """Refuse copies of a text that are given different themes."""
+    first, copy_of = group_duplicates(corpus.rules.digest(texts))
+    if (differs := ids != ids[first][copy_of]).any():
+        at = differs.argmax()
+        raise ValueError(
+            f"The text {texts[at]!r:.60} has different themes at positions "
+            f"{first[copy_of[at]]} and {at}, so nothing was changed. Equal texts share "
+            "a theme: edit all the copies, or pass only the rows that you edited."
+        )
 
-    So a whole sheet can be passed, of which a few rows were edited.
+
+def confirm(
+    state: ThemeState, batch: Batch, labels: np.ndarray, ids: np.ndarray
+) -> tuple[ThemeState, np.ndarray]:
+    """Pin the texts that already have their theme, and mark those that must move.
+
+    So a whole sheet can be passed, of which a few rows were edited. `labels` are those
+    of the known and the new rows.
     """
     documents, rows = batch.documents, batch.passage_rows
-    labels = np.pad(state.row_labels(), (0, len(batch.texts)), constant_values=-1)
-    is_moved = documents.main_labels(labels) != ids
-    is_moved |= documents.have_any(rows >= batch.n_known)
+    is_moved = documents.main_labels(state.hide_set_aside(labels)) != ids
+    # An unseen text is stored, to keep its theme, unless it would lose its other
+    # passages.
+    is_whole = np.bincount(documents.passage_documents) == 1
+    is_moved |= is_whole & documents.have_any(rows >= batch.n_known)
+    is_known = (rows >= 0) & (rows < batch.n_known)
     is_fixed = state.is_fixed.copy()
-    is_fixed[rows[(rows >= 0) & ~is_moved[documents.passage_documents]]] = True
+    is_fixed[rows[is_known & ~is_moved[documents.passage_documents]]] = True
     return replace(state, is_fixed=is_fixed), is_moved
 
 
 def move(
     state: ThemeState, corpus: Corpus, batch: Batch, ids: np.ndarray
 ) -> ThemeState:
-    """Move the row of each text of the batch to its theme, and fix it there.
+    """Move the row of each text of the batch to its theme, and pin it there.
 
     `corpus` is the state's, with the new rows of the batch.
     """
@@ -91,13 +108,13 @@ def move(
     state = append_rows(state, corpus)
     labels, is_fixed = state.labels.copy(), state.is_fixed.copy()
     labels[rows[rows >= 0]], is_fixed[rows[rows >= 0]] = ids[rows >= 0], True
-    if (is_overruled := (rows >= 0) & (labels[rows] != ids)).any():
+    if labels[state.indexed_rows].max() < 0:
         raise ValueError(
-            f"The text {texts[is_overruled.argmax()]!r:.60} is moved to two themes, so "
-            "nothing was changed. Equal texts share a theme."
+            "That would leave no fitted text with a theme, so nothing was changed."
         )
     phrases = state.phrases
-    if new := [""] * len(batch.texts):  # each row needs an entry, without phrases
-        phrases = extract_phrases(new, labels[batch.n_known :], earlier=phrases)
+    if batch.texts:  # each new row needs an entry, which has no phrases
+        blanks = [""] * len(batch.texts)
+        phrases = extract_phrases(blanks, labels[batch.n_known :], earlier=phrases)
     moved = replace(state, labels=labels, is_fixed=is_fixed, phrases=phrases)
     return inherit_vote_weights(moved, state.labels)

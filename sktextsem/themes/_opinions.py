@@ -29,7 +29,8 @@ from sktextsem.themes._sizes import move_clusters
 # opinions. In reviews, themes such as "returning it" and "recommend" have 0.42 to 0.65,
 # and no subject has over 0.35.
 _VERDICT_SIMILARITY = 0.4
-# It is kept as a subject if one topic word occurs in this share of its rows.
+# A theme is a subject, however similar, if one topic word occurs in this share of its
+# rows.
 _TOPIC_SHARE = 1 / 3
 
 
@@ -111,8 +112,8 @@ def merge_overall_opinions(
 ) -> Clustering:
     """Make one cluster of the overall opinions, under a parent of its own.
 
-    Nothing changes if the number of clusters was given. No parent is added if theirs
-    was.
+    Nothing changes if the number of clusters was given. No parent is added if
+    `n_parents` was given.
     """
     found = find_overall_opinions(clustering.labels, corpus, opinions)
     if not (len(found) and isinstance(settings.n_clusters, str)):

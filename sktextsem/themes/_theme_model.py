@@ -494,7 +494,11 @@ class ThemeModel(ClusterMixin, TransformerMixin, EncoderHolder):
         texts = self._clean(map(unescape_cell, check_documents(X)))
         texts = _corrections.respell(texts, state.corpus)
         ids = _corrections.find_theme_ids(state, themes, len(texts))
-        state, is_moved = _corrections.confirm(state, self._match(texts), ids)
+        _corrections.check_copies_agree(texts, ids, state.corpus)
+        batch = self._add_embeddings(self._match(texts))
+        state, is_moved = _corrections.confirm(
+            state, batch, self._predict_rows(batch), ids
+        )
 
         # Each text that moves becomes one row. It is not added to `labels_`, but where
         # it is there already, that row replaces its passages. Its words are not

@@ -91,6 +91,11 @@ def test_booleans_and_gaps(model):
     for gap in None, pd.NA, "", "N/A":
         cells = [gap if skip else star > 3 for star, skip in zip(STARS, has_gap)]
         pd.testing.assert_frame_equal(topic_impact(model, TEXTS, cells), expected)
+    for steps in ["0", "1"], ["None", "Some"]:
+        codes = np.where(has_gap, 2, STARS > 3)
+        ordered = pd.Categorical.from_codes(codes, [*steps, "N/A"], ordered=True)
+        table = topic_impact(model, TEXTS, ordered)
+        assert_allclose(table["impact"], expected["impact"], atol=1e-6)
     words = np.where(has_gap, "Don't know", np.where(STARS > 3, "Yes", "No"))
     pd.testing.assert_frame_equal(topic_impact(model, TEXTS, words), expected)
     assert_allclose(expected["share"], model.themes_.loc[expected.index, "share"])

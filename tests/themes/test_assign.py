@@ -76,8 +76,9 @@ def test_a_theme_that_loses_every_text_can_get_them_back(model):
         (TEXTS[:1], "cold soap", "named 'cold soap'.*Did you mean 'cold soup'"),
         (TEXTS[:2], [0], "1 values for 2 documents"),
         ([TEXTS[0], " "], 0, "is blank"),
-        (["lost soup"] * 2, [0, 1], "'lost soup' is moved to two themes"),
+        (["lost soup"] * 2, [0, 1], "different themes at positions 0 and 1"),
         (pd.Series(TEXTS[:2]), pd.Series([0, 1], [1, 0]), "different pandas indexes"),
+        (TEXTS, -1, "no fitted text with a theme"),
         (TEXTS[0], 0, "string"),
     ],
 )
@@ -115,7 +116,7 @@ def test_a_whole_sheet_changes_only_its_edited_rows():
     texts = [*reviews()[0], "N/A", "Pizza was good.", "Pizza was good."]
     model = passage_model().fit(texts)
     sheet, before = label_documents(model, texts), model.transform(texts).toarray()
-    sheet.loc[len(texts) - 1, "name"] = "music"
+    sheet.loc[len(texts) - 2 :, "name"] = "music"
     model.assign(sheet["text"], sheet["name"])
     assert_array_equal(model.transform(texts).toarray()[:-2], before[:-2])
     assert_array_equal(label_documents(model, texts)["status"], sheet["status"])
@@ -140,3 +141,10 @@ def test_a_non_answer_inside_other_documents_stays_one():
     model = passage_model().fit(texts).assign(["No comment."], 0)
     assert_array_equal(model.predict(texts), model.labels_)
     assert_array_equal(model.themes_["size"], model.transform(texts).getnnz(axis=0))
+
+
+def test_an_unedited_sheet_of_unseen_documents_keeps_their_themes():
+    model, texts = passage_model().fit(reviews()[0]), reviews(30, seed=9)[0]
+    before = model.transform(texts).toarray()
+    model.assign(texts, label_documents(model, texts)["theme"])
+    assert_array_equal(model.transform(texts).toarray(), before)
