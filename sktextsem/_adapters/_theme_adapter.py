@@ -25,9 +25,12 @@ class NamedThemes(Adapter):
         state, batch, ids = self.model._state, self.model._encode(X), self._ids()
         corpus, documents, rows = state.corpus, batch.documents, batch.passage_rows
         row_labels = self.model._predict_rows(batch)
-        labels = map_labels(rows, row_labels)
-        positions = pd.Index(ids).get_indexer(labels)
-        main = documents.main_labels(pd.Index(ids).get_indexer(row_labels))
+        row_positions = pd.Index(ids).get_indexer(row_labels)
+        labels, positions = (
+            map_labels(rows, row_labels),
+            map_labels(rows, row_positions),
+        )
+        main = documents.main_labels(row_positions)
 
         features = _take_rows(corpus.embeddings, batch.embeddings, rows)
         centres = compute_centres(

@@ -45,8 +45,9 @@ _SYNONYM_COSINE = 0.7
 # A second choice must be true of this fraction of the documents that the best name is.
 # Otherwise a number is more truthful: "dress 2", and not "heels".
 _MIN_SECOND_COVERAGE = 0.5
-# A theme of subjects is only an opinion if words such as "love" have this share of its
-# stems' weight. In reviews, such themes have 0.3 to 0.9, and few others reach this.
+# A theme of passages counts as a mere opinion if words such as "love" carry this share
+# of its stems' weight. In reviews, such themes have 0.3 to 0.9, and few others reach
+# this.
 _MIN_OPINION_WEIGHT = 0.25
 # What is put around phrases, and the names that have none. `split_name` undoes these.
 _MIXED, _GENERAL = "mixed: ", " (general)"
@@ -132,8 +133,8 @@ def name_parents(
         weights=weights / np.sqrt(sizes),
         words=None,
     )
-    # Where themes chose first, a parent whose best name they took is "colour
-    # (general)".
+    # Themes of passages are named first. If one took a parent's best name, the parent
+    # gets a suffix: "colour (general)".
     taken, qualifiable = (taken, ()) if texts.tones is None else ((), taken)
     return _choose(
         sample_themes(merged), list(map(int, ids)), _PARENTS, taken, qualifiable
@@ -266,7 +267,7 @@ def _is_opinion(sample: Sample, theme: int) -> bool:
 
 
 def _find_opinion_word(sample: Sample, theme: int) -> str:
-    """Return the commonest word such as "love" of a theme that `_is_opinion`."""
+    """Return the theme's commonest word of praise or blame, such as "love"."""
     assert sample.opinions is not None
     phrases, shares = sample.texts.phrases, sample.phrase_shares[theme]
     words = phrases["phrase_words"][shares.indices]

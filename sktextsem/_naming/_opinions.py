@@ -30,7 +30,7 @@ _MIN_SHIFT = 1 / 3
 
 
 class Opinions(NamedTuple):
-    """The first two kinds of word."""
+    """Marks the opinion words and the descriptive words; see the module docstring."""
 
     in_phrase: np.ndarray  # for each phrase: whether it has a word of the first kind
     # For each stem.
@@ -39,7 +39,7 @@ class Opinions(NamedTuple):
 
 
 def has_opinion(name: str) -> bool:
-    """Check whether a name has a word of the first kind. "Great Britain" has none."""
+    """Check whether a name has a listed opinion word. "Great Britain" has none."""
     return not set(name.split()).isdisjoint(read_sections("opinions.txt")["opinions"])
 
 
@@ -57,7 +57,8 @@ def find_opinions(
     if "english" in phrases["languages"]:
         listed = set(read_sections("opinions.txt")["opinions"])
         is_modifier = has_tag(tag_words(words, "english"), "AL" + NEGATIONS)
-        # A stem that has any other word is not one: "color" is not, for "colorful".
+        # A stem counts only if all its words do: "colorful" does not make "color"
+        # count.
         is_descriptive |= ~np.isin(stem_hashes, phrases["word_stems"][~is_modifier])
     is_listed = np.array([word in listed for word in words], bool)
     return Opinions(

@@ -38,7 +38,7 @@ def find_people(
     is_proper = has_capital & is_content
     is_surname &= is_proper
     # A word that only ever opens a sentence has lost its capital, and may be proper.
-    # `fold` makes a full stop the empty string.
+    # The empty string below stands for a full stop, because `fold` strips those.
     is_first = np.roll(vocabulary.isin(["\n", "", "!", "?"])[ids], 1)
     is_always_first = np.bincount(ids[~is_first], minlength=len(words)) == 0
     may_be_proper = is_proper | (is_always_first & is_content)

@@ -368,9 +368,9 @@ def _collect(tokens: Tokens, spans: _Spans) -> _NGrams:
     first, last = first[examples, None], last[examples, None]
     at = first + np.arange((last - first).max(initial=1))
     words = ids[np.minimum(at, last - 1)]
-    # Each word takes its usual case, as titles capitalise any word. A phrase keeps its
-    # own capitals if over two thirds of its occurrences agree. Half are enough if it
-    # has a word that usually has one: "Apple Pay", "radio stations" beside "BBC Radio".
+    # Spell each word in its commonest case, because titles capitalise ordinary words. A
+    # phrase keeps its own capitals if over two thirds of its occurrences have them, or
+    # over half if one of its words is usually capitalised, as in "Apple Pay".
     usual = vocabulary.usual_case[words]
     agreement = ((n_alike > 1) * n_alike / np.bincount(ngrams))[:, None]
     keeps_case = (agreement > 2 / 3) & ~vocabulary.is_lower[words]

@@ -51,6 +51,11 @@ class Clustering:
     index_params: IndexParams
     threshold: float
 
+    def vote_weights_of(self, clusters: np.ndarray) -> np.ndarray:
+        """Look up the vote weight of each cluster. It is 1 if no row is indexed."""
+        weights = pd.Series(self.vote_weights).groupby(self.labels[self.indexed_rows])
+        return weights.first().reindex(clusters, fill_value=1).to_numpy(np.float32)
+
 
 def label_rows(
     hierarchy: Hierarchy,

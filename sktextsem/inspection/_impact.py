@@ -170,7 +170,7 @@ def _vary_in_length(themes: Themes, has_subject: np.ndarray) -> bool:
     """Check whether the documents differ in their numbers of passages.
 
     If all have the same number, as whole texts do, one complaint less is one praise
-    more. Praise can then not be held fixed.
+    more. The regression then cannot control for praise.
     """
     lengths = np.bincount(themes.passages.documents[has_subject])
     n_documents = np.bincount(lengths, minlength=2)[1:]

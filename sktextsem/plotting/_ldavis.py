@@ -46,8 +46,9 @@ def read_topics(
         positions, n_themes = passages.theme_positions, len(themes.ids)
         counts = adapter.passage_word_counts(counts, passages)
         weights = (indicator_matrix(positions, n_themes) @ counts).toarray()
-        # A passage weighs as much as its words, so that LDAvis' expected counts are the
-        # true ones. The floor keeps the theme of a document that has no known word.
+        # Weight each passage by its token count, so that LDAvis' expected counts equal
+        # the observed ones. The lower limit gives a passage without known words a
+        # nonzero weight.
         lengths = (
             np.asarray(counts.sum(axis=1), float).ravel().clip(_SMALLEST_PROBABILITY)
         )

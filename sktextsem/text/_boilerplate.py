@@ -132,7 +132,7 @@ def _find_formulaic(t: Templates, has_other: np.ndarray) -> np.ndarray:
 
 
 def _find_remarks(t: Templates, has_other: np.ndarray) -> np.ndarray:
-    """Mark the statements that show no sign of being a template, wherever they stand.
+    """Mark repeated statements that should be kept because nothing suggests a form.
 
     In a corpus without other boilerplate, these are verdicts, titles or ticked options.
     """

@@ -5,8 +5,7 @@ sentence could, such as a signature. "How do" is repeated too, but is within a s
 *Own text* is what only the writer of one document wrote. `s` is an array of `SEGMENT`.
 
 The figures come from changing one threshold at a time on 185 small corpora, most of
-them generated exports. They count the further words of messages that are lost, and of
-boilerplate that are left.
+them generated exports. Each is a number of words, compared with the default.
 """
 
 from typing import NamedTuple
@@ -17,25 +16,31 @@ import pandas as pd
 from sktextsem.text._segments import CAPITAL, CLAUSE, LINE, SENTENCE, Segmented
 
 # Own text is a sentence of three words, or six words without a full stop. Less than
-# that may be a line of a signature. Sentences of 2 words leave 1,000, and of 4 lose
-# 570. Without a stop, 3 words lose 1,100, and 9 leave 11,000.
+# that may be a line of a signature. For sentences, a limit of 2 leaves 1,000 more words
+# of boilerplate, and 4 deletes 570 more words of content. Without a full stop, a limit
+# of 3 deletes 1,100 more words of content, and 9 leaves 11,000 more of boilerplate.
 _MIN_SENTENCE, _MIN_UNPUNCTUATED = 3, 6
 # A repeated message can still be own text, if it is in at most this share of documents.
-# A share of 0 loses 260, and one of 0.1 leaves 38,000.
+# At 0, 260 more words of content are deleted. At 0.1, 38,000 more words of boilerplate
+# are left.
 _MAX_OWN_SHARE = 0.02
-# A key can be boilerplate only if this share of its repeats are in frames. Without
-# this, stock phrases of DBpedia lose 34. A share of 2/3 leaves 860.
+# A key can be boilerplate only if this share of its repeats are in frames. Without this
+# rule, 34 words of DBpedia's stock phrases are deleted. At 2/3, 860 more words of
+# boilerplate are left.
 _MIN_FRAMED = 1 / 3
-# A word is a name if over this share of its uses are capitalised in mid-clause. A share
-# of 0.5 loses 50. With no names at all, 150 are lost, though 1,400 fewer are left.
+# A word is a name if over this share of its uses are capitalised in mid-clause. At 0.5,
+# 50 more words of content are deleted. Without this rule, 150 more are, although 1,400
+# fewer words of boilerplate are left.
 _NAME_SHARE = 0.8
 # A key is a heading that has lost its line break if over this share of the capitalised
 # words that directly follow it are not names: "Details |My card", "Details |Why is".
-# A share of 0 loses 32, and one of 0.5 loses 82 and leaves 870.
+# At 0, 32 more words of content are deleted. At 0.5, 82 more are, and 870 more words of
+# boilerplate are left.
 _LOST_BREAK_SHARE = 0.25
 # A sentence's first word can be a name that varies only if the sentence has this many
 # words. In shorter ones it is often an adjective: "Superb value for money." Without
-# this, 400 reviews with four such verdicts lose 540.
+# this rule, 540 words are wrongly deleted from 400 reviews that repeat four such
+# sentences.
 _MIN_AFTER_NAME = 5
 
 

@@ -73,7 +73,8 @@ def remove_html(text: str, mark_quotes: bool) -> Visible:
     if text.startswith("&lt;") and "<" not in text and "&lt;/" in text:
         text = unescape(text)  # the export has escaped a whole HTML document
 
-    # Each token has three groups, and is followed by the text up to the next token.
+    # `split` gives four items per match: the token's source, its closing slash, its tag
+    # name, and the text up to the next token.
     first, *pieces = _TOKEN.split(text)
     sources, slashes, following = pieces[::4], pieces[1::4], pieces[3::4]
     names = [name and _element(name) for name in pieces[2::4]]

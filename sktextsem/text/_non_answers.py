@@ -18,15 +18,14 @@ import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from configparser import ConfigParser
 from functools import cache, lru_cache
-from importlib.resources import files
 from typing import NamedTuple
 
 import numpy as np
 
 from sktextsem._core.documents import is_blank, iter_documents
 from sktextsem.text._characters import Translation, find_syllable, find_unspaced
+from sktextsem.text._resources import read_ini
 
 # A longer text is an answer if it has any language, so its words are not read.
 _MAX_CHARACTERS = 120
@@ -236,8 +235,7 @@ def _split(text: str) -> list[str]:
 
 @cache
 def _read_lexicon() -> _Lexicon:
-    parser = ConfigParser()
-    parser.read_string((files(__package__) / "non_answers.ini").read_text("utf-8"))
+    parser = read_ini("non_answers.ini")
     kinds: dict[str, dict[Phrase, set[str]]] = defaultdict(dict)
     languages = defaultdict(set)
     misspelt = []

@@ -6,20 +6,19 @@ before it can both stand alone. That is judged by the word lists in ``clauses.in
 They are English, so other languages are split only at semicolons, lines and words for
 "but".
 
-The result depends on nothing but the text. Stored models recognise their passages by
-hashes, so these rules are part of the stored format.
+The result depends only on the text and the language. Stored models recognise their
+passages by hashes, so these rules are part of the stored format.
 """
 
 import math
 import re
 from collections.abc import Callable, Iterable, Iterator
-from configparser import ConfigParser
 from functools import cache, lru_cache, reduce
-from importlib.resources import files
 from operator import or_
 from typing import NamedTuple
 
 from sktextsem.text._characters import find_unspaced
+from sktextsem.text._resources import read_ini
 from sktextsem.text._sentences import sentence_spans
 from sktextsem.text._stop_words import word_lists
 
@@ -125,7 +124,7 @@ def has_topic(words: str) -> bool:
 
 
 def _cut_sentence(text: str, start: int, end: int) -> Iterator[_Piece]:
-    """Cut a sentence at every separator."""
+    """Cut a sentence at each comma, conjunction or other possible end of a clause."""
     separator, line_start = "sentence", start
     for match in _separators().finditer(text, start, end):
         if match.lastgroup == "brackets":  # matched only to hide the separators in them
@@ -181,14 +180,14 @@ def _has_same_subject(clause: _Piece, piece: _Piece) -> bool:
         return True  # as in "overpriced and overrated"
     if clause.first & _SUBORDINATOR or piece.first & _DEPENDENT:
         return True
-    # A verb without a subject goes on about the same thing, as in "The soup was cold
-    # and had no taste", unless it goes on with the writer's story.
+    # A verb without a subject continues the clause, as in "The soup was cold and had no
+    # taste". After "I" or "we" it starts a new one: "I waited and could not park".
     lacks_subject = piece.first & (_AUXILIARY | _VERB) and not piece.first & _SUBJECT
     return bool(lacks_subject and not clause.first & _SPEAKER)
 
 
 def _either_is_fragment(passage: _Piece, following: _Piece) -> bool:
-    """Check for a fragment. It joins the passage before it, or else the next one."""
+    """Check whether to join two passages because one cannot be understood alone."""
     is_opening = _is_fragment(passage) and not (passage.is_clause and passage.n_content)
     return is_opening or _is_fragment(following)
 
@@ -246,17 +245,10 @@ def _trim(text: str, start: int, end: int) -> Span:
 
 
 @cache
-def _read_lists() -> ConfigParser:
-    parser = ConfigParser()
-    parser.read_string((files(__package__) / "clauses.ini").read_text("utf-8"))
-    return parser
-
-
-@cache
 def _listed_words() -> dict[str, int]:
     kinds = dict.fromkeys(word_lists("english")["stop"], 0)
     kinds |= dict.fromkeys(word_lists("english")["negations"], _NEGATION)
-    for bit, words in enumerate(_read_lists()["words"].values()):
+    for bit, words in enumerate(read_ini("clauses.ini")["words"].values()):
         for word in words.split():
             kinds[word] = kinds.get(word, 0) | 1 << bit
     return kinds
@@ -271,7 +263,8 @@ def _separators() -> re.Pattern[str]:
     without any punctuation, as in "great the room was".
     """
     anywhere, after_comma, unspaced = (
-        "|".join(words.split()) for words in _read_lists()["contrasts"].values()
+        "|".join(words.split())
+        for words in read_ini("clauses.ini")["contrasts"].values()
     )
     return re.compile(
         rf"""

@@ -7,12 +7,11 @@ it lacks.
 
 import re
 from collections.abc import Iterable
-from configparser import ConfigParser
 from functools import cache
-from importlib.resources import files
 
 import numpy as np
 
+from sktextsem.text._resources import read_ini
 from sktextsem.text._stop_words import word_lists
 
 # A negation reverses a listed word that is at most this many words after it.
@@ -38,7 +37,7 @@ def _sum_polarities(text: str) -> float:
     total, scope, was_negated = 0.0, 0, False
     for kind in kinds:
         if kind in _PLAIN:
-            # The first negated word replaces the score of the bare negation.
+            # `_BARE_NEGATION` was added at the negation; take it back once.
             negated = _NEGATED[kind] - (0 if was_negated else _BARE_NEGATION)
             total += negated if scope else _PLAIN[kind]
             scope, was_negated = 0, scope > 0
@@ -68,8 +67,7 @@ def _find_kinds(words: list[str]) -> list[str | None]:
 
 @cache
 def _read_kinds() -> dict[str, str]:
-    parser = ConfigParser()
-    parser.read_string((files(__package__) / "polarity.ini").read_text("utf-8"))
+    parser = read_ini("polarity.ini")
     kinds = dict.fromkeys(",.;:!?", "boundary")
     for kind in _PLAIN:
         for word in parser["words"][kind].split():

@@ -1,4 +1,4 @@
-"""Removing from embeddings what does not tell one subject of a review from another.
+"""Projecting opinion and product name out of the embeddings of passages.
 
 Two things move an embedding without changing its subject. One is the opinion: "great
 food" and "awful food". The other is the item that is reviewed: "this laptop is light"
@@ -19,7 +19,7 @@ from sktextsem._core.privacy import MIN_TEXTS
 from sktextsem.text._passages import has_topic
 from sktextsem.text._tone import Examples
 
-# Removing 8 to 16 directions of opinion gives about the same themes, and 4 worse ones.
+# Themes score about the same with 8 to 16 directions removed, and worse with only 4.
 _MAX_OPINION_AXES = 12
 # A word names an item if it follows "this" in this share of the documents, and in this
 # share of its own uses. That finds "laptop" and "dress", but not "screen" or "fabric".
@@ -58,7 +58,10 @@ def find_removed_axes(
 def remove_axes(
     embeddings: np.ndarray, axes: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Split unit rows into subjects, of unit length, and coordinates on the `axes`."""
+    """Project the `axes` out of unit-length embeddings.
+
+    Returns the renormalised embeddings, and their coordinates on the removed axes.
+    """
     coordinates = embeddings @ axes.T
     if not coordinates.size:
         return embeddings, coordinates

@@ -30,7 +30,7 @@ _MAX_DOCUMENTS = 200
 
 
 class Templates(NamedTuple):
-    """The features of the templates, as arrays with an entry for each.
+    """Features of the templates. Each field is an array with one entry per template.
 
     A flag is set if it holds in most of the template's documents that have own text,
     unless its comment says otherwise.
@@ -67,7 +67,7 @@ class Templates(NamedTuple):
     adjoins_text: np.ndarray  # nearly always, or else it follows a writer's colon
     is_introduced: np.ndarray  # it sometimes follows a writer's colon
 
-    # The own texts of its documents.
+    # Features of what the writers wrote themselves, in the documents that have it.
     n_own_texts: np.ndarray  # that are distinct
     is_near_copy: np.ndarray  # they are variants of one text
     is_predictive: np.ndarray  # they have some word far more often than other texts
@@ -102,7 +102,7 @@ def index_words(segmented: Segmented, is_own: np.ndarray) -> Words:
 def count_own_uses(
     segments: np.ndarray, words: Words, repeats: pd.DataFrame
 ) -> np.ndarray:
-    """Count for each repeat the own texts that have its rarest word."""
+    """For each repeated segment, count the own texts that use its rarest word."""
     n_documents = words.own.shape[0]
     segment = np.repeat(np.arange(len(segments)), segments["n_words"])
     counts = words.own.getnnz(axis=0).astype(np.int64)[words.columns]

@@ -6,9 +6,7 @@ can then correct the scores. docs/benchmarks/passages.rst measures each step.
 """
 
 from collections.abc import Callable
-from configparser import ConfigParser
 from dataclasses import dataclass
-from importlib.resources import files
 from typing import NamedTuple
 
 import numpy as np
@@ -18,6 +16,7 @@ from sklearn.linear_model import Ridge, RidgeCV
 from sklearn.preprocessing import normalize
 
 from sktextsem._core.groups import indicator_matrix
+from sktextsem.text._resources import read_ini
 
 # The weights of the words' polarity and of the corpus regression, relative to the
 # examples' direction. On reviews of restaurants, AUC is flat from half to twice these
@@ -30,8 +29,8 @@ _MIN_CORRELATION = 0.25
 _MIN_ROWS, _MAX_ROWS = 20, 8_000
 _N_FOLDS = 5
 _PENALTIES = np.geomspace(0.1, 1e4, 11)
-# The ridge penalty of the controls. It halves the coefficient of one that five rows
-# have.
+# The ridge penalty of the controls. It halves the coefficient of a control that is set
+# for only five documents.
 _CONTROL_PENALTY = 5.0
 
 
@@ -40,9 +39,9 @@ class Examples(NamedTuple):
 
     Attributes
     ----------
-    praise, complaints : a row for each pair. A frame's is its mean over the nouns that
-        fill it.
-    opinions : for each frame of either tone, how far it moves a bare subject.
+    praise, complaints : a row for each pair of examples. For a frame such as "The {}
+        was good", the row is the mean over the nouns that fill it.
+    opinions : for each frame, its embedding minus that of the noun alone.
     verdicts, verdict_texts : overall opinions, such as "I love it" and "Never again".
     """
 
@@ -70,8 +69,7 @@ class ToneScale:
 
 def encode_examples(encode: Callable[[list[str]], np.ndarray]) -> Examples:
     """Embed the examples with `encode`, which returns rows of unit length."""
-    parser = ConfigParser()
-    parser.read_string((files(__package__) / "tone.ini").read_text("utf-8"))
+    parser = read_ini("tone.ini")
     subjects = parser["examples"]["subjects"].split()
     frames, pairs, verdicts = (
         parser["examples"][key].strip().replace("\n", " | ").split(" | ")
@@ -135,8 +133,8 @@ def correct_by_ratings(
 
     Ratings show how much a complaint matters, and not only that it is one. Two things
     keep a harmless complaint from being scored as praise. The `controls` give each
-    theme its own cost, and the correction is weighted by the doubt about the score, 1 -
-    tanh(score)².
+    theme its own cost, and the correction is weighted by ``1 - tanh(score)**2``, which
+    is small for a clear tone.
 
     Parameters
     ----------

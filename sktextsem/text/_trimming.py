@@ -6,8 +6,8 @@ follows a segment, as in "Dear |Ann". A *name* is any segment without a lower-ca
 so numbers and addresses are names too.
 
 The figures come from turning off one rule at a time on about 200 small corpora, most of
-them generated exports. "Saves 100" means that 100 more words of messages are lost
-without the rule, and "removes 100" that 100 more words of boilerplate are left.
+them generated exports. They count the words of content that a rule
+saves from deletion, or the words of boilerplate that it removes.
 """
 
 import re
@@ -41,12 +41,13 @@ NO_TEXT = "[no text]"
 # - heading: the message follows directly, as in "Details |My card".
 _UNKNOWN, _KNOWN, _INTRODUCTION, _HEADING = range(4)
 # The most words, apart from names, in a value or a signature's line: "head of sales".
-# A limit of 2 leaves 760 more words, and one of 6 loses 230 more.
+# A limit of 2 leaves 760 more words of boilerplate, and 6 deletes 230 more of content.
 _MAX_VALUE_SIZE = 4
 # The most capitalised words in a row that can be a value. This keeps the time linear.
 _MAX_NAMES = 20
 # A writer may use a known phrase of up to this many words by chance: "Thanks".
-# A limit of 3 leaves 210 more words. One of 1 leaves 800 fewer, but loses 3 more.
+# A limit of 3 leaves 210 more words of boilerplate. A limit of 1 leaves 800 fewer, but
+# deletes 3 more words of content.
 _MAX_CHANCE_PHRASE = 2
 
 _LEADING_SEPARATORS = re.compile(r"(?:[-=:|,;–—#]*\s)+")
@@ -174,8 +175,8 @@ def _extend_right(
     """Find where a run stops: after its last known segment, or a value after that.
 
     If the run `follows_text`, it is a signature, and may go on over lines of names.
-    That removes 19,000. Above the writer's text a label has only one value, as the
-    message may come next.
+    That removes 19,000 words. Above the writer's text a label has only one value, as
+    the message may come next.
     """
     stop = first  # the run so far; the segments from here to `row` are undecided
     role, takes_value = _KNOWN, False  # of the last known segment
@@ -188,29 +189,30 @@ def _extend_right(
         is_slot = segment["is_name"] and segment["break_before"] == CAPITAL
         if roles[row] != _UNKNOWN:
             # A known name in a slot, as in "Dear |Support,", does not lower the role
-            # (saves 50). It takes no value (saves 280) unless it is a label.
+            # (saves 50 words). It takes no value (saves 280 words) unless it is a
+            # label.
             takes_value = not is_slot or segment["ends_with_colon"]
             role = roles[row] if takes_value else max(role, roles[row])
             if not _may_begin_sentence(segments, row, role):
                 stop, phrase_size = row + 1, 0.0
             continue
 
-        # Stopping after a heading saves 820, and after an introduction 20,000. Slots
-        # remove 12,000, and values 75,000.
+        # Stopping after a heading saves 820 words, and after an introduction 20,000.
+        # Slots remove 12,000 words, and values 75,000.
         is_message = role == _HEADING or (role == _INTRODUCTION and not is_slot)
         if is_message or not (is_slot or takes_value or follows_text):
             break
         previous = segments[row - 1]
         if not segment["is_name"]:  # it must be a short line: "head of sales"
             # "No Visa please." is prose, and "Will: |card lost" is a turn in a chat
-            # whose speaker is not known. Each test saves 120.
+            # whose speaker is not known. Each test saves 120 words.
             is_prose = segment["ends_with_stop"] or segment["opens_with_initial"]
             is_turn = previous["ends_with_colon"] and roles[row - 1] == _UNKNOWN
             phrase_size += segment["size"]
             if is_prose or is_turn or phrase_size > _MAX_VALUE_SIZE:
                 break
-        # The first name after a label needs no break after it (removes 110). Its
-        # conditions save 130, mostly the first words of messages.
+        # The first name after a label needs no break after it (removes 110 words). Its
+        # conditions save 130 words, mostly the first words of messages.
         is_first_name = (
             segment["is_name"]
             and takes_value
@@ -218,7 +220,7 @@ def _extend_right(
             and not previous["ends_with_stop"]
             and (role == _KNOWN or not previous["is_name"])  # not "Hi |Why |I left"
         )
-        # A phrase must end its sentence (saves 210), and a name only its clause.
+        # A phrase must end its sentence (saves 210 words), and a name only its clause.
         is_complete = segment["break_after"] >= (SENTENCE if phrase_size else CLAUSE)
         if is_first_name or is_complete:
             stop, takes_value, phrase_size = row + 1, False, 0.0
@@ -230,7 +232,7 @@ def _may_begin_sentence(segments: np.ndarray, row: int, role: int) -> bool:
     """Check whether a known segment may instead be the first words of the writer.
 
     "Best" is known from "Best |Wishes", and also begins "Best |Buy charged me". This
-    saves 110.
+    saves 110 words.
     """
     if segments[row]["break_after"] != CAPITAL or role == _HEADING:
         return False
@@ -245,7 +247,7 @@ def _extend_over_numbers(segments: np.ndarray, first: int) -> int:
 
     A full stop before them counts as a lost line break if there is only one number, as
     in "it is lost. |2. |Your name", or if the run starts with a label. Numbers at the
-    start of a line remove 17,000, and those after a full stop 5,000.
+    start of a line remove 17,000 words, and those after a full stop 5,000.
     """
     is_label = segments[first]["ends_with_colon"]
     for row in range(first - 1, -1, -1):
@@ -263,16 +265,18 @@ def _extend_over_numbers(segments: np.ndarray, first: int) -> int:
 def _extend_over_names(segments: np.ndarray, first: int, floor: int) -> int:
     """Extend a run over the names before it, such as a name above a job title.
 
-    This removes 2,200, but loses 390, mostly numbers that end a message. The segment at
-    `floor` is left to the writer (saves 2,000), as is one with a full stop (saves 550).
+    This removes 2,200 words, but loses 390, mostly numbers that end a message. The
+    segment at `floor` is left to the writer (saves 2,000 words), as is one with a full
+    stop (saves 550 words).
     """
     opening_break, is_other_paragraph = SENTENCE, False
     for row in range(first - 1, floor, -1):
         name = segments[row]
         if not name["is_name"] or name["ends_with_stop"]:
             break
-        # Take only whole lines (saves 440). The last line of a longer paragraph is the
-        # writer's, even if it is all names: "in Visual\nStudio 2005" (saves 60).
+        # Take only whole lines (saves 440 words). The last line of a longer paragraph
+        # is the writer's, even if it is all names: "in Visual\nStudio 2005" (saves 60
+        # words).
         opening_break = max(opening_break, name["break_after"])
         is_other_paragraph |= segments[row + 1]["starts_paragraph"]
         is_apart = name["starts_paragraph"] or not is_other_paragraph
@@ -300,25 +304,26 @@ def _starts_run(
     first, last = head[0], head[-1]
 
     # A text with line breaks has lost none, so a mere capital is not a boundary there:
-    # "Feature |Request: dark mode", "Tensor|Flow |Lite crashes". This saves 180.
+    # "Feature |Request: dark mode", "Tensor|Flow |Lite crashes". This saves 180 words.
     is_short_in_lines = has_lines and phrase_size <= _MAX_CHANCE_PHRASE
     starts_at_capital = first["break_before"] == CAPITAL and not starts_sentence
     ends_at_capital = last["break_after"] == CAPITAL and roles.max() < _HEADING
     if is_short_in_lines and (starts_at_capital or ends_at_capital):
         return False
-    # A title may have one known word: "Support |Tickets |Go |Unanswered" (saves 290).
+    # A title may have one known word: "Support |Tickets |Go |Unanswered" (saves 290
+    # words).
     is_bare_name = first["is_name"] and first["break_after"] == CAPITAL
     if is_bare_name and roles[0] == _KNOWN and 2 * known_size < size:
         return False
     if len(head) == 1 and roles[0] == _KNOWN and first["break_after"] == CLAUSE:
-        return has_label  # "Name: |Ann", but not "Yes, |but it is late" (saves 8)
-    # Within a sentence, a label removes 4,500 and a long phrase 420.
+        return has_label  # "Name: |Ann", but not "Yes, |but it is late" (saves 8 words)
+    # Within a sentence, a label removes 4,500 words and a long phrase 420.
     if starts_sentence or first["ends_with_colon"] or phrase_size > _MAX_VALUE_SIZE:
         return True
 
     # The run starts within a sentence, so a line break must have been lost before it.
-    # That takes a capital (saves 190). Then a label removes 290, names that end the
-    # line 1,500, and a phrase that ends the sentence 8,800.
+    # That takes a capital (saves 190 words). Then a label removes 290 words, names that
+    # end the line 1,500, and a phrase that ends the sentence 8,800.
     if not first["is_capitalized"] or is_short_in_lines:
         return False
     if has_label:
@@ -334,7 +339,7 @@ def _find_stray_numbers(
     """Mark the numbers that stand alone between two runs, such as a time or a postcode.
 
     They stay if they may be the message: after an introduction, or with no other text.
-    This removes 900.
+    This removes 900 words.
     """
     documents = segments["document"]
     is_first = np.diff(2 * documents + is_removed, prepend=-1) != 0

@@ -51,7 +51,7 @@ class ReadingRules:
     Attributes
     ----------
     unit : one of `UNITS`.
-    language : the ISO 639-1 code of the language whose abbreviations end no sentence.
+    language : the ISO 639-1 code of the language used for splitting sentences.
     unsplit : the hashes of the documents to which the user gave a theme. Each is one
         passage, whatever the unit.
     skips_non_answers, max_characters : stored because models of earlier releases have
@@ -114,7 +114,10 @@ class DocumentRows:
         return self.count_passages(row_labels, n_labels).getnnz(axis=0).astype(np.int64)
 
     def main_labels(self, row_labels: np.ndarray) -> np.ndarray:
-        """Return each document's commonest label, or -1. A tie goes to the earliest."""
+        """Return the label that most of each document's passages have, or -1.
+
+        If labels tie, the one that the document mentions first wins.
+        """
         labels = map_labels(self.passage_rows, row_labels)
         documents, labels = self.passage_documents[labels >= 0], labels[labels >= 0]
         pairs = pd.factorize(documents * (labels.max(initial=0) + 1) + labels)[0]
@@ -198,7 +201,7 @@ class Batch:
         )
 
     def list_sources(self) -> tuple[list[str], np.ndarray]:
-        """Return the distinct documents in `sources`, and each new row's among them."""
+        """Return the distinct source documents, and an index into them per new row."""
         positions, documents = pd.factorize(self.sources)
         return [self.passages.document_texts[i] for i in documents], positions
 
@@ -281,7 +284,11 @@ def _find_answers(text: str, language: str) -> list[tuple[int, int]]:
 
 
 def deduplicate(passages: SplitDocuments, known: np.ndarray | None = None) -> Batch:
-    """Find the distinct passages that are not blank and whose hash is not `known`."""
+    """Give each passage a row, so that equal passages share one.
+
+    `known` has the hashes of the rows that a corpus already has. Any other passage gets
+    a new row, unless it is blank.
+    """
     texts, document_digests = passages.texts, passages.document_digests
     is_whole = texts is passages.document_texts
     digests = document_digests if is_whole else digest_rows(texts)

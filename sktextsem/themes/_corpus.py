@@ -76,7 +76,7 @@ class Corpus:
         return len(self.digests)
 
     def count_copies(self) -> np.ndarray:
-        """Count the documents of each row. One that only ``assign`` saw has one."""
+        """Count the documents of each row. A row added by ``assign`` counts as 1."""
         rows = np.arange(self.n_rows)
         return np.maximum(self.documents.count_documents(rows, self.n_rows), 1)
 

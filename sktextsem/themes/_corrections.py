@@ -82,8 +82,8 @@ def confirm(
     """
     documents, rows = batch.documents, batch.passage_rows
     is_moved = documents.main_labels(state.hide_set_aside(labels)) != ids
-    # An unseen text is stored, to keep its theme, unless it would lose its other
-    # passages.
+    # Store an unseen text even if its predicted theme is right, so that later batches
+    # cannot change it. Skip one with several passages, as storing it would join them.
     is_whole = np.bincount(documents.passage_documents) == 1
     is_moved |= is_whole & documents.have_any(rows >= batch.n_known)
     is_known = (rows >= 0) & (rows < batch.n_known)

@@ -29,7 +29,8 @@ from sktextsem.cluster import Communities, NeighborGraph
 _MAX_OLD_FRACTION = 1 / 3
 _SIGNIFICANCE = 0.05
 # A new subject can share a community with an old one, so finer groups are tested too.
-# After a fit on 10,000 texts, that finds 83% of the subjects of 40 texts, and not 54%.
+# After a fit on 10,000 texts, 83% of new subjects with 40 texts are then found, against
+# 54% without the finer groups.
 _FINER_MARKOV_TIMES = (1.0, 0.6)
 # At a Markov time of 1, a small graph has a community for each wording of a subject,
 # so a large batch after a small fit would add too many themes.

@@ -1,4 +1,4 @@
-"""What a model of passages learns of opinions: their tone, and which lack a subject.
+"""The tone scale of a passage model, and its theme of overall opinions.
 
 An overall opinion, or verdict, is a passage such as "Never again". They are gathered in
 one theme, which `topic_impact` leaves out. A model of whole texts has none of this.
@@ -36,7 +36,7 @@ _TOPIC_SHARE = 1 / 3
 
 @dataclass(frozen=True)
 class OpinionModel:
-    """What a model of passages knows of opinions. One of whole texts has empty arrays.
+    """The fitted opinion state. For a model of whole texts, the arrays are empty.
 
     Attributes
     ----------

@@ -38,12 +38,9 @@ def move_clusters(
     clustering: Clustering, targets: np.ndarray, corpus: Corpus
 ) -> Clustering:
     """Move each cluster's rows to its target or to -1, and renumber by documents."""
+    labels = map_labels(clustering.labels, targets)
     # A row that moves takes the vote weight of its new cluster.
-    labels = clustering.labels
-    indexed = labels[clustering.indexed_rows]
-    weights = pd.Series(clustering.vote_weights).groupby(indexed).first()
-    weights = weights.reindex(map_labels(indexed, targets), fill_value=1)
-    labels = map_labels(labels, targets)
+    weights = clustering.vote_weights_of(labels[clustering.indexed_rows])
     order = _order_by_documents(labels, corpus)
     labels, parents = order.get_indexer(labels), clustering.parents[order]
     parent_order = _order_by_documents(map_labels(labels, parents), corpus)
@@ -51,7 +48,7 @@ def move_clusters(
         clustering,
         labels=labels,
         parents=parent_order.get_indexer(parents),
-        vote_weights=weights.to_numpy(np.float32),
+        vote_weights=weights,
     )
 
 

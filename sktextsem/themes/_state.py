@@ -135,9 +135,6 @@ def initial_state(
     """Make a state without names. By default the clusters' numbers are the ids."""
     ids = np.arange(len(clustering.parents)) if theme_ids is None else theme_ids
     labels = map_labels(clustering.labels, ids)
-    # Any row can be indexed later, so each gets the vote weight of its theme.
-    weights = pd.Series(clustering.vote_weights)
-    weights = weights.groupby(labels[clustering.indexed_rows]).first()
     return ThemeState(
         corpus=corpus,
         phrases=phrases,
@@ -148,7 +145,8 @@ def initial_state(
         is_fixed=labels >= 0,
         is_founder=np.zeros(len(labels), bool),
         indexed_rows=clustering.indexed_rows,
-        vote_weights=weights.reindex(labels, fill_value=1).to_numpy(np.float32),
+        # Any row can be indexed later, so each gets the vote weight of its theme.
+        vote_weights=clustering.vote_weights_of(clustering.labels),
         index_params=clustering.index_params,
         threshold=clustering.threshold,
         opinions=opinions,

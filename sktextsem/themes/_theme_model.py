@@ -88,7 +88,8 @@ from sktextsem.themes._state import ThemeState, initial_state, make_table
 from sktextsem.themes._updating import add_batch
 
 # Multiplies the Markov time of passages. They are short, so each wording of a subject
-# has its own community. Reviews of restaurants have 190, and about 80 at this time.
+# has its own community. On reviews of restaurants, this factor reduces 190 communities
+# to about 80.
 _MARKOV_TIME_FACTOR = 1.4
 
 
@@ -477,7 +478,7 @@ class ThemeModel(ClusterMixin, TransformerMixin, EncoderHolder):
         ----------
         X : iterable of str
             Whole texts, or the ``text`` of passages from
-            :func:`~sktextsem.inspection.label_passages`. A text that is given a theme
+            :func:`~sktextsem.inspection.label_passages`. A text whose theme changes
             is no longer split into passages. It need not be one that the model has
             seen.
         themes : int, str or array-like of shape (n_texts,)
@@ -709,7 +710,7 @@ class ThemeModel(ClusterMixin, TransformerMixin, EncoderHolder):
         )
 
     def _encode_phrases(self, phrases: list[str]) -> np.ndarray:
-        # The encoder's warnings are about the user's texts, and these are not.
+        # Silence the encoder: it has already warned about the user's own texts.
         with capture_warnings():
             return unit_embeddings(self.encoder_.transform(phrases))
 
