@@ -12,17 +12,12 @@ from sklearn.base import BaseEstimator
 from sktextsem._adapters import Themes, read_themes
 from sktextsem._core.columns import check_same_index
 from sktextsem._core.groups import theme_shares
-from sktextsem._core.limits import check_fits, check_limit
+from sktextsem._core.limits import check_limit
 from sktextsem.inspection._documents import name_cells, with_all_names
 from sktextsem.inspection._effects import MAX_TERMS
 from sktextsem.inspection._intervals import check_confidence
 from sktextsem.inspection._ratings import check_ratings
-from sktextsem.inspection._regression import (
-    Regressors,
-    adjust_p_values,
-    find_redundant_columns,
-    fit_slopes,
-)
+from sktextsem.inspection._regression import adjust_p_values, fit_indicator_slopes
 from sktextsem.inspection._tones import NEUTRAL_TONE, mark_documents, score_tones
 
 # Praise is held fixed unless this share of the documents have the same number of
@@ -206,18 +201,11 @@ def _estimate_impacts(
     independent, is_determined = _find_independent_columns(complains[:, used])
     columns = used[independent]
     if is_determined.any():
-        values = sp.hstack([complains[:, columns], controls], "csr", float).toarray()
-        # Drop the controls that are constant, or that follow from the complaints.
-        values = values[:, np.ptp(values, axis=0) > 0]
-        values = values[:, ~find_redundant_columns(values)]
-        # `fit_slopes` takes outcomes from 0 to 1. Indicators need no clipping, so the
-        # three versions of the regressors are equal.
-        scaled = (ratings[:, None] - low) / span
+        terms = sp.hstack([complains[:, columns], controls], "csr")
+        scaled = (ratings[:, None] - low) / span  # outcomes must be from 0 to 1
         is_binary = len(np.unique(ratings)) == 2
-        fitted = fit_slopes(
-            Regressors(values, values, values), [scaled], is_binary, tail
-        )
-        *estimates, p_values = np.hstack(fitted)[: len(columns)][is_determined].T
+        fitted = fit_indicator_slopes(terms, len(columns), scaled, is_binary, tail)
+        *estimates, p_values = np.hstack(fitted)[is_determined].T
         q_values = adjust_p_values(p_values[None])[0]
         slopes[columns[is_determined]] = np.c_[span * np.transpose(estimates), q_values]
 
@@ -255,7 +243,6 @@ def _check_size(n_terms: int, n_rows: int) -> None:
             f"their complaints apart takes at least {n_terms + 2:,}. {remedy}"
         )
     check_limit(n_terms, MAX_TERMS, "terms", "topic_impact", remedy)
-    check_fits(100.0 * n_terms * n_rows, "This regression", remedy)
 
 
 def _find_independent_columns(columns: sp.csr_matrix) -> tuple[np.ndarray, np.ndarray]:

@@ -15,9 +15,11 @@ import scipy.sparse as sp
 from scipy.linalg import solve_triangular
 from scipy.special import ndtr, ndtri
 from scipy.stats import false_discovery_control, rankdata
+from sklearn.utils import gen_batches
 
 from sktextsem.inspection._intervals import fit_mean_posterior, prior_moments
 from sktextsem.inspection._saddlepoint import NullModel, z_scores
+from sktextsem.inspection._sparse_basis import SparseBasis
 
 # The saddlepoint test works on discrete values. A document's score (its weight in the
 # estimate of a slope) is put in one of `_N_SCORE_BINS` bins, and its topic proportion
@@ -25,6 +27,10 @@ from sktextsem.inspection._saddlepoint import NullModel, z_scores
 _N_SCORE_BINS = 48
 _N_TOPIC_LEVELS = 12
 _SMALLEST_P_VALUE = 1e-15
+# `fit_indicator_slopes` holds about this many weights of documents at a time.
+_WEIGHTS_PER_BLOCK = 2**21
+
+Basis = np.ndarray | SparseBasis
 
 
 class Regressors(NamedTuple):
@@ -142,8 +148,44 @@ def fit_slopes(
         The probability of each tail outside an interval.
     """
     basis, directions = _build_design(terms)
-    weights = np.array([own[0] for own in directions]) @ basis.T
-    summary = _summarize(share_blocks, basis, weights, is_binary, tail)
+    leverages = np.einsum("ij,ij->i", basis, basis)
+    return _fit_directions(basis, leverages, directions, share_blocks, is_binary, tail)
+
+
+def fit_indicator_slopes(
+    indicators: sp.csr_matrix,
+    n_terms: int,
+    shares: np.ndarray,
+    is_binary: bool,
+    tail: float,
+) -> Slopes:
+    """Do what `fit_slopes` does for sparse terms, whose values need no clipping.
+
+    Only the first `n_terms` columns get slopes, and they must be linearly independent.
+    The others are controls, which may be redundant. The memory is linear in the number
+    of non-zeros.
+    """
+    basis = SparseBasis(indicators)
+    leverages = basis.compute_leverages()
+    directions = list(basis.transform[1 : 1 + n_terms, None])
+    blocks = [
+        _fit_directions(basis, leverages, directions[terms], [shares], is_binary, tail)
+        for terms in gen_batches(n_terms, max(_WEIGHTS_PER_BLOCK // len(shares), 1))
+    ]
+    return Slopes(*map(np.concatenate, zip(*blocks)))
+
+
+def _fit_directions(
+    basis: Basis,
+    leverages: np.ndarray,
+    directions: list[np.ndarray],
+    share_blocks: Iterable[np.ndarray],
+    is_binary: bool,
+    tail: float,
+) -> Slopes:
+    """Estimate and test the slopes of some terms; see `_build_design`."""
+    weights = (basis @ np.transpose([own[0] for own in directions])).T
+    summary = _summarize(share_blocks, basis, leverages, weights, is_binary, tail)
     z = np.array(
         [
             _test_slope(summary, i, own, basis, is_binary)
@@ -232,7 +274,8 @@ def _standardize(columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 def _summarize(
     share_blocks: Iterable[np.ndarray],
-    basis: np.ndarray,
+    basis: Basis,
+    leverages: np.ndarray,
     weights: np.ndarray,
     is_binary: bool,
     tail: float,
@@ -245,7 +288,7 @@ def _summarize(
     """
     # HC2 correction: a squared residual underestimates the error variance by a factor
     # of 1 - leverage.
-    inflation = 1 / np.maximum(1 - np.einsum("ij,ij->i", basis, basis), 1e-8)
+    inflation = 1 / np.maximum(1 - leverages, 1e-8)
     scale = np.abs(weights).sum(axis=1, keepdims=True) / 2
     sides = []
     for sign in 1, -1:
@@ -258,7 +301,7 @@ def _summarize(
     blocks = []
     for shares in share_blocks:
         coefficients = shares.T @ basis
-        residuals = shares - (coefficients @ basis.T).T
+        residuals = shares - basis @ coefficients.T
         squares, prior = residuals * residuals, prior_moments(shares, is_binary)
         cubes = squares * residuals
         high, low = (
@@ -297,9 +340,7 @@ def _to_unit_interval(shares: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return (shares - origin) / np.where(span == 0, 1, span), span
 
 
-def _project_levels(
-    scaled: np.ndarray, levels: np.ndarray, basis: np.ndarray
-) -> np.ndarray:
+def _project_levels(scaled: np.ndarray, levels: np.ndarray, basis: Basis) -> np.ndarray:
     """Discretise the shares to `levels`, and project the result on `basis`.
 
     Each share is split between its two nearest levels by linear interpolation, which
@@ -310,7 +351,7 @@ def _project_levels(
     hinges = [np.minimum(scaled, level).T @ basis for level in levels[1:-1]]
     whole = scaled.T @ basis
     ramps = np.diff(np.stack([*hinges, whole], axis=-1), prepend=0) / np.diff(levels)
-    ones = np.broadcast_to(basis.sum(axis=0), whole.shape)[..., None]
+    ones = np.broadcast_to(np.ones(len(scaled)) @ basis, whole.shape)[..., None]
     return -np.diff(ramps, prepend=ones, append=0)
 
 
@@ -318,7 +359,7 @@ def _test_slope(
     summary: _Summary,
     term: int,
     directions: np.ndarray,
-    basis: np.ndarray,
+    basis: Basis,
     is_binary: bool,
 ) -> np.ndarray:
     """Compute each theme's z-score for the hypothesis that the term's slope is zero."""

@@ -1,12 +1,14 @@
 """topic_impact, on ratings with planted effects."""
 
+import tracemalloc
+
 import numpy as np
 import pandas as pd
 import pytest
 import scipy.sparse as sp
 from numpy.testing import assert_allclose
 
-from sktextsem.inspection import topic_impact
+from sktextsem.inspection import _regression, topic_impact
 from sktextsem.inspection._impact import _estimate_impacts
 from tests.themes.reviews import SUBJECTS, passage_model, reviews, subject_ids
 
@@ -185,3 +187,32 @@ def test_parents_and_whole_texts(model):
     texts = [TEXTS[i] for i in single]
     whole = passage_model(unit="text").fit(texts)
     assert "waiter" in topic_impact(whole, texts, RATINGS[single])["name"].iloc[0]
+
+
+def test_sparse_indicators_give_the_dense_regression(monkeypatch):
+    monkeypatch.setattr(_regression, "_WEIGHTS_PER_BLOCK", 600)
+    rng = np.random.default_rng(0)
+    values = (rng.random((300, 7)) < np.linspace(0.02, 0.4, 7)).astype(float)
+    shares = rng.binomial(4, 0.8 - 0.3 * values[:, 3:4]) / 4
+    redundant = np.c_[values, np.ones(300), values[:, 0] + values[:, 6]]
+    fitted = _regression.fit_indicator_slopes(
+        sp.csr_matrix(redundant), 5, shares, False, 0.025
+    )
+    terms = _regression.Regressors(values, values, values)
+    expected = _regression.fit_slopes(terms, [shares], False, 0.025)
+    assert_allclose(fitted, np.array(expected)[:, :5], rtol=1e-5)
+
+
+def test_the_design_matrix_stays_sparse():
+    n_rows, n_controls = 50_000, 400
+    rng = np.random.default_rng(0)
+    complains = sp.csr_matrix(rng.random((n_rows, 2)) < 0.1)
+    cells = np.arange(n_rows), rng.integers(n_controls, size=n_rows)
+    controls = sp.csr_matrix((np.ones(n_rows), cells))
+    ratings = rng.integers(3, 6, n_rows) - complains @ [2.0, 0.0]
+    tracemalloc.start()
+    table = _estimate_impacts(complains, controls, ratings, 0.025)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 8 * n_rows * n_controls / 3
+    assert_allclose(table["impact"], [-0.2, 0], atol=0.01)
