@@ -18,7 +18,7 @@ from sktextsem.inspection._effects import MAX_TERMS
 from sktextsem.inspection._intervals import check_confidence
 from sktextsem.inspection._ratings import check_ratings
 from sktextsem.inspection._regression import adjust_p_values, fit_indicator_slopes
-from sktextsem.inspection._tones import NEUTRAL_TONE, mark_documents, score_tones
+from sktextsem.inspection._tones import classify_tones, mark_documents, score_tones
 
 # Praise is held fixed unless this share of the documents have the same number of
 # passages.
@@ -112,11 +112,18 @@ def make_impact_table(
     """Build the table of `topic_impact` from a model's record of its themes."""
     tail = check_confidence(confidence)
     ratings = check_ratings(ratings, themes.n_documents)
+    grouped = themes.at_level(level)
+    return tabulate_impact(grouped, ratings, score_tones(model, themes, ratings), tail)
+
+
+def tabulate_impact(
+    themes: Themes, ratings: np.ndarray, tones: np.ndarray, tail: float = 0.025
+) -> pd.DataFrame:
+    """Build that table from the results of `check_ratings` and `score_tones`."""
     rated = np.flatnonzero(~np.isnan(ratings) & ~themes.is_blank)
     _check_ratings_vary(ratings[rated])
-    tones = score_tones(model, themes, ratings)
-    themes = themes.at_level(level)
-    is_complaint, is_praise = tones < -NEUTRAL_TONE, tones > NEUTRAL_TONE
+    classes = classify_tones(tones)
+    is_complaint, is_praise = classes < 0, classes > 0
     n_complaints, n_praises = (
         mark_documents(themes, marks).getnnz(axis=0)[:-1]
         for marks in (is_complaint, is_praise)

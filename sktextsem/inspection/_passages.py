@@ -12,13 +12,12 @@ from sktextsem._adapters import (
     read_themes,
 )
 from sktextsem._core.columns import check_same_index
-from sktextsem._core.groups import rows_by_group
 from sktextsem._core.parameters import check_integer, check_option
 from sktextsem._core.spreadsheet import escape_cells
 from sktextsem.inspection._documents import name_cells, with_all_names
-from sktextsem.inspection._quotations import Candidates, choose_quotations
+from sktextsem.inspection._quotations import Quotations
 from sktextsem.inspection._ratings import check_ratings
-from sktextsem.inspection._tones import NEUTRAL_TONE, score_tones
+from sktextsem.inspection._tones import TONE_CLASSES, score_tones
 from sktextsem.text import locate_spans
 
 
@@ -70,7 +69,7 @@ def label_passages(
     1     28   48     the waiter was rude.  waiter   False
     """
     themes, tones = _read_passages(model, X, ratings)
-    return _make_table(themes, tones, *_locate(themes))
+    return _make_table(themes, tones, *locate_passages(themes))
 
 
 def top_passages(
@@ -126,25 +125,10 @@ def top_passages(
     """
     check_integer("n_passages", n_passages)
     if tone is not None:
-        check_option("tone", tone, ("negative", "positive"))
+        check_option("tone", tone, tuple(TONE_CLASSES))
     themes, tones = _read_passages(model, X, ratings)
-    passages, (spans, texts) = themes.passages, _locate(themes)
-    grouped = themes.at_level(level)
-    positions, clarity = grouped.passages.theme_positions, np.ones(len(tones))
-    if tone is not None:
-        clarity = tones if tone == "positive" else -tones
-        positions = np.where(clarity > NEUTRAL_TONE, positions, -1)
-    candidates = Candidates(
-        texts,
-        passages.list_texts(),
-        passages.documents,
-        themes.passage_features(),
-        clarity,
-    )
-    chosen = [
-        choose_quotations(candidates, rows, n_passages)
-        for rows in rows_by_group(positions, len(grouped.ids))
-    ]
+    spans, texts = locate_passages(themes)
+    chosen = Quotations(themes, texts, tones).choose(level, tone, n_passages)
     table = _make_table(themes, tones, spans, texts)
     table = table.iloc[[row for rows in chosen for row in rows]]
     ranks = [rank for rows in chosen for rank in range(len(rows))]
@@ -161,7 +145,7 @@ def _read_passages(
     return themes, score_tones(model, themes, ratings)
 
 
-def _locate(themes: Themes) -> tuple[np.ndarray, list[str]]:
+def locate_passages(themes: Themes) -> tuple[np.ndarray, list[str]]:
     """Return each passage's span in its original document, and its text there."""
     passages = themes.passages
     assert passages.cleaned is not None

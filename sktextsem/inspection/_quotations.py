@@ -1,14 +1,18 @@
 """Choosing a theme's quotations, by maximal marginal relevance."""
 
-from typing import NamedTuple
+from collections.abc import Iterator
+from itertools import islice
 
 import numpy as np
 import scipy.sparse as sp
 from sklearn.preprocessing import normalize
 from sklearn.utils.extmath import safe_sparse_dot
 
-from sktextsem._core.privacy import digest_normalized
+from sktextsem._adapters import Themes
+from sktextsem._core.groups import rows_by_group
+from sktextsem._core.privacy import normalize_text
 from sktextsem._core.templates import mask_fields
+from sktextsem.inspection._tones import TONE_CLASSES, classify_tones
 from sktextsem.text import stands_alone
 
 # The lengths, in bytes of UTF-8, that suit a slide. Shorter ones say too little.
@@ -20,46 +24,76 @@ _FLAW_PENALTY, _DOUBT_PENALTY, _OVERLAP_PENALTY = 0.15, 0.6, 0.8
 _SENTENCE_ENDS = tuple('.!?。！？।؟"”)')
 
 
-class Candidates(NamedTuple):
-    """The passages that could be quoted.
+class Quotations:
+    """Ranks the passages of a `Themes` record as quotations.
 
-    Attributes
-    ----------
-    texts, cleaned : each as its document has it, and as the model read it.
-    documents, features : the document and the features of each.
-    clarity : from 0 to 1, how clearly each has the tone that is wanted.
+    `texts` has each passage as its original document has it, and `tones` its tone.
     """
 
-    texts: list[str]
-    cleaned: list[str]
-    documents: np.ndarray
-    features: np.ndarray | sp.csr_matrix
-    clarity: np.ndarray
+    def __init__(self, themes: Themes, texts: list[str], tones: np.ndarray) -> None:
+        self._themes, self._tones = themes, tones
+        self._cleaned = themes.passages.list_texts()
+        self._documents = themes.passages.documents
+        self._features = themes.passage_features()
+        self._flaws = np.array(list(map(_count_flaws, texts, self._cleaned)))
 
+    def choose(self, level: str, tone: str | None, n_passages: int) -> list[list[int]]:
+        """List the best passages of each theme or parent, optionally of one tone."""
+        grouped = self._themes.at_level(level)
+        positions, clarity = grouped.passages.theme_positions, np.ones(len(self._tones))
+        if tone is not None:
+            has_tone = classify_tones(self._tones) == TONE_CLASSES[tone]
+            positions, clarity = np.where(has_tone, positions, -1), np.abs(self._tones)
+        return [
+            list(islice(self._iter_diverse(rows, clarity), n_passages))
+            for rows in rows_by_group(positions, len(grouped.ids))
+        ]
 
-def choose_quotations(
-    candidates: Candidates, rows: np.ndarray, n_quotations: int
-) -> list[int]:
-    """Choose among the candidates at `rows`, at most one from each document."""
-    if not len(rows):
-        return []
-    texts, cleaned, documents, features, clarity = candidates
-    features, documents = normalize(features[rows]), documents[rows]
-    centre = normalize(np.asarray(features.mean(axis=0)).reshape(1, -1))[0]
-    flaws = np.array([_count_flaws(texts[row], cleaned[row]) for row in rows])
-    scores = (
-        features @ centre - _FLAW_PENALTY * flaws - _DOUBT_PENALTY * (1 - clarity[rows])
-    )
-    keys = digest_normalized(mask_fields(cleaned[row]) for row in rows)
-    chosen: list[int] = []
-    overlap = np.zeros(len(rows))
-    while len(chosen) < n_quotations and np.isfinite(scores).any():
-        best = np.argmax(scores - _OVERLAP_PENALTY * overlap**2)
-        chosen.append(rows[best])
-        scores[(documents == documents[best]) | (keys == keys[best])] = -np.inf
-        cosines = safe_sparse_dot(features, features[[best]].T, dense_output=True)
-        overlap = np.maximum(overlap, cosines[:, 0])
-    return chosen
+    def score_all(self) -> np.ndarray:
+        """Score each passage as a quotation for its own theme and its own tone."""
+        scores, positions = (
+            np.zeros(len(self._tones)),
+            self._themes.passages.theme_positions,
+        )
+        for rows in rows_by_group(positions + 1, len(self._themes.ids) + 1):
+            if len(rows):
+                features = normalize(self._features[rows])
+                scores[rows] = self._score(rows, features, np.abs(self._tones[rows]))
+        return scores
+
+    def _score(
+        self,
+        rows: np.ndarray,
+        features: np.ndarray | sp.csr_matrix,
+        clarity: np.ndarray,
+    ) -> np.ndarray:
+        """Score some passages. `clarity` says how clearly each has the wanted tone."""
+        centre = normalize(np.asarray(features.mean(axis=0)).reshape(1, -1))[0]
+        penalties = _FLAW_PENALTY * self._flaws[rows] + _DOUBT_PENALTY * (1 - clarity)
+        return features @ centre - penalties
+
+    def _iter_diverse(self, rows: np.ndarray, clarity: np.ndarray) -> Iterator[int]:
+        """Yield passages of `rows`, best first, without repeating a document or text."""
+        if not len(rows):
+            return
+        features, documents = normalize(self._features[rows]), self._documents[rows]
+        scores = self._score(rows, features, clarity[rows])
+        overlap, is_open = np.zeros(len(rows)), np.ones(len(rows), bool)
+        quoted = set()
+        while is_open.any():
+            order = np.argsort(_OVERLAP_PENALTY * overlap**2 - scores, kind="stable")
+            for best in order[is_open[order]]:
+                is_open[best] = False
+                key = normalize_text(mask_fields(self._cleaned[rows[best]]))
+                if key not in quoted:
+                    break
+            else:
+                return
+            yield int(rows[best])
+            quoted.add(key)
+            is_open &= documents != documents[best]
+            cosines = safe_sparse_dot(features, features[[best]].T, dense_output=True)
+            overlap = np.maximum(overlap, cosines[:, 0])
 
 
 def _count_flaws(text: str, cleaned: str) -> float:

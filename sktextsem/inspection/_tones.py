@@ -11,8 +11,10 @@ from sktextsem._core.hashing import digest_rows
 from sktextsem._core.warnings import warn
 from sktextsem.text import correct_by_ratings, score_polarity
 
-#: A passage is a complaint or praise if its tone is further than this from zero.
-NEUTRAL_TONE = 0.25
+#: The values of `classify_tones`. Any other passage is neutral, and gets 0.
+TONE_CLASSES = {"negative": -1, "positive": 1}
+# A passage is a complaint or praise if its tone is further than this from zero.
+_NEUTRAL_TONE = 0.25
 
 
 def score_tones(
@@ -31,8 +33,11 @@ def score_tones(
     scores = scale.score(embeddings, score_polarity(passages.list_texts()))
     if ratings is not None:
         _warn_if_reversed(scores, passages.documents, ratings)
-        tones, digests = np.tanh(scores), digest_rows(passages.cleaned)
-        marks = tones < -NEUTRAL_TONE, tones > NEUTRAL_TONE
+        classes, digests = (
+            classify_tones(np.tanh(scores)),
+            digest_rows(passages.cleaned),
+        )
+        marks = classes < 0, classes > 0
         controls = sp.hstack([mark_documents(themes, m) for m in marks], "csr")
         scores = correct_by_ratings(
             scores, embeddings, passages.documents, ratings, digests, controls
@@ -43,6 +48,11 @@ def score_tones(
             "which tone is learned. Use a pretrained encoder, or pass more ratings."
         )
     return np.tanh(scores)
+
+
+def classify_tones(tones: np.ndarray) -> np.ndarray:
+    """Return -1 for each complaint, 1 for praise, and 0 for a neutral passage."""
+    return (np.sign(tones) * (np.abs(tones) > _NEUTRAL_TONE)).astype(np.int8)
 
 
 def mark_documents(themes: Themes, is_marked: np.ndarray) -> sp.csr_matrix:
