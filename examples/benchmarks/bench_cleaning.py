@@ -19,6 +19,7 @@ import numpy as np
 from _corpora import CORPORA, add_memory_option
 from _measure import print_table
 from _wrappers import HELD_OUT, as_emails, as_forms, without_line_breaks
+from scipy.stats import sem
 from sklearn.metrics import adjusted_mutual_info_score
 
 from sktextsem import PretrainedEncoder, TextCleaner, ThemeModel, datasets
@@ -49,8 +50,8 @@ def clean(texts):
     return TextCleaner().fit_transform(texts).tolist()
 
 
-def sample(texts, y, size):
-    rows = sorted(random.Random(0).sample(range(len(texts)), min(size, len(texts))))
+def sample(texts, y, size, seed=0):
+    rows = sorted(random.Random(seed).sample(range(len(texts)), size))
     return [texts[row] for row in rows], np.asarray(y)[rows]
 
 
@@ -69,15 +70,21 @@ def percent_left(originals, wrapped, cleaned):
     return 100 * left.total() / added.total()
 
 
-def score(texts, y, options):
-    """Return the mean AMI of the themes with the classes."""
-    encoder = PretrainedEncoder(memory=options.memory)
-    models = (
-        ThemeModel(encoder=encoder, cleaner=None, random_state=seed)
-        for seed in range(options.seeds)
+def score_samples(texts, y, options):
+    """Return the AMI of the themes with the classes, on several samples of the texts.
+
+    A fit of this size has no randomness, so the samples are what shows the noise.
+    """
+    model = ThemeModel(encoder=PretrainedEncoder(memory=options.memory), cleaner=None)
+    size = min(int(0.9 * len(texts)), 4000)
+    samples = (sample(texts, y, size, seed) for seed in range(options.samples))
+    return 100 * np.array(
+        [adjusted_mutual_info_score(y, model.fit(X).labels_) for X, y in samples]
     )
-    labels = (model.fit(texts).labels_ for model in models)
-    return 100 * np.mean([adjusted_mutual_info_score(y, found) for found in labels])
+
+
+def score(texts, y, options):
+    return score_samples(texts, y, options).mean()
 
 
 def measure_wrapped(options):
@@ -138,11 +145,10 @@ def measure_clean(options):
             "% lost, line rule": percent_lost(texts, drop_repeated_lines(texts)),
             "% lost": percent_lost(texts, ours),
         }
-        if y is not None:
-            before, after = sample(texts, y, 4000), sample(ours, y, 4000)
-            if before[0] != after[0]:
-                row["AMI"] = score(*before, options)
-                row["AMI, cleaned"] = score(*after, options)
+        if y is not None and ours != list(texts):
+            before, after = (score_samples(X, y, options) for X in (texts, ours))
+            row["AMI"], row["change"] = before.mean(), (after - before).mean()
+            row["standard error"] = sem(after - before)
         rows.append(row)
     print_table("Corpora that need no cleaning", rows)
 
@@ -193,7 +199,7 @@ PARTS = {
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("parts", nargs="+", choices=PARTS)
-    parser.add_argument("--seeds", type=int, default=3)
+    parser.add_argument("--samples", type=int, default=3)
     add_memory_option(parser)
     arguments = parser.parse_args()
     for part in arguments.parts:
