@@ -68,6 +68,14 @@ def check_flag(name: str, value: Any) -> None:
         raise _invalid(name, value, ["True", "False"])
 
 
+def check_confidence(confidence: float) -> float:
+    """Validate a confidence level, and return the probability of each tail."""
+    check_number("confidence", confidence, positive=True, high=1)
+    if confidence == 1:
+        raise ParameterError("confidence must be below 1; got 1.")
+    return (1 - confidence) / 2
+
+
 def draw_seed(random_state: Seed) -> int:
     """Draw one seed from a scikit-learn style `random_state`."""
     return int(check_random_state(random_state).randint(2**31 - 1))

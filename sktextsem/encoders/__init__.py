@@ -9,6 +9,7 @@ from sktextsem.encoders._holder import (
     check_encoder,
     choose_encoder,
     make_encoder,
+    unit_embeddings,
 )
 from sktextsem.encoders._infersent import InferSentEncoder
 from sktextsem.encoders._layer_normalizer import LayerNormalizer

@@ -4,9 +4,12 @@ import os
 from collections.abc import Iterable
 from typing import Any, ClassVar
 
+import numpy as np
 from sklearn.base import BaseEstimator
+from sklearn.preprocessing import normalize
 
 from sktextsem._core.base import Estimator
+from sktextsem._core.matrices import check_dense
 from sktextsem._core.meta import check_subestimator, clone_with_seed
 from sktextsem._core.parameters import Seed
 from sktextsem.encoders._base import MULTILINGUAL_MODEL, DocumentEncoder
@@ -57,6 +60,12 @@ def make_encoder(
     if _is_pretrained_model(encoder):
         return PretrainedEncoder(encoder, n_jobs=n_jobs, verbose=verbose)
     return clone_with_seed(encoder, random_state)
+
+
+def unit_embeddings(encoded: object) -> np.ndarray:
+    """Validate an encoder's output and normalise its rows, in place if possible."""
+    X = check_dense(None, encoded, reset=False, dtype=np.float32)
+    return normalize(X, copy=not (X.flags.owndata and X.flags.writeable))
 
 
 class EncoderHolder(Estimator):

@@ -16,7 +16,7 @@ from sktextsem._core.columns import check_column, check_groups, check_same_index
 from sktextsem._core.dates import to_numbers, to_scale
 from sktextsem._core.documents import from_arrow
 from sktextsem._core.limits import check_fits, check_limit
-from sktextsem.inspection._intervals import check_confidence
+from sktextsem._core.parameters import check_confidence
 from sktextsem.inspection._regression import (
     Regressors,
     adjust_p_values,

@@ -13,9 +13,9 @@ from sktextsem._adapters import Themes, read_themes
 from sktextsem._core.columns import check_same_index
 from sktextsem._core.groups import theme_shares
 from sktextsem._core.limits import check_limit
+from sktextsem._core.parameters import check_confidence
 from sktextsem.inspection._documents import name_cells, with_all_names
 from sktextsem.inspection._effects import MAX_TERMS
-from sktextsem.inspection._intervals import check_confidence
 from sktextsem.inspection._ratings import check_ratings
 from sktextsem.inspection._regression import adjust_p_values, fit_indicator_slopes
 from sktextsem.inspection._tones import classify_tones, mark_documents, score_tones

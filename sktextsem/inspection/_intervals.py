@@ -17,8 +17,6 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import betaincinv, ndtri, stdtrit
 
-from sktextsem._core.parameters import ParameterError, check_number
-
 # Large enough for Student's t distribution to equal the normal.
 _LARGE_DEGREES_OF_FREEDOM = 1e9
 
@@ -50,14 +48,6 @@ class MeanPosterior(NamedTuple):
     def _student_factor(self, tail: float) -> np.ndarray:
         """Return the t-to-normal quantile ratio, to allow for an estimated variance."""
         return stdtrit(self.degrees_of_freedom, tail) / ndtri(tail)
-
-
-def check_confidence(confidence: float) -> float:
-    """Validate a confidence level, and return the probability of each tail."""
-    check_number("confidence", confidence, positive=True, high=1)
-    if confidence == 1:
-        raise ParameterError("confidence must be below 1; got 1.")
-    return (1 - confidence) / 2
 
 
 def prior_moments(shares: np.ndarray, is_binary: bool) -> np.ndarray:

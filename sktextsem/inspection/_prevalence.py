@@ -13,8 +13,8 @@ from sktextsem._core.columns import check_groups, check_same_index
 from sktextsem._core.dates import to_numbers
 from sktextsem._core.groups import indicator_matrix
 from sktextsem._core.limits import check_fits
+from sktextsem._core.parameters import check_confidence
 from sktextsem.inspection._intervals import (
-    check_confidence,
     fit_mean_posterior,
     prior_moments,
 )

@@ -29,6 +29,7 @@ The names that are imported here but are not in `__all__` are for other subpacka
 from sktextsem.text._alignment import locate_spans
 from sktextsem.text._characters import find_unspaced
 from sktextsem.text._cleaner import TextCleaner
+from sktextsem.text._cleaning_step import apply_cleaner, check_cleaner, fit_cleaner
 from sktextsem.text._languages import (
     detect_language_code,
     detect_languages,

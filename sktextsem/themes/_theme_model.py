@@ -16,7 +16,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from sktextsem._core.base import atomic, keeps_index, outputs_frames
 from sktextsem._core.columns import check_same_index
-from sktextsem._core.documents import check_documents, is_documents
+from sktextsem._core.documents import check_documents
 from sktextsem._core.meta import check_subestimator, clone_with_seed, fit_transformed
 from sktextsem._core.parameters import ParameterError, Seed, check_option, draw_seed
 from sktextsem._core.partitions import maps_partitions, partitionwise
@@ -44,13 +44,16 @@ from sktextsem.encoders import (
     check_encoder,
     choose_encoder,
     make_encoder,
+    unit_embeddings,
 )
 from sktextsem.text import (
-    TextCleaner,
+    apply_cleaner,
+    check_cleaner,
     default_counter,
     encode_examples,
     find_items,
     find_removed_axes,
+    fit_cleaner,
     remove_axes,
 )
 from sktextsem.themes import _corrections, _editing
@@ -62,7 +65,6 @@ from sktextsem.themes._batch import (
     deduplicate,
     fit_rules,
     split_documents,
-    unit_embeddings,
 )
 from sktextsem.themes._corpus import (
     Corpus,
@@ -248,7 +250,9 @@ class ThemeModel(ClusterMixin, TransformerMixin, EncoderHolder):
         settings, seed = self._check_parameters(), draw_seed(self.random_state)
 
         # Clean and split the texts. Give each distinct passage an embedding and counts.
-        documents = self._fit_cleaner(X)
+        self.cleaner_, documents = fit_cleaner(
+            self.cleaner, check_documents(X), self.random_state
+        )
         rules = fit_rules(self.unit, documents)
         passages = split_documents(documents, rules)
         batch = self._fit_encoder(deduplicate(passages).without_non_answers(), settings)
@@ -305,7 +309,9 @@ class ThemeModel(ClusterMixin, TransformerMixin, EncoderHolder):
         documents = list(map(unescape_cell, check_documents(X)))
         document_labels, names = parse_labels(labels, len(documents))
 
-        documents = model._fit_cleaner(documents)
+        model.cleaner_, documents = fit_cleaner(
+            model.cleaner, documents, model.random_state
+        )
         labelled = list(compress(documents, document_labels >= 0))
         rules = fit_rules(model.unit, documents).with_unsplit(labelled)
         passages = split_documents(documents, rules)
@@ -492,7 +498,9 @@ class ThemeModel(ClusterMixin, TransformerMixin, EncoderHolder):
         """
         state = self._fitted_state()
         check_same_index(X=X, themes=themes)
-        texts = self._clean(map(unescape_cell, check_documents(X)))
+        texts = apply_cleaner(
+            self.cleaner_, list(map(unescape_cell, check_documents(X)))
+        )
         texts = _corrections.respell(texts, state.corpus)
         ids = _corrections.find_theme_ids(state, themes, len(texts))
         _corrections.check_copies_agree(texts, ids, state.corpus)
@@ -623,9 +631,7 @@ class ThemeModel(ClusterMixin, TransformerMixin, EncoderHolder):
 
     def _check_parameters(self) -> GraphSettings:
         check_option("unit", self.unit, UNITS)
-        if self.cleaner not in ("auto", None):
-            wanted = '"auto", a transformer from texts to texts, or None'
-            check_subestimator("cleaner", self.cleaner, ("transform",), wanted)
+        check_cleaner(self.cleaner)
         check_encoder(self.encoder)
         if self.vectorizer is not None:
             wanted = "a transformer that names its words, such as WordCounter, or None"
@@ -648,25 +654,10 @@ class ThemeModel(ClusterMixin, TransformerMixin, EncoderHolder):
             finds_parents_first=self.unit == "text",
         )
 
-    def _fit_cleaner(self, X: Iterable[str]) -> list[str]:
-        """Validate documents, fit `cleaner_` on them, and return them cleaned."""
-        documents, self.cleaner_ = check_documents(X), None
-        if self.cleaner is None:
-            return documents
-        cleaner = TextCleaner() if self.cleaner == "auto" else self.cleaner
-        self.cleaner_ = clone_with_seed(cleaner, self.random_state)
-        return _check_cleaned(fit_transformed(self.cleaner_, documents), documents)
-
-    def _clean(self, X: Iterable[str]) -> list[str]:
-        documents = check_documents(X)
-        if self.cleaner_ is None:
-            return documents
-        return _check_cleaned(self.cleaner_.transform(documents), documents)
-
     def _prepare(self, X: Iterable[str]) -> Batch:
         """Clean and split documents, and match them with the fitted corpus."""
         check_is_fitted(self, "labels_")
-        return self._match(self._clean(X))
+        return self._match(apply_cleaner(self.cleaner_, check_documents(X)))
 
     def _match(self, documents: list[str]) -> Batch:
         corpus = self._state.corpus
@@ -793,18 +784,6 @@ class ThemeModel(ClusterMixin, TransformerMixin, EncoderHolder):
         tags.input_tags.two_d_array = False
         tags.transformer_tags.preserves_dtype = []
         return tags
-
-
-def _check_cleaned(cleaned: Any, documents: list[str]) -> list[str]:
-    """Require one text from a cleaner for each document."""
-    if is_documents(cleaned):
-        texts = check_documents(cleaned)
-        if len(texts) == len(documents):
-            return texts
-    raise ValueError(
-        f"cleaner must return one text for each of the {len(documents):,} documents; "
-        f"got a {type(cleaned).__name__} that does not hold them."
-    )
 
 
 def _extract_phrases(
