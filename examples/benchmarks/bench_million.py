@@ -2,7 +2,8 @@
 
 No corpus of ours has a million texts, so they are spliced from Banking77, Stack
 Overflow, the tweets and AG News: the beginning of one text, and the end of another of
-its class. No two are equal, even in lower case, and no features are cached. Each run
+its class. No two are equal, even in lower case, and no features are cached. Twenty
+classes are rare, with 0.02% of the texts each. Each run
 has a process of its own, and is timed from its texts to its labels, with the loading of
 the network. Fit once beforehand, so that the model is on disk and the kernels compiled.
 
@@ -16,31 +17,30 @@ import time
 import numpy as np
 from _corpora import CORPORA
 from _measure import in_new_process, peak_megabytes, print_table
+from _rare_subjects import RARE, score
 from sklearn.frozen import FrozenEstimator
-from sklearn.metrics import adjusted_mutual_info_score
 
 from sktextsem import DistilledEncoder, ThemeModel
 
 SOURCES = ["banking77", "stackoverflow", "tweets", "ag_news"]
 # On Dask, the themes are found in this many texts, and the workers label them all.
 DASK_SAMPLE = 25_000
+RARE_SHARE = 0.0002
 
 
 def splice(n_texts):
-    """Return distinct texts, and the class of each."""
+    """Return distinct texts in random order, and the class of each."""
     classes = {}
     for corpus in SOURCES:
         for text, label in zip(*CORPORA[corpus](return_X_y=True)):
-            classes.setdefault((corpus, label), []).append(text.split())
-    originals = [
-        (words, others, label)
-        for label, others in enumerate(classes.values())
-        for words in others
-    ]
+            classes.setdefault(f"{corpus} {label}", []).append(text.split())
+    common = [name for name in classes if name not in RARE for _ in classes[name]]
     rng, seen, texts, labels = random.Random(0), set(), [], []
+    planted = [name for name in RARE for _ in range(round(RARE_SHARE * n_texts))]
     while len(texts) < n_texts:
-        first, others, label = rng.choice(originals)
-        second, share = rng.choice(others), rng.uniform(0.25, 0.75)
+        name = planted[len(texts)] if len(texts) < len(planted) else rng.choice(common)
+        first, second = rng.choices(classes[name], k=2)
+        share = rng.uniform(0.25, 0.75)
         words = (
             first[: round(share * len(first))] + second[round(share * len(second)) :]
         )
@@ -48,8 +48,9 @@ def splice(n_texts):
         if text and (key := hash(text.lower())) not in seen:
             seen.add(key)
             texts.append(text)
-            labels.append(label)
-    return texts, np.array(labels)
+            labels.append(name)
+    order = np.random.default_rng(0).permutation(n_texts)
+    return [texts[i] for i in order], np.array(labels, dtype=object)[order]
 
 
 def student(options):
@@ -110,19 +111,15 @@ RUNS = {"local": run_local, "dask": run_dask, "bertopic": run_bertopic}
 
 def measure(name, n_texts, options):
     texts, classes = splice(n_texts)
-    start = time.perf_counter()
+    start, processor_start = time.perf_counter(), time.process_time()
     labels, of_workers = RUNS[name](texts, options)
     seconds, megabytes = time.perf_counter() - start, peak_megabytes() + of_workers
-    # The expected mutual information is slow to compute for a million labels.
-    scored = slice(20_000)
     return {
-        "run": name,
         "texts": n_texts,
         "seconds": seconds,
+        "this process's processor seconds": time.process_time() - processor_start,
         "peak GB": megabytes / 1000,
-        "themes": len(np.unique(labels[labels >= 0])),
-        "no theme %": 100 * np.mean(labels < 0),
-        "AMI": 100 * adjusted_mutual_info_score(classes[scored], labels[scored]),
+        **score(classes, labels),
     }
 
 

@@ -73,7 +73,7 @@ def themes(encoder):
             patch.object(_subject_space, "_MAX_OPINION_AXES", 0),
         ),
         "items kept": ("passage", patch.object(_subject_space, "_MAX_ITEMS", 0)),
-        "synonyms kept": ("passage", patch.object(_hierarchy, "_SYNONYM_COSINE", 1)),
+        "synonyms kept": ("passage", patch.object(_hierarchy, "SYNONYM_COSINE", 1)),
         "Markov time 1": (
             "passage",
             patch.object(_theme_model, "_MARKOV_TIME_FACTOR", 1),

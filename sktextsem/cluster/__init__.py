@@ -9,7 +9,9 @@
 5. `find_outliers` finds the nodes of low density: those far from their neighbours.
 6. `enforce_min_size` merges the clusters that are too small.
 7. `remove_outliers` labels the outliers -1.
-8. `label_rows` labels the rows outside the sample by a vote of their neighbours.
+8. `make_voters` weights the nodes' votes, so that each cluster keeps its share.
+9. `add_rare_clusters` looks for small clusters in a larger sample, if there is one.
+10. `label_rows` labels the rows outside the sample by a vote of their neighbours.
 
 The mixture of stage 4 is also an estimator of its own, `MahalanobisKMeans`.
 
@@ -46,12 +48,14 @@ from sktextsem.cluster._outliers import (
     outlier_threshold,
     remove_outliers,
 )
+from sktextsem.cluster._rare import add_rare_clusters
 from sktextsem.cluster._settings import GraphSettings
 from sktextsem.cluster._voting import (
     Clustering,
     calibrate_votes,
     is_outlier,
     label_rows,
+    make_voters,
     predict_labels,
     propagate_labels,
     vote,

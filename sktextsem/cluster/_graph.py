@@ -10,12 +10,22 @@ from sktextsem._core.groups import indicator_matrix
 from sktextsem._core.limits import check_fits
 from sktextsem._core.progress import progress
 from sktextsem._core.sampling import random_rows
-from sktextsem.cluster._duplicates import find_distinct_rows
-from sktextsem.cluster._neighbors import NeighborIndex, Neighbors, Vectors, build_index
+from sktextsem.cluster._duplicates import DistinctRows, find_distinct_rows
+from sktextsem.cluster._neighbors import (
+    NeighborIndex,
+    Neighbors,
+    Vectors,
+    build_index,
+    make_approximate,
+)
 from sktextsem.cluster._settings import GraphSettings, check_n_features
 
-# The exact search takes quadratic time, so a larger input is sampled.
+# A larger input is sampled, which bounds the time of Infomap and of the mixture. Its
+# neighbours are then searched approximately, as the exact search takes quadratic time.
 MAX_NODES = 25_000
+# The size of the larger sample, in which `add_rare_clusters` looks. A subject with
+# 0.02% of the rows has about 30 in it.
+MAX_RARE_NODES = 150_000
 
 
 @dataclass(frozen=True)
@@ -28,6 +38,7 @@ class NodeSample:
     rows : the row of each node.
     node_of_row : the node of each row, or -1 if the row is not in the sample.
     row_copies, node_copies : the number of documents that each row or node stands for.
+    distinct : the groups of duplicate rows, from which the nodes were drawn.
     """
 
     index: NeighborIndex
@@ -35,6 +46,12 @@ class NodeSample:
     node_of_row: np.ndarray
     row_copies: np.ndarray
     node_copies: np.ndarray
+    distinct: DistinctRows
+
+    def estimate_documents(self) -> np.ndarray:
+        """Count each node's copies, plus an equal part of the unsampled documents."""
+        n_unsampled = self.row_copies.sum() - self.node_copies.sum()
+        return self.node_copies + n_unsampled / len(self.rows)
 
 
 @dataclass(frozen=True)
@@ -55,18 +72,38 @@ def sample_nodes(
     """
     _check_size(vectors.embeddings.shape, settings)
     distinct = find_distinct_rows(vectors.embeddings)
-    totals = np.bincount(distinct.inverse, n_copies)
-    drawn = random_rows(len(totals), MAX_NODES, seed, weights=totals)
-    rows = distinct.rows[drawn]
+    drawn = draw_groups(distinct, n_copies, MAX_NODES, seed)
     index = build_index(
-        vectors.take(rows),
+        vectors.take(distinct.rows[drawn]),
         distinct.tolerance,
         settings.n_neighbors,
         settings.min_size,
         settings.n_jobs,
     )
-    node_of_row = pd.Index(drawn).get_indexer(distinct.inverse)
-    return NodeSample(index, rows, node_of_row, n_copies, totals[drawn])
+    if len(drawn) < len(distinct.rows):
+        index = make_approximate(index)
+    return make_nodes(index, distinct, drawn, n_copies)
+
+
+def draw_groups(
+    distinct: DistinctRows, n_copies: np.ndarray, size: int, seed: int
+) -> np.ndarray:
+    """Draw groups of duplicates. A larger `size` draws the same ones, and more."""
+    totals = np.bincount(distinct.inverse, n_copies)
+    return random_rows(len(totals), size, seed, weights=totals)
+
+
+def make_nodes(
+    index: NeighborIndex,
+    distinct: DistinctRows,
+    groups: np.ndarray,
+    n_copies: np.ndarray,
+) -> NodeSample:
+    """Describe an index that holds one row of each of these groups of duplicates."""
+    node_of_row = pd.Index(groups).get_indexer(distinct.inverse)
+    totals = np.bincount(distinct.inverse, n_copies)[groups]
+    rows = distinct.rows[groups]
+    return NodeSample(index, rows, node_of_row, n_copies, totals, distinct)
 
 
 def neighbor_graph(index: NeighborIndex, verbose: bool = False) -> NeighborGraph:
@@ -85,10 +122,10 @@ def neighbor_graph(index: NeighborIndex, verbose: bool = False) -> NeighborGraph
     return NeighborGraph(index, neighbors, adjacency)
 
 
-def cluster_centers(graph: NeighborGraph, labels: np.ndarray) -> np.ndarray:
+def cluster_centers(index: NeighborIndex, labels: np.ndarray) -> np.ndarray:
     """Compute the mean of each cluster's centred, normalised embeddings."""
     sizes = np.bincount(labels[labels >= 0])
-    return indicator_matrix(labels, weights=1 / sizes[labels]) @ graph.index.centered
+    return indicator_matrix(labels, weights=1 / sizes[labels]) @ index.centered
 
 
 def modularity(neighbors: np.ndarray, labels: np.ndarray, weights: np.ndarray) -> float:
@@ -108,8 +145,12 @@ def _check_size(shape: tuple[int, ...], settings: GraphSettings) -> None:
     # Rough sizes of the copies of the features, the edges and the mixture.
     bytes_per_node = 28 * n_features + 200 * n_neighbors + 24 * n_clusters
     bytes_per_row = 100 + 8 * n_neighbors
+    # The graph in which rare clusters are found has fewer edges, and no mixture.
+    n_rare_nodes = min(n_rows, MAX_RARE_NODES) if n_rows > MAX_NODES else 0
     check_fits(
-        160 * n_features**2 + n_nodes * bytes_per_node + n_rows * bytes_per_row,
+        160 * n_features**2
+        + max(n_nodes * bytes_per_node, (n_nodes + n_rare_nodes) * 12 * n_features)
+        + n_rows * bytes_per_row,
         f"Clustering {n_rows:,} rows of {n_features:,} features by a graph",
         "Use fewer of either, fewer neighbours, or fewer clusters.",
     )

@@ -26,8 +26,9 @@ from sktextsem.cluster._neighbors import (
     Vectors,
 )
 from sktextsem.cluster._outliers import enforce_min_size, find_outliers, remove_outliers
+from sktextsem.cluster._rare import add_rare_clusters
 from sktextsem.cluster._settings import GraphSettings
-from sktextsem.cluster._voting import label_rows, predict_labels
+from sktextsem.cluster._voting import label_rows, make_voters, predict_labels
 
 
 @dataclass(frozen=True)
@@ -52,7 +53,9 @@ class GraphClustering(ClusterMixin, Estimator):
 
     The graph has at most 25,000 distinct rows, which label the rest, so the time is
     linear beyond that. Up to that size the result does not depend on the seed. It never
-    depends on the order of the rows. The limit is 8,192 features.
+    depends on the order of the rows. In a larger input, a second graph of up to 150,000
+    rows finds the clusters that are too rare for the first, down to 0.01% of the rows.
+    The limit is 8,192 features.
 
     Parameters
     ----------
@@ -164,17 +167,17 @@ class GraphClustering(ClusterMixin, Estimator):
         outliers = find_outliers(communities, nodes, settings)
         hierarchy = enforce_min_size(hierarchy, outliers, graph, nodes, settings)
         hierarchy = remove_outliers(hierarchy, outliers)
-        result = label_rows(
-            hierarchy, outliers.threshold, graph, nodes, vectors, self.verbose
-        )
+        voters = make_voters(hierarchy, outliers.threshold, graph, nodes)
+        voters = add_rare_clusters(voters, vectors, settings, seed)
+        result = label_rows(voters, vectors, self.verbose)
         settings.warn_if_fewer_found(result.parents)
 
         self.labels_, self.parents_ = result.labels, result.parents
         self.n_clusters_ = len(result.parents)
-        node_labels = result.labels[nodes.rows]
-        self.linkage_ = cluster_linkage(graph, node_labels, result.parents)
+        node_labels = result.labels[result.indexed_rows]
+        self.linkage_ = cluster_linkage(voters.nodes.index, node_labels, result.parents)
         self._state = GraphState(
-            X[nodes.rows],
+            X[result.indexed_rows],
             node_labels,
             result.vote_weights,
             result.index_params,

@@ -4,6 +4,7 @@ import math
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.spatial.distance import squareform
 from sklearn.metrics.pairwise import cosine_distances
@@ -14,10 +15,11 @@ from sktextsem.cluster._communities import (
     Communities,
     flow_between,
 )
-from sktextsem.cluster._graph import NeighborGraph, cluster_centers
+from sktextsem.cluster._graph import cluster_centers
 from sktextsem.cluster._linkage import cut_linkage, ward_linkage
 from sktextsem.cluster._mixture import EMSettings, predict_clusters, prepare_sample
 from sktextsem.cluster._mixture_search import fit_mixture
+from sktextsem.cluster._neighbors import NeighborIndex
 from sktextsem.cluster._selection import best_n_clusters, score_n_clusters
 from sktextsem.cluster._settings import GraphSettings
 
@@ -28,7 +30,7 @@ _N_STARTS = 3
 _MAX_PARENTS = 40
 # Communities of passages whose centres have this cosine are one subject, like "helpful
 # staff" and "unhelpful staff". At 0.4, reviews lose 4 to 6 points of macro F1.
-_SYNONYM_COSINE = 0.55
+SYNONYM_COSINE = 0.55
 
 
 class Hierarchy(NamedTuple):
@@ -104,16 +106,22 @@ def merge_into_parents(
     n_clusters, n_parents = labels.max() + 1, settings.n_parents
     if isinstance(n_parents, str):
         n_parents = _choose_n_parents(communities, n_clusters, settings)
-    tree = cluster_linkage(communities.graph, labels)
+    tree = cluster_linkage(communities.graph.index, labels)
     return cut_linkage(tree, min(n_parents, n_clusters))
 
 
 def cluster_linkage(
-    graph: NeighborGraph, labels: np.ndarray, parents: np.ndarray | None = None
+    index: NeighborIndex, labels: np.ndarray, parents: np.ndarray | None = None
 ) -> np.ndarray:
     """Merge the clusters by Ward's method, within each of their `parents` first."""
     sizes = np.bincount(labels[labels >= 0])
-    return ward_linkage(cluster_centers(graph, labels), sizes, parents)
+    return ward_linkage(cluster_centers(index, labels), sizes, parents)
+
+
+def renumber(labels: np.ndarray, parents: np.ndarray) -> Hierarchy:
+    """Number the clusters and parents that remain from 0, in the order of the nodes."""
+    kept = pd.Index(pd.unique(labels[labels >= 0]))
+    return Hierarchy(kept.get_indexer(labels), pd.factorize(parents[kept])[0])
 
 
 def _merge_synonyms(communities: Communities) -> np.ndarray:
@@ -125,9 +133,9 @@ def _merge_synonyms(communities: Communities) -> np.ndarray:
     labels = communities.labels
     if labels.max() == 0:
         return labels
-    distances = cosine_distances(cluster_centers(communities.graph, labels))
+    distances = cosine_distances(cluster_centers(communities.graph.index, labels))
     tree = linkage(squareform(distances, checks=False), "average")
-    return (fcluster(tree, 1 - _SYNONYM_COSINE, "distance") - 1)[labels]
+    return (fcluster(tree, 1 - SYNONYM_COSINE, "distance") - 1)[labels]
 
 
 def _align_with_communities(parts: np.ndarray, communities: Communities) -> np.ndarray:

@@ -79,6 +79,11 @@ def infomap(flow: Flow, components: np.ndarray | None = None) -> np.ndarray:
     return min(trials, key=lambda labels: code_length(flow, labels))
 
 
+def search_once(flow: Flow) -> np.ndarray:
+    """Run one of the nine searches of `infomap`, for a graph too large for them all."""
+    return _search(flow, np.arange(len(flow.nodes)), np.random.default_rng(0))
+
+
 def code_length(flow: Flow, labels: np.ndarray) -> float:
     """Evaluate the map equation: the bits needed for one step of the walk."""
 

@@ -1,22 +1,24 @@
-"""Exact nearest-neighbour search, by embeddings and optionally by tf-idf.
+"""Nearest-neighbour search, by embeddings and optionally by tf-idf.
 
+The search is exact, unless the index's parameters have cells; see `_cells`.
 scikit-learn's search cannot add a sparse similarity to a dense one, and leaves OpenMP
 threads behind that hang a forked process.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
 import scipy.sparse as sp
-from sklearn.utils import gen_batches
 from sklearn.utils.extmath import row_norms
 
 from sktextsem._core.blocks import row_blocks
+from sktextsem._core.groups import rows_by_group
 from sktextsem._core.jit import kernel, readonly
 from sktextsem._core.matrices import csr_arrays
 from sktextsem._core.progress import NO_BAR, Bar
-from sktextsem._core.threads import thread_map
+from sktextsem._core.threads import Map, thread_map
+from sktextsem.cluster._cells import N_CANDIDATES, choose_candidates, fit_cell_centers
 from sktextsem.cluster._duplicates import match_projections, project_rows
 
 # With 10 neighbours, 3,000 texts get over a quarter more themes and no better AMI.
@@ -26,6 +28,8 @@ N_NEIGHBORS = 20
 TFIDF_WEIGHT = 0.15
 
 _BLOCK_ROWS = 512
+# The queries of a cell are compared with few rows, so their blocks can be larger.
+_CELL_BLOCK_ROWS = 2_048
 
 
 class Vectors(NamedTuple):
@@ -51,6 +55,8 @@ class IndexParams:
     n_neighbors : the number of neighbours to find.
     n_density_neighbors : how many of them a row's density is measured on.
     tfidf_weight : the part of the similarity that comes from tf-idf, if there is one.
+    cell_centers, n_candidates : the cells of an approximate search, and the number of
+        rows that it compares a query with. Without cells, the search is exact.
     """
 
     mean: np.ndarray
@@ -59,6 +65,8 @@ class IndexParams:
     n_neighbors: int
     n_density_neighbors: int
     tfidf_weight: float
+    cell_centers: np.ndarray = field(default_factory=lambda: np.zeros((0, 0)))
+    n_candidates: int = 0
 
 
 class Neighbors(NamedTuple):
@@ -79,6 +87,21 @@ class Neighbors(NamedTuple):
     duplicate: np.ndarray
 
 
+class _Candidates(NamedTuple):
+    """Some of the indexed rows, in the form in which queries are compared with them.
+
+    Attributes
+    ----------
+    rows : their positions in the index, in ascending order.
+    centered : their centred embeddings, of unit length.
+    by_term : the CSR arrays of their weighted tf-idf, terms by rows, if there is one.
+    """
+
+    rows: np.ndarray
+    centered: np.ndarray
+    by_term: tuple[np.ndarray, ...] | None
+
+
 class NeighborIndex:
     """A set of distinct rows in which to search.
 
@@ -90,16 +113,19 @@ class NeighborIndex:
         self, vectors: Vectors, params: IndexParams, n_jobs: int | None = None
     ) -> None:
         self.vectors, self.params, self.n_jobs = vectors, params, n_jobs
-        self.centered = _unit_rows(vectors.embeddings, params.mean, params.scale)
+        self.centered = unit_rows(vectors.embeddings, params.mean, params.scale)
         # Centring removes what all rows share, which helps to separate clusters. The
         # density is measured without it, as that shared part is what an outlier lacks.
-        self.uncentered = _unit_rows(vectors.embeddings, 0.0, params.scale)
+        self.uncentered = unit_rows(vectors.embeddings, 0.0, params.scale)
         self._projections = project_rows(vectors.embeddings)
-        self._inverted_index = None
-        if vectors.tfidf is not None:
-            ratio = params.tfidf_weight / (1 - params.tfidf_weight)
-            by_term = sp.csr_matrix(vectors.tfidf.T * ratio)
-            self._inverted_index = csr_arrays(by_term, np.float32)
+        self._positions = np.arange(len(self))
+        if 0 < params.n_candidates < len(self):
+            self._cell_rows = choose_candidates(
+                self.centered, params.cell_centers, params.n_candidates
+            )
+            self._all_rows = None
+        else:
+            self._all_rows = self._gather(slice(None))
 
     def __len__(self) -> int:
         return len(self.centered)
@@ -109,19 +135,22 @@ class NeighborIndex:
         n_queries = len(queries.embeddings)
         n_neighbors = max(min(self.params.n_neighbors, len(self) - 1), 1)
         found = Neighbors(
-            np.zeros((n_queries, n_neighbors), np.int32),
+            np.empty((n_queries, n_neighbors), np.int32),
             np.empty((n_queries, n_neighbors), np.float32),
             np.empty(n_queries, np.float32),
             np.empty(n_queries, np.intp),
         )
 
-        def search_block(rows: slice) -> None:
-            out = Neighbors(*(field[rows] for field in found))
-            self._search_block(queries.take(rows), out)
-            bar.update(len(out.indices))
+        def search_block(block: tuple[int, np.ndarray]) -> None:
+            cell, rows = block
+            candidates = self._all_rows or self._gather(self._cell_rows[cell])
+            part = self._search_among(candidates, queries.take(rows), n_neighbors)
+            for values, new in zip(found, part):
+                values[rows] = new
+            bar.update(len(rows))
 
         with thread_map(self.n_jobs) as run:
-            run(search_block, gen_batches(n_queries, _BLOCK_ROWS))
+            run(search_block, self._list_blocks(queries.embeddings, run))
         return found
 
     def mean_similarity(self) -> float:
@@ -138,24 +167,59 @@ class NeighborIndex:
         chance = self.mean_similarity()
         return chance + fraction * (1 - chance)
 
-    def _search_block(self, queries: Vectors, out: Neighbors) -> None:
+    def _list_blocks(
+        self, embeddings: np.ndarray, run: Map
+    ) -> list[tuple[int, np.ndarray]]:
+        """Divide the queries into blocks: a cell, and some of the queries in it."""
+        params = self.params
+
+        def find_cells(block: np.ndarray) -> np.ndarray:
+            centered = unit_rows(block, params.mean, params.scale)
+            return (centered @ params.cell_centers.T).argmax(axis=1)
+
+        groups, size = [np.arange(len(embeddings))], _BLOCK_ROWS
+        if self._all_rows is None:
+            cells = np.concatenate(run(find_cells, row_blocks(embeddings)))
+            groups, size = rows_by_group(cells, len(self._cell_rows)), _CELL_BLOCK_ROWS
+        return [
+            (cell, rows[start : start + size])
+            for cell, rows in enumerate(groups)
+            for start in range(0, len(rows), size)
+        ]
+
+    def _gather(self, rows: np.ndarray | slice) -> _Candidates:
+        by_term = None
+        if self.vectors.tfidf is not None:
+            ratio = self.params.tfidf_weight / (1 - self.params.tfidf_weight)
+            weighted = sp.csr_matrix(self.vectors.tfidf[rows].T * ratio)
+            by_term = csr_arrays(weighted, np.float32)
+        return _Candidates(self._positions[rows], self.centered[rows], by_term)
+
+    def _search_among(
+        self, candidates: _Candidates, queries: Vectors, n_neighbors: int
+    ) -> Neighbors:
         params, embeddings = self.params, queries.embeddings
-        scores = _unit_rows(embeddings, params.mean, params.scale) @ self.centered.T
-        if self._inverted_index is not None:
+        centered = unit_rows(embeddings, params.mean, params.scale)
+        scores = centered @ candidates.centered.T
+        if candidates.by_term is not None:
             tfidf = csr_arrays(queries.tfidf, np.float32)
-            _add_sparse_product(*tfidf, *self._inverted_index, scores)
-        out.duplicate[:] = match_projections(
+            _add_sparse_product(*tfidf, *candidates.by_term, scores)
+        duplicate = match_projections(
             project_rows(embeddings), self._projections, params.tolerance
         )
         if len(self) > 1:
-            known = np.flatnonzero(out.duplicate >= 0)
-            scores[known, out.duplicate[known]] = -np.inf
-        _top_k(readonly(scores, np.float32), out.indices, out.weights)
-        out.weights[:] = _smooth_weights(out.weights)
+            own = candidates.rows.searchsorted(duplicate) % len(candidates.rows)
+            known = np.flatnonzero(candidates.rows[own] == duplicate)
+            scores[known, own[known]] = -np.inf
+        columns = np.zeros((len(scores), n_neighbors), np.int32)
+        similarities = np.empty(columns.shape, np.float32)
+        _top_k(readonly(scores, np.float32), columns, similarities)
+        indices = candidates.rows[columns]
 
-        nearest = self.uncentered[out.indices[:, : params.n_density_neighbors]]
-        uncentered = _unit_rows(embeddings, 0.0, params.scale)
-        out.density[:] = np.einsum("ij,ij->i", uncentered, nearest.mean(axis=1))
+        nearest = self.uncentered[indices[:, : params.n_density_neighbors]]
+        uncentered = unit_rows(embeddings, 0.0, params.scale)
+        density = np.einsum("ij,ij->i", uncentered, nearest.mean(axis=1))
+        return Neighbors(indices, _smooth_weights(similarities), density, duplicate)
 
 
 def build_index(
@@ -187,7 +251,18 @@ def build_index(
     return NeighborIndex(vectors, params, n_jobs)
 
 
-def _unit_rows(X: np.ndarray, origin: np.ndarray | float, scale: float) -> np.ndarray:
+def make_approximate(index: NeighborIndex) -> NeighborIndex:
+    """Fit cells to the rows of an index, and return an index that searches by them."""
+    # A cell must offer far more candidates than a query needs neighbours.
+    params = replace(
+        index.params,
+        cell_centers=fit_cell_centers(index.centered),
+        n_candidates=max(N_CANDIDATES, 10 * index.params.n_neighbors),
+    )
+    return NeighborIndex(index.vectors, params, index.n_jobs)
+
+
+def unit_rows(X: np.ndarray, origin: np.ndarray | float, scale: float) -> np.ndarray:
     """Standardise the rows, append a coordinate of 1, and normalise them, as float32.
 
     With hundreds of features the extra coordinate changes nothing. With a few, it

@@ -22,7 +22,7 @@ from sktextsem._core.groups import indicator_matrix
 from sktextsem._core.warnings import warn
 from sktextsem.cluster._communities import DISCONNECTED, Communities, flow_between
 from sktextsem.cluster._graph import NeighborGraph, NodeSample, cluster_centers
-from sktextsem.cluster._hierarchy import Hierarchy
+from sktextsem.cluster._hierarchy import Hierarchy, renumber
 from sktextsem.cluster._neighbors import NeighborIndex
 from sktextsem.cluster._settings import GraphSettings
 
@@ -138,24 +138,16 @@ def enforce_min_size(
     hierarchy = _split_off(
         hierarchy, np.flatnonzero(outliers.is_isolated_repeat), graph
     )
-    # Each node also stands for an equal part of the documents outside the sample.
-    n_unsampled = nodes.row_copies.sum() - nodes.node_copies.sum()
-    weights = (nodes.node_copies + n_unsampled / len(nodes.rows)) * ~outliers.is_outlier
+    weights = nodes.estimate_documents() * ~outliers.is_outlier
     labels = _merge_small_clusters(graph, hierarchy.labels, weights, settings)
-    return _renumber(labels, hierarchy.parents)
+    return renumber(labels, hierarchy.parents)
 
 
 def remove_outliers(hierarchy: Hierarchy, outliers: Outliers) -> Hierarchy:
     """Label the outliers -1, unless that would leave their cluster empty."""
     labels, is_outlier = hierarchy.labels, outliers.is_outlier
     has_inliers = np.isin(labels, labels[~is_outlier])
-    return _renumber(np.where(is_outlier & has_inliers, -1, labels), hierarchy.parents)
-
-
-def _renumber(labels: np.ndarray, parents: np.ndarray) -> Hierarchy:
-    """Number the clusters and parents that remain from 0, in the order of the nodes."""
-    kept = pd.Index(pd.unique(labels[labels >= 0]))
-    return Hierarchy(kept.get_indexer(labels), pd.factorize(parents[kept])[0])
+    return renumber(np.where(is_outlier & has_inliers, -1, labels), hierarchy.parents)
 
 
 def _is_foreign(
@@ -189,7 +181,7 @@ def _split_off(
     parents = np.r_[hierarchy.parents, hierarchy.parents[hierarchy.labels[first]]]
     is_split = np.isin(groups, groups[nodes])
     labels = np.where(is_split, len(hierarchy.parents) + groups, hierarchy.labels)
-    return _renumber(labels, parents)
+    return renumber(labels, parents)
 
 
 def _merge_small_clusters(
@@ -227,6 +219,6 @@ def _merge_small_clusters(
     is_kept = sizes >= min(min_size, sizes.max())
     if settings.allow_noise:
         return np.where(is_kept[targets], targets, -1)[labels]
-    centers = cluster_centers(graph, labels)
+    centers = cluster_centers(graph.index, labels)
     nearest = np.flatnonzero(is_kept)[(centers @ centers[is_kept].T).argmax(axis=1)]
     return np.where(is_kept[targets], targets, nearest[targets])[labels]

@@ -21,6 +21,9 @@ from sktextsem.cluster._hierarchy import Hierarchy
 from sktextsem.cluster._neighbors import IndexParams, Neighbors, Vectors
 
 _BLOCK_ROWS = 4_096
+# Rows are searched in blocks of this many. In smaller ones, a cell has too few queries
+# to repay the gathering of its candidates.
+_SEARCH_ROWS = 100_000
 # The label weights are fitted by so many damped steps on their logarithms. A step is
 # half of the relative error in size, as the winners change by jumps. Without them, the
 # chi-squared of the sizes in a fitted and a predicted half is a fifth above chance.
@@ -57,25 +60,44 @@ class Clustering:
         return weights.first().reindex(clusters, fill_value=1).to_numpy(np.float32)
 
 
-def label_rows(
-    hierarchy: Hierarchy,
-    threshold: float,
-    graph: NeighborGraph,
-    nodes: NodeSample,
-    vectors: Vectors,
-    verbose: bool = False,
-) -> Clustering:
+@dataclass(frozen=True)
+class Voters:
+    """The nodes, with all that is needed for them to label other rows.
+
+    Attributes
+    ----------
+    nodes, hierarchy : the nodes, and their clusters.
+    weights : the weight of each node's vote.
+    threshold : the density below which a row is an outlier.
+    """
+
+    nodes: NodeSample
+    hierarchy: Hierarchy
+    weights: np.ndarray
+    threshold: float
+
+
+def make_voters(
+    hierarchy: Hierarchy, threshold: float, graph: NeighborGraph, nodes: NodeSample
+) -> Voters:
+    """Weight the votes of the graph's nodes."""
+    weights = calibrate_votes(graph.neighbors, hierarchy.labels, threshold)
+    return Voters(nodes, hierarchy, weights, threshold)
+
+
+def label_rows(voters: Voters, vectors: Vectors, verbose: bool = False) -> Clustering:
     """Extend the nodes' clusters to all rows, and number them from the largest.
 
     A row that is a node gets that node's cluster. The others are labelled by vote, as
     new rows will be.
     """
-    weights = calibrate_votes(graph.neighbors, hierarchy.labels, threshold)
+    nodes, hierarchy = voters.nodes, voters.hierarchy
+    weights, threshold = voters.weights, voters.threshold
     labels = hierarchy.labels[nodes.node_of_row]
     rest = np.flatnonzero(nodes.node_of_row < 0)
     with progress("Labelling", len(rest), verbose and len(rest) > 0, "row") as bar:
-        for start in range(0, len(rest), _BLOCK_ROWS):
-            rows = rest[start : start + _BLOCK_ROWS]
+        for start in range(0, len(rest), _SEARCH_ROWS):
+            rows = rest[start : start + _SEARCH_ROWS]
             neighbors = nodes.index.search(vectors.take(rows), bar)
             labels[rows] = predict_labels(
                 neighbors, hierarchy.labels, weights, threshold

@@ -20,6 +20,7 @@ from sktextsem.cluster import (
     find_communities,
     find_hierarchy,
     label_rows,
+    make_voters,
     neighbor_graph,
     sample_nodes,
 )
@@ -143,7 +144,7 @@ def _cluster_rows(
     nodes = sample_nodes(vectors, n_copies, settings, seed=0)
     graph = neighbor_graph(nodes.index)
     hierarchy = find_hierarchy(find_communities(graph), settings)
-    return label_rows(hierarchy, -np.inf, graph, nodes, vectors).labels
+    return label_rows(make_voters(hierarchy, -np.inf, graph, nodes), vectors).labels
 
 
 def _drop_themes(state: ThemeState, ids: Collection[int]) -> ThemeState:

@@ -30,11 +30,13 @@ from sktextsem.cluster import (
     GraphSettings,
     Neighbors,
     Vectors,
+    add_rare_clusters,
     enforce_min_size,
     find_communities,
     find_hierarchy,
     find_outliers,
     label_rows,
+    make_voters,
     neighbor_graph,
     remove_outliers,
     sample_nodes,
@@ -267,9 +269,9 @@ class ThemeModel(ClusterMixin, TransformerMixin, EncoderHolder):
         outliers = find_outliers(communities, nodes, settings)
         hierarchy = enforce_min_size(hierarchy, outliers, graph, nodes, settings)
         hierarchy = remove_outliers(hierarchy, outliers)
-        result = label_rows(
-            hierarchy, outliers.threshold, graph, nodes, vectors, self.verbose
-        )
+        voters = make_voters(hierarchy, outliers.threshold, graph, nodes)
+        voters = add_rare_clusters(voters, vectors, settings, seed)
+        result = label_rows(voters, vectors, self.verbose)
         result = merge_overall_opinions(result, corpus, opinions, settings)
         result = size_by_documents(result, corpus, settings)
         settings.warn_if_fewer_found(result.parents)

@@ -1,0 +1,98 @@
+"""The approximate search of a large input, and its rare clusters."""
+
+import pickle
+
+import numpy as np
+import pytest
+import scipy.sparse as sp
+from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.metrics import adjusted_rand_score
+from sklearn.preprocessing import normalize
+
+from sktextsem import GraphClustering
+from sktextsem.cluster import Vectors, _cells, _graph, _neighbors, _rare, build_index
+
+SIZES = [3000, 2000, 1000]
+
+
+@pytest.fixture(autouse=True)
+def small_limits(monkeypatch):
+    """Scale the limits down, so that 6,000 rows are a large input."""
+    monkeypatch.setattr(_graph, "MAX_NODES", 400)
+    monkeypatch.setattr(_cells, "_N_CELLS", 30)
+    monkeypatch.setattr(_neighbors, "N_CANDIDATES", 300)
+    monkeypatch.setattr(_rare, "_MAX_SHARE", 0.01)
+
+
+def blobs(rare_sizes):
+    """Make three large blobs, and small ones that are each related to one of them."""
+    rng = np.random.default_rng(0)
+    centers = rng.normal(size=(3, 40))
+    related = centers[np.arange(len(rare_sizes)) % 3]
+    centers = np.vstack([centers, related + 0.7 * rng.normal(size=related.shape)])
+    y = np.arange(len(centers)).repeat(SIZES + rare_sizes)
+    return centers[y] + 0.4 * rng.normal(size=(len(y), 40)), y
+
+
+def test_cells_find_most_of_the_exact_neighbours():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(2000, 6)) @ rng.normal(size=(6, 30))
+    tfidf = normalize(sp.random(2000, 50, 0.1, "csr", random_state=0))
+    vectors, queries = Vectors(X, tfidf).take(slice(1500)), Vectors(X, tfidf)
+    exact = build_index(vectors, 1e-6)
+    index = _neighbors.make_approximate(exact)
+    expected, found = exact.search(queries), index.search(queries)
+
+    is_found = (expected.indices[:, :, None] == found.indices[:, None]).any(axis=2)
+    assert 0.95 < is_found.mean() < 1
+    assert_array_equal(found.duplicate, expected.duplicate)
+    assert (found.indices != np.arange(2000)[:, None]).all()
+    same = is_found.all(axis=1)
+    assert_allclose(found.weights[same], expected.weights[same], atol=1e-3)
+    alone = index.search(queries.take(slice(1700, 1701)))
+    assert_array_equal(alone.indices[0], found.indices[1700])
+
+
+def test_clusters_too_rare_for_the_sample_are_found(monkeypatch):
+    X, y = blobs([20, 20, 25, 25, 30])
+    model = GraphClustering(n_parents=3, random_state=0).fit(X)
+    labels = model.labels_
+    assert model.n_clusters_ == len(model.linkage_) + 1 == 8
+    assert adjusted_rand_score(y[y > 2], labels[y > 2]) == 1
+    assert adjusted_rand_score(y, labels) > 0.97
+    rare_parents = [model.parents_[labels[y == c][0]] for c in range(3, 8)]
+    assert rare_parents == model.parents_[[0, 1, 2, 0, 1]].tolist()
+
+    assert_array_equal(pickle.loads(pickle.dumps(model)).predict(X), labels)
+    assert_array_equal(model.set_params(n_jobs=2).fit_predict(X[::-1]), labels[::-1])
+    monkeypatch.setattr(_rare, "_MAX_SHARE", 0)
+    assert model.fit(X).n_clusters_ == 3
+
+
+def test_rows_outside_the_larger_sample_join_a_rare_cluster(monkeypatch):
+    monkeypatch.setattr(_rare, "MAX_RARE_NODES", 3000)
+    X, y = blobs([50])
+    labels = GraphClustering(n_parents=3, random_state=0).fit_predict(X)
+    assert np.mean(labels[y == 3] == 3) > 0.9
+    assert np.mean(y[labels == 3] == 3) > 0.9
+
+
+@pytest.mark.parametrize(
+    ("rare_sizes", "params"),
+    [([], {}), ([20], {"min_size": 30}), ([20], {"n_clusters": 3})],
+    ids=["no rare subject", "under min_size", "a given number"],
+)
+def test_no_rare_cluster_is_added(rare_sizes, params):
+    X, _ = blobs(rare_sizes)
+    assert (
+        GraphClustering(n_parents=3, random_state=0, **params).fit(X).n_clusters_ == 3
+    )
+
+
+def test_close_variants_of_a_typical_row_are_no_cluster():
+    X, y = blobs([])
+    variants = X[y == 0].mean(axis=0) + 0.05 * np.random.default_rng(1).normal(
+        size=(30, 40)
+    )
+    model = GraphClustering(n_parents=3, random_state=0).fit(np.vstack([X, variants]))
+    assert model.n_clusters_ == 3
