@@ -28,8 +28,8 @@ encoder = make_pipeline(
 themes = ThemeModel(encoder=encoder, random_state=0).fit(corpus.data)
 
 # %%
-# The page is live: click a theme, draw around some points, search for ``filter``,
-# or filter by subpackage. ``page.save("themes.html")`` writes it as one file that
+# The page is live: open a theme, search for ``filter``, filter by subpackage, or
+# go to the map. ``page.save("themes.html")`` writes it as one file that
 # needs no network.
 
 page = DocumentMap.from_estimator(

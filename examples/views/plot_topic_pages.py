@@ -36,8 +36,9 @@ TopicBrowser.from_estimator(model, papers.data, title="NIPS 2015 topics", **abou
 # %%
 # The papers
 # ----------
-# Press "PCA, MDS, t-SNE" for Hooge's three maps. Draw around some points in one to
-# find them in the other two and among the texts, or search for ``bandit`` or ``oral``.
+# For Hooge's three maps, go to "Map" and press "Compare PCA, MDS and t-SNE". Draw
+# around some points in one to find them in the other two and among the titles, or
+# search for ``bandit``.
 
 DocumentMap.from_estimator(
     model, papers.data, title="NIPS 2015 papers", random_state=0, **about

@@ -15,7 +15,7 @@ import pandas as pd
 from sktextsem import ThemeModel
 from sktextsem.datasets import fetch_clothing_reviews
 from sktextsem.inspection import label_passages, top_passages, topic_impact
-from sktextsem.plotting import ImpactDisplay
+from sktextsem.plotting import DocumentMap, ImpactDisplay
 
 path = Path(tempfile.mkdtemp()) / "reviews.csv"  # stands in for your file
 data = fetch_clothing_reviews()
@@ -51,3 +51,19 @@ _ = ImpactDisplay(impact).plot()
 # --------------------------
 
 label_passages(themes, texts[2:3])[["text", "name", "tone"]].round(1)
+
+# %%
+# The report
+# ----------
+# The page below is live, and ``save("report.html")`` writes it as one file for the
+# manager. Click a theme for its complaints, its praise and all its reviews.
+
+DocumentMap.from_estimator(
+    themes,
+    texts,
+    metadata=reviews,
+    rating="stars",
+    title="Reviews of women's clothing",
+    perplexity=30,
+    random_state=0,
+)

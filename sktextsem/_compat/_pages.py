@@ -6,7 +6,7 @@ import numpy as np
 
 from sktextsem.plotting._columns import RawColumn, encode_columns
 from sktextsem.plotting._content import (
-    ThemeLists,
+    PassageLists,
     describe_layouts,
     describe_unassigned,
 )
@@ -24,16 +24,15 @@ def _from_format_1_or_2(name: str, state: State) -> State:
     is_format_1 = "_subtitle" not in state
     if is_format_1:
         state = _page_from_format_1(state)
-    content = state["_content"]
+    content = dict(state["_content"])
+    state = state | {"_content": content}
     main = np.asarray(content["documents"]["theme"], int)
     content["documents"] = content["documents"] | {
-        "allThemes": ThemeLists(lengths=np.ones_like(main), codes=main),
+        "passages": PassageLists(lengths=np.ones_like(main), codes=main),
         "isMultilabel": False,
     }
     if name == "topic_browser":
-        content["listedUnder"] = main
-        content["outlierShare"] = 1 - sum(topic["share"] for topic in content["themes"])
-        content.setdefault("shareOf", "tokens")
+        _convert_browser(content)
         if is_format_1:  # format 1 stored only the words that the bar chart can show
             content["hasEveryWord"] = False
     elif is_format_1:
@@ -42,6 +41,29 @@ def _from_format_1_or_2(name: str, state: State) -> State:
         last = content["themes"][-1]
         last["isBlank"] = last["key"].endswith(" blank")
     return state
+
+
+def _convert_browser(content: State) -> None:
+    """Add the fields that an earlier browser lacks. It holds only top documents."""
+    main, terms = np.asarray(content["documents"]["theme"], int), content["terms"]
+    content["themes"] = [
+        topic | {"size": None, "topRows": np.flatnonzero(main == position)}
+        for position, topic in enumerate(content["themes"])
+    ]
+    content["outlierShare"] = 1 - sum(topic["share"] for topic in content["themes"])
+    content["wordIndex"] = None
+    content.setdefault("shareOf", "tokens")
+    # It has each topic's share of a word's expected occurrences, and no count of texts.
+    spreads = [
+        [(topic, n) for topic, share in spread if (n := round(share * total))]
+        for spread, total in zip(terms["spreads"], terms["totals"])
+    ]
+    n_uses = [sum(n for _, n in spread) for spread in spreads]
+    content["terms"] = terms | {
+        "nUses": n_uses,
+        "spreads": spreads,
+        "useNoun": "occurrence",
+    }
 
 
 def _page_from_format_1(state: State) -> State:

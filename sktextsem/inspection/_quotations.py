@@ -73,7 +73,7 @@ class Quotations:
         return features @ centre - penalties
 
     def _iter_diverse(self, rows: np.ndarray, clarity: np.ndarray) -> Iterator[int]:
-        """Yield passages of `rows`, best first, without repeating a document or text."""
+        """Yield `rows`, best first, without repeating a document or a text."""
         if not len(rows):
             return
         features, documents = normalize(self._features[rows]), self._documents[rows]

@@ -95,20 +95,26 @@ def read_columns(
             columns.append(RawColumn("title", "Title", cells))
     if show_text and texts is not None:
         columns.append(RawColumn("text", "Text", texts))
-    for name, values in _split_metadata(metadata):
-        cells = to_strings(name, values, n_documents)
+    for name, values in split_metadata(metadata):
+        column = read_metadata_column(name, values, n_documents)
+        cells = column.cells
         if texts is not None and _may_be_text(values):
             if redactor is not None:
                 cells = redactor.redact(cells, hide_excerpts=True)
             elif _equals_texts(cells, texts):
                 cells = []
         if cells:
-            categories = _get_categories(name, values)
-            columns.append(RawColumn("metadata", name, cells, categories))
+            columns.append(column._replace(cells=cells))
     return columns
 
 
-def _split_metadata(metadata: Any) -> list[tuple[str, Any]]:
+def read_metadata_column(name: str, values: Any, n_documents: int) -> RawColumn:
+    """Convert one column of metadata to strings."""
+    cells = to_strings(name, values, n_documents)
+    return RawColumn("metadata", name, cells, _get_categories(name, values))
+
+
+def split_metadata(metadata: Any) -> list[tuple[str, Any]]:
     """List the name and values of each column, for any form of `metadata`."""
     if metadata is None:
         return []

@@ -11,12 +11,16 @@ import pandas as pd
 import scipy.sparse as sp
 
 from sktextsem._adapters import Names, Themes, with_default_names
+from sktextsem._core.sampling import stratified_order
+from sktextsem._core.warnings import warn
 from sktextsem._naming import NO_THEME
 from sktextsem.plotting._columns import RawColumn, encode_columns, truncate_texts
 from sktextsem.plotting._layout import METHODS, Projection
 from sktextsem.plotting._page import Content
 from sktextsem.plotting._style import GREY, assign_styles
 
+#: The maximum number of documents in a page.
+MAX_DOCUMENTS = 250_000
 #: The maximum number of non-zero topic proportions in a page.
 MAX_PROPORTIONS = 4_000_000
 
@@ -24,14 +28,15 @@ _DENOMINATORS = (10_000, 1_000, 100, 10)
 _MAP_SIDE = 30_000  # coordinates are stored as integers from 0 to this
 
 
-class ThemeLists(TypedDict):
-    """The themes of each document, in the order in which it mentions them.
+class PassageLists(TypedDict):
+    """The passages of each document, in order.
 
-    A document without a theme has one entry, its code from `theme_codes`.
+    Those without a theme are left out, unless the document has no other. A blank
+    document has one, with its code from `theme_codes`. `_report` adds further keys.
     """
 
-    lengths: np.ndarray  # the number of entries for each document
-    codes: np.ndarray  # the entries of all the documents, one after another
+    lengths: np.ndarray  # the number of passages of each document
+    codes: np.ndarray  # the themes of all the passages, one document after another
 
 
 class Documents(TypedDict):
@@ -39,7 +44,7 @@ class Documents(TypedDict):
 
     position: np.ndarray  # the document's row in X
     theme: np.ndarray  # the main theme, from `theme_codes`
-    allThemes: ThemeLists
+    passages: PassageLists
     isMultilabel: bool  # whether the model can give a document several themes
     strength: np.ndarray
     rank: np.ndarray  # by strength, from 0 for the strongest
@@ -73,9 +78,9 @@ def describe_themes(themes: Themes, show_text: bool, noun: str) -> Content:
     """Build the ``themes`` and ``parents`` lists of a page's content.
 
     Each entry has an ``id`` to show, a ``key`` for the URL, a ``name`` and ``words``. A
-    theme also has a ``color``, a ``marker`` and the position of its ``parent``. Two
-    extra entries follow the model's themes: one for outliers and one for blank
-    documents.
+    theme also has a ``color``, a ``marker`` and the position of its ``parent``. Three
+    extra entries follow the model's themes: for outliers, blank documents and
+    non-answers.
 
     If no name can be generated for a theme, it is named ``f"{noun} {id}"``.
     """
@@ -93,8 +98,8 @@ def describe_themes(themes: Themes, show_text: bool, noun: str) -> Content:
     none = str(themes.ids_and_none[-1])
     entries += [
         describe_unassigned(none, none, themes.names.get(-1, NO_THEME)),
-        describe_unassigned(none, f"{none} blank", "Blank or no answer")
-        | {"isBlank": True},
+        describe_unassigned(none, f"{none} blank", "Blank") | {"isBlank": True},
+        describe_unassigned(none, f"{none} no answer", "No answer") | {"isBlank": True},
     ]
     parents = []
     if themes.parents is not None and named.parents is not None:
@@ -127,8 +132,20 @@ def _describe_level(themes: Themes, generated: Names, noun: str) -> list[Content
 
 def theme_codes(themes: Themes) -> np.ndarray:
     """Return the index of each document's main theme in `describe_themes`' list."""
-    unassigned = len(themes.ids) + themes.is_blank
+    unassigned = len(themes.ids) + themes.is_blank.astype(int) + themes.is_non_answer
     return np.where(themes.theme_positions < 0, unassigned, themes.theme_positions)
+
+
+def select_documents(themes: Themes, seed: int) -> np.ndarray:
+    """Choose the documents that a page holds: all, or else a sample with a warning."""
+    if themes.n_documents <= MAX_DOCUMENTS:
+        return np.arange(themes.n_documents)
+    warn(
+        f"A page holds {MAX_DOCUMENTS:,} documents at most, so this one has a sample "
+        f"of the {themes.n_documents:,}. What it counts and finds covers only that "
+        "sample. To keep all documents, split the corpus and make a page for each part."
+    )
+    return stratified_order(theme_codes(themes), MAX_DOCUMENTS, seed)[:MAX_DOCUMENTS]
 
 
 def describe_documents(
@@ -143,7 +160,7 @@ def describe_documents(
     return Documents(
         position=rows,
         theme=codes,
-        allThemes=_list_themes(themes, rows),
+        passages=list_passages(themes, rows)[0],
         isMultilabel=themes.is_multilabel,
         strength=themes.strength[rows].astype(np.float64).round(3),
         rank=np.argsort(by_strength),
@@ -154,18 +171,26 @@ def describe_documents(
     )
 
 
-def _list_themes(themes: Themes, rows: np.ndarray) -> ThemeLists:
-    passages = themes.passages
+def list_passages(themes: Themes, rows: np.ndarray) -> tuple[PassageLists, np.ndarray]:
+    """List the passages of the documents at `rows`.
+
+    Also returns each one's position in ``themes.passages``, or -1 if it only stands in
+    for a blank document.
+    """
+    passages, main = themes.passages, theme_codes(themes)
     has_theme = passages.theme_positions >= 0
-    # The main theme repeats a passage's theme, unless the document has none.
-    pairs = pd.DataFrame(
-        {
-            "row": np.r_[passages.documents[has_theme], np.arange(themes.n_documents)],
-            "code": np.r_[passages.theme_positions[has_theme], theme_codes(themes)],
-        }
-    ).drop_duplicates()
-    codes = pairs.set_index("row")["code"].loc[rows].to_numpy()
-    return ThemeLists(lengths=np.bincount(pairs["row"])[rows], codes=codes)
+    kept = np.flatnonzero(has_theme | (themes.theme_positions[passages.documents] < 0))
+    documents = passages.documents[kept]
+    codes = np.where(has_theme[kept], passages.theme_positions[kept], main[documents])
+    others = np.setdiff1d(np.arange(themes.n_documents), documents)
+    table = pd.DataFrame(
+        {"code": np.r_[codes, main[others]], "source": np.r_[kept, [-1] * len(others)]},
+        index=np.r_[documents, others],
+        dtype=np.int64,
+    )
+    lengths, table = np.bincount(table.index)[rows], table.loc[rows]
+    lists = PassageLists(lengths=lengths, codes=table["code"].to_numpy())
+    return lists, table["source"].to_numpy()
 
 
 def describe_layouts(maps: dict[str, Projection]) -> list[Layout]:

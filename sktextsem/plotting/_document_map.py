@@ -1,4 +1,4 @@
-"""An interactive page for exploring documents by theme."""
+"""An interactive report on the themes of a corpus."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -12,7 +12,6 @@ from sktextsem._adapters import PublicWords, Themes, read_themes
 from sktextsem._core.columns import check_same_index
 from sktextsem._core.parameters import Seed, check_flag, check_integer, draw_seed
 from sktextsem._core.sampling import stratified_order
-from sktextsem._core.warnings import warn
 from sktextsem.inspection import make_summary_table
 from sktextsem.plotting._columns import read_columns
 from sktextsem.plotting._content import (
@@ -20,6 +19,7 @@ from sktextsem.plotting._content import (
     describe_layouts,
     describe_themes,
     quantize_proportions,
+    select_documents,
     theme_codes,
 )
 from sktextsem.plotting._layout import (
@@ -30,18 +30,19 @@ from sktextsem.plotting._layout import (
     lay_out,
 )
 from sktextsem.plotting._page import Page, pluralize
-
-#: The maximum number of documents in a page.
-MAX_DOCUMENTS = 250_000
+from sktextsem.plotting._report import add_report, read_rating
 
 
 class DocumentMap(Page):
-    """A page with the themes, a map, a search, filters and the texts.
+    """A report on the themes of a corpus, with a map, a search, filters and the texts.
 
-    The search, the counts and the CSV cover every document, up to 250,000. The map uses
-    t-SNE. PCA and MDS can be shown beside it, with a shared selection. Make a page with
-    :meth:`from_estimator`. It displays in a notebook, and :meth:`save` writes it as one
-    HTML file. It needs no optional dependency.
+    It opens on a ranked list of the themes. With ratings, that shows what the
+    complaints about each theme cost, and with dates, which themes are rising. Each
+    theme has its own view, with quotations and its texts. The map uses t-SNE, and PCA
+    and MDS can be shown beside it. See :doc:`/guide/pages`.
+
+    Make a page with :meth:`from_estimator`. It displays in a notebook, and :meth:`save`
+    writes it as one HTML file. It holds up to 250,000 documents.
 
     Attributes
     ----------
@@ -87,9 +88,10 @@ class DocumentMap(Page):
         *,
         titles: Any = None,
         metadata: Any = None,
+        rating: Any = None,
         names: Any = None,
         show_text: bool = True,
-        title: str = "Document map",
+        title: str = "Theme report",
         n_words: int = 10,
         feature_names: Any = None,
         max_documents: int = 2500,
@@ -113,12 +115,19 @@ class DocumentMap(Page):
         X : iterable of str, or matrix
             The documents, in the form that `model` takes.
         titles : array-like of shape (n_documents,), default=None
-            Shown above each text, and as the themes' examples. A pandas index must be
-            that of X.
+            Shown above each text, and in place of the quotation of a long or hidden
+            one. A pandas index must be that of X.
         metadata : DataFrame, dict of columns or one column, default=None
-            Further values for each document, to show, search, filter and sort by. A
-            column of dates or years adds a chart of each theme over time. A column
-            that equals X is dropped. A pandas index must be that of X.
+            Further values for each document, to show, filter, sort and break the themes
+            down by. A column of dates or years adds each theme's trend. A column that
+            equals X is dropped. A pandas index must be that of X.
+        rating : str or array-like of shape (n_documents,), default=None
+            The name of a column of `metadata`, or each document's rating, in any form
+            that :func:`~sktextsem.inspection.topic_impact` takes. The page then has
+            that function's table, and lists the most damaging theme first. For a model
+            without an encoder, the tone comes from the default
+            :class:`~sktextsem.PretrainedEncoder`. If X is a matrix, the page has only
+            the mean ratings.
         names : list or dict, default=None
             The themes' names: in order, or by id. By default the model's own, or else
             a phrase from each theme's texts. Names must differ.
@@ -127,7 +136,7 @@ class DocumentMap(Page):
             X, and any word or generated name that occurs in fewer than three distinct
             documents. They keep the titles and metadata that do not repeat the texts,
             and the names that you gave.
-        title : str, default="Document map"
+        title : str, default="Theme report"
             The page's heading.
         n_words : int, default=10
             The number of words for each theme.
@@ -154,9 +163,11 @@ class DocumentMap(Page):
         check_flag("show_text", show_text)
         check_integer("n_words", n_words)
         check_layout_options(max_documents, perplexity)
-        check_same_index(X=X, titles=titles, metadata=metadata)
+        check_same_index(X=X, titles=titles, metadata=metadata, rating=rating)
         seed = draw_seed(random_state)
-        X, titles = (list(v) if isinstance(v, Iterator) else v for v in (X, titles))
+        X, titles, rating = (
+            list(v) if isinstance(v, Iterator) else v for v in (X, titles, rating)
+        )
         themes = read_themes(
             model,
             X,
@@ -166,6 +177,10 @@ class DocumentMap(Page):
             needs_vocabulary=False,
         )
         columns = read_columns(themes, titles, metadata, show_text)
+        if rating is not None:
+            rating = read_rating(rating, metadata, themes.n_documents)
+            if all(column.cells != rating.column.cells for column in columns):
+                columns.append(rating.column)
         if not show_text:
             public = PublicWords(model, X, themes.documents, feature_names)
             # The index can hold e-mail addresses or the like, and is never shown.
@@ -195,6 +210,7 @@ class DocumentMap(Page):
         if themes.memberships is not None:
             proportions = themes.memberships[rows]
             page._content["proportions"] = quantize_proportions(proportions)
+        add_report(page._content, model, themes, rows, rating, show_text)
         return page
 
 
@@ -206,15 +222,7 @@ def _select_rows(
     Returns two arrays of positions in X: the documents to draw, in `stratified_order`,
     and the blank documents.
     """
-    codes, limit = theme_codes(themes), MAX_DOCUMENTS
-    held = np.arange(themes.n_documents)
-    if len(held) > limit:
-        warn(
-            f"A page holds {limit:,} documents at most, so this one has a sample of "
-            f"the {len(held):,}. Its search, counts and CSV cover only that sample. To "
-            "keep all documents, split the corpus and make a page for each part."
-        )
-        held = stratified_order(codes, limit, seed)[:limit]
+    codes, held = theme_codes(themes), select_documents(themes, seed)
     on_map = np.intersect1d(held, drawable_rows(themes))
     order = stratified_order(codes[on_map], sample_size, seed)
     return on_map[order], np.setdiff1d(held, on_map)

@@ -15,13 +15,18 @@ _SMALLEST_PROBABILITY = 1e-30
 
 
 class Topics(NamedTuple):
-    """A model's word and topic distributions, and the word counts of the documents."""
+    """A model's word and topic distributions, and the word counts of the documents.
+
+    `passage_counts` has the word counts of ``themes.passages``, or is None for a topic
+    model.
+    """
 
     themes: Themes
     vocabulary: np.ndarray
     topic_word: np.ndarray
     doc_topic: np.ndarray
     counts: sp.csr_matrix
+    passage_counts: sp.csr_matrix | None
 
     @property
     def doc_lengths(self) -> np.ndarray:
@@ -39,12 +44,12 @@ def read_topics(
     themes = read_themes(
         model, X, n_words=n_words, feature_names=feature_names, names=names
     )
-    adapter = get_adapter(model)
+    adapter, passage_counts = get_adapter(model), None
     if adapter.vectorizer() is not None:
         counts = sp.csr_matrix(adapter.word_counts(themes.documents))
         passages = themes.passages
         positions, n_themes = passages.theme_positions, len(themes.ids)
-        counts = adapter.passage_word_counts(counts, passages)
+        counts = passage_counts = adapter.passage_word_counts(counts, passages)
         weights = (indicator_matrix(positions, n_themes) @ counts).toarray()
         # Weight each passage by its token count, so that LDAvis' expected counts equal
         # the observed ones. The lower limit gives a passage without known words a
@@ -71,7 +76,8 @@ def read_topics(
     if not counts.sum():
         raise ValueError("No document in X has a word that the model knows.")
     assert vocabulary is not None
-    return Topics(themes, vocabulary, normalize_rows(weights), doc_topic, counts)
+    topic_word = normalize_rows(weights)
+    return Topics(themes, vocabulary, topic_word, doc_topic, counts, passage_counts)
 
 
 def to_ldavis(

@@ -16,16 +16,23 @@ from sktextsem._core.weights import top_columns
 from sktextsem.inspection import make_top_documents_table
 from sktextsem.metrics import jensen_shannon_distances
 from sktextsem.plotting._columns import read_columns
-from sktextsem.plotting._content import describe_documents, describe_themes
+from sktextsem.plotting._content import (
+    describe_documents,
+    describe_themes,
+    select_documents,
+)
 from sktextsem.plotting._layout import principal_coordinates
-from sktextsem.plotting._ldavis import read_topics
+from sktextsem.plotting._ldavis import Topics, read_topics
 from sktextsem.plotting._page import Content, Page, pluralize
+from sktextsem.plotting._word_uses import (
+    count_word_uses,
+    find_word_uses,
+    index_word_uses,
+)
 
 MAX_TOPICS = 1000
 
 _SLIDER_STOPS = np.linspace(0, 1, 101)
-# The word search lists a topic only if it has at least this share of the term's tokens.
-_MIN_TERM_SHARE = 0.005
 _TOTAL_AREA = 0.2  # of all circles, in the unit square
 _LABEL_RADIUS = 0.028  # the space that a small circle keeps free for its label
 _GOLDEN_ANGLE = np.pi * (3 - np.sqrt(5))
@@ -35,7 +42,7 @@ class TopicBrowser(Page):
     """A page with a map of topics, their words by relevance, and their top documents.
 
     It shows the same views as LDAvis (Sievert and Shirley, 2014), keeps the model's own
-    topic numbers, and can search for the topics of any word. Make one with
+    topic numbers, and can search for topics, words and texts. Make one with
     :meth:`from_estimator`. It displays in a notebook, and :meth:`save` writes it as one
     HTML file. It needs no optional dependency.
 
@@ -89,9 +96,9 @@ class TopicBrowser(Page):
         X : iterable of str, or matrix
             The documents, in the form that `model` takes.
         titles : array-like of shape (n_documents,), default=None
-            Shown for the top documents. A pandas index must be that of X.
+            Shown above each text. A pandas index must be that of X.
         metadata : DataFrame, dict of columns or one column, default=None
-            Further values for each document, shown with the top documents. A column
+            Further values for each document, shown with its text. A column
             that equals X is dropped.
         names : list or dict, default=None
             The topics' names: in order, or by id. By default the model's own, or else
@@ -106,7 +113,8 @@ class TopicBrowser(Page):
         n_words : int, default=30
             The number of bars.
         n_documents : int, default=10
-            The number of top documents for each topic.
+            The number of top documents for each topic. The page holds the other
+            documents too, for its search, unless this is 0 or `show_text` is False.
         relevance_weight : float, default=0.6
             The initial value of the slider, from 0 (lift) to 1 (probability).
         feature_names : array-like of str, default=None
@@ -134,14 +142,18 @@ class TopicBrowser(Page):
             public = PublicWords(model, X, themes.documents, feature_names)
             themes = public.restrict(themes, N_NAMING_WORDS)
             is_public = pd.Index(topics.vocabulary).astype(str).isin(public.terms)
-        entries = describe_themes(themes, show_text, "Topic")["themes"][:n_topics]
+        entries = describe_themes(themes, show_text, "Topic")["themes"]
         top = make_top_documents_table(themes, n_documents)
+        # Knowing all the words of a document is nearly the same as having its text.
+        holds_all = show_text and n_documents > 0
+        rows = np.unique(top["document"])
+        if holds_all:
+            rows = np.union1d(rows, select_documents(themes, seed=0))
         columns = read_columns(themes, titles, metadata, show_text)
         # This page has no date filters, so ambiguous dates are harmless. Mark every
         # column as categorical so that they do not raise an error.
         columns = [column._replace(categories=[]) for column in columns]
-        documents = describe_documents(themes, top["document"].to_numpy(), columns)
-        tokens, shares = topics.doc_lengths @ topics.doc_topic, themes.shares
+        shares, uses = themes.shares, find_word_uses(topics)
 
         page = cls()
         page.topics_ = pd.DataFrame(
@@ -150,6 +162,9 @@ class TopicBrowser(Page):
             columns=["x", "y", "radius"],
         ).assign(share=shares)
         circles = page.topics_.round(5).to_dict("records")
+        for entry, circle, id_, size in zip(entries, circles, themes.ids, themes.sizes):
+            top_rows = np.searchsorted(rows, top["document"][top["theme"] == id_])
+            entry |= circle | {"size": int(size), "topRows": top_rows}
         page._title = str(title)
         page._subtitle = (
             f"{pluralize(n_topics, 'topic')} in "
@@ -157,13 +172,11 @@ class TopicBrowser(Page):
             f"over {pluralize(len(topics.vocabulary), 'word')}"
         )
         page._content = {
-            "themes": [entry | circle for entry, circle in zip(entries, circles)],
-            "documents": documents,
-            "listedUnder": pd.Index(themes.ids).get_indexer(top["theme"]),
+            "themes": entries,
+            "documents": describe_documents(themes, rows, columns),
             "outlierShare": themes.outlier_share,
-            "terms": _describe_terms(
-                topics.topic_word, tokens, topics.vocabulary, n_words, is_public
-            ),
+            "terms": _describe_terms(topics, uses, n_words, is_public),
+            "wordIndex": index_word_uses(topics, uses, rows) if holds_all else None,
             "shareOf": "documents",
             "hasEveryWord": bool(show_text),
             "nWords": int(n_words),
@@ -215,11 +228,7 @@ def _push_apart(centres: np.ndarray, radii: np.ndarray) -> None:
 
 
 def _describe_terms(
-    topic_word: np.ndarray,
-    topic_tokens: np.ndarray,
-    vocabulary: np.ndarray,
-    n_words: int,
-    is_public: np.ndarray | None,
+    topics: Topics, uses: pd.DataFrame, n_words: int, is_public: np.ndarray | None
 ) -> Content:
     """Compute the data for the bar charts and the word search.
 
@@ -231,11 +240,14 @@ def _describe_terms(
     Returns
     -------
     dict
-        ``words``, ``totals`` and ``spreads`` have each term's text, corpus count and
-        `_topic_shares`. ``salient`` lists the terms to show while no topic is chosen.
+        ``words`` and ``totals`` have each term's text and corpus count. ``nUses`` and
+        ``spreads`` have its results from `count_word_uses`, and ``useNoun`` says what
+        they count. ``salient`` lists the terms to show while no topic is chosen.
         ``topics`` has each topic's `_candidate_terms`, with their expected counts, log
         probabilities and log lifts.
     """
+    topic_word, vocabulary = topics.topic_word, topics.vocabulary
+    topic_tokens = topics.doc_lengths @ topics.doc_topic
     expected = topic_word * topic_tokens[:, None]
     totals = expected.sum(axis=0)
     marginal = totals / totals.sum()
@@ -252,10 +264,13 @@ def _describe_terms(
     used = np.unique(np.concatenate([salient, *candidates]))
     if is_public is None:
         used = np.arange(len(vocabulary))
+    n_uses, spreads = count_word_uses(uses, used, len(topic_word))
     return {
         "words": [str(word) for word in vocabulary[used]],
         "totals": _round_significant(totals[used]),
-        "spreads": [_topic_shares(shares) for shares in topic_given_word.T[used]],
+        "nUses": n_uses,
+        "spreads": spreads,
+        "useNoun": "text",
         "salient": np.searchsorted(used, salient).tolist(),
         "topics": [
             {
@@ -267,13 +282,6 @@ def _describe_terms(
             for row, counts, words in zip(topic_word, expected, candidates)
         ],
     }
-
-
-def _topic_shares(shares: np.ndarray) -> list[tuple[int, float]]:
-    """List (topic, share of the term's tokens), without the negligible topics."""
-    least = min(_MIN_TERM_SHARE, shares.max())
-    topics = np.flatnonzero((shares >= least) & (shares > 0))
-    return list(zip(topics.tolist(), shares[topics].astype(float).round(3).tolist()))
 
 
 def _candidate_terms(

@@ -10,6 +10,7 @@ from sklearn.pipeline import make_pipeline
 
 from sktextsem._core.base import Estimator
 from sktextsem.plotting import DocumentMap
+from tests.themes.reviews import passage_model, reviews, subject_ids
 
 HOSTILE = ["</script>", "a&b", "<img src=x>", "$x$", "naïve", "猫"]
 # These mean something to matplotlib's legends and mathtext, to HTML and to templates.
@@ -119,5 +120,52 @@ def tickets_page():
         names=NAMES,
         max_documents=400,
         perplexity=10,
+        random_state=0,
+    )
+
+
+@cache
+def survey(n_documents=480):
+    """Return a model of passages, and two years of rated reviews with metadata.
+
+    Complaints about parking rise, and music is mentioned less and less.
+    """
+    rng, (texts, tones) = np.random.default_rng(1), reviews(n_documents)
+    model = passage_model(n_themes=5, n_parents=2)
+    texts = [f"🙂 {text}" if text and i % 3 else text for i, text in enumerate(texts)]
+    texts[:3] = ["N/A", "no comment", None]
+    model.fit(texts)
+    model.set_aside(subject_ids(model)[4])  # so that some texts have no theme
+    times = rng.random(n_documents) ** np.select(
+        [tones[:, 2] < 0, tones[:, 3] != 0], [0.15, 2.5], 1
+    )
+    costs = (tones < 0) @ [0.6, 1.8, 0, 0.9, 0] + rng.normal(0, 0.4, n_documents)
+    stars = (4.7 - costs).round().clip(1, 5)
+    return model, pd.DataFrame(
+        {
+            "text": texts,
+            "stars": np.where(np.arange(n_documents) % 11, stars, np.nan),
+            "region": rng.choice(
+                ["north", "south", None], n_documents, p=[0.5, 0.4, 0.1]
+            ),
+            "age": rng.integers(18, 80, n_documents),
+            "shop_id": rng.integers(100, 120, n_documents),
+            "date": np.datetime64("2024-01-01") + (730 * times).astype(int),
+            "ticket": np.arange(n_documents),
+        }
+    )
+
+
+@cache
+def survey_page():
+    """Return the page of `survey`."""
+    model, frame = survey()
+    return DocumentMap.from_estimator(
+        model,
+        frame["text"],
+        metadata=frame,
+        rating="stars",
+        max_documents=60,
+        perplexity=5,
         random_state=0,
     )

@@ -8,7 +8,7 @@ import pytest
 from .pages import program
 
 LAPTOP = {"viewport": {"width": 1366, "height": 680}}
-PHONE = {"viewport": {"width": 390, "height": 760}, "has_touch": True}
+PHONE = {"viewport": {"width": 360, "height": 740}, "has_touch": True}
 
 
 @pytest.fixture(autouse=True)
@@ -18,7 +18,7 @@ def close_figures():
         sys.modules["matplotlib.pyplot"].close("all")
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="package")
 def tab_of():
     """Start the Chromium that SKTEXTSEM_CHROMIUM names, or the one on PATH.
 

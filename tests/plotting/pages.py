@@ -12,6 +12,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
+_MAP_NOTE = re.compile("Each point is a text|Near topics use similar words")
+
 
 def program(*names):
     """Find a program on PATH, or where SKTEXTSEM_ and its first name says."""
@@ -44,6 +46,74 @@ def downloaded(page):
         page.click("#download")
     table = pd.read_csv(download.value.path(), dtype=str, keep_default_na=False)
     return download.value.suggested_filename, table.astype({"Row": int})
+
+
+def downloaded_themes(page):
+    with page.expect_download() as download:
+        page.click("[data-key='download themes']")
+    return pd.read_csv(download.value.path(), index_col="Theme")
+
+
+def ranking_of(page):
+    """Read the table of themes as it is written, by id and from the top down."""
+    rows = page.locator(".ranking tbody tr").evaluate_all(
+        """rows => rows.map(row => ({
+            ...row.dataset,
+            name: row.querySelector(".name").textContent,
+            about: row.querySelector(".name + *")?.textContent,
+            ...Object.fromEntries([...row.querySelectorAll("td")].map(cell =>
+                [cell.className, (cell.querySelector(".value") ?? cell).textContent])),
+        }))"""
+    )
+    return pd.DataFrame(rows).astype({"id": int}).set_index("id")
+
+
+def assert_shown(texts, numbers):
+    """Check that each text, such as "1,200" or "−0.05" or "7%", rounds its number."""
+    for text, number in zip(texts, numbers, strict=True):
+        digits = text.replace(",", "").replace("−", "-").removesuffix("%")
+        error = float(digits) - number * (100 if text.endswith("%") else 1)
+        half_step = 0.5 * 10 ** -len(digits.partition(".")[2])
+        assert abs(error) <= half_step * 1.001, (text, number)
+
+
+def readings_of(chart, n_periods):
+    """Point at the first period of a chart, and step through them with a key."""
+    chart.locator("svg").click(position={"x": 1, "y": 5})
+    readings = []
+    for _ in range(n_periods):
+        readings.append(chart.locator(".reading").text_content())
+        chart.page.keyboard.press("ArrowRight")
+    return readings
+
+
+def watch_canvas(page):
+    """Return a function that does an action, and lists what a canvas then draws."""
+    page.evaluate(
+        """() => {
+        const drawing = CanvasRenderingContext2D.prototype;
+        window.drawn = {fill: [], fillRect: [], fillText: []};
+        for (const name in drawn) {
+            const draw = drawing[name];
+            drawing[name] = function (...given) {
+                const {a, e, f} = this.getTransform();
+                const width = name == "fillText" && this.measureText(given[0]).width;
+                const color = this.fillStyle;
+                drawn[name].push({scale: a, x: e, y: f, color, width, given});
+                draw.apply(this, given);
+            };
+        }
+    }"""
+    )
+
+    def drawn_by(action):
+        settle(page)
+        page.evaluate("for (const name in drawn) drawn[name] = []")
+        action()
+        settle(page)
+        return json.loads(page.evaluate("JSON.stringify(drawn)"))
+
+    return drawn_by
 
 
 def settle(page):
@@ -92,20 +162,25 @@ def swipe(page, corners):
     settle(page)
 
 
+def _describe_focus(page):
+    return page.evaluate(
+        """(it => [it.id || it.dataset.key || it.localName,
+            getComputedStyle(it).outlineStyle])(document.activeElement)"""
+    )
+
+
 def focused(page):
     """Name the element that has the focus, by its id, key or tag."""
-    return page.evaluate(
-        "(it => it.id || it.dataset.key || it.localName)(document.activeElement)"
-    )
+    return _describe_focus(page)[0]
 
 
 def tab_to(page, name, key="Tab"):
     """Press a key until an element has the focus; each on the way must show it."""
     for _ in range(150):
         page.keyboard.press(key)
-        style = page.evaluate("getComputedStyle(document.activeElement).outlineStyle")
-        assert style != "none", focused(page)
-        if focused(page) == name:
+        reached, outline = _describe_focus(page)
+        assert outline != "none", reached
+        if reached == name:
             return
     pytest.fail(f"{key} never reached {name}")
 
@@ -114,7 +189,7 @@ def overflowing(page):
     """List what reaches past the window's sides, or is wider than its own box."""
     return page.evaluate(
         """[...document.querySelectorAll("body *:not(input, select, option, svg *)")]
-        .filter(node => node.checkVisibility())
+        .filter(node => node.checkVisibility() && !node.matches(".menu span"))
         .filter(node => node.getBoundingClientRect().right > innerWidth + 0.5
             || (node.clientWidth && node.scrollWidth > node.clientWidth + 1))
         .map(node => node.outerHTML.slice(0, 80))"""
@@ -122,11 +197,11 @@ def overflowing(page):
 
 
 def printed(page):
-    return read_pdf(page.pdf(format="A4"))
+    return read_pdf(page.pdf(format="Letter"))
 
 
 def read_pdf(pdf):
-    """Return the text on the paper and the share of colour on page 1."""
+    """Return the text of each page, and the share of colour on that of the map."""
 
     def run(name, *arguments):
         command = [program(name), *arguments]
@@ -134,10 +209,11 @@ def read_pdf(pdf):
             command, input=pdf, capture_output=True, check=True
         ).stdout
 
-    text = " ".join(run("pdftotext", "-raw", "-", "-").decode().split())
-    picture = run(
-        "pdftoppm", "-l", "1", "-scale-to-x", "200", "-scale-to-y", "280", "-"
-    )
+    pages = run("pdftotext", "-raw", "-", "-").decode().split("\f")[:-1]
+    pages = [" ".join(page.split()) for page in pages]
+    (number,) = [str(n) for n, page in enumerate(pages, 1) if _MAP_NOTE.search(page)]
+    size = "-scale-to-x", "200", "-scale-to-y", "280"
+    picture = run("pdftoppm", "-f", number, "-l", number, *size, "-")
     # The upper half, where nothing but the map has a colour.
     pixels = np.frombuffer(picture[-3 * 200 * 280 :], np.uint8).reshape(-1, 3)[:28_000]
-    return text, (np.ptp(pixels, axis=1) > 30).mean()
+    return pages, (np.ptp(pixels, axis=1) > 30).mean()

@@ -61,7 +61,7 @@ def test_any_clustering_is_mapped_under_its_own_labels(kind):
     }[kind].fit(texts, truth)
     view = make(model, texts)
     assert view.coordinates_["theme"].tolist() == list(model.predict(texts[:-1]))
-    assert all(theme["words"] for theme in content_of(view)["themes"][:-2])
+    assert all(theme["words"] for theme in content_of(view)["themes"][:-3])
 
 
 def test_counts_need_no_vocabulary_and_pandas_output_changes_nothing():

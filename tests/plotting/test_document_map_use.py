@@ -1,4 +1,4 @@
-"""A document map as its reader uses it. pandas says what the page must show."""
+"""The map, the search and the texts as a reader uses them. pandas is the reference."""
 
 import re
 from csv import DictReader
@@ -7,11 +7,12 @@ from urllib.parse import urlencode
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.neighbors import KNeighborsClassifier
 
 from sktextsem import ThemeModel
 from sktextsem._core.spreadsheet import escape_cell
 from sktextsem.inspection import label_documents
-from sktextsem.plotting import DocumentMap, _document_map
+from sktextsem.plotting import DocumentMap, _content
 from tests.themes.corpora import Summing, messages
 
 from .cases import (
@@ -25,8 +26,10 @@ from .cases import (
     tickets_page,
 )
 from .pages import (
+    assert_shown,
     content_of,
     downloaded,
+    downloaded_themes,
     drag,
     focused,
     listed_rows,
@@ -34,25 +37,12 @@ from .pages import (
     picture_of,
     pixels_of,
     printed,
-    settle,
+    ranking_of,
     swipe,
     tab_to,
     texts_of,
+    watch_canvas,
 )
-
-# Notes each point and each line of text that is drawn from now on.
-WATCH_CANVAS = """() => {
-    const drawing = CanvasRenderingContext2D.prototype;
-    window.drawn = {fill: [], fillRect: [], fillText: []};
-    for (const name in drawn) {
-        const draw = drawing[name];
-        drawing[name] = function (...given) {
-            const {a, e, f} = this.getTransform();
-            drawn[name].push({scale: a, x: e, y: f, font: this.font, given});
-            draw.apply(this, given);
-        };
-    }
-}"""
 
 
 @pytest.fixture
@@ -79,14 +69,6 @@ def n_selected(page):
     return int(page.text_content("#status").split()[0].replace(",", ""))
 
 
-def sizes_on(page, level):
-    """Return the list's counts by id, from the top down."""
-    rows = page.locator(f"#theme-list .row[data-key^={level}]").evaluate_all(
-        "rows => rows.map(r => [r.dataset.key, r.querySelector('.size').innerText])"
-    )
-    return {key.split(" ", 1)[1]: int(size.replace(",", "")) for key, size in rows}
-
-
 def points_of(page, view, method="tsne"):
     """Return each document's pixel, by its position in the data."""
     content = content_of(view)
@@ -96,30 +78,23 @@ def points_of(page, view, method="tsne"):
     return pd.DataFrame(pixels, content["documents"]["position"][: len(points)])
 
 
-def drawn_by(page, action):
-    settle(page)
-    page.evaluate(WATCH_CANVAS)
-    action()
-    settle(page)
-    return page.evaluate("drawn")
-
-
 def test_search_counts_and_csv_cover_every_document(open_page, view, table):
     page = open_page(view)
-    assert page.text_content("#status") == "3,100 documents"
+    assert page.text_content("#status").startswith("3,100 texts")
     page.click("#search")
     page.keyboard.type("refund")
     found = table[has(table, r"\brefund")]
-    assert page.text_content("#status") == f"{len(found):,} of 3,100 documents"
-    page.click("#expand")
-    sizes = found["theme"].value_counts().rename(str).to_dict()
-    assert sizes_on(page, "theme") == sizes and sizes["-1"] > 0
-    parents = (found.query("theme >= 0")["theme"] % 7).value_counts().rename(str)
-    assert sizes_on(page, "parent") == parents.to_dict()
-    assert list(sizes_on(page, "parent").values()) == parents.tolist()
+    assert page.text_content("#status") == (
+        f"{len(found):,} of 3,100 texts, including {(found['theme'] < 0).sum()} "
+        "without a theme."
+    )
+    page.click("text=Show more themes")
+    sizes = found["theme"].value_counts().drop(-1)
+    assert ranking_of(page)["size"].astype(int).to_dict() == sizes.to_dict()
 
+    page.click("text=Read these texts")
     name, csv = downloaded(page)
-    assert name == "documents.csv" and csv["Row"].tolist()[:30] == listed_rows(page)
+    assert name == "documents.csv" and csv["Row"].tolist()[:20] == listed_rows(page)
     csv = csv.set_index("Row").sort_index()
     assert csv.index.tolist() == found.index.tolist()
     assert csv["Text"].tolist() == found["text"].tolist()
@@ -128,32 +103,30 @@ def test_search_counts_and_csv_cover_every_document(open_page, view, table):
     assert set(csv["Theme name"]) <= {*NAMES, "No theme"} and "Parent" in csv
 
 
-def test_the_first_screen_has_whole_names_by_size_a_map_and_texts(
-    open_page, view, table
-):
+def test_the_first_screen_ranks_the_themes_with_their_shares(open_page, view, table):
     page = open_page(view)
-    for selector in ("#status", "#tsne canvas", ".entry", ".parent-line"):
-        box = page.locator(selector).first.bounding_box()
-        assert box["y"] + box["height"] <= 680
-    assert page.locator("#tsne canvas").bounding_box()["width"] > 550
-    largest = table.query("theme >= 0")["theme"].value_counts().index[:10]
-    assert {NAMES[theme] for theme in largest} <= set(texts_of(page, "#themes .name"))
-    assert not overflowing(page)
+    shown = ranking_of(page)
+    sizes = table["theme"].value_counts().drop(-1)
+    assert shown["size"].astype(int).tolist() == sizes.tolist()[:20]
+    assert_shown(shown["share"], sizes[shown.index] / 3098)
+    assert shown["name"].tolist() == [NAMES[theme] for theme in shown.index]
+    assert all(SUBJECTS[theme] in text for theme, text in shown["about"].items())
+    assert page.locator(".ranking tbody tr").nth(4).bounding_box()["y"] < 640
 
+    page.click("#tabs >> text=Map")
+    assert page.locator("#tsne canvas").bounding_box()["width"] > 550
+    assert not overflowing(page)
     page.fill("#find-theme", SUBJECTS[41])
     page.click("#theme-list [data-key='theme 41']")
     assert n_selected(page) == (table["theme"] == 41).sum()
-    page.click("text=Words and examples")
-    card = page.locator(".card", has_text=NAMES[41])
-    assert card.locator(".example").text_content() == texts_of(page, ".entry .text")[0]
     assert listed_rows(page)[0] == table["text"].tolist().index(
         view.summary_.loc[41, "examples"][0]
     )
 
 
 def test_themes_and_parents_combine_and_blanks_stand_apart(open_page, view, table):
-    page = open_page(view)
-    page.click("#expand")
+    page = open_page(view, "view=map")
+    page.check("#map-grouping input")
     row = "#theme-list [data-key='{}']".format
     page.click(row("parent 3"))
     in_parent = (table["theme"] % 7 == 3) & (table["theme"] >= 0)
@@ -163,7 +136,8 @@ def test_themes_and_parents_combine_and_blanks_stand_apart(open_page, view, tabl
     assert n_selected(page) == (in_parent | table["theme"].isin([0, 1])).sum()
     page.click(row("theme -1"))
     assert n_selected(page) == (table["theme"] == -1).sum() - 2
-    page.click(row("theme -1 blank"))
+    page.click("#tabs >> text=Themes")
+    page.click("text=2 blank")
     assert listed_rows(page) == [5, 6]
 
 
@@ -180,14 +154,18 @@ def test_a_search_finds_starts_of_words_and_in_quotes_whole_ones(
         & ~has(table, "card"),
         "can’t": has(table, "can't"),
         "“top up”": has(table, "top[ -]up"),
-        "chat refunded": has(table, "refunded") & (table["queue"] == "chat"),
-        "(": has(table, r"\("),
+        "top-up": has(table, "top[ -]up"),
+        "refund,": has(table, "refund"),
+        "(cant)": has(table, "can't"),
+        "topup": has(table, "top-up"),
+        "money OR shipping": has(table, "money|shipping"),
+        'late money or "top up"': has(table, "late") & has(table, "money|top[ -]up"),
+        "late OR": has(table, "late"),
+        "phone": has(table, "phone"),  # only the metadata has it
+        "(": has(table, ""),
     }.items():
         page.fill("#search", query)
         assert n_selected(page) == expected.sum(), query
-    page.fill("#search", "p")
-    page.select_option("#scope", "Text")
-    assert n_selected(page) == has(table, r"\bp").sum()
 
 
 def test_a_search_takes_any_spelling_and_marks_what_was_written(open_page):
@@ -204,7 +182,9 @@ def test_a_search_takes_any_spelling_and_marks_what_was_written(open_page):
         "maintenance": ("mainte\u00adnance", "mainte\u00adnance"),
         "कम": ("बहुत कम है", "कम"),
     }
-    page = open_page(page_of([*(text for text, _ in cases.values()), "बहुत काम है"]))
+    page = open_page(
+        page_of([*(text for text, _ in cases.values()), "बहुत काम है"]), "view=texts"
+    )
     for row, (query, (_, written)) in enumerate(cases.items()):
         page.fill("#search", query)
         assert (listed_rows(page), texts_of(page, "mark")) == ([row], [written])
@@ -212,10 +192,9 @@ def test_a_search_takes_any_spelling_and_marks_what_was_written(open_page):
 
 def test_a_long_text_shows_its_match_or_else_its_start(open_page):
     text = "It starts here. " + "filler " * 90 + "needle " + "tail " * 80
-    page = open_page(page_of([text], titles=["Heading"], metadata={"by": ["Anon"]}))
-    for query in ("heading", "anon"):
-        page.fill("#search", query)
-        assert page.text_content(".entry .text").startswith("It starts here. filler")
+    page = open_page(page_of([text], titles=["Heading"]), "view=texts")
+    page.fill("#search", "heading")
+    assert page.text_content(".entry .text").startswith("It starts here. filler")
     page.fill("#search", "needle")
     assert re.fullmatch(
         "… filler .* needle tail .*…", page.text_content(".entry .text")
@@ -223,7 +202,7 @@ def test_a_long_text_shows_its_match_or_else_its_start(open_page):
 
 
 def test_filters_and_sorting_follow_a_columns_type(open_page, view, table):
-    page = open_page(view)
+    page = open_page(view, "view=texts")
     page.click("#show-filters")
     page.fill("[name='from.stars']", "-1")
     page.fill("[name='to.stars']", "10")
@@ -241,7 +220,7 @@ def test_filters_and_sorting_follow_a_columns_type(open_page, view, table):
 
     page.reload()
     page.wait_for_selector("body[data-ready]")
-    assert listed_rows(page) == wanted.index.tolist()[:30]
+    assert listed_rows(page) == wanted.index.tolist()[:20]
     page.click("#clear")
     page.click("#show-filters")
     page.fill("[name='has.ticket']", "t12")
@@ -249,41 +228,9 @@ def test_filters_and_sorting_follow_a_columns_type(open_page, view, table):
     assert listed_rows(page)[:12] == [12, *range(120, 130), 1200]
 
 
-def test_each_theme_has_a_trend_chart_with_every_period(open_page, view, table):
-    page = open_page(view, "q=card&view=time")
-    found = table[has(table, "card") & (table["theme"] == 12)]
-    written = table[has(table, r"\S")]
-    chart = page.locator(".card", has_text=NAMES[12])
-
-    def readings(n_periods):
-        chart.locator(".trend svg").focus()
-        for _ in range(n_periods):
-            page.keyboard.press("ArrowLeft")
-        for _ in range(n_periods):
-            yield chart.locator(".reading").text_content()
-            page.keyboard.press("ArrowRight")
-
-    for year, reading in zip(range(2011, 2021), readings(10)):
-        n, total = (found["year"] == year).sum(), (written["year"] == year).sum()
-        assert reading.startswith(
-            f"{year}: {n} of {total} (" if total else f"{year}: 0"
-        )
-    page.select_option("#time", "opened")
-    page.select_option("#measure", "count")
-    months = found["opened"].dt.strftime("%Y-%m").value_counts()
-    expected = months.reindex(
-        pd.period_range("2024-01", "2025-05", freq="M").astype(str)
-    )
-    assert list(readings(17)) == [
-        f"{k}: {n:.0f}" for k, n in expected.fillna(0).items()
-    ]
-    assert "one month" in page.text_content("#time-note")
-    assert "1 without a time" in page.text_content("#time-note")
-
-
 def test_an_outline_selects_all_inside_and_keeps_the_search(open_page, view, table):
-    page = open_page(view, "q=card")
-    page.click("text=PCA, MDS, t-SNE")
+    page = open_page(view, "q=card&view=map")
+    page.click("#compare")
     for method, quality in view.trustworthiness_.items():
         assert f"{quality:.3f}" in page.text_content(f"#{method} figcaption")
     boxes = [page.locator(f"#{name}").bounding_box() for name in view.trustworthiness_]
@@ -313,8 +260,8 @@ def test_an_outline_selects_all_inside_and_keeps_the_search(open_page, view, tab
 
 
 def test_a_few_selected_points_stand_out_and_a_click_reads_that_one(open_page, view):
-    page = open_page(view)
-    drawn = drawn_by(page, lambda: page.fill("#search", "t123"))
+    page = open_page(view, "view=map")
+    drawn = watch_canvas(page)(lambda: page.goto(f"{page.url}&has.ticket=t123"))
     rows = listed_rows(page)
     assert len(rows) == len(drawn["fill"]) == 11
     assert len(drawn["fill"]) + len(drawn["fillRect"]) == 400
@@ -330,8 +277,10 @@ def test_points_follow_shares_and_the_map_has_names(open_page):
     model, texts, _ = planted(n_documents=30)
     names = ["Lost card", "Refunds", "Top-ups"]
     view = DocumentMap.from_estimator(model, texts, names=names, perplexity=5)
-    page = open_page(view)
-    drawn = drawn_by(page, lambda: page.click("#tsne [aria-label='Reset the zoom']"))
+    page = open_page(view, "view=map")
+    drawn = watch_canvas(page)(
+        lambda: page.click("#tsne [aria-label='Reset the zoom']")
+    )
     assert sorted(line["given"][0] for line in drawn["fillText"]) == names
     weights = model.transform(texts)[content_of(view)["documents"]["position"]]
     areas = np.square([point["scale"] for point in drawn["fill"]])
@@ -346,7 +295,9 @@ def test_points_follow_shares_and_the_map_has_names(open_page):
 
 
 def test_nothing_else_changes(open_page):
-    page = open_page(page_of([f"{'word ' * 80}{row}" for row in range(140)]), "q=word")
+    page = open_page(
+        page_of([f"{'word ' * 130}{row}" for row in range(140)]), "q=word&view=map"
+    )
     first = page.locator(".entry .text").first
     first.click()
     first.dblclick(position={"x": 60, "y": 8})
@@ -354,13 +305,13 @@ def test_nothing_else_changes(open_page):
     page.click("#more")
     page.click("#tsne [aria-label='Zoom in']")
     page.click("#tsne [aria-label='Reset the zoom']")
-    page.click("text=PCA, MDS, t-SNE")
-    assert len(listed_rows(page)) == 130 and first.text_content().endswith("0|a")
+    page.click("#compare")
+    assert len(listed_rows(page)) == 70 and first.text_content().endswith("0|a")
     assert (page.input_value("#search"), n_selected(page)) == ("word", 140)
 
 
-def test_the_keyboard_alone_does_it_all(open_page, view, table):
-    page = open_page(view)
+def test_the_keyboard_alone_uses_the_map(open_page, view, table):
+    page = open_page(view, "view=map&group=parent")
     tab_to(page, "search")
     page.keyboard.type("late")
     found = table[has(table, "late")]
@@ -386,7 +337,7 @@ def test_the_keyboard_alone_does_it_all(open_page, view, table):
 
 
 def test_on_a_phone_a_swipe_scrolls_and_a_tap_reads(open_page, view):
-    page = open_page(view, "q=t123", is_phone=True)
+    page = open_page(view, "has.ticket=t123&view=map", is_phone=True)
     rows = listed_rows(page)
     assert not overflowing(page)
     points = points_of(page, view).loc[rows]
@@ -406,8 +357,8 @@ def test_on_a_phone_a_swipe_scrolls_and_a_tap_reads(open_page, view):
     assert rows[0] in inside and set(inside) < set(rows)
     # So sudden a swipe ends in a fling, and the browser spends a tap on stopping that.
     for _ in range(5):
-        if page.locator("#chips button").count():
-            page.tap("#chips button")
+        if page.locator("#chips >> text=An area").count():
+            page.tap("#chips >> text=An area")
             page.wait_for_timeout(300)
     assert listed_rows(page) == rows
 
@@ -415,33 +366,93 @@ def test_on_a_phone_a_swipe_scrolls_and_a_tap_reads(open_page, view):
     before = page.evaluate("scrollY")
     swipe(page, [(x + step, y - 5 * step) for step in range(0, 30, 5)])
     assert page.evaluate("scrollY") > before + 50
-    assert (page.input_value("#search"), listed_rows(page)) == ("t123", rows)
-    assert 0 <= page.locator("#status").bounding_box()["y"] < 100
+    assert listed_rows(page) == rows
 
 
-def test_paper_has_the_map_the_themes_and_every_selected_text(open_page, view, table):
-    page = open_page(view, "q=t12")
-    text, colour = printed(page)
-    found = table[table["ticket"].str.startswith("T12")]
-    assert colour > 0.005
-    assert f"{len(found)} of 3,100 documents Search: t12" in text
+def test_paper_has_the_map_and_every_selected_text(open_page, view, table):
+    pages, colour = printed(open_page(view, "has.ticket=t12&view=texts"))
+    found, text = table[table["ticket"].str.startswith("T12")], " ".join(pages)
+    assert (
+        colour > 0.005
+        and "111 of 3,100 texts" in pages[0]
+        and "ticket: t12" in pages[0]
+    )
+    # Long names leave room for fewer themes, and the summary still fits.
+    assert pages[0].endswith("a change that is beyond noise.")
     assert sorted(re.findall(r"T\d+x", text)) == sorted(found["ticket"])
     assert all(f"about {SUBJECTS[k]}" in text for k in found["theme"] if k >= 0)
 
 
+def test_a_printed_text_is_complete_or_marked_as_shortened(open_page):
+    view = page_of([f"{'word ' * n}end{n}" for n in (400, 900)])
+    text = " ".join(printed(open_page(view, "view=texts"))[0])
+    assert "word " * 400 + "end400" in text
+    assert "end900" not in text and text.count("Shortened") == 1
+
+
+def test_a_zoom_is_in_the_address_and_gives_way_to_a_chosen_theme(open_page, view):
+    page = open_page(view, "view=map")
+    whole, points = picture_of(page, "#tsne canvas"), points_of(page, view)
+    themes = view.coordinates_["theme"]
+    centres = points.loc[themes.index].groupby(themes).median().drop(-1)
+    page.mouse.move(*centres.loc[centres[0].idxmin()])
+    page.keyboard.down("Control")
+    for _ in range(5):
+        page.mouse.wheel(0, -40)
+    page.keyboard.up("Control")
+    page.wait_for_url(re.compile("zoom"))
+    page.mouse.move(0, 0)
+    page.click("#tsne [aria-label='Zoom in']")
+    zoomed = picture_of(page, "#tsne canvas")
+    page.reload()
+    page.wait_for_selector("body[data-ready]")
+    assert picture_of(page, "#tsne canvas") == zoomed != whole
+
+    far = centres[0].idxmax()
+    drawn = watch_canvas(page)(
+        lambda: page.click(f"#theme-list [data-key='theme {far}']")
+    )
+    assert len(drawn["fill"]) >= 0.7 * n_selected(page) and "zoom" in page.url
+    page.go_back()
+    assert picture_of(page, "#tsne canvas") == zoomed
+
+
+def test_a_name_on_the_map_is_on_its_own_points(open_page):
+    rng = np.random.default_rng(0)
+    # Theme 0 is a ring, and has a dense spot of its own under the denser theme 1.
+    ring = np.exp(2j * np.pi * rng.random(120))
+    spots = [0.02 * rng.normal(size=(n, 2)) @ [1, 1j] for n in (30, 150)]
+    points = np.concatenate([ring, *spots])
+    X, labels = np.c_[points.real, points.imag], np.repeat([0, 1], 150)
+    model = KNeighborsClassifier(1).fit(X, labels)
+    view = DocumentMap.from_estimator(model, X, names=["Ring", "Spot"], perplexity=20)
+    page = open_page(view, "view=map")
+    drawn = watch_canvas(page)(
+        lambda: page.click("#tsne [aria-label='Reset the zoom']")
+    )
+    dots = pd.DataFrame(drawn["fill"])
+    colors = {one["name"]: one["color"] for one in content_of(view)["themes"]}
+    assert len(drawn["fillText"]) == 2
+    for label in drawn["fillText"]:
+        name, x, y = label["given"]
+        under = dots[(abs(dots.x - x) < label["width"] / 2) & (abs(dots.y - y) < 8)]
+        assert (under["color"] == colors[name]).mean() > 0.5
+
+
 def test_an_address_that_makes_no_sense_opens_all(open_page, view):
-    nonsense = ["theme", "parent", "region", "sort", "view", "doc", "in", "time"]
+    nonsense = ["theme", "parent", "region", "sort", "view", "doc", "time"]
+    nonsense += ["rank", "rows", "unit", "since", "tone", "group", "zoom.tsne"]
     page = open_page(view, urlencode(dict.fromkeys(nonsense, "constructor")))
-    assert n_selected(page) == 3100 and page.is_visible("#tsne canvas")
-    page.goto(f"{page.url.split('#')[0]}#q=T77x")
-    page.wait_for_selector("#status:text-is('1 of 3,100 documents')")
+    assert n_selected(page) == 3100 and len(ranking_of(page)) == 20
+    page.goto(f"{page.url.split('#')[0]}#has.ticket=T77x")
+    page.wait_for_selector("#status:has-text('1 of 3,100 texts')")
 
 
 def test_past_the_limit_the_page_and_the_files_name_say_so(open_page, monkeypatch):
-    monkeypatch.setattr(_document_map, "MAX_DOCUMENTS", 40)
+    monkeypatch.setattr(_content, "MAX_DOCUMENTS", 40)
     with pytest.warns(UserWarning, match="holds 40 documents.*sample of the 50"):
-        page = open_page(page_of(range(50)))
-    assert "a sample of 40 of 50 documents" in page.text_content("#limits")
+        page = open_page(page_of(range(50)), "view=texts")
+    assert "a sample of 40 of 50 texts" in page.text_content("#limits")
     name, csv = downloaded(page)
     assert (name, len(csv)) == ("documents-from-a-sample-of-40-of-50.csv", 40)
 
@@ -454,15 +465,26 @@ def test_hostile_words_stay_text_on_a_phone_and_in_the_csv(open_page):
         words,
         titles=words,
         names=words,
-        metadata=dict.fromkeys([*HOSTILE, "=B2"], words[::-1]),
+        metadata=dict.fromkeys([*HOSTILE, "=B2"], words[::-1])
+        | {"<img>": np.resize(HOSTILE, len(words))},
         title=words[0],
         perplexity=5,
     )
-    page = open_page(view, "sort=row&view=words", is_phone=True)
-    page.tap("#expand")
+    page = open_page(view, "sort=row&rank=size&rows=30", is_phone=True)
+    themes = downloaded_themes(page)
+    assert not overflowing(page)
+    for selector in (".ranking .name", ".ranking q"):
+        assert texts_of(page, selector) == words
+    page.tap(".ranking .name")
+    assert texts_of(page, "#page figcaption") == ["<img>"] and not overflowing(page)
+    assert sorted(texts_of(page, ".breakdown tbody th")) == sorted(HOSTILE)
+    page.tap("#tabs >> text=Map")
+    page.tap("#clear")
+    page.tap("#more")
     page.tap("#show-filters")
     assert page.title() == words[0]
-    for selector in ("#themes .name", ".example", ".entry .title", ".entry .text"):
+    assert sorted(texts_of(page, "#themes .name")) == sorted(words)
+    for selector in (".entry .title", ".entry .text"):
         assert texts_of(page, selector) == words
     assert texts_of(page, "legend")[:6] == HOSTILE
     assert page.locator("img").count() == 0 and not overflowing(page)
@@ -471,6 +493,7 @@ def test_hostile_words_stay_text_on_a_phone_and_in_the_csv(open_page):
     guarded[-2] = "a,b\nc"
     for name in ("Theme name", "Title", "Text"):
         assert csv[name].tolist() == guarded
+    assert themes["Theme name"].tolist() == themes["Quotation"].tolist() == guarded
     assert csv["'=B2"].tolist() == guarded[::-1]
 
 
@@ -479,6 +502,8 @@ def test_two_pages_live_side_by_side_in_a_notebook(open_page):
     page = open_page("<!DOCTYPE html>" + "".join(one._repr_html_() for one in views))
     first, second = page.main_frame.child_frames
     first.fill("#search", "bus")
+    for frame in first, second:
+        frame.click("#tabs >> text=Texts")
     assert (listed_rows(first), listed_rows(second)) == ([1], [0])
 
 
@@ -495,7 +520,7 @@ def test_the_csv_follows_the_rules_of_the_python_export(open_page):
     cells += ["x" * 32_767, "=" * 32_767, "🍵" * 20_000, "x" + "🍵" * 20_000]
     model, texts = model_over(["a"], [[1]]), [f"{cell}|a" for cell in cells]
     view = DocumentMap.from_estimator(model, texts, titles=cells, names=["@a"])
-    with (page := open_page(view, "sort=row")).expect_download() as download:
+    with (page := open_page(view, "sort=row&view=texts")).expect_download() as download:
         page.click("#download")
     with open(download.value.path(), encoding="utf-8-sig", newline="") as file:
         table = pd.DataFrame(DictReader(file), dtype=object)
@@ -509,7 +534,9 @@ def test_a_downloaded_sheet_is_read_back_whole(open_page):
     texts = [*(f"@ann {text}" for text in messages([0, 4], 8)[0]), "", "volcano erupts"]
     labels = ["=Cards"] * 8 + ["None"] * 8 + [None, None]
     model = ThemeModel.from_labels(texts, labels, encoder=Summing())
-    page = open_page(DocumentMap.from_estimator(model, texts, perplexity=5))
+    page = open_page(
+        DocumentMap.from_estimator(model, texts, perplexity=5), "view=texts"
+    )
     with page.expect_download() as download:
         page.click("#download")
     sheet = pd.read_csv(download.value.path())
@@ -521,13 +548,14 @@ def test_a_downloaded_sheet_is_read_back_whole(open_page):
 
 
 def test_fast_typing_changes_the_address_less_often_than_safari_allows(open_page):
-    page = open_page(page_of(["tea", "bus"]))
+    page = open_page(page_of(["tea", "bus"]), "view=texts")
     # Timers run on a clock of the test's, with a key every 20 ms for 40 seconds.
     times = page.evaluate(
         """() => {
         const [times, timers, search] = [[], [], document.getElementById("search")];
         let now = 0;
-        history.replaceState = (_, __, address) => times.push([now, address]);
+        history.pushState = history.replaceState =
+            (_, __, address) => times.push([now, address]);
         window.setTimeout = (run, wait) => timers.push({run, at: now + wait});
         for (; now < 42000; now += 20) {
             for (const timer of timers.filter(({at}) => at <= now)) {

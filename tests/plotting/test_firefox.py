@@ -72,12 +72,14 @@ def firefox(tmp_path_factory):
 
 def test_keys_search_choose_and_filter_and_the_csv_agrees(firefox):
     table, keys = tickets()[1], selenium.Keys
-    firefox.open(tickets_page().to_html(), "from.opened=2024-06-01")
+    firefox.open(
+        tickets_page().to_html(), "from.opened=2024-06-01&view=map&group=parent"
+    )
     firefox.find("body[data-ready]")
     firefox.actions().send_keys("/", "“TOP up” can’t").perform()
     found = table[table["text"].str.contains("top[ -]up")].query("opened >= '2024-06'")
     found = found[found["text"].str.contains("can't")]
-    assert firefox.texts("#status") == [f"{len(found)} of 3,100 documents"]
+    assert firefox.texts("#n-texts") == [f"{len(found)} texts"]
     assert set(firefox.texts("mark")) == {"top up", "top-up", "can't"}
 
     for _ in range(20):
@@ -88,16 +90,19 @@ def test_keys_search_choose_and_filter_and_the_csv_agrees(firefox):
     firefox.actions().send_keys(keys.ENTER).perform()
     found = found[(found["theme"] >= 0) & (found["theme"] % 7 == int(key[-1]))]
     firefox.driver.refresh()
-    assert firefox.texts("#status") == [f"{len(found)} of 3,100 documents"]
+    assert firefox.texts("#n-texts") == [f"{len(found)} texts"]
     assert firefox.download()["Text"].to_dict() == found["text"].to_dict()
-    text, colour = read_pdf(base64.b64decode(firefox.driver.print_page()))
-    assert colour > 0 and all(ticket in text for ticket in found["ticket"])
+    pages, colour = read_pdf(base64.b64decode(firefox.driver.print_page()))
+    assert colour > 0 and pages[0].endswith("beyond noise.")
+    assert all(ticket in " ".join(pages) for ticket in found["ticket"])
+    firefox.driver.back()
+    firefox.until(lambda: not firefox.texts("#chips bdi")[1:])
 
 
 def test_the_mouse_draws_and_a_finger_reads_a_point(firefox):
     content = content_of(tickets_page())
     points = np.transpose([content["layouts"][-1][axis] for axis in "xy"])
-    firefox.open(tickets_page().to_html(), "q=t123")
+    firefox.open(tickets_page().to_html(), "has.ticket=t123&view=map")
     box = firefox.find("body[data-ready] #tsne canvas").rect
     pixels = pixels_in(box, points, [(0, 0), points.max(axis=0)])
     pixels = pd.DataFrame(pixels, content["documents"]["position"][: len(points)])
@@ -129,4 +134,8 @@ def test_a_word_leads_to_its_topic_in_a_notebooks_frame(firefox):
     firefox.driver.switch_to.frame(0)
     firefox.find("body[data-ready] #search").send_keys("W07", selenium.Keys.ENTER)
     firefox.find("#topic-list button").click()
-    assert firefox.texts("#heading .name, #chips bdi") == ["w07", "Second"]
+    assert firefox.texts("#heading .name, #chips bdi") == [
+        "Topic: Second",
+        "Word: w07",
+        "Second",
+    ]

@@ -24,8 +24,16 @@ from sktextsem.plotting import (
 )
 from tests.themes.reviews import passage_model, reviews
 
-from .pages import content_of, downloaded, listed_rows, texts_of, unpacked
-from .test_shares import listed_shares, percent
+from .pages import (
+    content_of,
+    downloaded,
+    listed_rows,
+    ranking_of,
+    readings_of,
+    texts_of,
+    unpacked,
+)
+from .test_shares import assert_ranking_is_summary, percent
 
 TEXTS = pd.Series([*reviews(90)[0], "N/A", "The garden was good."])
 YEARS = pd.Series(2020 + np.arange(len(TEXTS)) % 3)
@@ -50,44 +58,28 @@ def rows_with(model, themes):
     return sorted(set(passages["document"][passages["theme"].isin(themes)]))
 
 
-def test_the_theme_list_is_the_summary_under_any_filter(open_page, model, view):
-    page = open_page(view)
-
-    def check(texts):
-        statuses = label_documents(model, texts)["status"]
-        total = (~statuses.isin(["blank", "no answer"])).sum()
-        shown = listed_shares(page)
-        sizes = dict(zip(shown, map(int, texts_of(page, "#theme-list .size"))))
-        for level in "theme", "parent":
-            table = summarize(model, texts, level=level).query("share > 0")
-            for id_, size, share in table[["size", "share"]].itertuples():
-                key = f"{level if id_ >= 0 else 'theme'} {id_}"
-                assert shown[key] == f"{percent(share)} of {total}"
-                assert sizes[key] == size - (len(texts) - total) * (id_ < 0)
-
+def test_the_ranking_is_the_summary_under_any_filter(open_page, model, view):
+    page = open_page(view, "group=parent")
     assert model.themes_["size"].sum() > model.parents_["size"].sum() > len(TEXTS)
-    check(TEXTS)
-    page.click("#theme-list [data-key='theme 1']")
+    assert_ranking_is_summary(page, model, TEXTS)
+    assert {"negative", "positive"} < set(
+        ranking_of(page)
+    ) and "rating" not in ranking_of(page)
     page.click("#show-filters")
     page.fill("[name='from.year']", "2021")
-    check(TEXTS[YEARS >= 2021])
     page.fill("#search", "pizza")
-    check(TEXTS[(YEARS >= 2021) & TEXTS.str.contains("pizza")])
+    texts = TEXTS[(YEARS >= 2021) & TEXTS.str.contains("pizza")]
+    assert_ranking_is_summary(page, model, texts)
 
 
 def test_a_document_is_listed_once_under_each_of_its_themes(open_page, model, view):
-    page, summary = open_page(view), summarize(model, TEXTS)
+    page, summary = open_page(view, "view=map&group=parent"), summarize(model, TEXTS)
     main = label_documents(model, TEXTS)["theme"]
-    page.click("text=Words and examples")
-    assert page.locator(".card .example").count() == len(model.themes_)
     for theme in model.themes_.index:
         page.click(f"#theme-list [data-key='theme {theme}']")
-        size, share, examples = summary.loc[theme, ["size", "share", "examples"]]
-        assert page.text_content("#status") == f"{size} of 92 documents"
+        size, examples = summary.loc[theme, ["size", "examples"]]
+        assert page.text_content("#status").startswith(f"{size} of 92 texts")
         assert texts_of(page, "#entries .text")[:3] == examples
-        card = page.locator(".card", has=page.locator(f"[data-key='theme {theme}']"))
-        assert card.locator(".number").text_content() == f"{size} · {percent(share)}"
-        assert card.locator(".example").text_content() == examples[0]
     rows = downloaded(page)[1]["Row"]
     assert sorted(rows) == rows_with(model, [theme])
     is_main = main[rows] == theme
@@ -102,57 +94,39 @@ def test_a_document_is_listed_once_under_each_of_its_themes(open_page, model, vi
 
 
 def test_a_text_and_the_csv_name_all_themes(open_page, model, view):
-    page, labels = open_page(view, "sort=row"), label_documents(model, TEXTS)
+    page, labels = open_page(view, "sort=row&view=texts"), label_documents(model, TEXTS)
     csv = downloaded(page)[1]
     assert csv["Themes"].tolist() == labels["themes"].tolist()
     assert csv["Theme"].astype(int).tolist() == labels["theme"].tolist()
     themes = label_passages(model, TEXTS).query("theme >= 0").groupby("document")
-    row = themes["theme"].nunique().loc[:29].idxmax()
+    row = themes["theme"].nunique().loc[:19].idxmax()
     entry = page.locator(f"#entries [data-row='{row}']")
     shown = list(map(int, entry.locator(".id").all_text_contents()))
     assert shown[0] == labels["theme"][row] and len(shown) > 2
     assert sorted(shown) == sorted(set(themes.get_group(row)["theme"]))
     entry.locator("button:has(.theme)").last.click()
-    assert listed_rows(page) == rows_with(model, shown[-1:])[:30]
+    assert listed_rows(page) == rows_with(model, shown[-1:])[:20]
 
 
-def test_trends_are_the_prevalence(open_page, model, view):
-    page = open_page(view)
-    page.click("text=Over time")
-
-    def readings(chart):
-        box = chart.locator(".trend svg").bounding_box()
-        for x in np.array([1, 3, 5]) / 6 * box["width"]:
-            chart.locator(".trend svg").click(position={"x": x, "y": 5})
-            yield chart.locator(".reading").text_content()
-
-    def expected(level, id_):
-        table = topic_prevalence(model, TEXTS, YEARS, level=level)
-        rows = table[table["theme"] == id_][["group", "prevalence", "n_documents"]]
-        return [
-            f"{year}: {share * n:.0f} of {n} ({percent(share)})"
-            for year, share, n in rows.itertuples(index=False)
-        ]
-
-    card = page.locator(".card", has=page.locator("[data-key='theme 2']"))
-    assert list(readings(card)) == expected("theme", 2)
+def test_a_parents_trend_is_its_prevalence(open_page, model, view):
     parent = model.themes_["parent"].mode()[0]
-    card = page.locator(f"h3:has([data-key='parent {parent}']) + .cards .card").first
-    assert list(readings(card)) == expected("parent", parent)
-    card = page.locator(".card", has_text="All themes together")
-    assert list(readings(card)) == [
-        f"{y}: {n}" for y, n in YEARS.value_counts().items()
+    page = open_page(view, f"parent={parent}")
+    table = topic_prevalence(model, TEXTS, YEARS, level="parent")
+    rows = table[table["theme"] == parent][["group", "prevalence", "n_documents"]]
+    assert readings_of(page.locator(".trend").first, 3) == [
+        f"{year}: {percent(share)} ({share * n:.0f} of {n} texts)"
+        for year, share, n in rows.itertuples(index=False)
     ]
-    page.click(f"#theme-list [data-key='parent {parent}']")
-    assert list(readings(page.locator("#about"))) == expected("parent", parent)
+    members = model.themes_.query(f"parent == {parent}").index
+    assert sorted(ranking_of(page).index) == members.tolist()
 
 
 def test_the_browser_has_the_shares_and_the_top_documents(open_page, model):
     view = TopicBrowser.from_estimator(model, TEXTS, n_documents=40)
     page, shares = open_page(view), summarize(model, TEXTS)["share"]
-    shown = dict(zip(*(texts_of(page, f"#topic-list .{c}") for c in ("id", "number"))))
+    shown = dict(zip(*(texts_of(page, f"#topic-list .{c}") for c in ("id", "share"))))
     assert shown == {str(id_): percent(s) for id_, s in shares.drop(-1).items()}
-    assert f"{percent(shares[-1])} of the documents have no" in page.inner_text("main")
+    assert f"{percent(shares[-1])} of the texts have no" in page.inner_text("main")
     for theme, rows in top_documents(model, TEXTS, 40).groupby("theme"):
         page.click(f"#topic-list [data-key='{theme}']")
         assert listed_rows(page) == rows["document"].tolist()
@@ -168,7 +142,7 @@ def test_the_expected_word_counts_are_the_true_ones(model):
 def test_a_page_without_texts_has_no_passage(model, kind):
     options = {"max_documents": 5, "perplexity": 2} if kind is DocumentMap else {}
     view = kind.from_estimator(model, TEXTS, show_text=False, **options)
-    assert max(content_of(view)["documents"]["allThemes"]["lengths"]) > 1
+    assert max(content_of(view)["documents"]["passages"]["lengths"]) > 1
     content = unpacked(view)
     assert not any(
         text in content for text in label_passages(model, TEXTS[:90])["text"]

@@ -21,8 +21,8 @@ from sktextsem.plotting import (
 )
 from tests.themes.corpora import messages, theme_model
 
-from .cases import NAMES, planted, tickets, tickets_page
-from .pages import content_of, texts_of
+from .cases import planted, tickets, tickets_page
+from .pages import assert_shown, content_of, ranking_of, readings_of, texts_of
 
 TEXTS, Y = messages(range(6), [18, 16, 14, 12, 10, 8])
 OUTLIERS = ["volcano erupts", "quantum zebra", "purple monday"]
@@ -81,7 +81,7 @@ def test_everything_agrees_after_any_edits(seed):
         assert_allclose(map_of(model, texts).summary_["share"].drop(-1), shares)
         browser = TopicBrowser.from_estimator(model, texts)
         assert_allclose(browser.topics_["share"], shares)
-        shown = [topic["share"] for topic in content_of(browser)["themes"]]
+        shown = [topic["share"] for topic in content_of(browser)["themes"][:-3]]
         assert_allclose(shown, shares, atol=1e-5)
 
     expected = {f"{share * len(labels):.0f} ({share:.0%})" for share in parents}
@@ -126,45 +126,29 @@ def test_every_family_follows_the_rule(model):
         assert_allclose(topics["share"][shares.index], shares)
 
 
-def listed_shares(page):
-    """Read the theme list's percentages, by level and id."""
-    rows = page.locator("#theme-list .row").evaluate_all(
-        "rows => rows.map(row => [row.dataset.key, row.title.split('\\n')[0]])"
-    )
-    return dict(rows)
-
-
 def test_the_map_has_pythons_shares_under_any_filter(open_page):
     model, table = tickets()
-    page = open_page(tickets_page())
-    page.click("#expand")
-
-    def check(texts):
-        total = (texts.str.strip() != "").sum()
-        expected = {
-            f"{level} {id_}": f"{percent(share)} of {total:,}"
-            for level in ("theme", "parent")
-            for id_, share in summarize(model, texts, level=level)["share"].items()
-            if share and (level, id_) != ("parent", -1)
-        }
-        shown = listed_shares(page)
-        assert "%" not in shown.pop("theme -1 blank", "")
-        assert shown == expected
-
-    check(table["text"])
-    page.click("#theme-list [data-key='theme 3']")
-    check(table["text"])
+    page = open_page(tickets_page(), "group=parent&rows=100")
+    assert_ranking_is_summary(page, model, table["text"])
     page.click("#show-filters")
     page.fill("[name='from.stars']", "3")
-    table = table.query("stars >= 3")
-    check(table["text"])
     page.fill("#search", "refund")
-    texts = table["text"][table["text"].str.contains("refund")]
-    check(texts)
-    page.click("text=Words and examples")
-    size, share = summarize(model, texts).loc[3, ["size", "share"]]
-    number = page.locator(".card", has_text=NAMES[3]).locator(".number")
-    assert number.text_content() == f"{size:.0f} · {percent(share)}"
+    texts = table.query("stars >= 3")["text"].loc[lambda s: s.str.contains("refund")]
+    assert_ranking_is_summary(page, model, texts)
+    page.click("#tabs >> text=Map")
+    page.click("#theme-list [data-key='theme 3']")
+    shares = summarize(model, texts)["share"]
+    for theme in 3, 4:
+        number = f"#theme-list [data-key='theme {theme}'] .number"
+        assert page.text_content(number) == percent(shares[theme])
+
+
+def assert_ranking_is_summary(page, model, texts):
+    for level, shown in ranking_of(page).groupby("level"):
+        table = summarize(model, texts, level=level).query("share > 0 and theme >= 0")
+        assert sorted(shown.index) == table.index.tolist()
+        for column in "size", "share":
+            assert_shown(shown[column], table[column][shown.index])
 
 
 def test_both_pages_show_a_topics_mean_proportion(open_page):
@@ -176,23 +160,22 @@ def test_both_pages_show_a_topics_mean_proportion(open_page):
         weights = model.transform(texts[texts != ""])
         return list(map(percent, (weights / weights.sum(axis=1)[:, None]).mean(axis=0)))
 
-    view = map_of(model, texts, metadata={"year": years})
+    view = map_of(model, texts, metadata={"year": years, "odd": years % 2})
     for address, rows in [("", texts), ("from.year=2022", texts[years == 2022])]:
-        shown = listed_shares(open_page(view, address))
-        assert [shown[f"theme {k}"].split()[0] for k in range(4)] == shares_of(rows)
+        shown = ranking_of(open_page(view, address)).sort_index()
+        assert shown["share"].tolist() == shares_of(rows)
 
-    page = open_page(view, "view=time")
-    chart = page.locator(".card", has=page.locator("[data-key='theme 1']"))
-    chart.locator(".trend svg").focus()
-    for key in ["ArrowLeft"] * 3:
-        page.keyboard.press(key)
-    for year, rows in texts.groupby(years):
-        reading = chart.locator(".reading").text_content()
-        assert reading == f"{year}: {shares_of(rows)[1]} of 20"
-        page.keyboard.press("ArrowRight")
+    page = open_page(view, "theme=1")
+    assert readings_of(page.locator(".trend"), 3) == [
+        f"{year}: {shares_of(rows)[1]} (20 texts)"
+        for year, rows in texts.groupby(years)
+    ]
+    assert texts_of(page, ".breakdown td.share") == [
+        shares_of(rows)[1] for _, rows in texts.groupby(years % 2)
+    ]
 
     page = open_page(TopicBrowser.from_estimator(model, texts), "topic=1")
-    shown = dict(zip(*(texts_of(page, f"#topic-list .{c}") for c in ("id", "number"))))
+    shown = dict(zip(*(texts_of(page, f"#topic-list .{c}") for c in ("id", "share"))))
     assert [shown[str(k)] for k in range(4)] == shares_of(texts)
     assert re.search(f"{shares_of(texts)[1]} of documents", page.inner_text("main"))
 

@@ -4,25 +4,27 @@ import numpy as np
 import pytest
 from scipy.spatial.distance import pdist, squareform
 from sklearn.decomposition import TruncatedSVD
-from sklearn.feature_extraction.text import HashingVectorizer
+from sklearn.feature_extraction.text import CountVectorizer, HashingVectorizer
 from sklearn.pipeline import make_pipeline
 
-from sktextsem import ThemeModel
-from sktextsem.inspection import top_documents
+from sktextsem import CollapsedGibbsLDA, ThemeModel, WordCounter
+from sktextsem.datasets import fetch_nips
+from sktextsem.inspection import summarize, top_documents
 from sktextsem.plotting import TopicBrowser, to_ldavis
 
 from .cases import AWKWARD, HOSTILE, FixedTopics, model_over, planted
 from .pages import (
     content_of,
     focused,
+    listed_rows,
     overflowing,
     picture_of,
     pixels_of,
     printed,
-    swipe,
     tab_to,
     texts_of,
     unpacked,
+    watch_canvas,
 )
 
 DEGENERATE = {
@@ -31,6 +33,10 @@ DEGENERATE = {
     "exact zeros": [[1, 0, 0], [0.5, 0.5, 0]],
     "an empty topic": [[0.5, 0.3, 0.2], [0, 0, 0]],
 }
+
+
+def topics_of(view):
+    return [one for one in content_of(view)["themes"] if "isRest" not in one]
 
 
 def words_on(page):
@@ -48,7 +54,7 @@ def test_degenerate_topics_get_real_circles_that_do_not_overlap(case):
     )
     assert (np.abs(centres - 0.5) + radii[:, None] <= 0.5).all()
     assert (pdist(centres) >= squareform(radii[:, None] + radii, checks=False)).all()
-    assert len(content_of(view)["themes"]) == len(DEGENERATE[case])
+    assert len(topics_of(view)) == len(DEGENERATE[case])
     json.dumps(to_ldavis(model, texts), allow_nan=False)
 
 
@@ -85,7 +91,7 @@ def test_topics_that_lead_with_the_same_words_get_names_of_their_own():
     words = ["deep", "learning", "model", "image", "speech", "graph"]
     topics = [[9, 8, 7, 6, 0, 0], [9, 8, 7, 0, 6, 0], [8, 9, 7, 0, 0, 6]]
     view = TopicBrowser.from_estimator(model_over(words, topics), ["deep|image"])
-    names = [topic["name"] for topic in content_of(view)["themes"]]
+    names = [topic["name"] for topic in topics_of(view)]
     assert len({frozenset(name.split(", ")) for name in names}) == 3
 
 
@@ -96,7 +102,7 @@ def test_a_theme_models_later_words_are_in_the_vocabulary():
     later = ["green tea. Kettle", "black tea. Kettle", "Kettle. Tea"]
     view = TopicBrowser.from_estimator(model.partial_fit(later), [*texts, *later])
     assert "kettle" in content_of(view)["terms"]["words"]
-    assert [topic["name"] for topic in content_of(view)["themes"]] == ["a", "b"]
+    assert [topic["name"] for topic in topics_of(view)] == ["a", "b"]
 
 
 def test_bad_arguments_are_named():
@@ -147,13 +153,15 @@ def many():
     words = [*(f"w{i:03}" for i in range(600)), "rare", "café au lait"]
     topics = np.hstack([np.kron(np.eye(200), [9, 5, 3]), np.zeros((200, 2))])
     topics[:, :600] += 0.3 * (rng.random((200, 600)) < 0.08)
-    topics[[7, 30, 90], 600], topics[5, 601] = [0.2, 0.02, 0.01], 0.01
+    topics[[7, 30, 90], 600], topics[5, 601] = [0.2, 0.15, 0.1], 0.01
     texts = [
-        "|".join([words[3 * k]] * rng.integers(2, 9) + ["x " * 150 + str(copy)])
+        "|".join([words[3 * k]] * rng.integers(2, 9) + ["x " * 350 + str(copy)])
         for k in range(200)
         for copy in range(12)
     ]
     model = model_over(words, topics)
+    for row in 84, 85, 86, 360:  # in three texts of topic 7, and one of topic 30
+        texts[row] = f"rare|{texts[row]}"
     return TopicBrowser.from_estimator(model, texts), model, texts
 
 
@@ -170,42 +178,113 @@ def test_topics_keep_their_numbers_and_show_their_documents(open_page):
     view = TopicBrowser.from_estimator(model, texts, titles=titles, names={2: "Mine"})
     page = open_page(view)
     assert texts_of(page, "#topic-list .id")[0] == "2"
+    size = summarize(model, texts)["size"][2]
+    assert texts_of(page, "#topic-list .detail")[0] == f"{size} texts"
     page.mouse.click(*circles_of(page, view)[2])
     assert page.text_content("#heading") == "2 Mine"
     expected = top_documents(model, texts, 10, titles=titles).query("theme == 2")
     assert texts_of(page, "#entries .title") == expected["title"].tolist()
+    assert texts_of(page, ".top-words")[0] == ", ".join(words_on(page)[:6])
+    page.click("#more")
+    assert sorted(listed_rows(page)) == [
+        r for r, k in enumerate(model.transform(texts).argmax(axis=1)) if k == 2
+    ]
     page.click("#previous")
     assert page.is_hidden("#relevance") and "topic" not in page.url.split("#")[1]
+    page.go_back()
+    assert page.text_content("#heading") == "2 Mine"
 
 
-def test_any_word_leads_to_its_topics_and_stays_while_they_open(open_page, many):
-    view, model, texts = many
-    page = open_page(view)
+def test_a_rare_word_leads_to_its_texts_and_only_their_topics(open_page, many):
+    page = open_page(many[0])
     page.keyboard.press("/")
     page.keyboard.type("cafe")
     assert texts_of(page, "#found button") == ["café au lait"]
     page.fill("#search", "RAR")
     page.keyboard.press("Enter")
 
-    data = to_ldavis(model, texts)
-    tokens = np.array(data["doc_lengths"]) @ np.array(data["doc_topic_dists"])
-    counts = (tokens * np.array(data["topic_term_dists"])[:, 600])[[7, 30, 90]]
-    assert texts_of(page, "#topic-list .id") == ["7", "30", "90"]
-    shares = [float(text[:-1]) for text in texts_of(page, "#topic-list .number")]
-    np.testing.assert_allclose(shares, 100 * counts / counts.sum(), atol=0.6)
-    names = [content_of(view)["themes"][topic]["name"] for topic in (7, 30, 90)]
-    assert texts_of(page, "#topic-list .name") == names
+    # Topic 90 could produce the word too, but none of its texts has it.
+    assert texts_of(page, "#topic-list .id") == ["7", "30"]
+    assert texts_of(page, "#topic-list .detail") == ["3 texts", "1 text"]
+    assert texts_of(page, "#topic-list .share") == ["75%", "25%"]
+    assert sorted(listed_rows(page)) == [84, 85, 86, 360]
+    assert texts_of(page, "mark") == ["rare"] * 4
     page.locator("#topic-list button").nth(1).click()
-    assert page.text_content("#heading .id") == "30"
-
-    # The word's disc of topic 7 covers the circles around it.
-    circles = circles_of(page, view)
-    for topic in np.argsort(np.hypot(*(circles - circles[7]).T))[1:4]:
-        page.mouse.click(*circles[topic])
-        assert page.text_content("#heading .id") == str(topic)
     page.reload()
-    assert page.text_content("#heading .id") == str(topic)
-    assert page.text_content("#chips bdi") == "rare"
+    assert page.text_content("#heading .id") == "30" and listed_rows(page) == [360]
+    assert texts_of(page, "#chips bdi")[1] == "Word: rare"
+
+
+def test_a_common_word_does_not_shrink_a_small_topics_bars(open_page):
+    model = model_over(["the", "tea", "bus"], [[9, 0, 1], [1, 9, 0]])
+    view = TopicBrowser.from_estimator(model, ["the|" * 900 + "bus"] * 9 + ["tea"])
+    page = open_page(view, "topic=1")
+    bars = page.locator(".bars span:last-child")
+    longest = max(bar.bounding_box()["width"] for bar in bars.all())
+    assert longest > page.locator(".bars").first.bounding_box()["width"] / 2
+
+
+def test_the_search_finds_names_and_hyphenated_words(open_page):
+    texts = ["a low-rank matrix", "low rank", "rank the low bids", "night bus"]
+    topics = FixedTopics([[1, 0, 3, 3, 0, 3], [0, 3, 0, 0, 3, 0]])
+    words = ["bids", "bus", "low", "matrix", "night", "rank"]
+    model = make_pipeline(CountVectorizer(vocabulary=words), topics).fit(texts)
+    page = open_page(
+        TopicBrowser.from_estimator(model, texts, names=["Algebra", "Public transport"])
+    )
+    page.fill("#search", "low-rank")
+    assert sorted(listed_rows(page)) == [0, 1]
+    assert texts_of(page, "#found button") == ["low", "rank"]
+    assert texts_of(page, "#topic-list .name, #topic-list .detail") == [
+        "Algebra",
+        "2 matching texts",
+    ]
+    page.fill("#search", "public transport")
+    assert texts_of(page, "#topic-list .name") == ["Public transport"]
+    page.keyboard.press("Enter")
+    assert page.text_content("#heading .id") == "1" and listed_rows(page) == [3]
+
+
+def test_a_click_on_a_name_opens_that_topic_and_the_map_follows(open_page, many):
+    view = many[0]
+    page = open_page(view)
+    drawn_by, box = watch_canvas(page), page.locator("#map canvas").bounding_box()
+    names = {topic["name"]: topic["id"] for topic in topics_of(view)}
+
+    def labels_after(action):
+        return [one for one in drawn_by(action)["fillText"] if one["given"][0] in names]
+
+    labels = labels_after(lambda: page.click("[aria-label='Reset the zoom']"))
+    for turn in range(1, 9):
+        label = labels[turn]
+        name, x, y = label["given"]
+        x += 0.45 * label["width"] * (-1) ** turn
+        labels = labels_after(
+            lambda x=x, y=y: page.mouse.click(box["x"] + x, box["y"] + y)
+        )
+        assert page.text_content("#heading .id") == names[name]
+
+    for _ in range(4):
+        page.click("[aria-label='Zoom in']")
+    for _ in range(3):
+        lines = drawn_by(lambda: page.click("#next"))["fillText"]
+        assert page.text_content("#heading .name").startswith(lines[0]["given"][0])
+    zoomed = picture_of(page, "#map canvas")
+    page.reload()
+    page.wait_for_selector("body[data-ready]")
+    assert "zoom" in page.url and picture_of(page, "#map canvas") == zoomed
+
+
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+def test_topics_of_abstracts_are_not_named_by_debris():
+    texts = fetch_nips([1988, 1997, 2015]).data
+    lda = CollapsedGibbsLDA(40, max_iter=100, random_state=0)
+    model = make_pipeline(WordCounter(min_df=3), lda).fit(texts)
+    names = [
+        topic["name"] for topic in topics_of(TopicBrowser.from_estimator(model, texts))
+    ]
+    assert len(set(names)) == 40
+    assert not {"method", "cid", "ity", "et al", "tion", "paper"} & set(names)
 
 
 def test_a_word_can_be_cleared_after_its_bar_has_gone(open_page):
@@ -219,10 +298,10 @@ def test_a_word_can_be_cleared_after_its_bar_has_gone(open_page):
     page.mouse.move(0, 0)
     tab_to(page, "relevance", "Shift+Tab")
     page.keyboard.press("End")
-    assert words_on(page) == ["tea"] and page.text_content("#chips bdi") == "cup"
+    assert words_on(page) == ["tea"] and texts_of(page, "#chips bdi")[1] == "Word: cup"
     page.keyboard.press("Escape")
     assert picture_of(page, "#map canvas") == plain
-    assert page.url.split("#")[1] == "topic=0&relevance=1"
+    assert page.url.split("#")[1] == "relevance=1&topic=0"
 
 
 def test_keys_step_through_topics_whose_texts_start_at_the_top(open_page, many):
@@ -234,33 +313,35 @@ def test_keys_step_through_topics_whose_texts_start_at_the_top(open_page, many):
     page.keyboard.press("Enter")
     assert focused(page) == page.text_content("#heading .id") == str(order.index[0])
     page.locator("#entries .more").last.click()
-    assert page.locator("#entries").evaluate("list => list.scrollTop") > 0
+    assert page.locator("#text-scroll").evaluate("list => list.scrollTop") > 0
     page.press("#next", "Enter")
     assert page.text_content("#heading .id") == str(order.index[1])
-    assert page.locator("#entries").evaluate("list => list.scrollTop") == 0
+    assert page.locator("#text-scroll").evaluate("list => list.scrollTop") == 0
 
 
-def test_on_a_phone_every_topic_is_listed_and_the_map_zooms(open_page, many):
-    page = open_page(many[0], is_phone=True)
+def test_a_phone_shows_one_pane_with_the_chosen_topic_in_view(open_page, many):
+    page = open_page(many[0], "topic=150", is_phone=True)
+    assert page.text_content("#heading .id") == "150"
+    assert 0 < page.locator("#heading").bounding_box()["y"] < 300
+    page.tap("#tabs >> text=Topics")
     assert len(set(texts_of(page, "#topic-list .name"))) == 200
     assert not overflowing(page)
-    x, y = circles_of(page, many[0])[7]
+    page.tap("#topic-list [data-key='7']")
+    assert page.text_content("#heading .id") == "7" and page.is_visible("#heading")
+    assert page.evaluate("scrollY") == 0
+    page.tap("#tabs >> text=Map")
     whole = picture_of(page, "#map canvas")
-    page.touchscreen.tap(x, y)
-    assert page.text_content("#heading .id") == "7"
-    assert 0 < page.locator("#heading").bounding_box()["y"] < 200
     page.tap("[aria-label='Zoom in']")
     assert picture_of(page, "#map canvas") != whole
-    page.tap("[data-jump=map]")
-    before = page.evaluate("scrollY")
-    swipe(page, [(200, y) for y in range(400, 250, -30)])
-    assert page.evaluate("scrollY") > before + 50
+    page.tap("[aria-label='Reset the zoom']")
+    page.touchscreen.tap(*circles_of(page, many[0])[7])
+    assert page.text_content("#heading .id") == "7" and page.is_visible("#heading")
 
 
 def test_paper_has_the_map_and_every_topic(open_page, many):
-    text, colour = printed(open_page(many[0]))
+    pages, colour = printed(open_page(many[0]))
     assert colour > 0.005
-    assert all(topic["name"] in text for topic in content_of(many[0])["themes"])
+    assert all(topic["name"] in " ".join(pages) for topic in topics_of(many[0]))
 
 
 def test_hostile_words_appear_as_typed_in_a_narrow_window(open_page):

@@ -2,6 +2,7 @@
 
 import { button, element } from "./dom.js";
 import { listen, ZOOM_STEP } from "./gestures.js";
+import { adjust, amend, chosen } from "./state.js";
 import { Viewport } from "./viewport.js";
 
 /** Clear a canvas and resize it to a view. Return a context that draws in CSS pixels. */
@@ -36,13 +37,16 @@ export class CanvasMap {
   tool = null;
   outline = null;
   isStale = false;
+  savedView = "";
+  areaToReveal = null;
 
   /**
-   * `handlers` has `paint(context, view)`, `onTap(pixel, event)`, `onHover(pixel, event)` and, if
-   * the map supports lasso selection, `onOutline(pixels)`.
+   * The zoom is kept in the state under `name`. `handlers` has `paint(context, view)`,
+   * `onTap(pixel, event)`, `onHover(pixel, event)` and, if the map supports lasso selection,
+   * `onOutline(pixels)`.
    */
-  constructor(label, bounds, handlers) {
-    Object.assign(this, handlers);
+  constructor(name, label, bounds, handlers) {
+    Object.assign(this, handlers, { name });
     this.view = new Viewport(bounds);
     this.canvas = element("canvas", { tabindex: 0, role: "application", "aria-label": label });
     this.node = element("div", { class: "map" }, this.canvas, this.makeTools());
@@ -58,7 +62,7 @@ export class CanvasMap {
     const zoom = (label, hint, action) => {
       const onclick = () => {
         action();
-        this.redraw();
+        this.saveView();
       };
       return button(hint, { title: hint, "aria-label": hint, onclick }, label);
     };
@@ -81,6 +85,31 @@ export class CanvasMap {
     }
   }
 
+  /** Store the zoom in the state, after the reader has changed it. */
+  saveView(store = adjust) {
+    this.savedView = String(this.view);
+    this.view.restore(this.savedView); // rounds it, so that the URL gives exactly this picture
+    store({ [this.name]: this.savedView });
+  }
+
+  /** Bring a [left, bottom, right, top] into view when the map is next drawn. */
+  reveal(area) {
+    this.areaToReveal = area;
+    this.redraw();
+  }
+
+  /** Follow the state, unless that is unchanged and a gesture may be under way. */
+  updateView() {
+    if (chosen(this.name) !== this.savedView) {
+      this.savedView = chosen(this.name);
+      this.view.restore(this.savedView);
+    }
+    if (!this.areaToReveal) return;
+    this.view.reveal(this.areaToReveal);
+    this.areaToReveal = null;
+    this.saveView(amend);
+  }
+
   /** Schedule one draw for the next animation frame. */
   redraw() {
     if (!this.isStale) requestAnimationFrame(() => this.isStale && this.draw());
@@ -91,11 +120,9 @@ export class CanvasMap {
     this.isStale = false;
     const { clientWidth: width, clientHeight: height } = this.canvas;
     if (!width || !height) return;
-    const context = resetCanvas(
-      this.canvas,
-      Object.assign(this.view, { width, height }),
-      devicePixelRatio,
-    );
+    Object.assign(this.view, { width, height });
+    this.updateView();
+    const context = resetCanvas(this.canvas, this.view, devicePixelRatio);
     this.paint(context, this.view);
     if (this.outline) strokeOutline(context, this.outline);
   }

@@ -2,7 +2,7 @@
 
 export const byId = (id) => document.getElementById(id);
 
-const truthy = (children) => children.flat().filter(Boolean);
+const truthy = (children) => children.flat(Infinity).filter(Boolean);
 
 function fill(node, attributes, children) {
   for (const [name, value] of Object.entries(attributes)) {
@@ -50,3 +50,12 @@ export function setValue(field, value) {
 }
 
 export const option = (value, label) => element("option", { value }, label);
+
+/** Make a labelled menu of `choices`, each a [value, label], that calls `onChoose(value)`. */
+export function menu(label, choices, current, onChoose) {
+  const onchange = ({ target }) => onChoose(target.value);
+  const options = choices.map((choice) => option(...choice));
+  const select = element("select", { class: "control", "data-key": label, onchange }, options);
+  select.value = current;
+  return element("label", { class: "menu" }, element("span", {}, label), select);
+}

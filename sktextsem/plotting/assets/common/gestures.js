@@ -2,6 +2,7 @@
 
 const DRAG_PIXELS = 6;
 const STEP_PIXELS = 60;
+const WHEEL_PAUSE_MS = 150;
 export const ZOOM_STEP = 1.6;
 
 const corners = ([x0, y0], [x1, y1]) => [
@@ -52,6 +53,7 @@ function listenToPointer(map) {
   };
   canvas.onpointerup = canvas.onpointercancel = (event) => {
     const { outline } = map;
+    if (drag?.tool === "move" && wasDragged) map.saveView();
     drag = map.outline = null;
     if (!outline) return;
     if (event.type === "pointerup" && outline.length > 2) map.onOutline(outline);
@@ -62,6 +64,7 @@ function listenToPointer(map) {
 }
 
 function listenToWheel(map) {
+  let timer;
   const zoom = (event) => {
     // Without Ctrl the wheel scrolls the page. A pinch on a touchpad also sets `ctrlKey`.
     if (!event.ctrlKey && !event.metaKey) return;
@@ -69,6 +72,8 @@ function listenToWheel(map) {
     const delta = Math.sign(event.deltaY) * Math.min(Math.abs(event.deltaY), 40);
     map.view.zoomBy(Math.exp(-delta / 120), eventPixel(event, map.canvas));
     map.redraw();
+    clearTimeout(timer);
+    timer = setTimeout(() => map.saveView(), WHEEL_PAUSE_MS);
   };
   map.canvas.addEventListener("wheel", zoom, { passive: false });
 }
@@ -93,7 +98,7 @@ function listenToKeys(map) {
     if (event.ctrlKey || event.metaKey || event.altKey || !actions[event.key]) return;
     event.preventDefault();
     actions[event.key]();
-    map.redraw();
+    map.saveView();
   };
 }
 

@@ -1,4 +1,4 @@
-// Highlighting search matches in the original, unfolded text.
+// Highlighting search matches and passages in the original, unfolded text.
 
 import { element } from "./dom.js";
 import { fold, isAscii } from "./fold.js";
@@ -19,9 +19,9 @@ function foldWithOffsets(text) {
   return [folded, (index) => offsets[index] ?? text.length];
 }
 
-/** List the [start, end] of each match of any term, in order. */
-export function findMatches(text, terms) {
-  const wanted = terms.filter(({ isExcluded }) => !isExcluded);
+/** List the [start, end] of each match of any term of a query, in order. */
+export function findMatches(text, query) {
+  const wanted = query.flat().filter(({ isExcluded }) => !isExcluded);
   if (!wanted.length) return [];
   const [folded, toOriginal] = foldWithOffsets(text);
   const spans = [];
@@ -32,17 +32,20 @@ export function findMatches(text, terms) {
   return spans.sort((a, b) => a[0] - b[0]);
 }
 
-/** Return the text from `start` to `end` as strings and <mark> elements. */
-export function marked(text, spans, start = 0, end = text.length) {
+/**
+ * Wrap each of `spans` between `start` and `end` in a <mark>. `render(from, to)` returns the nodes
+ * for each part, marked or not.
+ */
+function wrapSpans(spans, start, end, render) {
   const parts = [];
   let at = start;
-  for (const span of spans) {
-    const [from, to] = [Math.max(span[0], at), Math.min(span[1], end)];
+  for (const [first, last, kind = "match"] of spans) {
+    const [from, to] = [Math.max(first, at), Math.min(last, end)];
     if (from >= to) continue;
-    parts.push(text.slice(at, from), element("mark", {}, text.slice(from, to)));
+    parts.push(...render(at, from), element("mark", { class: kind }, render(from, to)));
     at = to;
   }
-  return [...parts, text.slice(at, end)];
+  return [...parts, ...render(at, end)];
 }
 
 /** Move an index back to just after a nearby space, or at least out of a surrogate pair. */
@@ -53,10 +56,16 @@ function findBreak(text, index) {
   return text.codePointAt(index - 1) > 0xffff ? index - 1 : index;
 }
 
-/** Return about `length` characters that include the first match, if there is one. */
-export function excerpt(text, spans, length) {
-  const isLate = spans.length > 0 && spans[0][1] > 0.8 * length && text.length > length;
-  const start = isLate ? findBreak(text, spans[0][0] - Math.round(length / 4)) : 0;
+/**
+ * Return the nodes for about `length` characters of a text, with its `matches` and `passages`
+ * marked. They include the first match, or else the first passage.
+ */
+export function excerpt(text, length, { matches = [], passages = [] } = {}) {
+  const first = matches[0] ?? passages[0];
+  const isLate = first !== undefined && first[1] > 0.8 * length && text.length > length;
+  const start = isLate ? findBreak(text, first[0] - Math.round(length / 4)) : 0;
   const end = findBreak(text, start + length);
-  return [start ? "… " : "", ...marked(text, spans, start, end), end < text.length ? "…" : ""];
+  const plain = (from, to) => [text.slice(from, to)];
+  const nodes = wrapSpans(passages, start, end, (from, to) => wrapSpans(matches, from, to, plain));
+  return [start ? "… " : "", ...nodes, end < text.length ? "…" : ""];
 }

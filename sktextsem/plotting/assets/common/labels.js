@@ -15,7 +15,9 @@ function wrapLines(text) {
   return lines;
 }
 
-function measure(context, { text, size, isBold }) {
+/** Add the font, the lines, the width and the height to a {text, size, isBold}. */
+export function measureLabel(context, label) {
+  const { text, size, isBold } = label;
   const font = `${isBold ? 700 : 500} ${size}px ${FAMILY}`;
   const key = `${font} ${text}`;
   if (!measured.has(key)) {
@@ -24,45 +26,39 @@ function measure(context, { text, size, isBold }) {
     const width = Math.max(...lines.map((line) => context.measureText(line).width));
     measured.set(key, { font, lines, width, height: lines.length * size * LINE_HEIGHT });
   }
-  return measured.get(key);
+  return { ...label, ...measured.get(key) };
 }
 
 const overlaps = (a, b, gap) =>
   Math.abs(a.x - b.x) < (a.width + b.width) / 2 + gap &&
   Math.abs(a.y - b.y) < (a.height + b.height) / 2 + gap;
 
-/** List a label's possible positions: on its point, then on each side at each of `offsets`. */
-function candidatePositions(label, view) {
-  const { x, y, width, height, offsets } = label;
-  const shifts = offsets.flatMap((offset) => [
-    [0, -height / 2 - offset],
-    [0, height / 2 + offset],
-    [width / 2 + offset, 0],
-    [-width / 2 - offset, 0],
-  ]);
+/** Return the position of a label centred on a pixel, or as near to it as keeps it in view. */
+export function labelAtPixel(label, view, x, y) {
   const clamp = (value, size, extent) =>
     Math.max(Math.min(value, extent - size / 2 - 2), size / 2 + 2);
-  return [[0, 0], ...shifts].map(([dx, dy]) => ({
-    ...label,
-    x: clamp(x + dx, width, view.width),
-    y: clamp(y + dy, height, view.height),
-  }));
+  const { width, height } = label;
+  return { label, width, height, x: clamp(x, width, view.width), y: clamp(y, height, view.height) };
 }
 
-/**
- * Place labels, each a {text, x, y, size, isBold, offsets}, in order. Skip a label if every one of
- * its positions is within `gap` of an earlier label or covers one of the boxes in `obstacles`.
- * A label with `isChosen` may cover obstacles if it has no other position.
- */
-export function placeLabels(context, view, labels, gap, obstacles = []) {
+/** List the positions of a label on each side of a pixel, at a distance of `offset`. */
+export function labelsAround(label, view, x, y, offset) {
+  const [dx, dy] = [label.width / 2 + offset, label.height / 2 + offset];
+  const shifts = [
+    [0, -dy],
+    [0, dy],
+    [dx, 0],
+    [-dx, 0],
+  ];
+  return shifts.map(([across, down]) => labelAtPixel(label, view, x + across, y + down));
+}
+
+/** Take each label's first position that is at least `gap` from those of the earlier labels. */
+export function placeLabels(positionsByLabel, gap) {
   const placed = [];
-  const isApart = (box) => !placed.some((other) => overlaps(box, other, gap));
-  const isFree = (box) => isApart(box) && !obstacles.some((other) => overlaps(box, other, 0));
-  for (const label of labels) {
-    if (label.x < 0 || label.x > view.width || label.y < 0 || label.y > view.height) continue;
-    const positions = candidatePositions({ ...label, ...measure(context, label) }, view);
-    const position = positions.find(isFree) ?? (label.isChosen && positions.find(isApart));
-    if (position) placed.push(position);
+  for (const positions of positionsByLabel) {
+    const position = positions.find((box) => !placed.some((other) => overlaps(box, other, gap)));
+    if (position) placed.push({ ...position.label, x: position.x, y: position.y });
   }
   return placed;
 }

@@ -17,6 +17,29 @@ export class Viewport {
     Object.assign(this, { zoom: 1, x: (left + right) / 2, y: (bottom + top) / 2 });
   }
 
+  /** Describe the zoom and the centre for the URL. The whole map is "". */
+  toString() {
+    const numbers = [this.zoom, this.x, this.y].map((number) => Number(number.toPrecision(6)));
+    return this.zoom === 1 ? "" : numbers.join("_");
+  }
+
+  /** Restore a view from `toString`. Anything else gives the whole map. */
+  restore(text) {
+    const [zoom, x, y] = text.split("_").map(Number);
+    if (!(zoom > 1 && Number.isFinite(x + y))) return this.reset();
+    Object.assign(this, { zoom: Math.min(zoom, MAX_ZOOM), x, y });
+    this.moveBy(0, 0);
+  }
+
+  /** Move to a [left, bottom, right, top] unless it is in view, and zoom out until it fits. */
+  reveal([left, bottom, right, top]) {
+    const [x0, y0, x1, y1] = this.window;
+    if (left >= x0 && bottom >= y0 && right <= x1 && top <= y1) return;
+    const factor = 0.8 * Math.min((x1 - x0) / (right - left), (y1 - y0) / (top - bottom));
+    Object.assign(this, { x: (left + right) / 2, y: (bottom + top) / 2 });
+    this.zoomBy(Math.min(factor, 1));
+  }
+
   /** Pixels per map unit. */
   get scale() {
     const [left, bottom, right, top] = this.bounds;

@@ -1,12 +1,13 @@
 // The conditions that select documents: search, themes, map region and metadata filters. Each has a
 // `kind`, a `label`, the `names` of its URL parameters, and a `mask()` of the rows that meet it.
 
-import { allChosen, chosen } from "../common/address.js";
 import { parseQuery } from "../common/query.js";
-import { columns, metadata, nRows, themeCodes, themeStarts } from "../common/store.js";
-import { chosenGroups, chosenThemeMask } from "./groups.js";
+import { chosenQuery, searchMask } from "../common/search.js";
+import { allChosen, chosen } from "../common/state.js";
+import { markRows, metadata, nRows, themeMask, themes } from "../common/store.js";
+import { chosenGroups, chosenThemes } from "./groups.js";
 import { chosenRegion, regionMask } from "./region.js";
-import { markRows, scope, searchMask } from "./search.js";
+import { chosenTone } from "./tones.js";
 
 const DAY = 86_400_000;
 
@@ -15,34 +16,22 @@ export const levelName = (level) => level || "(empty)";
 const levelMask = (column, isWanted) => markRows(new Uint8Array(nRows), column, isWanted);
 
 function bySearch() {
-  const terms = parseQuery(chosen("q"));
-  if (!terms.length) return null;
-  return {
-    kind: "search",
-    names: ["q", "in"],
-    label: `Search${scope() ? ` in ${scope().name}` : ""}: ${chosen("q")}`,
-    mask: () => searchMask(terms, scope() ? [scope()] : columns),
-  };
+  const query = chosenQuery();
+  if (!query.length) return null;
+  const label = `Search: ${chosen("q")}`;
+  return { kind: "search", names: ["q"], label, mask: () => searchMask(query) };
 }
 
-/** Mark the rows that have any of the themes that `isWanted` marks. */
-function themeMask(isWanted) {
-  const mask = new Uint8Array(nRows);
-  for (let row = 0; row < nRows; row++) {
-    for (let i = themeStarts[row]; i < themeStarts[row + 1]; i++)
-      mask[row] |= isWanted[themeCodes[i]];
-  }
-  return mask;
-}
-
+/** Select the texts with a passage that has both a chosen theme and the chosen tone. */
 function byTheme() {
-  const groups = chosenGroups();
-  if (!groups.length) return null;
+  const [groups, tone] = [chosenGroups(), chosenTone()];
+  if (!groups.length && !tone) return null;
+  const labels = [groups.map(({ name }) => name).join(" or "), tone && `${tone.label} only`];
   return {
     kind: "theme",
-    names: ["theme", "parent"],
-    label: groups.map(({ name }) => name).join(" or "),
-    mask: () => themeMask(chosenThemeMask()),
+    names: ["theme", "parent", "tone"],
+    label: labels.filter(Boolean).join(", "),
+    mask: () => themeMask(groups.length ? chosenThemes() : themes, tone?.tone),
   };
 }
 
@@ -64,9 +53,9 @@ function byCategory(column) {
 
 function byWords(column) {
   const name = `has.${column.name}`;
-  const terms = parseQuery(chosen(name));
-  if (!terms.length) return null;
-  return { names: [name], label: chosen(name), mask: () => searchMask(terms, [column]) };
+  const query = parseQuery(chosen(name));
+  if (!query.length) return null;
+  return { names: [name], label: chosen(name), mask: () => searchMask(query, [column]) };
 }
 
 function byRange(column) {
@@ -85,10 +74,15 @@ function byRange(column) {
 }
 
 function byColumn(column) {
-  const filter = ({ category: byCategory, text: byWords }[column.kind] ?? byRange)(column);
-  return filter && { ...filter, kind: "filter", column, label: `${column.name}: ${filter.label}` };
+  const ofKind = { category: () => null, text: byWords }[column.kind] ?? byRange;
+  return [byCategory(column), ofKind(column)].filter(Boolean).map((filter) => ({
+    ...filter,
+    kind: "filter",
+    column,
+    label: `${column.name}: ${filter.label}`,
+  }));
 }
 
 export function readConditions() {
-  return [bySearch(), byTheme(), byRegion(), ...metadata.map(byColumn)].filter(Boolean);
+  return [bySearch(), byTheme(), byRegion(), ...metadata.flatMap(byColumn)].filter(Boolean);
 }

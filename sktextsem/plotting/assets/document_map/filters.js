@@ -1,9 +1,8 @@
 // A filter control for each metadata column. The column's kind determines the type of control.
 
-import { allChosen, choose, chosen } from "../common/address.js";
 import { byId, element, isolated, setValue } from "../common/dom.js";
 import { whole } from "../common/format.js";
-import { jumpTo } from "../common/shell.js";
+import { adjust, allChosen, choose, chosen } from "../common/state.js";
 import { countByCode, metadata } from "../common/store.js";
 import { levelName } from "./conditions.js";
 import { selection } from "./selection.js";
@@ -12,7 +11,7 @@ const LONG_LIST = 12;
 
 /** Make an input that is bound to the URL parameter `name`. */
 function field(name, attributes) {
-  const oninput = ({ target }) => choose({ [name]: target.value });
+  const oninput = ({ target }) => adjust({ [name]: target.value });
   const node = element("input", { class: "control", name, oninput, ...attributes });
   return { node, update: () => setValue(node, chosen(name)) };
 }
@@ -42,8 +41,10 @@ function categoryFilter(column) {
   const lines = column.levels.map((level, i) =>
     element("label", { class: "level" }, boxes[i], isolated(levelName(level)), sizes[i]),
   );
-  const update = (selected) => {
-    const rows = selected.rowsMatching((condition) => condition.column !== column);
+  const update = () => {
+    // Leave out this column's own filter, so that the counts say what each box would add.
+    const isKept = (one) => one.column !== column && one.kind !== "theme";
+    const { rows } = selection(isKept);
     const counts = countByCode(rows, column.codes, column.levels.length);
     const wanted = new Set(allChosen(name));
     column.levels.forEach((level, i) => {
@@ -67,18 +68,19 @@ const parts = metadata.flatMap((column) => {
   return own;
 });
 
-export function showFilters(selected) {
-  if (!panel.hidden) for (const { update } of parts) update(selected);
+export function showFilters() {
+  if (!panel.hidden) for (const { update } of parts) update();
 }
 
 function setOpen(isOpen) {
   panel.hidden = !isOpen;
   toggle.setAttribute("aria-expanded", isOpen);
-  showFilters(selection());
-  if (isOpen) jumpTo("filters");
-  else toggle.focus();
+  showFilters();
+  toggle.focus();
 }
 
 toggle.hidden = !metadata.length;
 toggle.onclick = () => setOpen(panel.hidden);
-panel.addEventListener("keydown", ({ key }) => key === "Escape" && setOpen(false));
+for (const node of [panel, toggle]) {
+  node.addEventListener("keydown", ({ key }) => key === "Escape" && setOpen(false));
+}

@@ -1,36 +1,39 @@
 // Groups that the reader can choose. A group is a theme or a parent, and `members` lists its
-// themes. The two themes with `isRest` set are placeholders for the outliers and the blank
-// documents. A document belongs to every group of which it has a theme.
+// themes. The themes with `isRest` set are placeholders for the outliers, the blank texts and the
+// non-answers. A text belongs to every group of which it has a theme.
 
-import { allChosen, choose } from "../common/address.js";
 import { content } from "../common/content.js";
-import { themeCodes, themeStarts, themes } from "../common/store.js";
+import { element } from "../common/dom.js";
+import { allChosen, choose, chosen } from "../common/state.js";
+import { themes } from "../common/store.js";
 
-for (const [index, theme] of themes.entries()) {
-  Object.assign(theme, { index, level: "theme", members: [theme] });
-}
+for (const theme of themes) Object.assign(theme, { level: "theme", members: [theme] });
 
-export const parents = content.parents.map((parent, index) => ({
+/** The model's own themes. */
+export const realThemes = themes.filter(({ isRest }) => !isRest);
+
+export const parents = content.parents.map((parent, position) => ({
   ...parent,
-  key: parent.id,
+  index: themes.length + position,
   level: "parent",
-  members: themes.filter((theme) => theme.parent === index),
+  members: themes.filter((theme) => theme.parent === position),
 }));
 
-export const allGroups = [...parents, ...themes];
+/** All the groups, by their `index`. */
+export const allGroups = [...themes, ...parents];
 
-export const isChosen = ({ level, key }) => allChosen(level).includes(key);
+/** The changes to the state that clear the choice of groups, and what depends on it. */
+export const NO_GROUP = { theme: "", parent: "", tone: "", doc: "" };
 
-export const chosenGroups = () => allGroups.filter(isChosen);
+const isChosen = ({ level, key }) => allChosen(level).includes(key);
+
+export function chosenGroups() {
+  const keys = { theme: allChosen("theme"), parent: allChosen("parent") };
+  return allGroups.filter(({ level, key }) => keys[level].includes(key));
+}
 
 /** List the themes that are chosen, or whose parent is. */
 export const chosenThemes = () => [...new Set(chosenGroups().flatMap(({ members }) => members))];
-
-/** Mark the chosen themes with 1, by index. */
-export function chosenThemeMask() {
-  const members = new Set(chosenThemes());
-  return Uint8Array.from(themes, (theme) => members.has(theme));
-}
 
 /** Add a group to the chosen ones, or remove it. */
 export function toggleGroup(group) {
@@ -45,49 +48,36 @@ export function toggleGroup(group) {
 export function pickGroup(group, event) {
   const isAlone = isChosen(group) && chosenGroups().length === 1;
   if (event.shiftKey || event.ctrlKey || event.metaKey || isAlone) toggleGroup(group);
-  else choose({ theme: "", parent: "", doc: "", [group.level]: [group.key] });
+  else choose({ ...NO_GROUP, [group.level]: [group.key] });
+}
+
+export const isGrouped = () => parents.length > 0 && chosen("group") === "parent";
+
+/** Make the check box that groups a list of themes by parent, if there are parents. */
+export function groupingSwitch() {
+  const box = element("input", {
+    type: "checkbox",
+    "data-key": "group",
+    checked: isGrouped() ? "" : null,
+    onchange: () => choose({ group: isGrouped() ? "" : "parent" }),
+  });
+  return parents.length > 0 && element("label", { class: "switch" }, box, "Group by parent");
 }
 
 /**
- * Count the rows that have any theme of each of `groups`. Return a function that takes one of the
- * groups and gives an array, with its count for each value of `codes[row]` from 0 to `nCodes - 1`.
+ * List {parent, members} in the order that `sort` gives. The themes without a parent come last,
+ * with the parent null.
  */
-export function tabulateGroups(rows, groups, codes = null, nCodes = 1) {
-  const groupsOfTheme = themes.map(() => []);
-  for (const [place, { members }] of groups.entries()) {
-    for (const { index } of members) groupsOfTheme[index].push(place);
-  }
-  const counts = new Int32Array(groups.length * nCodes);
-  const lastCounted = new Int32Array(groups.length).fill(-1);
-  // Indexed loops, since a click runs these several times over every row.
-  for (let r = 0; r < rows.length; r++) {
-    const row = rows[r];
-    const code = codes ? codes[row] : 0;
-    for (let i = themeStarts[row]; i < themeStarts[row + 1]; i++) {
-      const own = groupsOfTheme[themeCodes[i]];
-      for (let j = 0; j < own.length; j++) {
-        if (lastCounted[own[j]] !== row) counts[own[j] * nCodes + code] += 1;
-        lastCounted[own[j]] = row;
-      }
-    }
-  }
-  const starts = new Map(groups.map((group, place) => [group, place * nCodes]));
-  return (group) => counts.subarray(starts.get(group), starts.get(group) + nCodes);
-}
-
-/** Return a function that counts how many of `rows` belong to a theme or a parent. */
-export function countByGroup(rows) {
-  const countsOf = tabulateGroups(rows, allGroups);
-  return (group) => countsOf(group)[0];
-}
-
-/** Sort groups by decreasing size, with the outliers and the blank documents last. */
-export function bySize(groups, sizeOf) {
-  const rank = (group) => Number(group.isRest ?? false);
-  return groups.toSorted((a, b) => rank(a) - rank(b) || sizeOf(b) - sizeOf(a));
-}
-
-/** List the parents and the themes without a parent, by size. */
-export function topGroups(sizeOf) {
-  return bySize([...parents, ...themes.filter(({ parent }) => parent === null)], sizeOf);
+export function groupByParent(listed, sort) {
+  const isListed = new Set(listed);
+  const orphans = listed.filter(({ parent }) => parent === null);
+  return [
+    ...sort(parents).map((parent) => ({
+      parent,
+      members: parent.members.filter((t) => isListed.has(t)),
+    })),
+    { parent: null, members: orphans },
+  ]
+    .filter(({ members }) => members.length)
+    .map(({ parent, members }) => ({ parent, members: sort(members) }));
 }

@@ -1,9 +1,8 @@
 // The sort orders of the list of texts.
 
-import { chosen } from "../common/address.js";
-import { columns, documents, nRows } from "../common/store.js";
-import { chosenThemeMask } from "./groups.js";
-import { maskedRows } from "./selection.js";
+import { chosen } from "../common/state.js";
+import { columns, documents, maskedRows, nRows, rowsByRank, themes } from "../common/store.js";
+import { chosenThemes } from "./groups.js";
 
 const DIRECTIONS = {
   number: ["lowest first", "highest first"],
@@ -11,13 +10,16 @@ const DIRECTIONS = {
   date: ["oldest first", "newest first"],
 };
 
-/** Sort rows stably by an integer key. */
-function sortedBy(rows, keyOf) {
-  // Pack the key and the index into one number: a typed array sorts fastest without a comparator.
-  const keys = new Float64Array(nRows);
-  for (let i = 0; i < nRows; i++) keys[i] = keyOf(rows[i]) * nRows + i;
-  keys.sort();
-  return rows.map((_, i) => rows[keys[i] % nRows]);
+/** Sort all the rows by an integer key, and then by their position in the data. */
+function sortedBy(keyOf) {
+  const { position, total } = documents;
+  // Pack the key and the position into one number: a typed array sorts fastest without a comparator.
+  const [keys, rowAt] = [new Float64Array(nRows), new Int32Array(total)];
+  for (let row = 0; row < nRows; row++) {
+    keys[row] = keyOf(row) * total + position[row];
+    rowAt[position[row]] = row;
+  }
+  return new Int32Array(keys.sort().map((key) => rowAt[key % total]));
 }
 
 function columnOrders({ name, kind, levels, codes }) {
@@ -34,13 +36,14 @@ const [most, least] = documents.isShare
   ? ["Largest share", "Smallest share"]
   : ["Most typical", "Least typical"];
 
+// An order has its `rows`, or the `keyOf` a row to sort them by when it is first chosen.
 // `mainThemes` says where the documents go whose main theme is a chosen one.
 export const ORDERS = [
-  { key: "", label: `${most} first`, keyOf: (row) => documents.rank[row], mainThemes: "first" },
+  { key: "", label: `${most} first`, rows: rowsByRank, mainThemes: "first" },
   {
     key: "least",
     label: `${least} first`,
-    keyOf: (row) => nRows - documents.rank[row],
+    rows: rowsByRank.toReversed(),
     mainThemes: "last",
   },
   { key: "row", label: "As in the data", keyOf: () => 0 },
@@ -52,20 +55,18 @@ export const ORDERS = [
   ...columns.flatMap(columnOrders),
 ];
 
-const everyRow = new Int32Array(nRows).map((_, row) => row);
-const inDataOrder = sortedBy(everyRow, (row) => documents.position[row]);
-
 export const chosenOrder = () => ORDERS.find(({ key }) => key === chosen("sort")) ?? ORDERS[0];
 
 export function sortedRows({ mask }) {
   const order = chosenOrder();
-  order.rows ??= sortedBy(inDataOrder, order.keyOf);
+  order.rows ??= sortedBy(order.keyOf);
   const rows = maskedRows(mask, order.rows);
   if (!order.mainThemes) return rows;
-  const isChosen = chosenThemeMask();
-  const [others, main] = [0, 1].map((flag) =>
-    rows.filter((row) => isChosen[documents.theme[row]] === flag),
-  );
+  const isChosen = new Uint8Array(themes.length);
+  for (const { index } of chosenThemes()) isChosen[index] = 1;
+  const masks = [new Uint8Array(nRows), new Uint8Array(nRows)];
+  for (const row of rows) masks[isChosen[documents.theme[row]]][row] = 1;
+  const [others, main] = masks.map((one) => maskedRows(one, rows));
   const [first, last] = order.mainThemes === "first" ? [main, others] : [others, main];
   rows.set(first);
   rows.set(last, first.length);

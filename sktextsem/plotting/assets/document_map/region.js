@@ -1,7 +1,7 @@
 // Lasso selection: a polygon on a map, and the documents inside it.
 
-import { choose, chosen } from "../common/address.js";
 import { content } from "../common/content.js";
+import { choose, chosen } from "../common/state.js";
 import { nRows } from "../common/store.js";
 
 const MAX_CORNERS = 60;

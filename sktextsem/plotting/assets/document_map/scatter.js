@@ -1,24 +1,22 @@
 // One scatter plot of the documents, with its labels and its handling of clicks.
 
-import { choose } from "../common/address.js";
 import { CanvasMap, renderStaticMap, strokeOutline } from "../common/canvas.js";
 import { element } from "../common/dom.js";
-import { entry } from "../common/entry.js";
-import { labelAt, paintLabels, placeLabels } from "../common/labels.js";
-import { documents, themes } from "../common/store.js";
+import { labelAt, paintLabels } from "../common/labels.js";
+import { choose } from "../common/state.js";
+import { documents } from "../common/store.js";
 import { showTooltip } from "../common/tooltip.js";
-import { findAnchors } from "./anchors.js";
-import { wordList } from "./cards.js";
-import { isChosen, pickGroup } from "./groups.js";
+import { pickGroup } from "./groups.js";
+import { placeNames } from "./map_labels.js";
 import { paintOthers, paintPoints, pointAt, pointsInView } from "./points.js";
 import { chooseRegion, chosenRegion } from "./region.js";
-import { getSearchTerms } from "./search.js";
 import { selection } from "./selection.js";
-import { pickedRow } from "./texts.js";
+import { entryMaker, pickedRow } from "./texts.js";
+import { wordList } from "./theme_table.js";
 
-// Parents are labelled only below this zoom factor.
-const PARENT_ZOOM = 1.5;
-const FEW_THEMES = 30;
+// A selection is brought into view without this share of its points at each edge, which are often
+// far from the rest.
+const STRAY_SHARE = 0.15;
 
 export class Scatter {
   scene = { selected: [], others: [], labels: [] };
@@ -26,12 +24,12 @@ export class Scatter {
   constructor(layout) {
     const end = (values) => values.reduce((a, b) => Math.max(a, b), 0);
     const [right, top] = [end(layout.x), end(layout.y)];
-    this.layout = Object.assign(layout, { side: Math.max(right, top, 1) });
+    this.layout = layout;
     this.bounds = [0, 0, right, top];
     const label =
-      `${layout.name} map of the documents. The arrow keys move it, plus and minus zoom, ` +
+      `${layout.name} map of the texts. The arrow keys move it, plus and minus zoom, ` +
       "and Enter selects what is in view.";
-    this.map = new CanvasMap(label, this.bounds, {
+    this.map = new CanvasMap(`zoom.${layout.method}`, label, this.bounds, {
       paint: (context, view) => {
         this.scene = this.paint(context, view);
       },
@@ -47,35 +45,21 @@ export class Scatter {
     );
   }
 
-  candidateLabels(selected, view, isHighlighted) {
-    if (this.anchoredSelection !== selected) this.anchors = findAnchors(this.layout, selected.rows);
-    this.anchoredSelection = selected;
-    const withParents = selected.isAll && view.zoom < PARENT_ZOOM;
-    const isLarge = themes.length <= FEW_THEMES && view.width > 450;
-    return this.anchors
-      .filter(({ group }) => withParents || group.level === "theme")
-      .map(({ group, at }) => {
-        const [x, y] = view.toPixels(...at);
-        const isBold = group.level === "parent" || isLarge || isChosen(group);
-        const offsets = isHighlighted ? [7, 15, 26] : isBold ? [4] : [];
-        const size = isBold ? 12.5 : 11;
-        return { group, text: group.name, x, y, size, isBold, offsets, isChosen: isChosen(group) };
-      });
+  /** Bring most of the points of some rows into view. */
+  reveal(rows) {
+    const placed = rows.filter((row) => row < this.layout.x.length);
+    if (!placed.length) return;
+    const nStrays = Math.floor(STRAY_SHARE * placed.length);
+    const [xs, ys] = [this.layout.x, this.layout.y].map((axis) =>
+      placed.map((row) => axis[row]).sort(),
+    );
+    this.map.reveal([xs[nStrays], ys[nStrays], xs.at(-1 - nStrays), ys.at(-1 - nStrays)]);
   }
 
   paint(context, view) {
     const selected = selection();
     const points = pointsInView(this.layout, view, selected.mask);
-    const { isHighlighted } = points;
-    const boxes = (isHighlighted ? points.selected : []).map(({ x, y }) => ({
-      x,
-      y,
-      width: 9,
-      height: 9,
-    }));
-    const wanted = this.candidateLabels(selected, view, isHighlighted);
-    const labels = placeLabels(context, view, wanted, selected.isAll ? 9 : 4, boxes);
-
+    const labels = placeNames(context, view, points, selected.isAll);
     paintOthers(context, points.others);
     const region = chosenRegion();
     if (region?.layout === this.layout) {
@@ -84,7 +68,7 @@ export class Scatter {
         region.corners.map((corner) => view.toPixels(...corner)),
       );
     }
-    paintPoints(context, points.selected, isHighlighted);
+    paintPoints(context, points.selected, points.isHighlighted);
     paintLabels(context, labels);
     this.paintPicked(context, view);
     return { ...points, labels };
@@ -124,7 +108,7 @@ export class Scatter {
     const hit = pixel && this.hitTest(pixel, event);
     this.map.canvas.style.cursor = hit ? "pointer" : "";
     if (hit?.group) showTooltip([element("b", {}, hit.text), wordList(hit.group)], event);
-    else showTooltip(hit && [entry(hit.row, { getSearchTerms })], event);
+    else showTooltip(hit && [entryMaker()(hit.row)], event);
   }
 
   outline(pixels) {

@@ -1,69 +1,59 @@
-// The documents that meet the conditions. Every pane shows this one selection.
+// The texts that meet the conditions. Every number on the page is computed from a selection.
 
-import { allChosen } from "../common/address.js";
-import { count, whole } from "../common/format.js";
-import { nRows } from "../common/store.js";
+import { allChosen } from "../common/state.js";
+import { maskedRows, nRows, themeMask, themes } from "../common/store.js";
 import { readConditions } from "./conditions.js";
+
+const CACHE_SIZE = 12;
+
+/** Make a function that returns `compute()`, or the earlier result for one of the latest keys. */
+function makeCache() {
+  const results = new Map();
+  return (key, compute) => {
+    const result = results.get(key) ?? compute();
+    results.delete(key);
+    results.set(key, result);
+    if (results.size > CACHE_SIZE) results.delete(results.keys().next().value);
+    return result;
+  };
+}
+
+const [cachedMask, cachedSelection] = [makeCache(), makeCache()];
 
 const conditionKey = ({ names }) => JSON.stringify(names.map((name) => [name, allChosen(name)]));
 
-function combine(conditions) {
-  const mask = new Uint8Array(nRows).fill(1);
-  for (const { met } of conditions) for (let row = 0; row < nRows; row++) mask[row] &= met[row];
-  return mask;
-}
-
-/** List the rows that `mask` marks, in the order of the array `order` if it is given. */
-export function maskedRows(mask, order = null) {
-  const rows = new Int32Array(nRows);
-  let n = 0;
-  for (let i = 0; i < nRows; i++) {
-    const row = order ? order[i] : i;
-    if (mask[row]) rows[n++] = row;
-  }
-  return rows.subarray(0, n);
-}
+const isAnswered = themeMask(themes.filter(({ isBlank }) => !isBlank));
 
 class Selection {
-  constructor(conditions, key) {
-    Object.assign(this, { conditions, key, mask: combine(conditions) });
-    this.rows = maskedRows(this.mask);
-    this.isAll = !conditions.length;
+  /** Stores what is computed from these rows, such as the themes' shares. */
+  cached = makeCache();
+
+  constructor(conditions) {
+    const mask = new Uint8Array(nRows).fill(1);
+    for (const condition of conditions) {
+      const met = cachedMask(conditionKey(condition), condition.mask);
+      for (let row = 0; row < nRows; row++) mask[row] &= met[row];
+    }
+    Object.assign(this, { conditions, mask, rows: maskedRows(mask), isAll: !conditions.length });
   }
 
-  /** List the rows that meet a subset of the conditions: those for which `isKept` returns true. */
-  rowsMatching(isKept) {
-    return maskedRows(combine(this.conditions.filter(isKept)));
-  }
-
-  /**
-   * The rows that meet every condition except the choice of themes. Lists of themes count these
-   * rows, so that choosing one theme does not hide the others.
-   */
-  get candidates() {
-    return this.rowsMatching(({ kind }) => kind !== "theme");
-  }
-
-  get status() {
-    const all = count(nRows, "document");
-    return this.isAll ? all : `${whole(this.rows.length)} of ${all}`;
+  /** The rows that are neither blank nor non-answers: the denominator of every share. */
+  get answered() {
+    return this.cached("answered", () => maskedRows(isAnswered, this.rows));
   }
 }
 
-let current = null;
+export const everything = new Selection([]);
 
-/** Return the current selection. It is the same object until a condition changes. */
-export function selection() {
-  const conditions = readConditions().map((condition) => ({
-    ...condition,
-    key: conditionKey(condition),
-  }));
-  const key = conditions.map((condition) => condition.key).join();
-  if (current?.key === key) return current;
-  for (const condition of conditions) {
-    const earlier = current?.conditions.find((other) => other.key === condition.key);
-    condition.met = earlier?.met ?? condition.mask();
-  }
-  current = new Selection(conditions, key);
-  return current;
+/** Select by the conditions that `isKept` accepts. Equal conditions give the same object. */
+export function selection(isKept = () => true) {
+  const conditions = readConditions().filter(isKept);
+  if (!conditions.length) return everything;
+  return cachedSelection(conditions.map(conditionKey).join(), () => new Selection(conditions));
 }
+
+/**
+ * Select by every condition except the choice of themes. Shares are of these texts, so that
+ * choosing one theme changes no theme's numbers.
+ */
+export const baseSelection = () => selection(({ kind }) => kind !== "theme");

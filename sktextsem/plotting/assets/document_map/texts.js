@@ -1,86 +1,87 @@
-// The paginated list of selected documents. A document that was clicked on a map is shown above it.
+// The list of selected texts. A text that was picked on a map or by its quotation is shown above it.
 
-import { choose, chosen } from "../common/address.js";
 import { button, byId, element, option, setChildren, setValue } from "../common/dom.js";
 import { entry } from "../common/entry.js";
-import { whole } from "../common/format.js";
-import { themeTag } from "../common/markers.js";
-import { documents, themes } from "../common/store.js";
-import { wordList } from "./cards.js";
-import { download } from "./csv.js";
-import { chosenGroups, chosenThemes, pickGroup } from "./groups.js";
+import { count } from "../common/format.js";
+import { parseQuery } from "../common/query.js";
+import { chosenQuery } from "../common/search.js";
+import { choose, chosen } from "../common/state.js";
+import { documents, passageStarts, passages } from "../common/store.js";
+import { listTexts } from "../common/text_list.js";
+import { downloadTexts } from "./csv.js";
+import { chosenThemes, pickGroup } from "./groups.js";
 import { chosenOrder, ORDERS, sortedRows } from "./order.js";
-import { timeColumns } from "./periods.js";
-import { getSearchTerms } from "./search.js";
-import { trendCharts } from "./trend.js";
+import { chosenTone, hasTones, TONES, toneClass } from "./tones.js";
+import { chosenView, openGroup } from "./views.js";
 
-const FIRST_PAGE = 30;
-const NEXT_PAGE = 100;
-
-const list = byId("entries");
-let listed = { selected: null, order: null, rows: [] };
-let shownPick = -1;
+let listed = { selected: null, order: null, rows: [], picked: -1 };
 
 export const pickedRow = () =>
   chosen("doc") ? documents.position.indexOf(Number(chosen("doc"))) : -1;
 
-function showMore(n) {
-  const start = list.childElementCount;
-  const rows = [...listed.rows.slice(start, start + n)];
-  list.append(...rows.map((row) => entry(row, { getSearchTerms, onTheme: pickGroup })));
-  const nLeft = listed.rows.length - list.childElementCount;
-  byId("more").hidden = !nLeft;
-  byId("more").textContent = `Show more (${whole(nLeft)} left)`;
-  return list.children[start];
+/** List the [start, end, class] of a row's passages that have a chosen theme and the chosen tone. */
+function chosenPassages(row, codes, tone) {
+  const marks = [];
+  for (let i = passageStarts[row]; i < passageStarts[row + 1]; i++) {
+    const hasTheme = codes.size ? codes.has(passages.codes[i]) : Boolean(tone);
+    if (!hasTheme || (tone && passages.tones[i] !== tone)) continue;
+    marks.push([...passages.spans.map((offsets) => offsets[i]), `passage ${toneClass(i)}`]);
+  }
+  return marks;
 }
 
-/** Describe the selection: the words of its theme, if it has only one, and its trend chart. */
-function showAbout(selected) {
-  const [group, ...others] = chosenGroups();
-  const theme = group?.level === "theme" && !others.length ? group : null;
-  const charted = theme ?? { members: group ? chosenThemes() : themes };
-  const hasTrend = timeColumns.length > 0 && !selected.isAll && selected.rows.length > 0;
-  setChildren(
-    byId("about"),
-    theme && [element("h3", {}, themeTag(theme)), wordList(theme)],
-    hasTrend && trendCharts(selected, [charted])(charted),
-    !selected.rows.length && element("p", {}, "No document matches."),
-  );
+/** Return a function that makes a row's entry, with the search and the chosen themes highlighted. */
+export function entryMaker(options = {}) {
+  const query = chosenQuery();
+  const getQuery = ({ role, name }) =>
+    role === "metadata" ? parseQuery(chosen(`has.${name}`)) : query;
+  const codes = new Set(chosenThemes().map(({ index }) => index));
+  const hasPassages = documents.isMultilabel && "spans" in passages;
+  const marks = (row) => (hasPassages ? chosenPassages(row, codes, chosenTone()?.tone) : []);
+  return (row) => entry(row, { getQuery, passages: marks(row), ...options });
 }
 
-function showPicked() {
-  const row = pickedRow();
-  if (row === shownPick) return;
-  shownPick = row;
+const onTheme = (theme, event) =>
+  chosenView() === "map" ? pickGroup(theme, event) : openGroup(theme);
+
+function showPicked(row) {
   const close = button("close", { class: "link", onclick: () => choose({ doc: "" }) }, "Close");
   setChildren(
     byId("picked"),
     row >= 0 && [
-      element("div", { class: "bar note" }, element("b", { class: "grow" }, "On the map"), close),
-      element("ol", {}, entry(row, { getSearchTerms, isOpen: true, onTheme: pickGroup })),
+      element(
+        "div",
+        { class: "bar note" },
+        element("b", { class: "grow" }, "Selected text"),
+        close,
+      ),
+      element("ol", {}, entryMaker({ isOpen: true, onTheme })(row)),
     ],
   );
-  if (row >= 0) byId("text-scroll").scrollTop = 0;
+  if (row >= 0) byId("picked").scrollIntoView({ block: "nearest" });
 }
 
 export function showTexts(selected) {
-  const order = chosenOrder();
-  showAbout(selected);
-  showPicked();
-  if (listed.selected === selected && listed.order === order) return;
-  listed = { selected, order, rows: sortedRows(selected) };
+  const [order, picked] = [chosenOrder(), pickedRow()];
+  const isSameList = listed.selected === selected && listed.order === order;
+  if (!isSameList || picked !== listed.picked) showPicked(picked);
+  listed = { selected, order, picked, rows: isSameList ? listed.rows : sortedRows(selected) };
+  if (isSameList) return;
+  const { length } = listed.rows;
+  byId("n-texts").textContent = length ? count(length, "text") : "No text matches";
+  byId("download").disabled = !length;
   setValue(byId("sort"), order.key);
-  byId("download").disabled = !listed.rows.length;
-  setChildren(list);
-  showMore(FIRST_PAGE);
-  byId("text-scroll").scrollTop = 0;
+  setValue(byId("tone"), chosenTone()?.key ?? "");
+  listTexts(listed.rows, entryMaker({ onTheme }));
 }
 
 byId("sort").append(...ORDERS.map(({ key, label }) => option(key, label)));
 byId("sort").onchange = ({ target }) => choose({ sort: target.value });
-byId("download").onclick = () => download(listed.rows);
-byId("more").onclick = () => {
-  // The button moves far down or disappears, so move the focus to the first new text.
-  showMore(NEXT_PAGE).querySelector("button").focus({ preventScroll: true });
-};
+byId("tone").hidden = !hasTones;
+byId("tone").append(
+  option("", "Any tone"),
+  ...TONES.map(({ key, label }) => option(key, `${label} only`)),
+);
+byId("tone").onchange = ({ target }) => choose({ tone: target.value });
+byId("download").onclick = () => downloadTexts(listed.rows);
 addEventListener("keydown", ({ key }) => key === "Escape" && chosen("doc") && choose({ doc: "" }));

@@ -1,148 +1,96 @@
-// The list of parents and themes, sorted by their number of documents that match the conditions.
+// The list of themes beside the map, by size. It chooses the themes that the map highlights.
 
-import { button, byId, element, isolated, setChildren } from "../common/dom.js";
+import { button, byId, element, isolated, setChildren, setValue } from "../common/dom.js";
 import { fold } from "../common/fold.js";
-import { count, percent, whole } from "../common/format.js";
+import { percent } from "../common/format.js";
 import { themeTag } from "../common/markers.js";
 import { matches, parseQuery } from "../common/query.js";
-import { phone } from "../common/shell.js";
+import { adjust, chosen } from "../common/state.js";
 import { themes } from "../common/store.js";
 import {
-  bySize,
-  countByGroup,
-  isChosen,
-  parents,
+  chosenGroups,
+  groupByParent,
+  groupingSwitch,
+  isGrouped,
   pickGroup,
   toggleGroup,
-  topGroups,
 } from "./groups.js";
-import { selection } from "./selection.js";
-import { computeShares } from "./shares.js";
+import { listLimit } from "./list_limit.js";
+import { measure } from "./measures.js";
+import { getRanking, rankGroups } from "./ranking.js";
 
-const ROW_PIXELS = 21;
-const MIN_THEMES = 10;
+const FIRST_LINES = 80;
 
 const list = byId("theme-list");
 const searchable = themes.map(({ name, id, words }) => fold([name, id, ...words].join("\n")));
-const sizeInAll = countByGroup(selection().rowsMatching(() => false));
-const opened = new Set();
-let isShowingAll = false;
-let listedKey = "";
+let listed = { selected: null, key: "", limit: 0, lines: [] };
 
-/**
- * Choose the themes to list initially: the largest theme of each parent, and then as many of the
- * largest remaining themes as fit in the pane.
- */
-function leadingThemes(present, sizeOf) {
-  if (isShowingAll || !(parents.length || phone.matches)) return new Set(present);
-  const ranked = bySize(present, sizeOf);
-  const firsts = parents.flatMap((_, i) => ranked.find(({ parent }) => parent === i) ?? []);
-  const leading = new Set([...firsts, ...present.filter(({ isRest }) => isRest)]);
-  const nLines = phone.matches ? 0 : Math.floor(list.clientHeight / ROW_PIXELS);
-  for (const [place, theme] of ranked.entries()) {
-    if (place < MIN_THEMES || firsts.length + leading.size < nLines) leading.add(theme);
-  }
-  return new Set([...leading, ...present.filter(isChosen)]);
-}
-
-function groupRow(group, { sizeOf, shareOf, largest, isNarrowed, total }, ...after) {
-  const size = sizeOf(group);
+function makeLine(group, share, largest) {
   const key = `${group.level} ${group.key}`;
-  const share = group.isBlank
-    ? "Shares leave these documents out"
-    : `${percent(shareOf(group))} of ${whole(total)}`;
   const box = element("input", {
     type: "checkbox",
     tabindex: -1,
     "data-key": `add ${key}`,
     "aria-label": `Add ${group.name}`,
-    checked: isChosen(group) ? "" : null,
     onchange: () => toggleGroup(group),
   });
   const row = button(
     key,
     {
       class: "row",
-      style: `--size: ${Math.min((100 * size) / largest[group.level], 100)}%`,
-      title: [share, group.words?.join(", ")].filter(Boolean).join("\n"),
-      "aria-pressed": isChosen(group),
+      style: `--size: ${(100 * share) / largest}%`,
       onclick: (event) => pickGroup(group, event),
     },
     group.level === "theme" ? themeTag(group) : element("b", {}, isolated(group.name)),
-    element(
-      "span",
-      { class: "number" },
-      element("span", { class: "size" }, whole(size)),
-      isNarrowed && element("span", { class: "note" }, ` of ${whole(sizeInAll(group))}`),
-    ),
+    element("span", { class: "number" }, percent(share)),
   );
-  return element("div", { class: `line ${group.level}-line` }, box, row, ...after);
+  return { group, box, row, node: element("li", { class: `line ${group.level}-line` }, box, row) };
 }
 
-function parentItem(parent, present, leading, scale) {
-  const members = bySize(
-    parent.members.filter((theme) => present.has(theme)),
-    scale.sizeOf,
-  );
-  if (!members.length) return null;
-  const nMinor = members.filter((theme) => !leading.has(theme)).length;
-  const isOpen = opened.has(parent);
-  const toggle = button(
-    `open ${parent.key}`,
-    {
-      class: "link note opener",
-      "aria-expanded": isOpen,
-      "aria-label": `${count(nMinor, "more theme")} of ${parent.name}`,
-      title: isOpen ? "Show fewer themes" : `Show ${count(nMinor, "more theme")}`,
-      onclick: () => {
-        if (!opened.delete(parent)) opened.add(parent);
-        showThemes(selection());
-      },
-    },
-    isOpen ? "less" : `+${nMinor}`,
-  );
-  const shown = members.filter((theme) => isOpen || leading.has(theme));
-  const items = shown.map((theme) => element("li", {}, groupRow(theme, scale)));
-  return element("li", {}, groupRow(parent, scale, nMinor && toggle), element("ul", {}, items));
-}
-
-export function showThemes(selected) {
-  const { candidates } = selected;
-  const narrowing = selected.conditions.filter(({ kind }) => kind !== "theme");
-  const sizeOf = countByGroup(candidates);
-  const terms = parseQuery(byId("find-theme").value);
+function listGroups(selected) {
+  const query = parseQuery(chosen("find"));
+  const shareOf = (group) => measure(selected, group).share;
   const present = themes.filter(
-    (theme) =>
-      matches(terms, searchable[theme.index]) &&
-      (sizeOf(theme) || isChosen(theme) || !(narrowing.length || theme.isRest)),
+    (theme) => !theme.isBlank && shareOf(theme) > 0 && matches(query, searchable[theme.index]),
   );
-  const leading = terms.length ? new Set(present) : leadingThemes(present, sizeOf);
-  const most = (groups) => Math.max(1, ...groups.filter(({ isRest }) => !isRest).map(sizeOf));
-  const largest = { theme: most(themes), parent: most(parents) };
-  const scale = { sizeOf, largest, isNarrowed: narrowing.length > 0, ...computeShares(candidates) };
-  const isPresent = new Set(present);
-  const items = topGroups(sizeOf).map((group) =>
-    group.level === "parent"
-      ? parentItem(group, isPresent, leading, scale)
-      : leading.has(group) && element("li", {}, groupRow(group, scale)),
-  );
+  const sort = (groups) =>
+    rankGroups(selected, groups, getRanking("share")).sort(
+      (a, b) => Boolean(a.isRest) - Boolean(b.isRest),
+    );
+  return isGrouped()
+    ? groupByParent(present, sort).flatMap(({ parent, members }) => [parent ?? [], members].flat())
+    : sort(present);
+}
+
+function fillList(selected, { limit, moreButton }) {
+  const groups = listGroups(selected);
+  const shares = groups.map((group) => measure(selected, group).share);
+  const largest = Math.max(...shares);
+  const lines = groups.slice(0, limit).map((group, i) => makeLine(group, shares[i], largest));
+  const last = groups.length ? moreButton(groups.length - limit) : "No theme matches.";
   setChildren(
     list,
-    present.length ? items : element("li", { class: "empty" }, "No theme matches."),
+    lines.map(({ node }) => node),
+    last && element("li", { class: "empty" }, last),
   );
-
-  byId("expand").hidden = !isShowingAll && leading.size === present.length;
-  byId("expand").textContent = isShowingAll ? "Fewer" : "Show all";
-  const listKey = [byId("find-theme").value, ...narrowing.map(({ key }) => key)].join();
-  if (listKey !== listedKey) list.scrollTop = 0;
-  listedKey = listKey;
+  setChildren(byId("map-grouping"), groupingSwitch());
+  setValue(byId("find-theme"), chosen("find"));
+  list.classList.toggle("grouped", isGrouped());
+  return lines;
 }
 
-list.classList.toggle("nested", parents.length > 0);
-byId("find-theme").oninput = () => showThemes(selection());
-byId("expand").onclick = () => {
-  isShowingAll = !isShowingAll;
-  opened.clear();
-  showThemes(selection());
-};
-new ResizeObserver(() => phone.matches || showThemes(selection())).observe(byId("themes"));
+export function showThemeList(selected) {
+  const [key, paging] = [`${isGrouped()} ${chosen("find")}`, listLimit("lines", FIRST_LINES)];
+  const isNewList = listed.selected !== selected || listed.key !== key;
+  if (isNewList) list.scrollTop = 0;
+  if (isNewList || listed.limit !== paging.limit) {
+    listed = { selected, key, limit: paging.limit, lines: fillList(selected, paging) };
+  }
+  const groups = new Set(chosenGroups());
+  for (const { group, box, row } of listed.lines) {
+    box.checked = groups.has(group);
+    row.setAttribute("aria-pressed", box.checked);
+  }
+}
+
+byId("find-theme").oninput = ({ target }) => adjust({ find: target.value });

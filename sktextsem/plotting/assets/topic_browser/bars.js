@@ -1,46 +1,40 @@
 // The bar chart of a topic's most relevant terms or, with no topic chosen, the most salient terms.
 
-import { choose } from "../common/address.js";
-import { content } from "../common/content.js";
 import { button, byId, element, isolated, setChildren } from "../common/dom.js";
 import { whole } from "../common/format.js";
 import { themeTag } from "../common/markers.js";
-import { jumpTo, phone } from "../common/shell.js";
-import { chooseTerm, chosenTerm, chosenTopic, chosenWeight, shareNote, terms } from "./choice.js";
+import { adjust } from "../common/state.js";
+import {
+  chooseTerm,
+  chosenTerm,
+  chosenTopic,
+  chosenWeight,
+  relevantTerms,
+  shareNote,
+  terms,
+} from "./choice.js";
 import { showCircles } from "./circles.js";
+
+// A bar for the corpus is cut at this many times the longest bar for the topic.
+const MAX_SCALE = 1.5;
 
 const slider = byId("relevance");
 let shownTopic = null;
-
-/** Rank a topic's candidates by relevance (Sievert and Shirley, 2014). */
-export function relevantTerms({ index }, weight) {
-  const { terms: candidates, counts, logProbability, logLift } = terms.topics[index];
-  return candidates
-    .map((term, i) => ({
-      term,
-      count: counts[i],
-      relevance: weight * logProbability[i] + (1 - weight) * logLift[i],
-    }))
-    .sort((a, b) => b.relevance - a.relevance)
-    .slice(0, content.nWords);
-}
-
-function pick(term) {
-  chooseTerm(term === chosenTerm() ? null : term);
-  if (phone.matches && chosenTerm() !== null) jumpTo("topics");
-}
 
 function termBar({ term, count }, longest, color, isChosen) {
   const total = terms.totals[term];
   const amount = (value) => (value < 9.95 ? value.toFixed(1) : whole(value));
   const bar = (value, style) =>
-    element("span", { style: `width: ${(100 * value) / longest}%; ${style}` });
+    element("span", {
+      class: value > longest ? "cut" : null,
+      style: `width: ${Math.min((100 * value) / longest, 100)}%; ${style}`,
+    });
   return button(
     term,
     {
       class: "term",
       "aria-pressed": isChosen,
-      onclick: () => pick(term),
+      onclick: () => chooseTerm(isChosen ? null : term),
       onpointermove: ({ pointerType }) => pointerType === "mouse" && showCircles(term),
       onpointerleave: () => showCircles(),
     },
@@ -52,7 +46,13 @@ function termBar({ term, count }, longest, color, isChosen) {
 
 export function termBars(topic, weight) {
   const shown = topic ? relevantTerms(topic, weight) : terms.salient.map((term) => ({ term }));
-  const longest = Math.max(...shown.map(({ term }) => terms.totals[term]));
+  const most = (amount) => Math.max(...shown.map(amount));
+  // One word that is common in the corpus must not shrink all the topic's bars to hairlines.
+  const limit = topic ? MAX_SCALE * most(({ count }) => count) : Infinity;
+  const longest = Math.min(
+    most(({ term }) => terms.totals[term]),
+    limit,
+  );
   const current = chosenTerm();
   return shown.map((one) => termBar(one, longest, topic?.color, one.term === current));
 }
@@ -60,7 +60,7 @@ export function termBars(topic, weight) {
 export const barsNote = (topic) =>
   topic
     ? `${shareNote(topic)}. Bars show a word's expected count in this topic and in all topics.`
-    : "Bars show a word's expected count in all documents.";
+    : "Bars show a word's expected count in all texts.";
 
 export function showBars(weight = chosenWeight()) {
   const topic = chosenTopic();
@@ -68,12 +68,12 @@ export function showBars(weight = chosenWeight()) {
   slider.value = weight;
   byId("slider").hidden = !topic;
   byId("weight").textContent = `λ = ${weight.toFixed(2)}`;
-  byId("key").textContent = `${barsNote(topic)} Click a word for its topics.`;
+  byId("key").textContent = `${barsNote(topic)} Click a word for its topics and texts.`;
   setChildren(byId("terms"), termBars(topic, weight));
   if (topic !== shownTopic) byId("terms").scrollTop = 0;
   shownTopic = topic;
 }
 
-// Browsers limit how often the URL may change, so it is updated only when the slider is released.
+// A change of state redraws every pane, so it waits until the slider is released.
 slider.oninput = () => showBars(slider.valueAsNumber);
-slider.onchange = () => choose({ relevance: slider.value });
+slider.onchange = () => adjust({ relevance: slider.value });

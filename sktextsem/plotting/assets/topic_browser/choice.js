@@ -1,21 +1,23 @@
 // The topic, the word and the relevance that the reader has chosen.
 
-import { choose, chosen } from "../common/address.js";
 import { content } from "../common/content.js";
 import { percent } from "../common/format.js";
+import { choose, chosen } from "../common/state.js";
 import { themes } from "../common/store.js";
 
 export const { terms } = content;
 
-for (const [index, topic] of themes.entries()) topic.index = index;
+export const topics = themes.filter(({ isRest }) => !isRest);
 
-export const bySize = themes.toSorted((a, b) => b.share - a.share);
+export const bySize = topics.toSorted((a, b) => b.share - a.share);
 
 export const shareNote = ({ share }) => `${percent(share)} of ${content.shareOf}`;
 
-export const chosenTopic = () => themes.find(({ id }) => id === chosen("topic")) ?? null;
+export const chosenTopic = () => topics.find(({ id }) => id === chosen("topic")) ?? null;
 
-export const chooseTopic = (topic) => choose({ topic: topic?.id ?? "" });
+/** Choose a topic or null, together with any other `changes` to the state. */
+export const chooseTopic = (topic, changes = {}) =>
+  choose({ topic: topic?.id ?? "", view: "", ...changes });
 
 /** Return the chosen word's index in `terms.words`, or null. */
 export function chosenTerm() {
@@ -23,24 +25,31 @@ export function chosenTerm() {
   return term < 0 ? null : term;
 }
 
-export const chooseTerm = (term) => choose({ word: terms.words[term] ?? "" });
+/** Choose a word's index or null, together with any other `changes` to the state. */
+export const chooseTerm = (term, changes = {}) =>
+  choose({ word: terms.words[term] ?? "", view: "", ...changes });
 
 export function chosenWeight() {
   const weight = Number.parseFloat(chosen("relevance"));
   return weight >= 0 && weight <= 1 ? weight : content.relevanceWeight;
 }
 
-/** List {topic, share} for the topics that use a term, by their share of its tokens. */
+/** List {topic, n, share} for the topics that have a term, by their number of its uses. */
 export function getTermTopics(term) {
   return terms.spreads[term]
-    .map(([index, share]) => ({ topic: themes[index], share }))
-    .sort((a, b) => b.share - a.share);
+    .map(([index, n]) => ({ topic: topics[index], n, share: n / terms.nUses[term] }))
+    .sort((a, b) => b.n - a.n);
 }
 
-/** List {topic, share}, with shares of the chosen word if there is one, or else of the corpus. */
-export function listedTopics() {
-  const term = chosenTerm();
-  return term === null
-    ? bySize.map((topic) => ({ topic, share: topic.share }))
-    : getTermTopics(term);
+/** Rank a topic's candidate terms by relevance (Sievert and Shirley, 2014). */
+export function relevantTerms({ index }, weight) {
+  const { terms: candidates, counts, logProbability, logLift } = terms.topics[index];
+  return candidates
+    .map((term, i) => ({
+      term,
+      count: counts[i],
+      relevance: weight * logProbability[i] + (1 - weight) * logLift[i],
+    }))
+    .sort((a, b) => b.relevance - a.relevance)
+    .slice(0, content.nWords);
 }

@@ -5,10 +5,15 @@
 import { CanvasMap, renderStaticMap } from "../common/canvas.js";
 import { content } from "../common/content.js";
 import { byId, note } from "../common/dom.js";
-import { labelAt, paintLabels, placeLabels } from "../common/labels.js";
+import {
+  labelAt,
+  labelAtPixel,
+  labelsAround,
+  measureLabel,
+  paintLabels,
+  placeLabels,
+} from "../common/labels.js";
 import { themeTag } from "../common/markers.js";
-import { jumpTo, phone } from "../common/shell.js";
-import { themes } from "../common/store.js";
 import { showTooltip } from "../common/tooltip.js";
 import {
   bySize,
@@ -17,22 +22,24 @@ import {
   chosenTopic,
   getTermTopics,
   shareNote,
+  topics,
 } from "./choice.js";
 
 const [largest] = bySize;
 // Capped, because a word that only one topic uses would otherwise get a disc as large as the map.
 const WORD_RADIUS = Math.min(largest.radius / Math.sqrt(largest.share), 0.1);
 const BOUNDS = [
-  Math.min(...themes.map(({ x, radius }) => x - radius)),
-  Math.min(...themes.map(({ y, radius }) => y - radius)),
-  Math.max(...themes.map(({ x, radius }) => x + radius)),
-  Math.max(...themes.map(({ y, radius }) => y + radius)),
+  Math.min(...topics.map(({ x, radius }) => x - radius)),
+  Math.min(...topics.map(({ y, radius }) => y - radius)),
+  Math.max(...topics.map(({ x, radius }) => x + radius)),
+  Math.max(...topics.map(({ y, radius }) => y + radius)),
 ];
 
 const FEW_TOPICS = 30;
 
 let hoveredTerm = null;
 let labels = [];
+let followedTopic = null;
 
 const shownTerm = () => hoveredTerm ?? chosenTerm();
 
@@ -45,14 +52,21 @@ function discs() {
 }
 
 function placeNames(context, view, shown, current) {
-  const topics = new Set([current, ...shown.map(({ topic }) => topic)].filter(Boolean));
-  const labels = [...topics].map((topic) => {
+  const named = new Set([current, ...shown.map(({ topic }) => topic)].filter(Boolean));
+  const isFew = named.size <= FEW_TOPICS;
+  const positions = [...named].map((topic) => {
     const [x, y] = view.toPixels(topic.x, topic.y);
-    const offsets = topics.size <= FEW_TOPICS ? [6] : [];
+    if (x < 0 || x > view.width || y < 0 || y > view.height) return [];
     const isBold = topic === current;
-    return { topic, text: topic.name, x, y, size: isBold ? 12 : 11, isBold, offsets };
+    const label = measureLabel(context, {
+      topic,
+      text: topic.name,
+      size: isBold ? 12 : 11,
+      isBold,
+    });
+    return [labelAtPixel(label, view, x, y), ...(isFew ? labelsAround(label, view, x, y, 6) : [])];
   });
-  return placeLabels(context, view, labels, topics.size <= FEW_TOPICS ? 3 : 20);
+  return placeLabels(positions, isFew ? 3 : 8);
 }
 
 function paint(context, view) {
@@ -66,7 +80,7 @@ function paint(context, view) {
   const [shown, current] = [discs(), chosenTopic()];
   const placed = placeNames(context, view, shown, current);
   const named = new Set(placed.map(({ topic }) => topic));
-  for (const topic of themes) circle(topic, topic.radius, { strokeStyle: "#c3c9d2" });
+  for (const topic of topics) circle(topic, topic.radius, { strokeStyle: "#c3c9d2" });
   // Unlabelled circles are paler, to make clear which circle a label belongs to.
   for (const { topic, radius } of shown) {
     const [fill, line] = named.has(topic) ? ["99", "ff"] : ["2e", "66"];
@@ -78,23 +92,25 @@ function paint(context, view) {
 }
 
 /**
- * Find the topic at a pixel. Try the circles first, then the labels and discs, and then the nearest
- * circle if it is close.
+ * Find the topic at a pixel. Try the labels first, since they are drawn on top, then the circles and
+ * the discs, and then the nearest circle if it is close.
  */
 function topicAt(pixel) {
+  const label = labelAt(labels, pixel);
+  if (label) return label.topic;
   const { view } = map;
   const gap = (topic, radius) => {
     const [x, y] = view.toPixels(topic.x, topic.y);
     return Math.hypot(x - pixel[0], y - pixel[1]) - radius * view.scale;
   };
-  const nearest = themes.reduce((a, b) => (gap(b, b.radius) < gap(a, a.radius) ? b : a));
+  const nearest = topics.reduce((a, b) => (gap(b, b.radius) < gap(a, a.radius) ? b : a));
   if (gap(nearest, nearest.radius) <= 1.5) return nearest;
-  const covering =
-    labelAt(labels, pixel) ?? discs().findLast(({ topic, radius }) => gap(topic, radius) <= 0);
+  const covering = discs().findLast(({ topic, radius }) => gap(topic, radius) <= 0);
   return covering?.topic ?? (gap(nearest, nearest.radius) < 12 ? nearest : null);
 }
 
 const map = new CanvasMap(
+  "zoom",
   "Map of the topics. The arrow keys move it, plus and minus zoom, and Enter opens the topic " +
     "in its middle. The list of topics has them all.",
   BOUNDS,
@@ -104,9 +120,7 @@ const map = new CanvasMap(
     },
     onTap(pixel) {
       const topic = topicAt(pixel);
-      if (!topic) return;
-      chooseTopic(topic);
-      if (phone.matches) jumpTo("words");
+      if (topic) chooseTopic(topic);
     },
     onHover(pixel, event) {
       const topic = pixel && topicAt(pixel);
@@ -122,6 +136,16 @@ export const mapNote = () =>
   "Near topics use similar words.";
 
 export const renderStaticCircles = (width, height) => renderStaticMap(BOUNDS, width, height, paint);
+
+/** Bring a newly chosen topic into view. A URL has its own zoom, which is left as it is. */
+export function followTopic(isRestored) {
+  const topic = chosenTopic();
+  if (topic && topic !== followedTopic && !isRestored) {
+    const { x, y, radius } = topic;
+    map.reveal([x - radius, y - radius, x + radius, y + radius]);
+  }
+  followedTopic = topic;
+}
 
 /** Redraw the map, for the hovered term if there is one. */
 export function showCircles(term = null) {

@@ -1,68 +1,115 @@
-// The list of topics, by size or by their shares of the chosen word.
+// The list of topics: by size, by their uses of the chosen word, or as they match the search.
 
 import { content } from "../common/content.js";
-import { button, byId, element, setChildren } from "../common/dom.js";
-import { percent } from "../common/format.js";
+import { button, byId, element, isolated, setChildren } from "../common/dom.js";
+import { count, percent } from "../common/format.js";
 import { themeTag } from "../common/markers.js";
-import { chip, jumpTo, phone } from "../common/shell.js";
-import { chooseTerm, chooseTopic, chosenTerm, chosenTopic, listedTopics, terms } from "./choice.js";
+import { chosen } from "../common/state.js";
+import { maskedRows, passageStarts, passages, themes } from "../common/store.js";
+import { bySize, chooseTopic, chosenTerm, chosenTopic, getTermTopics, terms } from "./choice.js";
+import { matchingRows, matchingTopics, topWords } from "./matches.js";
 
 const list = byId("topic-list");
-let listedTerm = null;
+let listed = { key: null, items: [] };
 
-function pick(topic) {
-  chooseTopic(topic === chosenTopic() ? null : topic);
-  if (phone.matches && chosenTopic()) jumpTo("words");
+const wholeTopic = (topic) => ({
+  topic,
+  share: topic.share,
+  detail: topic.size !== null && count(topic.size, "text"),
+});
+
+/** Count the marked rows that have each theme. */
+function countByTheme(mask) {
+  const counts = new Int32Array(themes.length);
+  const lastCounted = new Int32Array(themes.length).fill(-1);
+  for (const row of maskedRows(mask)) {
+    for (let i = passageStarts[row]; i < passageStarts[row + 1]; i++) {
+      const code = passages.codes[i];
+      if (lastCounted[code] !== row) counts[code] += 1;
+      lastCounted[code] = row;
+    }
+  }
+  return counts;
 }
 
-export function topicItems() {
-  const listed = listedTopics();
-  const current = chosenTopic();
-  const items = listed.map(({ topic, share }) => {
-    const attributes = {
-      class: "row",
-      style: `--size: ${(100 * share) / listed[0].share}%`,
-      "aria-pressed": topic === current,
-      onclick: () => pick(topic),
-    };
-    const size = element("span", { class: "number" }, percent(share));
-    return element("li", {}, button(topic.id, attributes, themeTag(topic), size));
-  });
-  const rest =
-    chosenTerm() === null
-      ? content.outlierShare
-      : 1 - listed.reduce((sum, { share }) => sum + share, 0);
-  const aboutRest =
-    chosenTerm() === null
-      ? `${percent(rest)} of the documents have no topic.`
-      : `Other topics have ${percent(rest)} of this word's occurrences.`;
-  const remark = listed.length
-    ? rest >= 0.01 && aboutRest
-    : "No topic has this word in these documents.";
-  return [...items, remark && element("li", { class: "empty note" }, remark)];
+function searchedTopics(mask) {
+  const { byName, byWords } = matchingTopics();
+  const counts = countByTheme(mask);
+  const byTexts = bySize
+    .filter(({ index }) => counts[index])
+    .sort((a, b) => counts[b.index] - counts[a.index]);
+  return [...new Set([...byName, ...byWords, ...byTexts])].map((topic) => ({
+    ...wholeTopic(topic),
+    ...(counts[topic.index] && { detail: count(counts[topic.index], "matching text") }),
+    // A topic that was found by its name or its words may have no text that matches.
+    changes: counts[topic.index] ? {} : { q: "" },
+  }));
 }
 
-function revealChosen() {
-  const row = list.querySelector('[aria-pressed="true"]');
-  if (!row) return;
-  const lowest = row.offsetTop + row.offsetHeight - list.clientHeight;
-  list.scrollTop = Math.min(Math.max(list.scrollTop, lowest), row.offsetTop);
+/** Return the list's `heading`, its `items` as {topic, share, detail}, and a closing `remark`. */
+export function findTopics() {
+  const [term, found] = [chosenTerm(), matchingRows()];
+  if (found) {
+    const items = searchedTopics(found);
+    return { heading: "Matching topics", items, remark: !items.length && "No topic matches." };
+  }
+  if (term === null) {
+    const { outlierShare } = content;
+    const remark = outlierShare >= 0.01 && `${percent(outlierShare)} of the texts have no topic.`;
+    return { heading: "Topics", items: bySize.map(wholeTopic), remark };
+  }
+  const uses = (n) => count(n, terms.useNoun);
+  const items = getTermTopics(term).map((item) => ({ ...item, detail: uses(item.n) }));
+  return {
+    heading: ["Topics of “", isolated(terms.words[term]), `”, in ${uses(terms.nUses[term])}`],
+    items,
+    remark: !items.length && "No topic has this word in these texts.",
+  };
+}
+
+export function topicRow({ topic, share, detail, changes }, largest) {
+  const attributes = {
+    class: "row",
+    style: `--size: ${(100 * share) / largest}%`,
+    onclick: () => chooseTopic(topic === chosenTopic() ? null : topic, changes),
+  };
+  return button(
+    topic.id,
+    attributes,
+    themeTag(topic),
+    element("span", { class: "share number" }, percent(share)),
+    element("span", { class: "top-words note" }, isolated(topWords[topic.index].join(", "))),
+    element("span", { class: "detail number note" }, detail),
+  );
 }
 
 export function showTopics() {
-  const term = chosenTerm();
-  byId("list-heading").textContent = term === null ? "Topics" : "Topics of";
-  setChildren(byId("chips"), term !== null && chip(terms.words[term], () => chooseTerm(null)));
-  setChildren(list, topicItems());
-  if (term === listedTerm) revealChosen();
-  else list.scrollTop = 0;
-  listedTerm = term;
+  const key = JSON.stringify(["word", "q"].map(chosen));
+  if (key !== listed.key) {
+    const { heading, items, remark } = findTopics();
+    const largest = Math.max(...items.map(({ share }) => share));
+    listed = { key, items: items.map((item) => ({ ...item, row: topicRow(item, largest) })) };
+    setChildren(byId("list-heading"), heading);
+    setChildren(
+      list,
+      listed.items.map(({ row }) => element("li", {}, row)),
+      remark && element("li", { class: "empty note" }, remark),
+    );
+    list.scrollTop = 0;
+  }
+  const current = chosenTopic();
+  for (const { topic, row } of listed.items) row.setAttribute("aria-pressed", topic === current);
+  const item = list.querySelector('[aria-pressed="true"]')?.parentNode;
+  if (!item) return;
+  const lowest = item.offsetTop + item.offsetHeight - list.clientHeight;
+  list.scrollTop = Math.min(Math.max(list.scrollTop, lowest), item.offsetTop);
 }
 
 /** Choose the next or previous topic. The cycle includes the overview, with no topic chosen. */
 function step(by) {
-  const cycle = [null, ...listedTopics().map(({ topic }) => topic)];
-  chooseTopic(cycle.at((Math.max(cycle.indexOf(chosenTopic()), 0) + by) % cycle.length));
+  const cycle = [null, ...listed.items.map(({ topic }) => topic)];
+  const topic = cycle.at((Math.max(cycle.indexOf(chosenTopic()), 0) + by) % cycle.length);
+  chooseTopic(topic, { view: "words" });
 }
 
 byId("previous").onclick = () => step(-1);
