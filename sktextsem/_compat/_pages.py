@@ -11,6 +11,7 @@ from sktextsem.plotting._content import (
     describe_unassigned,
 )
 from sktextsem.plotting._layout import METHODS, Projection
+from sktextsem.plotting._word_uses import WordCounts
 
 State = dict[str, Any]
 
@@ -58,12 +59,8 @@ def _convert_browser(content: State) -> None:
         [(topic, n) for topic, share in spread if (n := round(share * total))]
         for spread, total in zip(terms["spreads"], terms["totals"])
     ]
-    n_uses = [sum(n for _, n in spread) for spread in spreads]
-    content["terms"] = terms | {
-        "nUses": n_uses,
-        "spreads": spreads,
-        "useNoun": "occurrence",
-    }
+    uses = [WordCounts(total=sum(n for _, n in own), byTopic=own) for own in spreads]
+    content["terms"] = terms | {"uses": uses, "useNoun": "occurrence"}
 
 
 def _page_from_format_1(state: State) -> State:

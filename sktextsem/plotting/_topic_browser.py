@@ -175,7 +175,9 @@ class TopicBrowser(Page):
             "themes": entries,
             "documents": describe_documents(themes, rows, columns),
             "outlierShare": themes.outlier_share,
-            "terms": _describe_terms(topics, uses, n_words, is_public),
+            "terms": _describe_terms(
+                topics, None if holds_all else uses, n_words, is_public
+            ),
             "wordIndex": index_word_uses(topics, uses, rows) if holds_all else None,
             "shareOf": "documents",
             "hasEveryWord": bool(show_text),
@@ -228,7 +230,10 @@ def _push_apart(centres: np.ndarray, radii: np.ndarray) -> None:
 
 
 def _describe_terms(
-    topics: Topics, uses: pd.DataFrame, n_words: int, is_public: np.ndarray | None
+    topics: Topics,
+    uses: pd.DataFrame | None,
+    n_words: int,
+    is_public: np.ndarray | None,
 ) -> Content:
     """Compute the data for the bar charts and the word search.
 
@@ -240,9 +245,9 @@ def _describe_terms(
     Returns
     -------
     dict
-        ``words`` and ``totals`` have each term's text and corpus count. ``nUses`` and
-        ``spreads`` have its results from `count_word_uses`, and ``useNoun`` says what
-        they count. ``salient`` lists the terms to show while no topic is chosen.
+        ``words`` and ``totals`` have each term's text and corpus count. A page
+        without a word index needs ``uses``, from `count_word_uses`. ``useNoun`` says
+        what a use is. ``salient`` lists the terms to show while no topic is chosen.
         ``topics`` has each topic's `_candidate_terms`, with their expected counts, log
         probabilities and log lifts.
     """
@@ -264,20 +269,18 @@ def _describe_terms(
     used = np.unique(np.concatenate([salient, *candidates]))
     if is_public is None:
         used = np.arange(len(vocabulary))
-    n_uses, spreads = count_word_uses(uses, used, len(topic_word))
     return {
         "words": [str(word) for word in vocabulary[used]],
         "totals": _round_significant(totals[used]),
-        "nUses": n_uses,
-        "spreads": spreads,
+        "uses": None if uses is None else count_word_uses(uses, used, len(topic_word)),
         "useNoun": "text",
         "salient": np.searchsorted(used, salient).tolist(),
         "topics": [
             {
                 "terms": np.searchsorted(used, words).tolist(),
                 "counts": _round_significant(counts[words]),
-                "logProbability": np.log(row[words]).tolist(),
-                "logLift": np.log(row[words] / marginal[words]).tolist(),
+                "logProbability": np.log(row[words]).round(9).tolist(),
+                "logLift": np.log(row[words] / marginal[words]).round(9).tolist(),
             }
             for row, counts, words in zip(topic_word, expected, candidates)
         ],

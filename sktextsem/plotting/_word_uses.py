@@ -24,6 +24,13 @@ class WordIndex(TypedDict):
     topics: np.ndarray  # 0 for the row's main theme, or else 1 + the topic's position
 
 
+class WordCounts(TypedDict):
+    """The number of documents with a word, for a page that cannot list them."""
+
+    total: int
+    byTopic: list[tuple[int, int]]  # a topic's position, and its number
+
+
 def find_word_uses(topics: Topics) -> pd.DataFrame:
     """List each distinct ``word``, ``document`` and ``topic``, all as positions.
 
@@ -51,17 +58,14 @@ def find_word_uses(topics: Topics) -> pd.DataFrame:
 
 def count_word_uses(
     uses: pd.DataFrame, words: np.ndarray, n_topics: int
-) -> tuple[np.ndarray, list[list[list[int]]]]:
-    """Count the documents with each of `words`: in all, and as (topic, count) pairs."""
-    n_documents = (
-        uses.groupby("word")["document"].nunique().reindex(words, fill_value=0)
-    )
-    by_topic = uses[uses["topic"] < n_topics].groupby(["word", "topic"]).size()
-    spreads: dict[int, list[list[int]]] = {word: [] for word in words.tolist()}
-    for word, *pair in by_topic.reset_index().to_numpy().tolist():
-        if word in spreads:
-            spreads[word].append(pair)
-    return n_documents.to_numpy(), list(spreads.values())
+) -> list[WordCounts]:
+    """Count the documents with each of `words`."""
+    totals = uses.groupby("word")["document"].nunique().reindex(words, fill_value=0)
+    counts = {word: WordCounts(total=n, byTopic=[]) for word, n in totals.items()}
+    wanted = uses[(uses["topic"] < n_topics) & uses["word"].isin(words)]
+    for (word, topic), n in wanted.groupby(["word", "topic"]).size().items():
+        counts[word]["byTopic"].append((topic, n))
+    return list(counts.values())
 
 
 def index_word_uses(topics: Topics, uses: pd.DataFrame, rows: np.ndarray) -> WordIndex:

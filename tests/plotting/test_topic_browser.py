@@ -215,6 +215,17 @@ def test_a_rare_word_leads_to_its_texts_and_only_their_topics(open_page, many):
     assert texts_of(page, "#chips bdi")[1] == "Word: rare"
 
 
+def test_without_texts_a_word_still_has_its_counts(open_page):
+    model = model_over(["tea", "bus", "hot"], [[9, 0, 1], [0, 9, 1]])
+    texts = [f"{word}|hot|{i}" for i, word in enumerate(["tea"] * 4 + ["bus"] * 3)]
+    view = TopicBrowser.from_estimator(model, texts, show_text=False)
+    assert content_of(view)["wordIndex"] is None
+    page = open_page(view, "word=hot")
+    assert texts_of(page, "#topic-list .detail") == ["4 texts", "3 texts"]
+    view = TopicBrowser.from_estimator(model, texts, n_documents=0)
+    assert "tea|hot" not in unpacked(view)
+
+
 def test_a_common_word_does_not_shrink_a_small_topics_bars(open_page):
     model = model_over(["the", "tea", "bus"], [[9, 0, 1], [1, 9, 0]])
     view = TopicBrowser.from_estimator(model, ["the|" * 900 + "bus"] * 9 + ["tea"])
@@ -324,6 +335,8 @@ def test_a_phone_shows_one_pane_with_the_chosen_topic_in_view(open_page, many):
     assert page.text_content("#heading .id") == "150"
     assert 0 < page.locator("#heading").bounding_box()["y"] < 300
     page.tap("#tabs >> text=Topics")
+    for _ in range(3):
+        page.tap("text=Show more topics")
     assert len(set(texts_of(page, "#topic-list .name"))) == 200
     assert not overflowing(page)
     page.tap("#topic-list [data-key='7']")

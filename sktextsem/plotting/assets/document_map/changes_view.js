@@ -2,10 +2,10 @@
 
 import { element, menu, note } from "../common/dom.js";
 import { count, whole } from "../common/format.js";
+import { listLimit } from "../common/list_limit.js";
 import { choose, chosen } from "../common/state.js";
 import { changeLabel, countChart, describeChange, shareChart } from "./charts.js";
 import { groupingSwitch, isGrouped, parents, realThemes } from "./groups.js";
-import { listLimit } from "./list_limit.js";
 import { timeColumns } from "./periods.js";
 import { getRanking, rankGroups } from "./ranking.js";
 import { tabulate } from "./tabulate.js";

@@ -1,11 +1,11 @@
 // The first view: the findings, and the ranked list of themes.
 
 import { button, element, menu } from "../common/dom.js";
+import { listLimit } from "../common/list_limit.js";
 import { choose } from "../common/state.js";
 import { downloadThemes } from "./csv.js";
 import { findings } from "./findings.js";
 import { groupByParent, groupingSwitch, isGrouped, realThemes } from "./groups.js";
-import { listLimit } from "./list_limit.js";
 import { chosenRanking, presentGroups, RANKINGS, rankGroups } from "./ranking.js";
 import { tableNotes, themeTable } from "./theme_table.js";
 

@@ -3,6 +3,7 @@
 import { button, byId, element, isolated, setChildren, setValue } from "../common/dom.js";
 import { fold } from "../common/fold.js";
 import { percent } from "../common/format.js";
+import { listLimit } from "../common/list_limit.js";
 import { themeTag } from "../common/markers.js";
 import { matches, parseQuery } from "../common/query.js";
 import { adjust, chosen } from "../common/state.js";
@@ -15,7 +16,6 @@ import {
   pickGroup,
   toggleGroup,
 } from "./groups.js";
-import { listLimit } from "./list_limit.js";
 import { measure } from "./measures.js";
 import { getRanking, rankGroups } from "./ranking.js";
 

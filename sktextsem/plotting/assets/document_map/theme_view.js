@@ -3,13 +3,13 @@
 
 import { button, element, isolated, note } from "../common/dom.js";
 import { count, percent, whole } from "../common/format.js";
+import { listLimit } from "../common/list_limit.js";
 import { jumpTo } from "../common/navigation.js";
 import { choose } from "../common/state.js";
 import { documents } from "../common/store.js";
 import { breakdowns } from "./breakdown.js";
 import { changeLabel, describeChange, shareChart } from "./charts.js";
 import { chosenGroups, NO_GROUP, parents } from "./groups.js";
-import { listLimit } from "./list_limit.js";
 import { measure } from "./measures.js";
 import { chosenPeriods, periodsOf, timeColumns } from "./periods.js";
 import { findQuotations, quotation } from "./quotations.js";

@@ -34,13 +34,6 @@ export function chosenWeight() {
   return weight >= 0 && weight <= 1 ? weight : content.relevanceWeight;
 }
 
-/** List {topic, n, share} for the topics that have a term, by their number of its uses. */
-export function getTermTopics(term) {
-  return terms.spreads[term]
-    .map(([index, n]) => ({ topic: topics[index], n, share: n / terms.nUses[term] }))
-    .sort((a, b) => b.n - a.n);
-}
-
 /** Rank a topic's candidate terms by relevance (Sievert and Shirley, 2014). */
 export function relevantTerms({ index }, weight) {
   const { terms: candidates, counts, logProbability, logLift } = terms.topics[index];

@@ -15,15 +15,8 @@ import {
 } from "../common/labels.js";
 import { themeTag } from "../common/markers.js";
 import { showTooltip } from "../common/tooltip.js";
-import {
-  bySize,
-  chooseTopic,
-  chosenTerm,
-  chosenTopic,
-  getTermTopics,
-  shareNote,
-  topics,
-} from "./choice.js";
+import { bySize, chooseTopic, chosenTerm, chosenTopic, shareNote, topics } from "./choice.js";
+import { getTermTopics } from "./word_uses.js";
 
 const [largest] = bySize;
 // Capped, because a word that only one topic uses would otherwise get a disc as large as the map.
@@ -45,7 +38,7 @@ const shownTerm = () => hoveredTerm ?? chosenTerm();
 
 function discs() {
   if (shownTerm() === null) return bySize.map((topic) => ({ topic, radius: topic.radius }));
-  return getTermTopics(shownTerm()).map(({ topic, share }) => ({
+  return getTermTopics(shownTerm()).items.map(({ topic, share }) => ({
     topic,
     radius: WORD_RADIUS * Math.sqrt(share),
   }));

@@ -1,20 +1,13 @@
-// The topics and texts that match the search or contain the chosen word.
+// The topics and texts that match the search.
 
 import { content } from "../common/content.js";
 import { fold } from "../common/fold.js";
 import { matches } from "../common/query.js";
 import { chosenQuery, searchMask } from "../common/search.js";
 import { chosen } from "../common/state.js";
-import { documents, nRows } from "../common/store.js";
 import { bySize, relevantTerms, terms, topics } from "./choice.js";
 
 const N_TOP_WORDS = 6;
-
-const { wordIndex } = content;
-const useStarts = new Int32Array(terms.words.length + 1);
-wordIndex?.lengths.forEach((length, term) => {
-  useStarts[term + 1] = useStarts[term] + length;
-});
 
 /** Each topic's most relevant words, at the slider's first position. */
 export const topWords = topics.map((topic) =>
@@ -43,15 +36,4 @@ export function matchingRows() {
     searched = { text: chosen("q"), mask: query.length ? searchMask(query) : null };
   }
   return searched.mask;
-}
-
-/** Mark the rows that contain a term, under `topic` unless that is null; see `WordIndex`. */
-export function rowsWithTerm(term, topic) {
-  const mask = new Uint8Array(nRows);
-  for (let i = useStarts[term], row = 0; i < useStarts[term + 1]; i++) {
-    row += wordIndex.steps[i];
-    const owner = wordIndex.topics[i] ? wordIndex.topics[i] - 1 : documents.theme[row];
-    if (!topic || owner === topic.index) mask[row] = 1;
-  }
-  return mask;
 }

@@ -10,7 +10,8 @@ import { chosen } from "../common/state.js";
 import { maskedRows, nRows, rowsByRank, themeMask } from "../common/store.js";
 import { listTexts } from "../common/text_list.js";
 import { bySize, chooseTopic, chosenTerm, chosenTopic, terms } from "./choice.js";
-import { matchingRows, rowsWithTerm } from "./matches.js";
+import { matchingRows } from "./matches.js";
+import { rowsWithTerm } from "./word_uses.js";
 
 /** Return the `rows` to list, a `heading`, and how many rows to show at first if that is fixed. */
 export function findTexts() {

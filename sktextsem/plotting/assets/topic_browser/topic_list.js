@@ -3,11 +3,15 @@
 import { content } from "../common/content.js";
 import { button, byId, element, isolated, setChildren } from "../common/dom.js";
 import { count, percent } from "../common/format.js";
+import { listLimit } from "../common/list_limit.js";
 import { themeTag } from "../common/markers.js";
 import { chosen } from "../common/state.js";
 import { maskedRows, passageStarts, passages, themes } from "../common/store.js";
-import { bySize, chooseTopic, chosenTerm, chosenTopic, getTermTopics, terms } from "./choice.js";
+import { bySize, chooseTopic, chosenTerm, chosenTopic, terms } from "./choice.js";
 import { matchingRows, matchingTopics, topWords } from "./matches.js";
+import { getTermTopics } from "./word_uses.js";
+
+const FIRST_TOPICS = 60;
 
 const list = byId("topic-list");
 let listed = { key: null, items: [] };
@@ -59,10 +63,10 @@ export function findTopics() {
     return { heading: "Topics", items: bySize.map(wholeTopic), remark };
   }
   const uses = (n) => count(n, terms.useNoun);
-  const items = getTermTopics(term).map((item) => ({ ...item, detail: uses(item.n) }));
+  const { total, items } = getTermTopics(term);
   return {
-    heading: ["Topics of “", isolated(terms.words[term]), `”, in ${uses(terms.nUses[term])}`],
-    items,
+    heading: ["Topics of “", isolated(terms.words[term]), `”, in ${uses(total)}`],
+    items: items.map((item) => ({ ...item, detail: uses(item.n) })),
     remark: !items.length && "No topic has this word in these texts.",
   };
 }
@@ -70,6 +74,7 @@ export function findTopics() {
 export function topicRow({ topic, share, detail, changes }, largest) {
   const attributes = {
     class: "row",
+    "aria-pressed": topic === chosenTopic(),
     style: `--size: ${(100 * share) / largest}%`,
     onclick: () => chooseTopic(topic === chosenTopic() ? null : topic, changes),
   };
@@ -86,19 +91,20 @@ export function topicRow({ topic, share, detail, changes }, largest) {
 export function showTopics() {
   const key = JSON.stringify(["word", "q"].map(chosen));
   if (key !== listed.key) {
-    const { heading, items, remark } = findTopics();
-    const largest = Math.max(...items.map(({ share }) => share));
-    listed = { key, items: items.map((item) => ({ ...item, row: topicRow(item, largest) })) };
-    setChildren(byId("list-heading"), heading);
-    setChildren(
-      list,
-      listed.items.map(({ row }) => element("li", {}, row)),
-      remark && element("li", { class: "empty note" }, remark),
-    );
+    listed = { key, ...findTopics() };
     list.scrollTop = 0;
   }
-  const current = chosenTopic();
-  for (const { topic, row } of listed.items) row.setAttribute("aria-pressed", topic === current);
+  const { heading, items, remark } = listed;
+  const [current, largest] = [chosenTopic(), Math.max(...items.map(({ share }) => share))];
+  const { limit, moreButton } = listLimit("rows", FIRST_TOPICS, "topics");
+  const shown = items.filter(({ topic }, i) => i < limit || topic === current);
+  const last = moreButton(items.length - shown.length) || remark;
+  setChildren(byId("list-heading"), heading);
+  setChildren(
+    list,
+    shown.map((one) => element("li", {}, topicRow(one, largest))),
+    last && element("li", { class: "empty note" }, last),
+  );
   const item = list.querySelector('[aria-pressed="true"]')?.parentNode;
   if (!item) return;
   const lowest = item.offsetTop + item.offsetHeight - list.clientHeight;

@@ -1,8 +1,8 @@
 // Long lists of themes show their first items, and more when the reader asks.
 
-import { button } from "../common/dom.js";
-import { whole } from "../common/format.js";
-import { adjust, chosen } from "../common/state.js";
+import { button } from "./dom.js";
+import { whole } from "./format.js";
+import { adjust, chosen } from "./state.js";
 
 const N_NEXT = 50;
 
@@ -12,7 +12,7 @@ const listButtons = () => [...document.querySelectorAll("main button[data-key]")
  * Return the `limit` of the list whose length is in the state under `name`, and a function that
  * makes the button that raises it.
  */
-export function listLimit(name, nFirst) {
+export function listLimit(name, nFirst, noun = "themes") {
   const limit = Math.max(Number.parseInt(chosen(name), 10) || 0, nFirst);
   const onclick = () => {
     const earlier = new Set(listButtons().map(({ dataset }) => dataset.key));
@@ -27,7 +27,7 @@ export function listLimit(name, nFirst) {
     button(
       `more ${name}`,
       { class: "control more-themes", onclick },
-      `Show more themes (${whole(nLeft)} left)`,
+      `Show more ${noun} (${whole(nLeft)} left)`,
     );
   return { limit, moreButton };
 }
