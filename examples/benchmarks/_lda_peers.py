@@ -68,6 +68,7 @@ def hold_out(X, seed=0, n_held=None):
 
 def is_installed(peer):
     """Check whether a peer can be run: MALLET from the PATH, the others by import."""
+    peer = peer.split("-")[0]
     return bool(shutil.which(peer) if peer == "mallet" else find_spec(peer))
 
 
@@ -102,6 +103,29 @@ def fit_tomotopy(X, n_topics, n_sweeps, seed=0, *, fixed=True, alpha=ALPHA, eta=
     for topic in range(n_topics):
         topic_word[topic, columns] = model.get_topic_word_dist(topic)
     return Fit(seconds, model.ll_per_word, _normalize(topic_word), model.alpha)
+
+
+def fit_topica(X, n_topics, n_sweeps, seed=0, *, sampler="sparse"):
+    """Time `fit` on one thread, without the loading of documents or any tracing."""
+    import topica
+
+    corpus = topica.Corpus.from_documents(list(filter(None, _documents(X))))
+    model = topica.LDA(
+        n_topics,
+        alpha_sum=ALPHA * n_topics,
+        beta=ETA,
+        optimize_interval=0,
+        seed=seed,
+        sampler=sampler,
+    )
+    # The estimate is from one state, which takes one more sweep.
+    options = {"num_samples": 1, "sample_interval": 1, "keep_theta_draws": False}
+    start = processor_time()
+    model.fit(corpus, iters=n_sweeps - 1, check_every=0, **options)
+    seconds = processor_time() - start
+    topic_word = np.zeros((n_topics, X.shape[1]))
+    topic_word[:, [int(word) for word in model.vocabulary]] = model.topic_word
+    return Fit(seconds, np.nan, _normalize(topic_word), np.full(n_topics, ALPHA))
 
 
 def fit_lda(X, n_topics, n_sweeps, seed=0):

@@ -1,6 +1,7 @@
-"""Reading LDA checkpoints of format 1.
+"""Reading LDA checkpoints of formats 1 and 2.
 
-Format 1 differs from format 2 in three ways:
+In format 2, the sparse sampler's tokens are always ordered by document and then by
+word. Format 1 differs from format 2 in three ways:
 
 - An asymmetric word prior is stored in full, where format 2 stores 0.
 - The sums of counts are two dense tables.
@@ -8,6 +9,7 @@ Format 1 differs from format 2 in three ways:
 """
 
 from collections.abc import Iterator
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -17,48 +19,59 @@ from sktextsem._core.hashing import digest
 from sktextsem.topics._chain import Chain
 from sktextsem.topics._distributed import DistributedChain
 from sktextsem.topics._estimates import CountSums, _compact_block
-from sktextsem.topics._sparse_sampler import SparseChain
+from sktextsem.topics._sparse_sampler import SparseChain, WordChain
 from sktextsem.topics._tokens import batch_tokens, partition_documents, sort_documents
 
 
 def upgrade_checkpoint(
-    settings: dict[str, Any], arrays: Iterator[np.ndarray], chain: Chain
+    version: int, settings: dict[str, Any], arrays: Iterator[np.ndarray], chain: Chain
 ) -> tuple[dict[str, Any], Iterator[np.ndarray]]:
-    """Return the settings that a format 1 file must have, and its arrays in format 2.
+    """Return the settings that an older file must have, and its arrays in format 3.
 
     The arrays are converted lazily, so that the settings can be checked first.
     """
-    data = [*settings["data"][:-1], _digest_tokens(chain)]
-    return settings | {"data": data}, _convert_arrays(arrays, chain)
+    data = [*settings["data"][:-1], _digest_tokens(chain, version)]
+    return settings | {"data": data}, _convert_arrays(arrays, chain, version)
 
 
-def _digest_tokens(chain: Chain) -> str:
+def _digest_tokens(chain: Chain, version: int) -> str:
     if isinstance(chain, DistributedChain):
-        futures = chain.map_blocks(_digest_tokens)
+        futures = chain.map_blocks(_digest_tokens, version)
         return digest(np.array([*map(chain.workers.result, futures)], "S"))
-    if isinstance(chain, SparseChain):
-        return digest(chain.n_documents, *_tokens_in_stored_order(chain))
-    return chain.digest()
+    if not isinstance(chain, SparseChain):
+        return chain.digest()
+    if version == 2:
+        return digest(*_words_by_document(chain))
+    return digest(chain.n_documents, *_tokens_in_stored_order(chain, version))
 
 
-def _convert_arrays(arrays: Iterator[np.ndarray], chain: Chain) -> Iterator[np.ndarray]:
-    counters, doc_prior, word_prior, mass, trace = (next(arrays) for _ in range(5))
+def _convert_arrays(
+    arrays: Iterator[np.ndarray], chain: Chain, version: int
+) -> Iterator[np.ndarray]:
+    counters, doc_prior, word_prior, mass, trace = islice(arrays, 5)
     if word_prior.ndim:
         word_prior = np.zeros(())
     yield from (counters, doc_prior, word_prior, mass, trace)
-    yield from _convert_sums(next(arrays))  # words by topics
-    yield from _convert_sums(next(arrays))  # documents by topics
+    if version == 1:
+        yield from _convert_sums(next(arrays))  # words by topics
+        yield from _convert_sums(next(arrays))  # documents by topics
+    elif isinstance(chain, SparseChain | DistributedChain):
+        n_documents = 0 if isinstance(chain, DistributedChain) else chain.n_documents
+        for n_rows in len(chain.vocabulary.columns), n_documents:
+            yield from islice(arrays, 3 * len(CountSums(n_rows, len(mass)).rows))
 
     if isinstance(chain, DistributedChain):
         workers = chain.workers
         for block, worker in zip(chain.blocks, workers.assignments):
             topics = workers.send(next(arrays))
-            yield workers.result(workers.submit(_reorder, block, topics, worker=worker))
+            future = workers.submit(_reorder, block, topics, version, worker=worker)
+            yield workers.result(future)
     elif isinstance(chain, SparseChain):
-        chain.assign(_reorder(chain, next(arrays)))  # this also builds the topic lists
+        # This also builds the topic lists.
+        chain.assign(_reorder(chain, next(arrays), version))
         yield from chain.export()
     else:
-        yield next(arrays)
+        yield from arrays
 
 
 def _convert_sums(table: np.ndarray) -> Iterator[np.ndarray]:
@@ -67,23 +80,39 @@ def _convert_sums(table: np.ndarray) -> Iterator[np.ndarray]:
         yield from _compact_block(block.data, block.indices, block.indptr)
 
 
-def _reorder(chain: Chain, topics: np.ndarray) -> np.ndarray:
-    """Reorder topic assignments from format 1 to a local chain's token order."""
+def _reorder(chain: Chain, topics: np.ndarray, version: int) -> np.ndarray:
+    """Reorder stored topic assignments to a local chain's token order."""
     if not isinstance(chain, SparseChain):
         return topics
-    documents, words = _tokens_in_stored_order(chain)
-    return topics[np.lexsort((words, documents))]
+    documents, words = _tokens_in_stored_order(chain, version)
+    keys = (documents, words) if isinstance(chain, WordChain) else (words, documents)
+    return topics[np.lexsort(keys)]
 
 
-def _tokens_in_stored_order(chain: SparseChain) -> tuple[np.ndarray, np.ndarray]:
-    """Return each token's document and word, in the order of format 1."""
-    starts, vocabulary = chain.starts, chain.vocabulary
-    columns = sort_documents(starts, chain.words, vocabulary.columns)
+def _words_by_document(chain: SparseChain) -> tuple[np.ndarray, np.ndarray]:
+    """Return where each document's tokens start, and their word ids in order."""
+    if not isinstance(chain, WordChain):
+        return chain.starts, chain.columns
+    words = np.repeat(
+        np.arange(len(chain.starts) - 1, dtype="u4"), np.diff(chain.starts)
+    )
+    starts = np.append(0, np.cumsum(chain.column_sums))
+    return starts, words[np.argsort(chain.columns, kind="stable")]
+
+
+def _tokens_in_stored_order(
+    chain: SparseChain, version: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return each token's document and word, in the order of a format."""
+    (starts, words), vocabulary = _words_by_document(chain), chain.vocabulary
+    documents = np.repeat(np.arange(chain.n_documents, dtype="u4"), np.diff(starts))
+    if version == 2:
+        return documents, words
+    columns = sort_documents(starts, words, vocabulary.columns)
     # With a table of priors, format 1 used the dense sampler's order.
     if chain.prior_table is not None:
         tokens = batch_tokens(starts, columns, vocabulary)
         return tokens.documents, tokens.words
-    documents = np.repeat(np.arange(chain.n_documents, dtype="u4"), np.diff(starts))
     words = vocabulary.word_ids[columns].astype("u4")
     cuts = partition_documents(starts, chain.n_parts)
     document_parts = np.searchsorted(cuts, documents, "right")

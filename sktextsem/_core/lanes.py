@@ -1,9 +1,12 @@
-"""SIMD operations for kernels, on vectors of eight float32 lanes.
+"""SIMD operations for kernels, on vectors of float32 lanes.
 
 numba has no vector type, so this module adds one. Each operation is defined twice. A
 NumPy function documents it and runs when the JIT is off. An ``_emit_*`` function
 compiles it to LLVM's generic vector instructions, which work on any processor. Inside a
 kernel, vectors also support ``+``, ``-``, ``*`` and ``/``.
+
+A vector has `WIDTH` lanes. For long loops there are also wide vectors, of `WIDE` lanes.
+They support only arithmetic and `store`, until `fold` sums them into a narrow one.
 
 This is the only module that depends on numba's internals. It is imported only for
 fitting, so a stored model still predicts if those internals change.
@@ -11,6 +14,7 @@ fitting, so a stored model still predicts if those internals change.
 
 import operator
 from collections.abc import Callable
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -18,10 +22,13 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.core.errors import TypingError
+from numba.core.registry import cpu_target
 from numba.extending import lower_builtin, models, register_model, type_callable
 from numba.np.arrayobj import populate_array
 
 WIDTH = 8
+# 16 if numba compiles for AVX-512. The last item of `magic_tuple` lists the features.
+WIDE = 16 if "+avx512f" in cpu_target.target_context.codegen().magic_tuple()[-1] else 8
 # The number of 16-bit integers that `mask_eq` compares at once.
 MASK_WIDTH = 32
 
@@ -33,17 +40,19 @@ _INT = ir.IntType(32)
 
 
 class _LanesType(types.Type):
-    def __init__(self) -> None:
-        super().__init__(name="sktextsem.Lanes")
+    def __init__(self, width: int) -> None:
+        super().__init__(name=f"sktextsem.Lanes({width})")
+        self.width = width
 
 
-_LANES = _LanesType()
+_LANES, _WIDE_LANES = _LanesType(WIDTH), _LanesType(WIDE)
 
 
 @register_model(_LanesType)
 class _LanesModel(models.PrimitiveModel):
     def __init__(self, manager: Any, numba_type: Any) -> None:
-        super().__init__(manager, numba_type, _FLOATS)
+        floats = ir.VectorType(ir.FloatType(), numba_type.width)
+        super().__init__(manager, numba_type, floats)
 
 
 def _compiles_to(result: Any, emit: Callable[..., Any]) -> Callable[[Any], Any]:
@@ -87,7 +96,7 @@ def _shuffle(builder: Any, a: Any, b: Any, order: list[int]) -> Any:
 def _emit_broadcast(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     value = context.cast(builder, values[0], signature.args[0], types.float32)
     first = builder.insert_element(_FLOATS(None), value, _INT(0))
-    return _shuffle(builder, first, first, [0] * WIDTH)
+    return _shuffle(builder, first, first, [0] * signature.return_type.width)
 
 
 @_compiles_to(_LANES, _emit_broadcast)
@@ -99,13 +108,14 @@ def broadcast(value: Any) -> Any:
 def _emit_load(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     if not isinstance(signature.args[0], types.Array):
         return _emit_broadcast(context, builder, signature, values)
-    dtype = signature.args[0].dtype
-    vector = ir.VectorType(context.get_data_type(dtype), WIDTH)
-    address = _address(context, builder, signature, values, WIDTH)
-    loaded = builder.load(builder.bitcast(address, vector.as_pointer()), align=4)
+    dtype, width = signature.args[0].dtype, signature.return_type.width
+    vector = ir.VectorType(context.get_data_type(dtype), width)
+    address = _address(context, builder, signature, values, width)
+    loaded = builder.load(builder.bitcast(address, vector.as_pointer()), align=1)
     if dtype == types.float32:
         return loaded
-    return (builder.sitofp if dtype.signed else builder.uitofp)(loaded, _FLOATS)
+    convert = builder.sitofp if dtype.signed else builder.uitofp
+    return convert(loaded, ir.VectorType(ir.FloatType(), width))
 
 
 @_compiles_to(_LANES, _emit_load)
@@ -119,11 +129,29 @@ def load(array: Any, index: Any) -> Any:
     return array[index : index + WIDTH].astype(np.float32)
 
 
+@_compiles_to(_WIDE_LANES, _emit_load)
+def load_wide(array: Any, index: Any) -> Any:
+    """Load a wide vector, as `load` does a narrow one."""
+    return np.concatenate([load(array, index + i) for i in range(0, WIDE, WIDTH)])
+
+
+def _emit_fold(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    parts = ([*range(i, i + WIDTH)] for i in range(0, WIDE, WIDTH))
+    (wide,) = values
+    return reduce(builder.fadd, (_shuffle(builder, wide, wide, o) for o in parts))
+
+
+@_compiles_to(_LANES, _emit_fold)
+def fold(wide: Lanes) -> Lanes:
+    """Return a narrow vector whose lane j is the sum of lanes j, j + 8, ..."""
+    return wide.reshape(-1, WIDTH).sum(axis=0)
+
+
 def _emit_store(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-    dtype = signature.args[0].dtype
-    vector = ir.VectorType(context.get_data_type(dtype), WIDTH)
+    dtype, width = signature.args[0].dtype, signature.args[2].width
+    vector = ir.VectorType(context.get_data_type(dtype), width)
     lanes = values[2] if dtype == types.float32 else builder.fptosi(values[2], vector)
-    address = _address(context, builder, signature, values, WIDTH)
+    address = _address(context, builder, signature, values, width)
     builder.store(lanes, builder.bitcast(address, vector.as_pointer()), align=4)
     return context.get_dummy_value()
 
@@ -131,7 +159,7 @@ def _emit_store(context: Any, builder: Any, signature: Any, values: Any) -> Any:
 @_compiles_to(types.none, _emit_store)
 def store(array: Any, index: Any, lanes: Any) -> None:
     """Store a vector to ``array[index:]``, which holds integers or float32."""
-    array[index : index + WIDTH] = lanes
+    array[index : index + len(lanes)] = lanes
 
 
 def _emit_load_transposed(
@@ -208,6 +236,7 @@ def load_scalar(array: Any, index: Any) -> Any:
 def _emit_stack_array(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     array = context.make_array(signature.return_type)(context, builder)
     data, step = builder.alloca(ir.FloatType(), values[0]), values[0].type(4)
+    data.align = 4 * WIDE
     populate_array(array, data, list(values), [step], step, meminfo=None)
     return array._getvalue()
 
@@ -341,7 +370,9 @@ def prefetch(array: Any, index: Any) -> None:
 
 
 def _define_operator(operation: Any, instruction: str) -> None:
-    type_callable(operation)(lambda _: lambda a, b: a if a == b == _LANES else None)
+    type_callable(operation)(
+        lambda _: lambda a, b: a if a == b and isinstance(a, _LanesType) else None
+    )
     lower_builtin(operation, _LanesType, _LanesType)(
         lambda context, builder, signature, values: getattr(builder, instruction)(
             *values, flags=["contract"]
@@ -356,8 +387,8 @@ _define_operator(operator.truediv, "fdiv")
 
 
 def aligned_zeros(n_rows: int, n_columns: int, dtype: Any) -> np.ndarray:
-    """Allocate zeros aligned to a cache line, with rows padded to whole vectors."""
-    shape = n_rows, -(-n_columns // WIDTH) * WIDTH
+    """Allocate zeros aligned to a cache line, with rows padded to wide vectors."""
+    shape = n_rows, -(-n_columns // WIDE) * WIDE
     size = shape[0] * shape[1] * np.dtype(dtype).itemsize
     memory = np.zeros(size + 64, np.uint8)
     start = -memory.ctypes.data % 64

@@ -5,7 +5,8 @@ An LDA fit passes through these modules in order:
 - `_lda`: the estimator.
 - `_tokens`: expands the count matrix into tokens.
 - `_chain`: the interface of a Gibbs chain. `_dense_sampler` and `_sparse_sampler`
-  implement it in this process, and `_distributed` on a Dask cluster.
+  (with `_sparse_kernel`) implement it in this process, and `_distributed` on a Dask
+  cluster.
 - `_gibbs`: runs the chain. It learns the priors with `_priors`, and saves its progress
   with `_checkpoint`.
 - `_estimates`: averages the chain's states into topics and proportions.

@@ -84,7 +84,7 @@ class TokenSource(Protocol):
         """Resolve `n_blocks` into the number of parts of the vocabulary."""
 
     def make_chain(
-        self, vocabulary: Vocabulary, n_topics: int, prior_table: PriorTable | None
+        self, vocabulary: Vocabulary, priors: Priors, prior_table: PriorTable | None
     ) -> Chain:
         """Arrange the tokens for sampling. The source cannot be used afterwards."""
 
@@ -234,15 +234,20 @@ class LocalSource:
         return int(n_blocks)
 
     def make_chain(
-        self, vocabulary: Vocabulary, n_topics: int, prior_table: PriorTable | None
+        self, vocabulary: Vocabulary, priors: Priors, prior_table: PriorTable | None
     ) -> LocalChain:
         # Imported here, because the samplers use `_core.lanes`, which depends on
         # numba's internals. If those internals change, the rest of the package can
         # still be imported.
         from sktextsem.topics._dense_sampler import DenseChain
-        from sktextsem.topics._sparse_sampler import SparseChain
+        from sktextsem.topics._sparse_sampler import choose_sparse_chain
 
-        chain_class = SparseChain if n_topics >= SPARSE_MIN_TOPICS else DenseChain
+        n_topics = len(priors.document)
+        chain_class: type[LocalChain] = DenseChain
+        if n_topics >= SPARSE_MIN_TOPICS:
+            chain_class = choose_sparse_chain(
+                self.corpus, vocabulary, priors, prior_table
+            )
         chain = chain_class(self.corpus, vocabulary, n_topics, prior_table)
         del self.corpus
         return chain

@@ -21,7 +21,7 @@ import numpy as np
 from sktextsem._core.warnings import warn
 from sktextsem.topics._chain import Chain
 
-FORMAT = 2
+FORMAT = 3
 
 
 class Checkpoint:
@@ -97,7 +97,7 @@ class Checkpoint:
         if version < FORMAT:
             from sktextsem._compat._checkpoints import upgrade_checkpoint
 
-            expected, arrays = upgrade_checkpoint(expected, arrays, chain)
+            expected, arrays = upgrade_checkpoint(version, expected, arrays, chain)
         changed = [name for name, value in expected.items() if saved.get(name) != value]
         if changed:
             # The hash of the data also depends on settings such as n_blocks, so report

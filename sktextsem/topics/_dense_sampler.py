@@ -26,14 +26,23 @@ import scipy.sparse as sp
 from sktextsem._core import lanes
 from sktextsem._core.hashing import digest
 from sktextsem._core.jit import kernel
-from sktextsem._core.lanes import WIDTH, aligned_zeros, broadcast, load, store
+from sktextsem._core.lanes import (
+    WIDE,
+    WIDTH,
+    aligned_zeros,
+    broadcast,
+    load,
+    load_wide,
+    store,
+)
 from sktextsem._core.random import random_bits, uniform, weighted_choice
 from sktextsem.topics._chain import LocalChain
 from sktextsem.topics._priors import Priors, PriorTable
 from sktextsem.topics._tokens import BATCH_SIZE, Corpus, Vocabulary, batch_tokens
 
-# float32 represents every integer up to this value exactly.
-MAX_EXACT_FLOAT32 = 2**24
+# A table has 16-bit cells if no count can exceed this. Twice as many of its rows then
+# fit in the processor's cache, which makes a sweep with 100 topics a tenth faster.
+MAX_SHORT_COUNT = 2**16 - 1
 # A batch ends early once a total has changed by this much, so that the lower bounds on
 # the totals stay valid.
 _MAX_DRIFT = 6
@@ -51,10 +60,6 @@ class DenseChain(LocalChain[slice]):
         prior_table: PriorTable | None,
     ) -> None:
         super().__init__(corpus, vocabulary, n_topics, prior_table)
-        # Counts stored as float32 need no conversion in the kernel. Use them only if
-        # every possible count is exactly representable.
-        largest_count = max(self.lengths.counts.max(), vocabulary.frequencies.max())
-        self.dtype = np.float32 if largest_count <= MAX_EXACT_FLOAT32 else np.int32
         self.tokens = batch_tokens(corpus.starts, corpus.columns, vocabulary)
         self.word_prior = (
             None if prior_table is None else self._pad(prior_table.toarray(), 0)
@@ -78,10 +83,9 @@ class DenseChain(LocalChain[slice]):
     def assign(self, topics: np.ndarray) -> None:
         self.topics = topics
         documents, words = self.tokens[:2]
-        self.by_document = aligned_zeros(self.n_documents, self.n_topics, self.dtype)
-        self.by_word = aligned_zeros(
-            len(self.vocabulary.columns), self.n_topics, self.dtype
-        )
+        self.by_document = self._new_table(self.n_documents, self.lengths.counts)
+        frequencies = self.vocabulary.frequencies
+        self.by_word = self._new_table(len(frequencies), frequencies)
         self.totals = np.zeros(self.by_word.shape[1], np.int32)
         tables = self.by_document, self.by_word, self.totals
         for span in self._chunks(0, self.n_tokens):
@@ -92,7 +96,7 @@ class DenseChain(LocalChain[slice]):
 
     def set_word_counts(self, counts: sp.csr_matrix) -> None:
         table = counts.toarray()
-        self.by_word = aligned_zeros(len(table), self.n_topics, self.dtype)
+        self.by_word = self._new_table(len(table), self.vocabulary.frequencies)
         self.by_word[:, : self.n_topics] = table
         self.totals = np.zeros(self.by_word.shape[1], np.int32)
         self.totals[: self.n_topics] = table.sum(axis=0)
@@ -140,6 +144,10 @@ class DenseChain(LocalChain[slice]):
         firsts = range(start, stop, self.chunk_size)
         return [slice(at, min(at + self.chunk_size, stop)) for at in firsts]
 
+    def _new_table(self, n_rows: int, row_sums: np.ndarray) -> np.ndarray:
+        dtype = np.uint16 if row_sums.max() <= MAX_SHORT_COUNT else np.int32
+        return aligned_zeros(n_rows, self.n_topics, dtype)
+
     def _pad(self, values: np.ndarray, padding: float) -> np.ndarray:
         """Convert rows of priors to the kernel's layout: float32, padded and flat."""
         table = aligned_zeros(values.size // self.n_topics, self.n_topics, np.float32)
@@ -147,14 +155,14 @@ class DenseChain(LocalChain[slice]):
         return table.reshape(-1)
 
     def _to_csr(self, table: np.ndarray) -> sp.csr_matrix:
-        capacity = np.count_nonzero(table.view(np.int32)) + 1
+        capacity = np.count_nonzero(table) + 1
         data, indices = np.empty(capacity, np.int32), np.empty(capacity, np.int32)
         indptr = np.zeros(len(table) + 1, np.int32)
         _dense_to_csr(table, self.n_topics, data, indices, indptr)
         return sp.csr_matrix((data, indices, indptr), shape=(len(table), self.n_topics))
 
     def __sizeof__(self) -> int:
-        return super().__sizeof__() + 4 * self.n_documents * self.n_topics
+        return super().__sizeof__() + 2 * self.n_documents * self.n_topics
 
 
 def _unroll_hint(width: int) -> tuple[int, ...]:
@@ -195,7 +203,7 @@ def sample_dense(
     # second half is the first half times `doc_prior`.
     scales = lanes.stack_array(2 * width)
     start_totals = np.empty(width, np.int32)
-    masks = np.empty(2 * WIDTH * width, np.float32)
+    masks = np.empty(2 * WIDE * width, np.float32)
     mask_starts = np.empty(width, np.int64)
     _fill_masks(masks, mask_starts)
     # Each token gets 32 random bits for its proposal, and one random byte that forms
@@ -204,6 +212,7 @@ def sample_dense(
     proposal_bits = bits.view(np.int32)
     acceptance_bytes = bits[BATCH_SIZE // 2 :].view(np.uint8)
     cumulative = np.zeros(BATCH_SIZE * width, np.float32)
+    lane_weights = np.zeros(BATCH_SIZE * WIDTH, np.float32)
     stay_weights = np.zeros(BATCH_SIZE, np.float32)
     chosen_lanes = np.empty(BATCH_SIZE, np.uint32)
     offsets = np.empty(BATCH_SIZE, np.float32)
@@ -218,8 +227,8 @@ def sample_dense(
             totals, prior_mass, doc_prior, width, start_totals, scales
         )
 
-        # Step 1: compute the weights. Lane j accumulates topics j, j + 8, ..., except
-        # the token's current topic, whose weight goes to `stay_weights`.
+        # Step 1: compute the weights. Lane j accumulates topics j, j + WIDE, ...,
+        # except the token's current topic, whose weight goes to `stay_weights`.
         ahead = min(size, n_tokens - first - size)
         for i in range(size):
             token = np.uint64(first + i)
@@ -235,14 +244,15 @@ def sample_dense(
             stay_weights[i] = in_document * (
                 in_word + lanes.load_scalar(word_prior, word + old)
             )
-            weights = broadcast(0)
-            for k in range(0, width, WIDTH):
-                by_document = load(doc_counts, document + k) * load(scales, k)
-                by_document = by_document + load(scales, width + k)
-                by_word = load(word_counts, word + k) + load(word_prior, word + k)
-                by_word = by_word * load(masks, mask + k)
-                weights = weights + by_document * by_word
+            weights = load_wide(0, 0)
+            for k in range(0, width, WIDE):
+                by_document = load_wide(doc_counts, document + k) * load_wide(scales, k)
+                by_document = by_document + load_wide(scales, width + k)
+                by_word = load_wide(word_counts, word + k)
+                by_word = by_word + load_wide(word_prior, word + k)
+                weights = weights + by_document * (by_word * load_wide(masks, mask + k))
                 store(cumulative, i * width + k, weights)
+            store(lane_weights, i * WIDTH, lanes.fold(weights))
 
         # Choose a lane for each token. A token needs no more work if it keeps its topic
         # and its acceptance byte alone guarantees acceptance. `pending` is a bit mask
@@ -251,7 +261,7 @@ def sample_dense(
         for i in range(0, size, WIDTH):
             lane, offset = _pick_lanes(
                 load(stay_weights, i),
-                lanes.load_transposed(cumulative, (i + 1) * width - WIDTH, width),
+                lanes.load_transposed(lane_weights, i * WIDTH, WIDTH),
                 load(proposal_bits, i) * broadcast(2.0**-32) + broadcast(0.5),
             )
             store(chosen_lanes, i, lane)
@@ -270,12 +280,14 @@ def sample_dense(
             pending &= pending - 1
             token = np.uint64(first + i)
             document, word = documents[token] * width, words[token] * width
-            old, lane = topics[token], np.int64(chosen_lanes[i])
+            old, lane, offset = topics[token], np.int64(chosen_lanes[i]), offsets[i]
+            for _ in range(WIDTH, WIDE, WIDTH):  # choose among the lanes of the fold
+                weight = cumulative[np.uint64((i + 1) * width - WIDE + lane)]
+                is_past = weight <= offset
+                lane, offset = lane + WIDTH * is_past, offset - weight * is_past
             new = lane
-            for k in range(0, width - WIDTH, WIDTH):
-                new += WIDTH * (
-                    cumulative[np.uint64(i * width + lane + k)] <= offsets[i]
-                )
+            for k in range(0, width - WIDE, WIDE):
+                new += WIDE * (cumulative[np.uint64(i * width + lane + k)] <= offset)
             totals[old] -= 1
             doc_counts[np.uint64(document + old)] -= _ONE
             word_counts[np.uint64(word + old)] -= _ONE
@@ -322,7 +334,7 @@ def _fill_masks(masks: np.ndarray, starts: np.ndarray) -> None:
     for i in range(len(masks)):
         masks[i] = 1
     for k in range(width):
-        lane = k % WIDTH
+        lane = k % WIDE
         starts[k] = (2 * lane + 1) * width + lane - k
         masks[starts[k] + k] = 0
 

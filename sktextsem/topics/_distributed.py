@@ -87,11 +87,12 @@ class DistributedChain:
         return 1
 
     def make_chain(
-        self, vocabulary: Vocabulary, n_topics: int, prior_table: PriorTable | None
+        self, vocabulary: Vocabulary, priors: Priors, prior_table: PriorTable | None
     ) -> "DistributedChain":
         """Build each block's local chain."""
+        self.vocabulary = vocabulary
         sent = prior_table and self.workers.send(prior_table)
-        self.blocks = self.map_blocks(_make_chain, n_topics, sent, *vocabulary)
+        self.blocks = self.map_blocks(_make_chain, *priors, sent, *vocabulary)
         self.lengths = self._fetch_histogram(self.map_blocks(_length_histogram))
         return self
 
@@ -197,11 +198,14 @@ def _describe(
 
 def _make_chain(
     read: tuple[LocalSource, CapturedWarnings],
-    n_topics: int,
+    document: np.ndarray,
+    word: float,
+    mass: np.ndarray,
     prior_table: PriorTable | None,
     *vocabulary: np.ndarray,
 ) -> LocalChain:
-    return copy.copy(read[0]).make_chain(Vocabulary(*vocabulary), n_topics, prior_table)
+    priors = Priors(document, word, mass)
+    return copy.copy(read[0]).make_chain(Vocabulary(*vocabulary), priors, prior_table)
 
 
 def _start(

@@ -359,7 +359,7 @@ class CollapsedGibbsLDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estim
             state = self._initial_state(
                 doc_prior, word_prior, vocabulary, source.n_documents
             )
-            chain = source.make_chain(vocabulary, len(doc_prior), state.prior_table)
+            chain = source.make_chain(vocabulary, state.priors, state.prior_table)
             checkpoint = None
             if use_checkpoint and self.checkpoint is not None:
                 settings = self._checkpoint_settings(
@@ -496,7 +496,7 @@ class CollapsedGibbsLDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estim
         size = 24 * int(by_word) + 12 * by_document
         if n_topics < SPARSE_MIN_TOPICS:
             n_rows = source.n_documents + int(np.count_nonzero(source.frequencies))
-            size += 4 * (n_topics + 7) * n_rows
+            size += 4 * (n_topics + 15) * n_rows
         check_fits(
             # Include `components_`, since the topics could not be read without it.
             size + 8 * n_topics * n_words,

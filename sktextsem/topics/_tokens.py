@@ -176,6 +176,37 @@ def sort_documents(
     return result
 
 
+def sort_by_word(
+    corpus: Corpus, vocabulary: Vocabulary
+) -> tuple[np.ndarray, np.ndarray]:
+    """Sort the tokens by word id, and then by document.
+
+    Returns where each word's tokens start, and each token's document.
+    """
+    starts = np.append(0, np.cumsum(corpus.frequencies[vocabulary.columns]))
+    cursors = starts[vocabulary.word_ids]
+    documents = np.empty(len(corpus.columns), np.uint32)
+    for rows in row_ranges(corpus.starts, CHUNK_SIZE):
+        _scatter(corpus.starts, corpus.columns, *rows, cursors, documents)
+    return starts, documents
+
+
+@kernel
+def _scatter(
+    starts: np.ndarray,
+    columns: np.ndarray,
+    start: int,
+    stop: int,
+    cursors: np.ndarray,
+    documents: np.ndarray,
+) -> None:
+    """Write the document of each token at its column's cursor, and advance that."""
+    for document in range(start, stop):
+        for token in range(starts[document], starts[document + 1]):
+            documents[cursors[columns[token]]] = document
+            cursors[columns[token]] += 1
+
+
 def batch_tokens(
     starts: np.ndarray, columns: np.ndarray, vocabulary: Vocabulary
 ) -> BatchedTokens:

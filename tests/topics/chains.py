@@ -3,10 +3,29 @@
 import numpy as np
 import scipy.sparse as sp
 
+from sktextsem.topics import _chain, _sparse_sampler
 from sktextsem.topics._chain import LocalSource
 from sktextsem.topics._estimates import PseudoCounts
 from sktextsem.topics._priors import Priors
+from sktextsem.topics._sparse_sampler import DocumentChain, WordChain
 from sktextsem.topics._tokens import expand_counts, partition_words
+
+# The patches that select each sampler, whatever the corpus and the number of topics.
+SAMPLERS = {
+    "dense": {(_chain, "SPARSE_MIN_TOPICS"): 2**16},
+    **{
+        name: {
+            (_chain, "SPARSE_MIN_TOPICS"): 0,
+            (_sparse_sampler, "choose_sparse_chain"): lambda *_, chain=chain: chain,
+        }
+        for name, chain in [("by word", WordChain), ("by document", DocumentChain)]
+    },
+}
+
+
+def apply(monkeypatch, patches):
+    for place, value in patches.items():
+        monkeypatch.setattr(*place, value)
 
 
 def make_chain(X, alpha, eta, n_parts=1):
@@ -15,7 +34,7 @@ def make_chain(X, alpha, eta, n_parts=1):
     given = PseudoCounts.from_prior(eta, len(alpha), X.shape[1])
     table = given.to_prior_table(vocabulary.columns) if np.ndim(eta) else None
     priors = Priors(alpha, 0.0 if table else eta, given.totals)
-    return source.make_chain(vocabulary, len(alpha), table), priors
+    return source.make_chain(vocabulary, priors, table), priors
 
 
 def tokens_of(chain):
@@ -23,6 +42,9 @@ def tokens_of(chain):
     if hasattr(chain, "tokens"):
         documents, words = chain.tokens[:2]
     else:
-        documents = np.repeat(np.arange(chain.n_documents), np.diff(chain.starts))
-        words = chain.words
+        rows = np.repeat(np.arange(len(chain.starts) - 1), np.diff(chain.starts))
+        is_by_word = isinstance(chain, WordChain)
+        documents, words = (
+            (chain.columns, rows) if is_by_word else (rows, chain.columns)
+        )
     return documents, chain.vocabulary.columns[words]

@@ -13,8 +13,9 @@ import scipy.sparse as sp
 from numpy.testing import assert_allclose, assert_array_equal
 
 from sktextsem import CollapsedGibbsLDA
-from sktextsem.topics._checkpoint import Checkpoint
+from sktextsem.topics._checkpoint import FORMAT, Checkpoint
 from sktextsem.topics._sparse_sampler import SparseChain
+from tests.topics.chains import SAMPLERS, apply
 
 pytestmark = pytest.mark.filterwarnings("ignore:The log-likelihood was still climbing")
 
@@ -54,10 +55,11 @@ def fit_until(model, X, n_saves):
     [
         {},
         {"n_components": 110, "n_blocks": 2},
+        {"n_components": 110, "n_blocks": 2, "doc_topic_prior": 1e-3},
         {"topic_word_prior": np.full(150, 0.1)},
         {"n_components": 110, "topic_word_prior": 0.01 + np.eye(110, 150)},
     ],
-    ids=["dense", "sparse, in blocks", "array prior", "sparse, seeded"],
+    ids=["dense", "by document", "by word", "array prior", "by word, seeded"],
 )
 def test_a_resumed_fit_equals_an_uninterrupted_one(planted, tmp_path, options, n_saves):
     X, path = planted.data[:60], tmp_path / "new folder" / "lda"
@@ -147,7 +149,7 @@ def test_a_file_that_cannot_be_trusted_is_refused_and_kept(planted, tmp_path):
         assert path.read_bytes() == content
 
     with zipfile.ZipFile(path, "w") as archive:
-        archive.writestr("header.json", json.dumps({"format": 3}))
+        archive.writestr("header.json", json.dumps({"format": FORMAT + 1}))
     with pytest.raises(ValueError, match="later sktextsem"):
         model.fit(planted.data)
 
@@ -194,6 +196,32 @@ def test_format_1_restores_the_sparse_sampler(
     assert_allclose(counts[:, chain.vocabulary.columns], by_word.T, atol=1e-12)
     by_document += model.doc_topic_prior_
     assert_allclose(model.doc_topic_, by_document / by_document.sum(axis=1)[:, None])
+
+
+@pytest.mark.parametrize("sampler", ["by word", "by document"])
+def test_format_2_restores_the_sparse_sampler_and_continues(
+    tmp_path, monkeypatch, sampler
+):
+    """This fit was stopped after 4 of 5 sweeps, and had summed only that state."""
+    apply(monkeypatch, SAMPLERS[sampler])
+    X = np.arange(30).reshape(5, 6) * 7 % 11 % 4
+    saved, path = STORED.with_name("format_2_sparse.checkpoint"), tmp_path / "lda"
+    path.write_bytes(saved.read_bytes())
+    restore, restored = SparseChain.restore, []
+
+    def record(chain, arrays):
+        restore(chain, arrays)
+        restored.extend([chain.word_counts(), chain.document_counts()])
+
+    monkeypatch.setattr(SparseChain, "restore", record)
+    options = {"max_iter": 5, "burn_in": 3, "n_blocks": 2}
+    model = lda(n_components=110, checkpoint=path, **options).fit(X)
+
+    with np.load(saved) as arrays:
+        assert_array_equal(model.trace_[:-1], arrays["4"])
+        for counts, first in zip(restored, [5, 8], strict=True):
+            sums = tuple(arrays[str(i)] for i in range(first, first + 3))
+            assert (counts != sp.csr_matrix(sums, counts.shape)).nnz == 0
 
 
 @pytest.mark.parametrize("name", ["file/lda", "folder", "blocked"])

@@ -44,7 +44,8 @@ def test_the_model_is_as_good_as_a_local_one(dask_client, planted):
 
 
 @pytest.mark.parametrize(
-    ("n_topics", "eta"), [(5, "auto"), (110, "auto"), (5, np.full(150, 0.1))]
+    ("n_topics", "eta"),
+    [(5, "auto"), (110, "auto"), (5, np.full(150, 0.1)), (110, np.full(150, 0.1))],
 )
 def test_one_worker_gives_the_same_model_as_two(
     dask_client, planted, n_topics, eta, monkeypatch
@@ -126,13 +127,16 @@ def test_bad_blocks_are_reported_here(dask_client):
         lda().fit(in_blocks([[0, 0], [0, 0]], 1))
 
 
-def test_a_checkpoint_resumes(dask_client, planted, tmp_path):
-    X, model = (
-        in_blocks(planted.data),
-        lda(checkpoint=tmp_path / "a", checkpoint_every=2),
-    )
+@pytest.mark.parametrize(
+    "options",
+    [{}, {"n_components": 110, "doc_topic_prior": 1e-3}],
+    ids=["dense", "by word"],
+)
+def test_a_checkpoint_resumes(dask_client, planted, tmp_path, options):
+    X = in_blocks(planted.data)
+    model = lda(checkpoint=tmp_path / "a", checkpoint_every=2, **options)
     fit_until(model, X, 2)
-    assert_same_model(model.fit(X), lda().fit(X))
+    assert_same_model(model.fit(X), lda(**options).fit(X))
     with pytest.raises(ValueError, match="with other data"):
         model.fit(in_blocks(planted.data, 80))
 

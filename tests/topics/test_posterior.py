@@ -12,9 +12,9 @@ from scipy.stats import chi2, chisquare
 
 from sktextsem import CollapsedGibbsLDA
 from sktextsem._core.random import random_bits
-from sktextsem.topics import _chain, _dense_sampler, _sparse_sampler
+from sktextsem.topics import _dense_sampler
 from tests.topics import exact
-from tests.topics.chains import make_chain, tokens_of
+from tests.topics.chains import SAMPLERS, apply, make_chain, tokens_of
 
 CORPUS = np.array([[2, 1, 0], [0, 1, 1], [1, 0, 1]])
 TINY = np.array([[1, 1], [1, 0]])
@@ -38,27 +38,25 @@ def seeded(n_topics):
     return eta
 
 
-SPARSE = {(_chain, "SPARSE_MIN_TOPICS"): 0}
-# With this much slack, most of a prior is under its word's ceiling.
-SLACK = {(_sparse_sampler, "_MAX_ENVELOPE_EXCESS"): 3}
+BY_WORD, BY_DOCUMENT = SAMPLERS["by word"], SAMPLERS["by document"]
 KERNELS = {
     "dense": (CORPUS, ALPHA, 0.4, {}),
     "dense, seeded": (CORPUS, ALPHA, SEEDS, {}),
-    "dense, integer tables": (
+    "dense, 32-bit tables": (
         CORPUS,
         ALPHA,
         0.4,
-        {(_dense_sampler, "MAX_EXACT_FLOAT32"): 0},
+        {(_dense_sampler, "MAX_SHORT_COUNT"): 0},
     ),
     "dense, three rows of lanes": (TINY, uneven(20), 0.3, {}),
     "dense, six rows of lanes": (TINY, uneven(43), 0.3, {}),
-    "sparse": (CORPUS, ALPHA, 0.4, SPARSE),
-    "sparse, by word": (CORPUS, ALPHA, SEEDS[0], SPARSE),
-    "sparse, seeded": (CORPUS, ALPHA, SEEDS, SPARSE),
-    "sparse, under ceilings": (CORPUS, ALPHA, SEEDS, SPARSE | SLACK),
-    "sparse, many topics": (TINY, uneven(105), 0.3, {}),
-    "sparse, long lists": (TINY, uneven(105), seeded(105), {}),
-    "sparse, lists and ceilings": (TINY, uneven(105), seeded(105), SLACK),
+    "by document": (CORPUS, ALPHA, 0.4, BY_DOCUMENT),
+    "by document, two groups": (TINY, uneven(105), 0.3, BY_DOCUMENT),
+    "by word": (CORPUS, ALPHA, 0.4, BY_WORD),
+    "by word, a prior for each word": (CORPUS, ALPHA, SEEDS[0], BY_WORD),
+    "by word, seeded": (CORPUS, ALPHA, SEEDS, BY_WORD),
+    "by word, two groups": (TINY, uneven(105), 0.3, BY_WORD),
+    "by word, two groups, seeded": (TINY, uneven(105), seeded(105), BY_WORD),
 }
 
 
@@ -93,8 +91,7 @@ def error_of_chain(X, alpha, eta, miscount=None):
 @pytest.fixture
 def kernel(request, monkeypatch):
     *problem, constants = KERNELS[request.param]
-    for place, value in constants.items():
-        monkeypatch.setattr(*place, value)
+    apply(monkeypatch, constants)
     return problem
 
 
@@ -108,7 +105,7 @@ def test_components_are_the_posterior_mean():
 
 
 @pytest.mark.parametrize("table", ["words", "totals"])
-@pytest.mark.parametrize("kernel", ["dense", "sparse"], indirect=True)
+@pytest.mark.parametrize("kernel", SAMPLERS, indirect=True)
 def test_a_count_off_by_one_is_caught(kernel, table):
     def miscount(chain):
         counts = chain.word_counts().toarray()
@@ -119,14 +116,15 @@ def test_a_count_off_by_one_is_caught(kernel, table):
     assert abs(error_of_chain(*kernel, miscount)).max() > 2 * TOLERANCE
 
 
-@pytest.mark.parametrize("is_sparse", [False, True])
+@pytest.mark.parametrize("sampler", SAMPLERS)
 @pytest.mark.parametrize("n_others", [0, 20])
-def test_one_sweep_follows_the_conditionals(is_sparse, n_others, monkeypatch):
+def test_one_sweep_follows_the_conditionals(sampler, n_others, monkeypatch):
     """Eight tokens make one batch, and most leave their topic, so its bounds break.
 
     With other tokens in the totals, the lower bounds are above zero.
     """
-    monkeypatch.setattr(_chain, "SPARSE_MIN_TOPICS", 0 if is_sparse else 99)
+    apply(monkeypatch, SAMPLERS[sampler])
+    is_sparse = sampler != "dense"
     n, alpha, eta = 8, np.array([0.2, 0.7]), 0.5
     chain, priors = make_chain(np.eye(n), alpha, eta)
     assert is_sparse or chain.tokens.batch_remaining[0] == n
@@ -161,18 +159,23 @@ def test_one_sweep_follows_the_conditionals(is_sparse, n_others, monkeypatch):
     assert chi2.sf(((seen - expected) ** 2 / expected).sum(), len(seen) - 1) > 1e-3
 
 
-def test_a_token_is_drawn_from_its_conditional_in_a_list_of_many_lanes():
+@pytest.mark.parametrize("sampler", ["by word", "by document"])
+@pytest.mark.parametrize("eta", [0.7, 1e-10])
+def test_a_token_is_drawn_from_its_conditional_in_a_long_list(
+    sampler, eta, monkeypatch
+):
     """One token is drawn again and again, among 300 that stay in 150 topics."""
-    rng, X = np.random.default_rng(0), np.array([[1, 40], [259, 0]])
+    apply(monkeypatch, SAMPLERS[sampler])
+    rng, X = np.random.default_rng(0), np.array([[1, 99], [200, 0]])
     alpha = rng.uniform(0.05, 0.5, 150)
-    chain, priors = make_chain(X, alpha, 0.7)
-    chain.assign(rng.integers(150, size=300).astype(np.uint16))
+    chain, priors = make_chain(X, alpha, eta)
+    chain.assign(rng.permutation(300).astype(np.uint16) % 150)
     (documents, words), others = tokens_of(chain), chain.topics[1:]
     in_document, in_word, totals = (
         np.bincount(others, is_with[1:], 150)
         for is_with in (documents == 0, words == words[0], np.ones(300))
     )
-    weights = (in_document + alpha) * (in_word + 0.7) / (totals + 1.4)
+    weights = (in_document + alpha) * (in_word + eta) / (totals + 2 * eta)
     sample, seen = chain._sampler(priors), np.zeros(150)
     span = chain._spans(0, 0)[0]._replace(stop=1)
     for key in range(N_SWEEPS):
@@ -191,10 +194,16 @@ def run_python(code, **environment):
     )
 
 
-def test_the_dense_kernel_is_right_on_a_generic_processor():
+def test_the_dense_kernel_is_right_with_16_lanes_on_a_generic_processor():
+    """LLVM splits vectors that are wider than the processor's, so any can run this."""
     run_python(
+        "from unittest.mock import patch\n"
+        "with patch('numba.core.codegen.CPUCodegen.magic_tuple') as target:\n"
+        "    target.return_value = ('', '', '+avx512f')\n"
+        "    from sktextsem._core import lanes\n"
+        "assert lanes.WIDE == 16\n"
         "from tests.topics.test_posterior import *\n"
-        "error = error_of_chain(TINY, uneven(20), 0.3)\n"
+        "error = error_of_chain(TINY, uneven(43), 0.3)\n"
         "assert abs(error).max() < TOLERANCE, error",
         NUMBA_CPU_NAME="generic",
         NUMBA_CPU_FEATURES="",

@@ -3,12 +3,13 @@
 import itertools
 
 import numpy as np
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 
-from sktextsem.topics import _dense_sampler
-from tests.topics.chains import make_chain, tokens_of
+from sktextsem.topics._sparse_sampler import DocumentChain, WordChain
+from tests.topics.chains import SAMPLERS, apply, make_chain, tokens_of
 
 COUNTS = arrays(
     np.int64,
@@ -17,8 +18,10 @@ COUNTS = arrays(
 ).filter(np.any)
 
 
-def arranged(X, n_parts, n_topics, eta=0.1):
-    return make_chain(X, np.full(n_topics, 0.1), eta, n_parts)
+def arranged(X, n_parts, n_topics, sampler="dense", eta=0.1):
+    with pytest.MonkeyPatch.context() as monkeypatch:
+        apply(monkeypatch, SAMPLERS[sampler])
+        return make_chain(X, np.full(n_topics, 0.1), eta, n_parts)
 
 
 @given(COUNTS)
@@ -29,9 +32,9 @@ def test_no_batch_has_a_document_or_a_word_twice(X):
         assert len(set(documents[batch])) == len(set(words[batch])) == size
 
 
-@given(COUNTS, st.integers(1, 5), st.sampled_from([3, 105]))
-def test_every_token_is_there_and_no_round_shares_anything(X, n_parts, n_topics):
-    chain, _ = arranged(X, n_parts, n_topics)
+@given(COUNTS, st.integers(1, 5), st.sampled_from(list(SAMPLERS)))
+def test_every_token_is_there_and_no_round_shares_anything(X, n_parts, sampler):
+    chain, _ = arranged(X, n_parts, 105, sampler)
     documents, columns = tokens_of(chain)
     rebuilt = np.zeros_like(X)
     np.add.at(rebuilt, (documents, columns), 1)
@@ -41,7 +44,7 @@ def test_every_token_is_there_and_no_round_shares_anything(X, n_parts, n_topics)
         tokens = np.arange(span.start, span.stop)
         if isinstance(span, slice):
             return tokens
-        return tokens[np.isin(chain.words[tokens], range(span.low, span.high))]
+        return tokens[np.isin(chain.columns[tokens], range(span.low, span.high))]
 
     visits, chain.chunk_size = np.zeros(X.sum()), 450
     for spans in chain._rounds():
@@ -58,11 +61,13 @@ def test_every_token_is_there_and_no_round_shares_anything(X, n_parts, n_topics)
     st.integers(1, 3),
     st.sampled_from([1, 3, 8, 20, 43, 105, 300]),
     st.booleans(),
+    st.booleans(),
 )
-def test_sweeps_keep_the_counts_consistent(X, n_parts, n_topics, is_seeded):
+def test_sweeps_keep_the_counts_consistent(X, n_parts, n_topics, is_by_word, is_seeded):
     seeds = np.random.default_rng(0).lognormal(-3, 3, (n_topics, X.shape[1]))
-    is_seeded &= n_topics > 100
-    chain, priors = arranged(X, n_parts, n_topics, seeds if is_seeded else 0.1)
+    sampler = "dense" if n_topics < 100 else "by word" if is_by_word else "by document"
+    eta = seeds if is_seeded and sampler == "by word" else 0.1
+    chain, priors = arranged(X, n_parts, n_topics, sampler, eta)
     chain.chunk_size = 45
     chain.start(priors, 1)
     chain.advance(range(3), priors, 2, n_threads=2)
@@ -77,15 +82,15 @@ def test_sweeps_keep_the_counts_consistent(X, n_parts, n_topics, is_seeded):
     np.testing.assert_array_equal(chain.totals[:n_topics], by_word.sum(axis=0))
 
 
-def test_counts_that_floats_would_round_are_kept_as_integers(monkeypatch):
-    assert (
-        np.float32(_dense_sampler.MAX_EXACT_FLOAT32) - np.float32(1)
-        == _dense_sampler.MAX_EXACT_FLOAT32 - 1
-    )
-    monkeypatch.setattr(_dense_sampler, "MAX_EXACT_FLOAT32", 4)
-    for X, dtype in (
-        ([[2, 2]], np.float32),
-        ([[3, 2]], np.int32),
-        ([[3], [2]], np.int32),
-    ):
-        assert arranged(np.array(X), 1, 2)[0].dtype == dtype
+@pytest.mark.parametrize("X", [[[2**16 - 1]], [[2**16 - 1, 1]], [[2**16 - 1], [1]]])
+def test_counts_past_16_bits_do_not_overflow(X):
+    chain, priors = arranged(np.array(X), 1, 1)
+    chain.start(priors, 0)
+    chain.advance(range(1), priors, 1)
+    assert chain.word_counts().sum() == chain.document_counts().sum() == np.sum(X)
+
+
+def test_the_sweep_goes_word_by_word_if_documents_have_fewer_topics_than_words():
+    short_texts, alpha = np.tile(np.eye(3), (100, 1)), np.full(200, 0.1)
+    assert isinstance(make_chain(short_texts, alpha, 0.1)[0], WordChain)
+    assert isinstance(make_chain(short_texts.T, alpha, 0.1)[0], DocumentChain)
