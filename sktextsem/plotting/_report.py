@@ -71,13 +71,19 @@ def add_report(
 ) -> None:
     """Add to the `content` of a map of the documents at `rows`, in place.
 
-    ``rating`` has the ratings' ``name`` and ``values``. Themes and parents get
-    ``impact`` and ``quotations``, and the documents' passages get ``tones``, ``spans``
-    and ``scores``. A key is left out if the model or the arguments cannot give it.
+    ``rating`` has the ratings' ``name``, ``range`` and ``values``. Themes and parents
+    get ``impact`` and ``quotations``, and the documents' passages get ``tones``,
+    ``spans`` and ``scores``. A key is left out if the model or the arguments cannot
+    give it.
     """
     if rating is not None:
         values = _with_nulls(pd.Series(rating.values[rows])).tolist()
-        content["rating"] = {"name": rating.column.name, "values": values}
+        ends = [f"{end(rating.values):g}" for end in (np.nanmin, np.nanmax)]
+        content["rating"] = {
+            "name": rating.column.name,
+            "range": ends,
+            "values": values,
+        }
     if themes.passages.cleaned is None:
         return
 

@@ -22,7 +22,7 @@ import { chosenView } from "./views.js";
 // The summary lists up to `MAX_SUMMARIZED` themes, within about `SUMMARY_LINES` lines of findings and
 // rows. That many fit on A4 and on Letter.
 const MAX_SUMMARIZED = 10;
-const SUMMARY_LINES = 41;
+const SUMMARY_LINES = 40;
 // A list of up to `MAX_PRINTED` texts is printed in full. Of a longer one, and under a theme's own
 // view, only the first `N_PRINTED_IF_MORE` are printed.
 const MAX_PRINTED = 500;

@@ -194,6 +194,11 @@ export function tableNotes(selected) {
         `is the share in each ${chosenPeriods().unit}, on the theme's own scale.`,
         "An arrow marks a change that is beyond noise.",
       ),
+    rating &&
+      term(
+        "Mean rating",
+        `is that of the texts with the theme. “${rating.name}” runs from ${rating.range.join(" to ")}.`,
+      ),
     TONES.length > 0 &&
       term(
         "Complaints and praise",
