@@ -203,7 +203,7 @@ def _estimate_impacts(
         np.flatnonzero(complains.getnnz(axis=0)),
         controls[:, controls.getnnz(axis=0) > 0],
     )
-    _check_size(len(used) + controls.shape[1], n_rows)
+    _check_size(len(used), controls.shape[1], n_rows)
     slopes[used] = np.nan
     independent, is_determined = _find_independent_columns(complains[:, used])
     columns = used[independent]
@@ -242,14 +242,14 @@ def _estimate_impacts(
     )
 
 
-def _check_size(n_terms: int, n_rows: int) -> None:
-    remedy = "Pass level='parent', or fit fewer themes."
+def _check_size(n_themes: int, n_controls: int, n_rows: int) -> None:
+    remedy, n_terms = "Pass level='parent', or fit fewer themes.", n_themes + n_controls
     if n_terms and n_rows < n_terms + 2:
         raise ValueError(
             f"Only {n_rows:,} documents have a rating and say something, and telling "
             f"their complaints apart takes at least {n_terms + 2:,}. {remedy}"
         )
-    check_limit(n_terms, MAX_TERMS, "terms", "topic_impact", remedy)
+    check_limit(n_themes, MAX_TERMS, "themes with complaints", "topic_impact", remedy)
 
 
 def _find_independent_columns(columns: sp.csr_matrix) -> tuple[np.ndarray, np.ndarray]:

@@ -8,7 +8,7 @@ import pytest
 import scipy.sparse as sp
 from numpy.testing import assert_allclose
 
-from sktextsem.inspection import _regression, topic_impact
+from sktextsem.inspection import _impact, _regression, topic_impact
 from sktextsem.inspection._impact import _estimate_impacts
 from tests.themes.reviews import SUBJECTS, passage_model, reviews, subject_ids
 
@@ -216,3 +216,11 @@ def test_the_design_matrix_stays_sparse():
     tracemalloc.stop()
     assert peak < 8 * n_rows * n_controls / 3
     assert_allclose(table["impact"], [-0.2, 0], atol=0.01)
+
+
+def test_the_limit_counts_themes_and_not_their_praise(model, monkeypatch):
+    monkeypatch.setattr(_impact, "MAX_TERMS", 5)
+    assert topic_impact(model, TEXTS, RATINGS)["impact"].notna().all()
+    monkeypatch.setattr(_impact, "MAX_TERMS", 4)
+    with pytest.raises(ValueError, match="at most 4 themes with complaints; got 5"):
+        topic_impact(model, TEXTS, RATINGS)
