@@ -10,6 +10,7 @@ from numpy.testing import assert_allclose
 from sklearn.cluster import KMeans
 
 from sktextsem.inspection import (
+    _impact,
     label_documents,
     label_passages,
     summarize,
@@ -449,6 +450,20 @@ def test_ratings_that_give_no_impact_still_give_their_means(open_page, model, fr
     with pytest.warns(UserWarning, match="no impact for its .* is 4 for all"):
         view = DocumentMap.from_estimator(model, frame["text"][:9], rating=[4] * 9)
     assert not any("impact" in theme for theme in content_of(view)["themes"])
+
+
+def test_parents_stand_in_for_themes_without_an_impact(
+    open_page, model, frame, monkeypatch
+):
+    monkeypatch.setattr(_impact, "MAX_TERMS", 2)
+    with pytest.warns(UserWarning, match="no impact for its themes"):
+        view = DocumentMap.from_estimator(
+            model, frame["text"], rating=frame["stars"], max_documents=5
+        )
+    page = open_page(view)
+    worst = topic_impact(model, frame["text"], frame["stars"], level="parent").iloc[0]
+    assert texts_of(page, ".findings .name")[0] == worst["name"]
+    assert ranking_of(page)["size"].astype(int).is_monotonic_decreasing
 
 
 @pytest.mark.parametrize(

@@ -104,7 +104,8 @@ function barChart(
       }),
   );
   showPeriod(null);
-  const ends = [names[0], names.at(-1)].map((name) => element("span", {}, name));
+  const key = drawn.some((i) => kindOf(i) === "sparse") ? "Pale: few texts" : "";
+  const ends = [names[0], key, names.at(-1)].map((text) => element("span", {}, text));
   return element(
     "div",
     { class: "trend" },

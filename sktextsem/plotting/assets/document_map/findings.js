@@ -2,7 +2,7 @@
 
 import { element } from "../common/dom.js";
 import { listSeparator } from "../common/format.js";
-import { realThemes } from "./groups.js";
+import { parents, realThemes } from "./groups.js";
 import { timeColumns } from "./periods.js";
 import { getRanking, presentGroups, rankGroups } from "./ranking.js";
 import { formatImpact, hasClearImpact, hasImpacts } from "./ratings.js";
@@ -26,10 +26,14 @@ function largestThemes(selected) {
 }
 
 function damagingThemes(selected) {
-  const ranked = rankGroups(selected, realThemes, getRanking("impact"));
-  const damaging = ranked.filter((group) => hasClearImpact(group) && group.impact.value < 0);
-  if (!damaging.length) {
-    return [largestThemes(selected), "No single theme lowers the rating by more than noise. "];
+  const findClear = (groups) =>
+    rankGroups(selected, groups, getRanking("impact")).filter(
+      (group) => hasClearImpact(group) && group.impact.value < 0,
+    );
+  // With few texts, a cost is often clear only for a parent.
+  const damaging = [realThemes, parents].map(findClear).find(({ length }) => length);
+  if (!damaging) {
+    return [largestThemes(selected), "No theme's complaints lower the rating by more than noise. "];
   }
   const [worst, ...others] = damaging;
   return [

@@ -1,6 +1,7 @@
 // The orders in which themes can be ranked.
 
 import { chosen } from "../common/state.js";
+import { realThemes } from "./groups.js";
 import { measure } from "./measures.js";
 import { timeColumns } from "./periods.js";
 import { hasImpacts, rating } from "./ratings.js";
@@ -48,12 +49,16 @@ export const RANKINGS = [
   { key: "alphabet", labels: ["Names from A", "Names from Z"], getValue: (_, { name }) => name },
 ].filter(Boolean);
 
+// The parents can have impacts while the themes have none.
+const DEFAULT_KEY = realThemes.some(({ impact }) => impact) ? "impact" : "share";
+
 const compareNames = new Intl.Collator("en", { numeric: true }).compare;
 
 /** Return the one of `RANKINGS` with this key. A key that starts with "-" reverses it. */
 export function getRanking(key) {
   const ranking = RANKINGS.find((one) => one.key === key.replace(/^-/, ""));
-  return { ...(ranking ?? RANKINGS[0]), isReversed: Boolean(ranking) && key.startsWith("-") };
+  if (!ranking) return getRanking(DEFAULT_KEY);
+  return { ...ranking, isReversed: key.startsWith("-") };
 }
 
 export const chosenRanking = () => getRanking(chosen("rank"));
