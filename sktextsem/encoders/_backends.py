@@ -3,8 +3,9 @@
 The torch backend is in `_torch_backend`.
 """
 
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from sktextsem._core.extras import require
 from sktextsem.encoders._encoding import Heartbeat
 from sktextsem.encoders._loading import cached_loader, read_json, read_weights
 from sktextsem.encoders._model_files import NetworkFiles, fetch_network
+from sktextsem.encoders._pooling import pool_segments
 from sktextsem.encoders._subwords import Tokenizer, build_tokenizer
 from sktextsem.encoders._torch_backend import TorchBackend
 
@@ -42,11 +44,21 @@ class Backend(Protocol):
         mask: np.ndarray,
         layer: int | None,
         heartbeat: Heartbeat,
-    ) -> np.ndarray:
+    ) -> Any:
         """Compute a layer's token vectors, with shape (segments, tokens, width).
 
-        If `layer` is None, return the pooled output as the only token.
+        If `layer` is None, return the pooled output as the only token. The result
+        may be any kind of array that `pool` takes.
         """
+
+    def pool(
+        self,
+        states: Any,
+        lengths: Sequence[int],
+        poolings: Sequence[str],
+        n_skipped: int,
+    ) -> np.ndarray:
+        """Pool a result of `states`, as `pool_segments` does."""
 
 
 @cached_loader(3)
@@ -79,6 +91,7 @@ class OnnxBackend:
     """An ONNX graph that outputs token vectors, a pooled vector, or both."""
 
     has_float32_frequencies = False
+    pool = staticmethod(pool_segments)
 
     def __init__(self, folder: Path, graph: str) -> None:
         runtime = require("onnxruntime", "embed", "PretrainedEncoder")
@@ -146,6 +159,7 @@ class StaticBackend:
     has_token_vectors = True
     text_width = 0
     has_float32_frequencies = False
+    pool = staticmethod(pool_segments)
 
     def __init__(self, folder: Path, file: str) -> None:
         tokenizer = build_tokenizer(read_json(folder / "tokenizer.json"))

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -127,7 +128,7 @@ class ElmoEncoder(NetworkEncoder):
         check_layer(self.layer, n_layers)
         depth = self.layer % n_layers
         return Network(
-            split=_tokenize,
+            split=partial(map, _tokenize),
             run=lambda texts, heartbeat: elmo.states(texts, depth, heartbeat),
             width=2 * elmo.options.width,
             poolings=tuple(_POOLINGS.values()),

@@ -17,7 +17,7 @@ import numpy as np
 from sktextsem._core.progress import Bar
 from sktextsem._core.threads import Map, thread_map
 from sktextsem.encoders._cache import Entry, FeatureCache
-from sktextsem.encoders._pooling import SegmentPooler
+from sktextsem.encoders._pooling import Pool, SegmentPooler, pool_segments
 
 # The maximum size of a block. Larger blocks would only save a little padding.
 BLOCK_TEXTS = 2048
@@ -28,6 +28,8 @@ CLAIM_TEXTS = 512
 
 # A sequence of tokens that the network reads at once: a text, a sentence or a window.
 Segment = Sequence[Any]
+# A text's segments, and whether part of the text was dropped.
+SplitText = tuple[list[Segment], bool]
 # A segment, with the position of its text.
 RowSegment = tuple[int, Segment]
 # A callback that a slow network calls regularly while it runs. It renews the claims in
@@ -38,9 +40,9 @@ Heartbeat = Callable[[], None]
 class Network(NamedTuple):
     """The interface between a model and the encoding loop."""
 
-    split: Callable[[str], tuple[list[Segment], bool]]
-    """Split a text into segments. The flag is True if part of it was dropped."""
-    run: Callable[[list[Segment], Heartbeat], np.ndarray]
+    split: Callable[[list[str]], Iterable[SplitText]]
+    """Split each text into segments. It should be lazy, as the texts may be many."""
+    run: Callable[[list[Segment], Heartbeat], Any]
     """Compute the token vectors of a batch, with shape (segments, tokens, width)."""
     width: int
     """The length of a token vector."""
@@ -52,6 +54,8 @@ class Network(NamedTuple):
     """The target number of tokens in a batch, including padding."""
     n_skipped: int = 0
     """How many tokens at the start of each segment are left out of the pooling."""
+    pool: Pool = pool_segments
+    """Pool the result of `run`, on the device where it is."""
     postprocess: Callable[[np.ndarray], np.ndarray] = np.asarray
     """Convert rows of pooled vectors to features. It runs after the cache lookup."""
     needs_variant_key: Callable[[str], bool] | None = None
@@ -185,12 +189,11 @@ def _run_network(
     lock, is_stopped = threading.Lock(), threading.Event()
 
     def iter_segments() -> Iterator[RowSegment]:
-        for row, text in enumerate(texts):
-            parts, is_incomplete[row] = network.split(text)
-            n_left[row] = len(parts)
+        for row, (parts, was_cut) in enumerate(network.split(texts)):
+            n_left[row], is_incomplete[row] = len(parts), was_cut
             if not parts:
                 with lock:
-                    report([text])
+                    report([texts[row]])
             yield from ((row, segment) for segment in parts)
 
     def heartbeat() -> None:
@@ -202,8 +205,10 @@ def _run_network(
     def run_batch(batch: list[RowSegment]) -> None:
         rows = [row for row, _ in batch]
         states = network.run([segment for _, segment in batch], heartbeat)
+        lengths = [len(segment) for _, segment in batch]
+        pooled = network.pool(states, lengths, network.poolings, network.n_skipped)
         with lock:
-            pooler.add(rows, states, [len(segment) for _, segment in batch])
+            pooler.add(rows, pooled, lengths)
             for row in rows:
                 n_left[row] -= 1
             report({texts[row] for row in rows if not n_left[row]})

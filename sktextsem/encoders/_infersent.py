@@ -143,7 +143,7 @@ class InferSentEncoder(NetworkEncoder):
     def _network(self) -> Network:
         model = _load_infersent(self.checksum_, *self._check_files())
         return Network(
-            split=partial(_tokenize, model.vectors, self.version),
+            split=partial(map, partial(_tokenize, model.vectors, self.version)),
             run=model.states,
             width=model.width,
             poolings=("max",),

@@ -1,6 +1,7 @@
 """Pooling of token vectors into one vector for each text."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -10,6 +11,23 @@ POOLINGS = ("mean", "max", "last", "cls")
 MODEL_POOLINGS = (*POOLINGS, "mean_sqrt_len_tokens", "weightedmean")
 # The network does its own pooling, and returns one vector for each segment.
 POOLED_BY_NETWORK = "graph"
+
+
+# The type of `pool_segments`. A backend's own version may take another kind of array.
+Pool = Callable[[Any, Sequence[int], Sequence[str], int], np.ndarray]
+
+
+def pool_segments(
+    states: np.ndarray, lengths: Sequence[int], poolings: Sequence[str], n_skipped: int
+) -> np.ndarray:
+    """Pool a batch of right-padded segments, to shape (segments, poolings, width)."""
+    return np.array(
+        [
+            [_pool_segment(padded[:length], pooling, n_skipped) for pooling in poolings]
+            for padded, length in zip(states, lengths)
+        ],
+        np.float64,
+    )
 
 
 def _pool_segment(states: np.ndarray, pooling: str, n_skipped: int) -> np.ndarray:
@@ -56,14 +74,12 @@ class SegmentPooler:
         self.weights = np.zeros((n_texts, len(poolings), 1))
 
     def add(
-        self, rows: Sequence[int], states: np.ndarray, lengths: Sequence[int]
+        self, rows: Sequence[int], pooled: np.ndarray, lengths: Sequence[int]
     ) -> None:
-        """Add a batch of right-padded segments. `rows` gives the text of each."""
-        for row, padded, length in zip(rows, states, lengths):
+        """Add a result of `pool_segments`. `rows` gives the text of each segment."""
+        for row, vectors, length in zip(rows, pooled, lengths):
             weight = 1 if self.averages_segments else max(length - self.n_skipped, 1)
-            for column, pooling in enumerate(self.poolings):
-                vector = _pool_segment(padded[:length], pooling, self.n_skipped)
-                vector = vector.astype(np.float64)
+            for column, (pooling, vector) in enumerate(zip(self.poolings, vectors)):
                 total = self.totals[row, column]
                 if pooling == "max" and not self.averages_segments:
                     is_first = not self.weights[row, column, 0]

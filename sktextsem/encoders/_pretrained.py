@@ -11,6 +11,7 @@ import os
 from functools import partial
 from importlib.metadata import version
 from importlib.util import find_spec
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -407,6 +408,7 @@ class PretrainedEncoder(NetworkEncoder):
             poolings=self._cached_poolings(),
             averages_segments=self.long_text == "sentences",
             batch_tokens=backend.batch_tokens,
+            pool=backend.pool,
             n_skipped=0 if recipe.pools_prompt else n_prompt,
             postprocess=lambda pooled: apply_steps(pooled)[:, : recipe.n_kept],
             needs_variant_key=partial(splitter.differs_from, baseline),
@@ -498,10 +500,10 @@ class PretrainedEncoder(NetworkEncoder):
 
 def _run_padded(
     backend: Backend, layer: int | None, segments: list[Segment], heartbeat: Heartbeat
-) -> np.ndarray:
+) -> Any:
     """Pad a batch of token ids on the right, and run the network."""
     lengths = np.array([len(segment) for segment in segments])
     mask = np.arange(lengths.max()) < lengths[:, None]
     ids = np.zeros(mask.shape, np.int64)  # any id can pad, as the mask hides it
-    ids[mask] = [token for segment in segments for token in segment]
+    ids[mask] = list(chain.from_iterable(segments))
     return backend.states(ids, mask.astype(np.int64), layer, heartbeat)

@@ -125,7 +125,7 @@ def make_network(model: Any, prefix: str, n_threads: int) -> Network:
     return Network(
         # The segment is the text itself. It must not be empty, so a space is added here
         # and removed in `run`.
-        split=lambda text: ([f" {text}"], False),
+        split=lambda texts: (([f" {text}"], False) for text in texts),
         run=run,
         width=_count_features(model),
         poolings=(POOLED_BY_NETWORK,),

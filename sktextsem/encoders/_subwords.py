@@ -5,18 +5,21 @@ The subwords come from the model's own tokenizer, as its weights require.
 
 import json
 import math
-from collections.abc import Callable
-from itertools import pairwise
+from collections.abc import Callable, Iterator
+from itertools import chain, islice, pairwise
 from typing import Any, NamedTuple
 
 from sktextsem._core.extras import require
 from sktextsem.encoders._base import VocabularyInfo
-from sktextsem.encoders._encoding import Segment
+from sktextsem.encoders._encoding import Segment, SplitText
 from sktextsem.encoders._preprocessing import split_sentences
 
 # A function from a text to token ids. Its second argument is whether to add the model's
 # special tokens.
 Tokenize = Callable[[str, bool], list[int]]
+
+# Texts are tokenized this many at a time, so that the network can start on the first.
+_BATCH_TEXTS = 256
 
 # A vocabulary counts as English-only if each of `_ENGLISH_WORDS` is a single token, and
 # at most one of `_FOREIGN_WORDS` is.
@@ -28,6 +31,8 @@ class Tokenizer(NamedTuple):
     """A model's tokenizer, whichever library runs it."""
 
     tokenize: Tokenize
+    tokenize_all: Callable[[list[str]], list[list[int]]]
+    """Tokenize several texts, without special tokens."""
     unknown: int | None
     """The id of the unknown token."""
     special: frozenset[int]
@@ -69,18 +74,26 @@ class Tokenizer(NamedTuple):
         )
 
 
-def build_tokenizer(description: dict[str, Any]) -> Tokenizer:
-    """Build the tokenizer of a ``tokenizer.json``, with padding and truncation off."""
+def build_tokenizer(description: dict[str, Any], in_batches: bool = False) -> Tokenizer:
+    """Build the tokenizer of a ``tokenizer.json``, with padding and truncation off.
+
+    With `in_batches`, `tokenize_all` runs on the library's own threads, which keeps up
+    with a GPU. Those ignore `n_jobs`, and the library turns them off after a fork.
+    """
     tokenizers = require("tokenizers", "embed", "PretrainedEncoder")
     settings = json.dumps({**description, "padding": None, "truncation": None})
     tokenizer = tokenizers.Tokenizer.from_str(settings)
     if hasattr(tokenizer, "compile"):  # tokenizers 1.0 and later
         tokenizer = tokenizer.compile()
 
-    # Encode one text at a time, because encode_batch starts a thread pool that does not
-    # survive a fork.
     def tokenize(text: str, special: bool) -> list[int]:
         return tokenizer.encode(text, add_special_tokens=special).ids
+
+    def tokenize_all(texts: list[str]) -> list[list[int]]:
+        if not in_batches:
+            return [tokenize(text, False) for text in texts]
+        encodings = tokenizer.encode_batch_fast(texts, add_special_tokens=False)
+        return [encoding.ids for encoding in encodings]
 
     def tokens() -> list[str]:
         ids = sorted(tokenizer.get_vocab().values())
@@ -91,7 +104,7 @@ def build_tokenizer(description: dict[str, Any]) -> Tokenizer:
     unknown = tokenizer.token_to_id(name) if name else model.get("unk_id")
     added = description.get("added_tokens", [])
     special = frozenset(token["id"] for token in added if token["special"])
-    return Tokenizer(tokenize, unknown, special, tokens)
+    return Tokenizer(tokenize, tokenize_all, unknown, special, tokens)
 
 
 def _clean_text(text: str, lower: bool) -> str:
@@ -101,7 +114,7 @@ def _clean_text(text: str, lower: bool) -> str:
 
 
 class WindowSplitter:
-    """Splits a text into windows of at most `size` tokens.
+    """Splits texts into windows of at most `size` tokens.
 
     Each window includes the special tokens and the prefix. `long_text` is the
     PretrainedEncoder parameter of that name. `strips_spaces` and `keeps_unknown_tokens`
@@ -118,7 +131,7 @@ class WindowSplitter:
         strips_spaces: bool,
         keeps_unknown_tokens: bool,
     ) -> None:
-        self.tokenize = tokenizer.tokenize
+        self.tokenize_all = tokenizer.tokenize_all
         self.prefix = prefix
         self.long_text = long_text
         self.lower = lower
@@ -126,7 +139,7 @@ class WindowSplitter:
         self.dropped = None if keeps_unknown_tokens else tokenizer.dropped
         self.head, self.tail = tokenizer.find_special_tokens()
         # The prefix's trailing space belongs to the text's first token.
-        self.n_prefix = len(self._tokenize_body(prefix.rstrip()))
+        self.n_prefix = len(self._tokenize_bodies([prefix.rstrip()])[0])
         self.max_body = size - len(self.head) - len(self.tail) - self.n_prefix
         if self.max_body < self.n_prefix:
             raise ValueError(
@@ -134,18 +147,13 @@ class WindowSplitter:
                 f"window of {size}. Shorten it."
             )
 
-    def __call__(self, text: str) -> tuple[list[Segment], bool]:
-        """Return a text's windows, and whether it was truncated."""
-        if self.long_text == "truncate":
-            ids = self._tokenize_body(self.prefix + text)
-            kept = ids[: self.n_prefix + self.max_body]
-            return self._make_windows(kept), len(kept) < len(ids)
-        parts = split_sentences(text) if self.long_text == "sentences" else []
-        windows = [
-            self._make_windows(self._tokenize_body(self.prefix + part))
-            for part in parts or [text]
-        ]
-        return [window for part in windows for window in part], False
+    def __call__(self, texts: list[str]) -> Iterator[SplitText]:
+        """Yield each text's windows, and whether it was truncated."""
+        for start in range(0, len(texts), _BATCH_TEXTS):
+            parts = list(map(self._list_parts, texts[start : start + _BATCH_TEXTS]))
+            tokenized = iter(self._tokenize_bodies(list(chain.from_iterable(parts))))
+            for own in parts:
+                yield self._split(list(islice(tokenized, len(own))))
 
     def differs_from(self, other: "WindowSplitter", text: str) -> bool:
         """Check whether `other` splits a text differently.
@@ -156,12 +164,25 @@ class WindowSplitter:
         whole = self.prefix + text
         if self.dropped == other.dropped and whole == whole.strip():
             return False
-        return self(text) != other(text)
+        return list(self([text])) != list(other([text]))
 
-    def _tokenize_body(self, text: str) -> list[int]:
-        text = text.strip() if self.strips_spaces else text
-        ids = self.tokenize(_clean_text(text, self.lower), False)
-        return ids if self.dropped is None else [i for i in ids if i != self.dropped]
+    def _list_parts(self, text: str) -> list[str]:
+        """List the strings to tokenize: the text or its sentences, after the prefix."""
+        parts = split_sentences(text) if self.long_text == "sentences" else []
+        return [self.prefix + part for part in parts or [text]]
+
+    def _tokenize_bodies(self, texts: list[str]) -> list[list[int]]:
+        texts = [text.strip() for text in texts] if self.strips_spaces else texts
+        bodies = self.tokenize_all([_clean_text(text, self.lower) for text in texts])
+        if self.dropped is None:
+            return bodies
+        return [[i for i in ids if i != self.dropped] for ids in bodies]
+
+    def _split(self, parts: list[list[int]]) -> SplitText:
+        if self.long_text == "truncate":
+            kept = parts[0][: self.n_prefix + self.max_body]
+            return self._make_windows(kept), len(kept) < len(parts[0])
+        return [window for ids in parts for window in self._make_windows(ids)], False
 
     def _make_windows(self, ids: list[int]) -> list[Segment]:
         """Make windows of equal length, as a short last one would lack context."""

@@ -4,7 +4,7 @@ import json
 import threading
 import time
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
@@ -117,18 +117,26 @@ class TorchBackend:
         mask: np.ndarray,
         layer: int | None,
         heartbeat: Heartbeat,
-    ) -> np.ndarray:
-        """Compute a layer's token vectors, and call `heartbeat` between layers."""
+    ) -> Any:
+        """Compute token vectors on the device, and call `heartbeat` between layers."""
         self.caller.heartbeat = heartbeat
         try:
             output = self._forward(ids, mask, layer != -1)
         finally:
             del self.caller.heartbeat
-        states = (
-            output.last_hidden_state if layer == -1 else output.hidden_states[layer]
-        )
-        with torch_threads(self.torch):
-            return states.float().cpu().numpy()
+        return output.last_hidden_state if layer == -1 else output.hidden_states[layer]
+
+    def pool(
+        self,
+        states: Any,
+        lengths: Sequence[int],
+        poolings: Sequence[str],
+        n_skipped: int,
+    ) -> np.ndarray:
+        """Pool on the device, so that only the pooled vectors are copied from it."""
+        with torch_threads(self.torch), self.torch.inference_mode():
+            pooled = pool_tensor(states.float(), lengths, poolings, n_skipped)
+            return pooled.cpu().numpy().astype(np.float64)
 
     def _forward(self, ids: np.ndarray, mask: np.ndarray, all_layers: bool) -> Any:
         torch = self.torch
@@ -139,6 +147,35 @@ class TorchBackend:
                 output_hidden_states=all_layers,
                 return_dict=True,
             )
+
+
+def pool_tensor(
+    states: Any, lengths: Sequence[int], poolings: Sequence[str], n_skipped: int
+) -> Any:
+    """Do what `pool_segments` does, to a tensor and for all segments at once."""
+    torch = require("torch", "torch", _USER)
+    stops = torch.tensor(lengths, device=states.device)
+    starts = (stops - 1).clamp(max=n_skipped)
+    segments = torch.arange(len(states), device=states.device)
+    positions = torch.arange(states.shape[1], device=states.device)
+    is_pooled = ((starts[:, None] <= positions) & (positions < stops[:, None]))[
+        ..., None
+    ]
+    states, counts = states.masked_fill(~is_pooled, 0), (stops - starts)[:, None]
+
+    def pool(pooling: str) -> Any:
+        if pooling == "mean":
+            return states.sum(1) / counts
+        if pooling == "mean_sqrt_len_tokens":
+            return states.sum(1) / counts.sqrt()
+        if pooling == "weightedmean":
+            weights = (positions[:, None] + 1) * is_pooled
+            return (states * weights).sum(1) / weights.sum(1)
+        if pooling == "max":
+            return states.masked_fill(~is_pooled, -torch.inf).amax(1)
+        return states[segments, {"cls": starts, "last": stops - 1}[pooling]]
+
+    return torch.stack(list(map(pool, poolings)), 1)
 
 
 def _load_model(transformers: Any, folder: Path) -> tuple[Any, Tokenizer]:
@@ -167,16 +204,22 @@ def _load_model(transformers: Any, folder: Path) -> tuple[Any, Tokenizer]:
     if model.config.is_encoder_decoder or hasattr(model, "decoder"):
         model = getattr(model, "encoder", model)
     if hasattr(tokenizer, "backend_tokenizer"):
-        return model, build_tokenizer(json.loads(tokenizer.backend_tokenizer.to_str()))
+        description = json.loads(tokenizer.backend_tokenizer.to_str())
+        return model, build_tokenizer(description, in_batches=True)
 
     def tokenize(text: str, special: bool) -> list[int]:
         return tokenizer.encode(text, add_special_tokens=special, verbose=False)
+
+    def tokenize_all(texts: list[str]) -> list[list[int]]:
+        return [tokenize(text, False) for text in texts]
 
     def tokens() -> list[str]:
         return [tokenizer.decode([i]).strip() for i in range(len(tokenizer))]
 
     special = frozenset(tokenizer.all_special_ids)
-    return model, Tokenizer(tokenize, tokenizer.unk_token_id, special, tokens)
+    return model, Tokenizer(
+        tokenize, tokenize_all, tokenizer.unk_token_id, special, tokens
+    )
 
 
 def _list_rotary_frequencies(model: Any) -> list[tuple[Any, str, Any]]:

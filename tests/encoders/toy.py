@@ -21,7 +21,7 @@ class ToyEncoder(NetworkEncoder):
 
     def _network(self):
         return Network(
-            split=lambda text: ([text] if text else [], text.endswith("…")),
+            split=lambda texts: (([t] if t else [], t.endswith("…")) for t in texts),
             run=self._run,
             width=2,
             poolings=("mean", "max"),
