@@ -180,3 +180,19 @@ def test_whole_texts_transform_to_indicators():
     model = theme_model().fit([*texts, ""]).set_aside(1)
     expected = model.labels_[:, None] == model.themes_.index.to_numpy()
     assert_array_equal(model.transform([*texts, ""]).toarray(), expected)
+
+
+def test_partitions_are_cleaned_and_split_on_the_workers(dask_client):
+    bag = pytest.importorskip("dask.bag")
+
+    def as_mails(texts):
+        return [f"<p>{text}</p>Kind regards,<br>The garden team" for text in texts]
+
+    model = passage_model().fit(as_mails(reviews()[0]))
+    texts, tones = reviews(30, seed=1)
+    mails = bag.from_sequence(as_mails(texts), npartitions=3)
+    columns = model.themes_.index.get_indexer(subject_ids(model))
+    counts = model.transform(mails).compute().toarray()
+    assert_array_equal(counts[:, columns], tones != 0)
+    assert counts.sum() == np.count_nonzero(tones)
+    assert_array_equal(model.predict(mails).compute(), model.predict(as_mails(texts)))
