@@ -10,10 +10,15 @@ from typing import Any
 
 import numba
 import numpy as np
+from numba.extending import register_jitable
 from numpy.typing import ArrayLike, DTypeLike
 
 # Sums may be reordered, and so vectorised; NaN and infinity keep their meaning.
 REASSOCIATE = {"reassoc", "contract", "nsz", "arcp"}
+
+
+# Kernels are never passed as C function pointers, so they need no wrapper for that.
+_OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True}
 
 
 def kernel(function: Callable[..., Any] | None = None, /, **options: Any) -> Any:
@@ -29,11 +34,20 @@ def kernel(function: Callable[..., Any] | None = None, /, **options: Any) -> Any
     # function's own source file changes. With the fingerprint in the name, a change to
     # an imported kernel or constant also causes recompilation.
     function.__qualname__ += "_" + _fingerprint(function.__module__)
-    compile_ = partial(numba.njit, nogil=True, error_model="numpy", **options)
+    compile_ = partial(numba.njit, nogil=True, **_OPTIONS, **options)
     try:
         return compile_(cache=True)(function)
     except RuntimeError:  # numba found no writable cache folder
         return compile_()(function)
+
+
+def subroutine(function: Callable[..., Any]) -> Any:
+    """Let the kernels of the same module call a function that allocates no array.
+
+    It compiles in about half the time of a kernel: only as a part of its callers, and
+    without reference counting. Called from Python, it is the plain function.
+    """
+    return register_jitable(_nrt=False, **_OPTIONS)(function)
 
 
 @cache

@@ -12,7 +12,7 @@ import numpy as np
 import scipy.sparse as sp
 from scipy.special import xlogy
 
-from sktextsem._core.jit import kernel, readonly
+from sktextsem._core.jit import kernel, readonly, subroutine
 from sktextsem._core.matrices import csr_arrays
 
 # A single search finds themes that are as good, but less stable: between a corpus and
@@ -116,17 +116,18 @@ def _move_until_stable(
     modules, labels = contract(flow, labels), labels.astype(np.int64)
     state = labels, modules.nodes, modules.exits(), np.ones(len(labels), bool)
     graph = *csr_arrays(flow.edges), readonly(flow.nodes)
-    while _move_nodes(*graph, rng.permutation(len(labels)), *state):
+    scratch = np.zeros(len(labels)), np.empty_like(labels)
+    while _move_nodes(*graph, rng.permutation(len(labels)), *state, *scratch):
         pass
     return np.unique(labels, return_inverse=True)[1]
 
 
-@kernel
+@subroutine
 def _plogp(p: float) -> float:
     return p * np.log2(p) if p > 0 else 0.0
 
 
-@kernel
+@subroutine
 def _module_bits(exit_flow: float, flow: float) -> float:
     """Compute the terms of the map equation that depend on one module."""
     return _plogp(exit_flow + flow) - 2 * _plogp(exit_flow)
@@ -143,16 +144,20 @@ def _move_nodes(
     module_flow: np.ndarray,
     module_exit: np.ndarray,
     is_active: np.ndarray,
+    flow_to: np.ndarray,
+    candidates: np.ndarray,
 ) -> int:
     """Move each active node to the neighbouring module that shortens the code most.
 
     Reads a `Flow`, with its edges as CSR arrays, and visits the nodes in `order`.
     Updates `labels`, keeps `module_flow` and `module_exit` consistent with them, and
     activates the neighbours of each node that moves. Returns the number of moves.
+    `candidates` and `flow_to` are scratch space, for the modules next to a node and its
+    flow to each. `flow_to` is all zeros before and after.
     """
-    flow_to = np.zeros(len(node_flow))  # from the current node, by module
-    candidates = np.empty(len(node_flow), np.int64)
-    total_exit, n_moves = module_exit.sum(), 0
+    total_exit, n_moves = 0.0, 0
+    for exit_flow in module_exit:
+        total_exit += exit_flow
     for node in order:
         if not is_active[node]:
             continue

@@ -20,7 +20,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sktextsem._core.hashing import HASH_MULTIPLIER
-from sktextsem._core.jit import kernel, readonly
+from sktextsem._core.jit import kernel, readonly, subroutine
 from sktextsem.text._characters import find_unspaced
 from sktextsem.text._sentences import sentence_spans
 
@@ -221,12 +221,24 @@ def _split(
                 words[n_words] = word
                 n_words += 1
                 _add_word(segment, word, is_name, kind & _UNSPACED != 0)
-                at = np.searchsorted(headings, segment["key"])
-                ends_heading = at < len(headings) and headings[at] == segment["key"]
+                ends_heading = _contains(headings, segment["key"])
     return n_segments, n_words
 
 
-@kernel(inline="always")
+@subroutine
+def _contains(keys: np.ndarray, key: np.uint64) -> bool:
+    """Search sorted keys. ``np.searchsorted`` would take 0.4 s longer to compile."""
+    low, high = 0, len(keys)
+    while low < high:
+        middle = (low + high) // 2
+        if keys[middle] < key:
+            low = middle + 1
+        else:
+            high = middle
+    return low < len(keys) and keys[low] == key
+
+
+@subroutine
 def _read_gap(
     characters: np.ndarray, classes: np.ndarray, position: int, high: int
 ) -> tuple[int, int, int, int]:
@@ -254,7 +266,7 @@ def _read_gap(
     return position, position if cut < 0 else cut, gap, closing
 
 
-@kernel(inline="always")
+@subroutine
 def _read_token(
     characters: np.ndarray, classes: np.ndarray, folded: np.ndarray, start: int
 ) -> tuple[int, np.uint64, bool]:
@@ -283,7 +295,7 @@ def _read_token(
     return end, word, is_word
 
 
-@kernel(inline="always")
+@subroutine
 def _is_inside_token(
     characters: np.ndarray, classes: np.ndarray, position: int, is_word: bool
 ) -> bool:
@@ -303,7 +315,7 @@ def _is_inside_token(
     return kind & _JOINER != 0 or next_kind & _DIGIT != 0
 
 
-@kernel(inline="always")
+@subroutine
 def _is_wrapped(gap: int, line_length: int, next_kind: int) -> bool:
     """Check whether a mail program broke the line within a sentence, to fit a width."""
     is_plain_gap = gap & ~(_NEWLINE | _SPACE | _COMMA) == 0
@@ -311,7 +323,7 @@ def _is_wrapped(gap: int, line_length: int, next_kind: int) -> bool:
     return is_plain_gap and is_full and next_kind == _LETTER
 
 
-@kernel(inline="always")
+@subroutine
 def _break_level(gap: int, width: int, next_kind: int) -> int:
     if gap & (_NEWLINE | _BAR):
         return LINE
@@ -319,7 +331,7 @@ def _break_level(gap: int, width: int, next_kind: int) -> int:
     return CLAUSE if is_wide_space or gap & (_COMMA | _COLON | _STOP) else NO_BREAK
 
 
-@kernel(inline="always")
+@subroutine
 def _open(segment: np.ndarray, document: int, start: int, level: int) -> None:
     segment["document"], segment["start"] = document, start
     segment["key"] = segment["tail_key"] = np.uint64(0)
@@ -328,7 +340,7 @@ def _open(segment: np.ndarray, document: int, start: int, level: int) -> None:
     segment["has_number"] = False
 
 
-@kernel(inline="always")
+@subroutine
 def _add_word(
     segment: np.ndarray, word: np.uint64, is_name: bool, is_unspaced: bool
 ) -> None:
@@ -340,7 +352,7 @@ def _add_word(
     segment["is_name"] &= is_name
 
 
-@kernel
+@subroutine
 def _close(
     segment: np.ndarray,
     end: int,
@@ -367,7 +379,7 @@ def _close(
         segment["tail_key"] = _mix(segment["tail_key"], context)
 
 
-@kernel
+@subroutine
 def _mix(state: np.uint64, value: np.uint64) -> np.uint64:
     """Add a value to a hash."""
     state = (state ^ value) * HASH_MULTIPLIER

@@ -18,7 +18,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from sktextsem._core.jit import kernel
+from sktextsem._core.jit import kernel, subroutine
 from sktextsem.text._boilerplate import Boilerplate
 from sktextsem.text._non_answers import find_non_answers
 from sktextsem.text._segments import (
@@ -158,12 +158,13 @@ def _mark_boilerplate(
                 has_lines[document],
             ):
                 stop = _extend_right(segments, roles, row, high, follows_text, False)
-                is_removed[first:stop] = True
+                for removed in range(first, stop):
+                    is_removed[removed] = True
             else:
                 stop = max(head, row + 1)
 
 
-@kernel
+@subroutine
 def _extend_right(
     segments: np.ndarray,
     roles: np.ndarray,
@@ -227,7 +228,7 @@ def _extend_right(
     return stop
 
 
-@kernel(inline="always")
+@subroutine
 def _may_begin_sentence(segments: np.ndarray, row: int, role: int) -> bool:
     """Check whether a known segment may instead be the first words of the writer.
 
@@ -241,7 +242,7 @@ def _may_begin_sentence(segments: np.ndarray, row: int, role: int) -> bool:
     return role == _KNOWN or (segments[row]["is_name"] and is_pronoun)  # "Can |I pay?"
 
 
-@kernel
+@subroutine
 def _extend_over_numbers(segments: np.ndarray, first: int) -> int:
     """Extend a run over the numbers that open its line: "3/5/2024, |10:15 |Ann:".
 
@@ -261,7 +262,7 @@ def _extend_over_numbers(segments: np.ndarray, first: int) -> int:
     return first
 
 
-@kernel
+@subroutine
 def _extend_over_names(segments: np.ndarray, first: int, floor: int) -> int:
     """Extend a run over the names before it, such as a name above a job title.
 
@@ -285,7 +286,7 @@ def _extend_over_names(segments: np.ndarray, first: int, floor: int) -> int:
     return first
 
 
-@kernel
+@subroutine
 def _starts_run(
     head: np.ndarray, roles: np.ndarray, starts_sentence: bool, has_lines: bool
 ) -> bool:
@@ -294,9 +295,11 @@ def _starts_run(
     `head` is the run up to the end of its first sentence or line.
     """
     size = known_size = phrase_size = 0.0  # in all segments, known ones, known phrases
-    has_label = False
-    for segment, role in zip(head, roles):
+    has_label = has_heading = False
+    for row in range(len(head)):
+        segment, role = head[row], roles[row]
         size += segment["size"]
+        has_heading |= role == _HEADING
         if role != _UNKNOWN:
             known_size += segment["size"]
             phrase_size += 0 if segment["is_name"] else segment["size"]
@@ -307,7 +310,7 @@ def _starts_run(
     # "Feature |Request: dark mode", "Tensor|Flow |Lite crashes". This saves 180 words.
     is_short_in_lines = has_lines and phrase_size <= _MAX_CHANCE_PHRASE
     starts_at_capital = first["break_before"] == CAPITAL and not starts_sentence
-    ends_at_capital = last["break_after"] == CAPITAL and roles.max() < _HEADING
+    ends_at_capital = last["break_after"] == CAPITAL and not has_heading
     if is_short_in_lines and (starts_at_capital or ends_at_capital):
         return False
     # A title may have one known word: "Support |Tickets |Go |Unanswered" (saves 290
