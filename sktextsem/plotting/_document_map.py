@@ -75,6 +75,7 @@ class DocumentMap(Page):
     """
 
     _name = "document_map"
+    _styles = ("frame", "report", "map", "screens", "print")
     summary_: pd.DataFrame
     coordinates_: pd.DataFrame
     trustworthiness_: dict[str, float]

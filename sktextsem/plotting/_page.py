@@ -35,6 +35,7 @@ class Page:
     """An interactive page that displays in a notebook and saves as one HTML file."""
 
     _name: str  # the page's folder in ``assets``
+    _styles: tuple[str, ...] = ("style",)  # its CSS files; a later one takes priority
     _title: str
     _subtitle: str
     _content: Content  # ``content`` in the scripts
@@ -47,7 +48,7 @@ class Page:
         str
             An HTML document that needs no server and no network.
         """
-        styles = ["common/style.css", f"{self._name}/style.css"]
+        styles = ["common/style.css", *(f"{self._name}/{s}.css" for s in self._styles)]
         return Template(_read_asset("page.html")).substitute(
             title=html.escape(self._title),
             subtitle=self._subtitle,

@@ -65,7 +65,8 @@ def ranking_of(page):
                 [cell.className, (cell.querySelector(".value") ?? cell).textContent])),
         }))"""
     )
-    return pd.DataFrame(rows).astype({"id": int}).set_index("id")
+    table = pd.DataFrame(rows).set_index("id")
+    return table.rename(lambda id_: int(id_) if id_.isdigit() else id_)
 
 
 def assert_shown(texts, numbers):

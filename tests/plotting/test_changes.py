@@ -106,6 +106,6 @@ def test_the_span_of_the_dates_sets_the_periods(open_page):
         assert page.text_content(".volume h2").endswith(f"each {unit}"), name
         assert page.text_content(".findings").startswith("No theme rose or fell")
     assert texts_of(page, ".volume .ends span") == ["Jan 2024", "", "Dec 2025"]
-    assert "2 texts without a usable date are left out" in page.text_content(".notes")
+    assert "leaves out 2 texts without a usable date" in page.text_content(".notes")
     page.fill("#search", "nothing")
     assert "fewer than two periods" in page.text_content("#page")

@@ -14,7 +14,8 @@ import { COMPLAINTS, hasTones } from "./tones.js";
 // more, only those that are commonest in the theme are listed.
 const MAX_VALUES = 12;
 const N_RANGES = 5;
-// Numbers in a column such as "store_id" or "ProductID" are labels, and ranges of them mean nothing.
+// Numbers in a column such as "store_id" or "ProductID" are labels, and ranges of them mean
+// nothing.
 const ID_NAME = /(^|[^A-Za-z])(id|Id|ID)$|[a-z]I[dD]$/;
 
 const isQuantity = ({ kind, name }) => kind === "number" && !ID_NAME.test(name);

@@ -74,8 +74,7 @@ function methodNote(selected, { periods, totals, since }) {
   return note(
     `${comparison} A theme is listed as rising or falling only if its change in share is beyond ` +
       "noise, allowing for the number of themes. Each chart has its own scale. ",
-    nUndated > 0 &&
-      `${count(nUndated, "text")} without a usable date ${nUndated > 1 ? "are" : "is"} left out.`,
+    nUndated > 0 && `This leaves out ${count(nUndated, "text")} without a usable date.`,
   );
 }
 
@@ -110,7 +109,8 @@ export function changesView(selected) {
     cardSection(id, heading, listed.slice(0, limit).map(card));
   const summary =
     rising.length + falling.length
-      ? `Of ${count(groups.length, "theme")}, ${whole(rising.length)} rose and ${whole(falling.length)} fell by more than noise.`
+      ? `Of ${count(groups.length, isGrouped() ? "parent" : "theme")}, ${whole(rising.length)} ` +
+        `rose and ${whole(falling.length)} fell by more than noise.`
       : "No theme rose or fell by more than noise.";
   const volume = element("figure", { class: "card" }, countChart(periods, totals));
   return [

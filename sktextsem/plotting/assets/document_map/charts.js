@@ -3,8 +3,8 @@
 import { element, svgElement } from "../common/dom.js";
 import { count, percent, signed, whole } from "../common/format.js";
 
-// A period is sparse if it has fewer texts than this, and than half of the average period. Its share
-// is too erratic to set the scale of a chart.
+// A period is sparse if it has fewer texts than this, and than half of the average period. Its
+// share is too erratic to set the scale of a chart.
 const FEW_TEXTS = 20;
 
 /** List the periods that have texts and are not sparse. */

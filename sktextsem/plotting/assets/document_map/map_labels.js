@@ -1,5 +1,5 @@
-// Placing the names of themes and parents on a map, each where its own points are the majority. Only
-// a text's main theme counts, since that gives its point its colour.
+// Placing the names of themes and parents on a map, each where its own points are the majority.
+// Only a text's main theme counts, since that gives its point its colour.
 
 import { labelAtPixel, labelsAround, measureLabel, placeLabels } from "../common/labels.js";
 import { getTheme } from "../common/store.js";

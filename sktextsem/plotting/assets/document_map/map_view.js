@@ -25,7 +25,8 @@ export function mapNote() {
   const nPlaced = content.layouts[0].x.length;
   const distance = content.metric === "jensenshannon" ? "Jensen-Shannon" : "Euclidean";
   return [
-    `Each point is a text, and near texts are alike${isComparing() ? `, by ${distance} distance` : ""}.`,
+    "Each point is a text, and near texts are alike.",
+    isComparing() && `Their distance is ${distance}.`,
     documents.isMultilabel && "Each has the colour of its main theme.",
     documents.isShare && "Area is the share of the largest topic.",
     nPlaced > content.maxDrawn && `${whole(content.maxDrawn)} are drawn at a time.`,

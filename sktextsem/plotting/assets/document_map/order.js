@@ -13,7 +13,8 @@ const DIRECTIONS = {
 /** Sort all the rows by an integer key, and then by their position in the data. */
 function sortedBy(keyOf) {
   const { position, total } = documents;
-  // Pack the key and the position into one number: a typed array sorts fastest without a comparator.
+  // Pack the key and the position into one number: a typed array sorts fastest without a
+  // comparator.
   const [keys, rowAt] = [new Float64Array(nRows), new Int32Array(total)];
   for (let row = 0; row < nRows; row++) {
     keys[row] = keyOf(row) * total + position[row];

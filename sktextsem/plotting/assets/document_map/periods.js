@@ -3,8 +3,9 @@
 import { chosen } from "../common/state.js";
 import { countByCode, metadata, rowsByRank } from "../common/store.js";
 
-// The default unit is the shortest that gives no more periods than it has here: weeks for up to half
-// a year, months for three years, and quarters for ten. The reader can choose up to `MAX_PERIODS`.
+// The default unit is the shortest that gives no more periods than it has here: weeks for up to
+// half a year, months for three years, and quarters for ten. The reader can choose up to
+// `MAX_PERIODS`.
 const USUAL_PERIODS = { hour: 36, day: 31, week: 27, month: 36, quarter: 40 };
 const USUAL_YEARS = 60;
 const MAX_PERIODS = 160;
@@ -119,7 +120,8 @@ export function periodsOf(column, unitName = "") {
 }
 
 export function chosenPeriods() {
-  // A column of dates is likelier to say when a text was written than one of years, such as of birth.
+  // A column of dates is likelier to say when a text was written than one of years, such as of
+  // birth.
   const column =
     timeColumns.find(({ name }) => name === chosen("time")) ??
     timeColumns.find(({ kind }) => kind === "date") ??

@@ -19,8 +19,8 @@ import { keyFigures, quotationLists, themeDetails, trendSections } from "./theme
 import { findTrends } from "./trends.js";
 import { chosenView } from "./views.js";
 
-// The summary lists up to `MAX_SUMMARIZED` themes, within about `SUMMARY_LINES` lines of findings and
-// rows. That many fit on A4 and on Letter.
+// The summary lists up to `MAX_SUMMARIZED` themes, within about `SUMMARY_LINES` lines of findings
+// and rows. That many fit on A4 and on Letter.
 const MAX_SUMMARIZED = 10;
 const SUMMARY_LINES = 40;
 // A list of up to `MAX_PRINTED` texts is printed in full. Of a longer one, and under a theme's own

@@ -1,5 +1,5 @@
-// The test of whether a theme's share has changed by more than noise. docs/guide/pages.rst describes
-// it, and examples/benchmarks/bench_changes.py measures its false alarms and its power.
+// The test of whether a theme's share has changed by more than noise. docs/guide/pages.rst
+// describes it, and examples/benchmarks/bench_changes.py measures its false alarms and its power.
 
 export const FALSE_DISCOVERY_RATE = 0.05;
 
@@ -15,8 +15,8 @@ function logFactorial(x) {
 const logChoose = (n, k) => logFactorial(n) - logFactorial(k) - logFactorial(Math.max(n - k, 0));
 
 /**
- * Compute the two-sided p-value of Fisher's exact test, as twice the smaller tail. Of `total` texts,
- * `marked` have the theme. Of the `drawn` texts on one side, `observed` have it.
+ * Compute the two-sided p-value of Fisher's exact test, as twice the smaller tail. Of `total`
+ * texts, `marked` have the theme. Of the `drawn` texts on one side, `observed` have it.
  */
 function fisherTest(total, marked, drawn, observed) {
   const isHigh = observed * total >= drawn * marked;
@@ -83,9 +83,10 @@ export function recentStarts(totals) {
  * has the `sums` of a theme's shares by period and, unless they are all 0 or 1, the overall sums of
  * their `squares` and `cubes`.
  *
- * A theme's p-value is that of its best window, times the number of windows (Bonferroni). The result
- * for a theme is {start, before, after, qValue, isClear}. It describes the best window if the change
- * is clear. Otherwise it describes the first, since the best of some noisy windows exaggerates.
+ * A theme's p-value is that of its best window, times the number of windows (Bonferroni). The
+ * result for a theme is {start, before, after, qValue, isClear}. It describes the best window if
+ * the change is clear. Otherwise it describes the first, since the best of some noisy windows
+ * exaggerates.
  */
 export function testChanges(series, totals, starts) {
   const windows = series.map((one) => compareWindows(one, totals, starts));

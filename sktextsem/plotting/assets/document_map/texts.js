@@ -1,4 +1,5 @@
-// The list of selected texts. A text that was picked on a map or by its quotation is shown above it.
+// The list of selected texts. A text that was picked on a map or by its quotation is shown above
+// it.
 
 import { button, byId, element, option, setChildren, setValue } from "../common/dom.js";
 import { entry } from "../common/entry.js";
@@ -19,7 +20,9 @@ let listed = { selected: null, order: null, rows: [], picked: -1 };
 export const pickedRow = () =>
   chosen("doc") ? documents.position.indexOf(Number(chosen("doc"))) : -1;
 
-/** List the [start, end, class] of a row's passages that have a chosen theme and the chosen tone. */
+/**
+ * List the [start, end, class] of a row's passages that have a chosen theme and the chosen tone.
+ */
 function chosenPassages(row, codes, tone) {
   const marks = [];
   for (let i = passageStarts[row]; i < passageStarts[row + 1]; i++) {
@@ -30,7 +33,9 @@ function chosenPassages(row, codes, tone) {
   return marks;
 }
 
-/** Return a function that makes a row's entry, with the search and the chosen themes highlighted. */
+/**
+ * Return a function that makes a row's entry, with the search and the chosen themes highlighted.
+ */
 export function entryMaker(options = {}) {
   const query = chosenQuery();
   const getQuery = ({ role, name }) =>

@@ -37,7 +37,9 @@ export const groupLink = (group, place = "") =>
 export const wordList = ({ words }) =>
   words.length > 0 && element("p", { class: "words note", dir: "auto" }, words.join(", "));
 
-/** Quote what the ranking is about: a complaint for a damaging theme, and else a typical passage. */
+/**
+ * Quote what the ranking is about: a complaint for a damaging theme, and else a typical passage.
+ */
 export function leadingQuotation(selected, group) {
   const { key } = chosenRanking();
   const isDamaging = ["impact", "rating"].includes(key) && group.impact?.value < 0;
@@ -171,7 +173,8 @@ export function themeTable(selected, groups, { withQuotations = true } = {}) {
 
 /** Explain the table's columns. */
 export function tableNotes(selected) {
-  const denominator = `the ${whole(selected.answered.length)} texts that are neither blank nor non-answers`;
+  const answered = count(selected.answered.length, "text");
+  const denominator = `the ${answered} that are neither blank nor non-answers`;
   const term = (name, ...text) => note(element("b", {}, name), " ", text.filter(Boolean).join(" "));
   return element(
     "div",
@@ -197,7 +200,8 @@ export function tableNotes(selected) {
     rating &&
       term(
         "Mean rating",
-        `is that of the texts with the theme. “${rating.name}” runs from ${rating.range.join(" to ")}.`,
+        "is that of the texts with the theme.",
+        `“${rating.name}” runs from ${rating.range.join(" to ")}.`,
       ),
     TONES.length > 0 &&
       term(
@@ -207,9 +211,9 @@ export function tableNotes(selected) {
     hasImpacts &&
       term(
         "Impact",
-        "is how much lower the mean rating of all texts is with the complaints about the theme, other",
-        "things being equal. Bold values are beyond noise. Impact is an association, and not proof of",
-        "cause. It always covers all texts, whatever the search and the filters.",
+        "is how much lower the mean rating of all texts is with the complaints about the theme,",
+        "other things being equal. Bold values are beyond noise. Impact is an association, and not",
+        "proof of cause. It always covers all texts, whatever the search and the filters.",
       ),
   );
 }

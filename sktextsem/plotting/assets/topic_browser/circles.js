@@ -85,8 +85,8 @@ function paint(context, view) {
 }
 
 /**
- * Find the topic at a pixel. Try the labels first, since they are drawn on top, then the circles and
- * the discs, and then the nearest circle if it is close.
+ * Find the topic at a pixel. Try the labels first, since they are drawn on top, then the circles
+ * and the discs, and then the nearest circle if it is close.
  */
 function topicAt(pixel) {
   const label = labelAt(labels, pixel);

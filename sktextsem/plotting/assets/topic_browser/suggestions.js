@@ -26,8 +26,8 @@ const exactTerms = (words) =>
     .filter((i) => i >= 0);
 
 /**
- * List the matching terms: an exact match first, then by frequency. If there is none, list the parts
- * of the query, since a vectorizer may have split a word such as "low-rank".
+ * List the matching terms: an exact match first, then by frequency. If there is none, list the
+ * parts of the query, since a vectorizer may have split a word such as "low-rank".
  */
 function findTerms() {
   const query = chosenQuery();

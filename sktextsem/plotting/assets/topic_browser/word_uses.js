@@ -28,7 +28,9 @@ function countUses(term) {
   return { total: rows.size, byTopic: [...counts.entries()].filter(([, n]) => n) };
 }
 
-/** Return a term's `total` of uses, and `items` with the {topic, n, share} of its topics by size. */
+/**
+ * Return a term's `total` of uses, and `items` with the {topic, n, share} of its topics by size.
+ */
 export function getTermTopics(term) {
   const { total, byTopic } = wordIndex ? countUses(term) : terms.uses[term];
   const items = byTopic.map(([index, n]) => ({ topic: topics[index], n, share: n / total }));
