@@ -24,7 +24,7 @@ from sktextsem import DistilledEncoder, ThemeModel
 
 SOURCES = ["banking77", "stackoverflow", "tweets", "ag_news"]
 # On Dask, the themes are found in this many texts, and the workers label them all.
-DASK_SAMPLE = 25_000
+DASK_SAMPLE = 150_000
 RARE_SHARE = 0.0002
 
 
@@ -54,16 +54,16 @@ def splice(n_texts):
 
 
 def student(options):
-    return DistilledEncoder(n_samples=options.samples, random_state=0, verbose=True)
+    return DistilledEncoder(n_samples=options.samples, random_state=0)
 
 
 def themes(encoder):
-    return ThemeModel(encoder=encoder, n_jobs=-1, random_state=0, verbose=True)
+    return ThemeModel(encoder=encoder, n_jobs=-1, random_state=0)
 
 
 def describe(model, encoder):
     print(f"\nfidelity_ {encoder.fidelity_:.3f}, {len(encoder.vocabulary_):,} tokens")
-    print(model.themes_[["name", "size"]].head(20).to_string())
+    print(model.themes_[["name", "size"]].to_string(max_rows=20))
 
 
 def run_local(texts, options):
@@ -94,8 +94,7 @@ def run_dask(texts, options):
         # The texts are in random order already.
         model = themes(FrozenEstimator(encoder)).fit(texts[:DASK_SAMPLE])
         describe(model, encoder)
-        encoder.set_params(verbose=False)
-        labels = model.set_params(n_jobs=1, verbose=False).predict(bag).compute()
+        labels = model.set_params(n_jobs=1).predict(bag).compute()
         return labels, sum(client.run(peak_megabytes).values())
 
 

@@ -49,7 +49,7 @@ def ours(X, n_jobs, warm_up):
     return GraphClustering(n_jobs=n_jobs, random_state=0).fit_predict(X)
 
 
-def without_rare_clusters(X, n_jobs, warm_up):
+def one_exact_graph(X, n_jobs, warm_up):
     with (
         patch.object(_graph_clustering, "add_rare_clusters", lambda voters, *_: voters),
         patch.object(_graph, "make_approximate", lambda index: index),
@@ -69,7 +69,7 @@ def theirs(X, n_jobs, warm_up):
 
 METHODS = {
     "default": ours,
-    "one-sample": without_rare_clusters,
+    "one-sample": one_exact_graph,
     "no-sample": without_sampling,
     "umap": theirs,
 }

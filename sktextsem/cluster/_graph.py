@@ -26,6 +26,9 @@ MAX_NODES = 25_000
 # The size of the larger sample, in which `add_rare_clusters` looks. A subject with
 # 0.02% of the rows has about 30 in it.
 MAX_RARE_NODES = 150_000
+# Fewer nodes than this say little about a cluster's size. Without the limit, a sample
+# of 250,000 texts gave 30 themes that ended up with under five texts.
+_MIN_NODES = 5
 
 
 @dataclass(frozen=True)
@@ -48,10 +51,13 @@ class NodeSample:
     node_copies: np.ndarray
     distinct: DistinctRows
 
-    def estimate_documents(self) -> np.ndarray:
-        """Count each node's copies, plus an equal part of the unsampled documents."""
-        n_unsampled = self.row_copies.sum() - self.node_copies.sum()
-        return self.node_copies + n_unsampled / len(self.rows)
+    def estimate_documents(self, min_size: float = np.inf) -> np.ndarray:
+        """Count each node's copies, plus an equal part of the unsampled documents.
+
+        That part is capped, so that it takes `_MIN_NODES` nodes to reach `min_size`.
+        """
+        part = (self.row_copies.sum() - self.node_copies.sum()) / len(self.rows)
+        return self.node_copies + np.clip(min_size / _MIN_NODES - 1, 0, part)
 
 
 @dataclass(frozen=True)

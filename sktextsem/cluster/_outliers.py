@@ -138,7 +138,7 @@ def enforce_min_size(
     hierarchy = _split_off(
         hierarchy, np.flatnonzero(outliers.is_isolated_repeat), graph
     )
-    weights = nodes.estimate_documents() * ~outliers.is_outlier
+    weights = nodes.estimate_documents(settings.min_size) * ~outliers.is_outlier
     labels = _merge_small_clusters(graph, hierarchy.labels, weights, settings)
     return renumber(labels, hierarchy.parents)
 

@@ -148,7 +148,7 @@ def _move_nodes(
     A cluster that loses most of its documents, or falls below `min_size`, was a poor
     sample of a rare one. Its other nodes follow those that it lost.
     """
-    documents = nodes.estimate_documents()
+    documents = nodes.estimate_documents(min_size)
     moved = np.where(rare >= 0, rare, labels)
     for cluster in np.unique(labels[(labels >= 0) & (rare >= 0)]):
         is_left, is_lost = moved == cluster, (labels == cluster) & (rare >= 0)

@@ -10,7 +10,16 @@ from sklearn.metrics import adjusted_rand_score
 from sklearn.preprocessing import normalize
 
 from sktextsem import GraphClustering
-from sktextsem.cluster import Vectors, _cells, _graph, _neighbors, _rare, build_index
+from sktextsem.cluster import (
+    GraphSettings,
+    Vectors,
+    _cells,
+    _graph,
+    _neighbors,
+    _rare,
+    build_index,
+    sample_nodes,
+)
 
 SIZES = [3000, 2000, 1000]
 
@@ -96,3 +105,13 @@ def test_close_variants_of_a_typical_row_are_no_cluster():
     )
     model = GraphClustering(n_parents=3, random_state=0).fit(np.vstack([X, variants]))
     assert model.n_clusters_ == 3
+
+
+@pytest.mark.parametrize(("min_size", "n_nodes"), [(5, 5), (50, 5), (300, 20)])
+def test_a_cluster_needs_several_nodes_however_many_rows_each_stands_for(
+    min_size, n_nodes
+):
+    X, _ = blobs([])
+    settings = GraphSettings("auto", "auto", 20, min_size, True)
+    nodes = sample_nodes(Vectors(X), np.ones(len(X)), settings, 0)  # 15 rows each
+    assert_allclose(nodes.estimate_documents(min_size), min_size / n_nodes)
