@@ -8,6 +8,8 @@ keep the frequencies of real text, and need no download.
 import argparse
 import re
 import string
+import time
+import timeit
 import zlib
 from functools import partial
 
@@ -16,7 +18,13 @@ from _measure import in_new_process, peak_megabytes, print_table, timed
 from sklearn.feature_extraction.text import CountVectorizer
 
 from sktextsem import WordCounter
-from sktextsem.datasets import fetch_bbc, fetch_dbpedia, fetch_nips
+from sktextsem.datasets import (
+    fetch_banking77,
+    fetch_bbc,
+    fetch_dbpedia,
+    fetch_nips,
+    fetch_stackoverflow,
+)
 
 CYRILLIC = "абцдефгхийклмнопщрстувшжыз"
 WANTED = [
@@ -42,20 +50,26 @@ def in_han(texts):
     return [re.sub(r"\w+", characters, text).translate(table) for text in texts]
 
 
+def processor_seconds(function, repeats):
+    """Return the least processor time of several calls, with garbage collection on."""
+    timer = timeit.Timer(function, "gc.enable()", time.process_time)
+    return min(timer.repeat(repeats, 1))
+
+
 def compare(name, texts, ours, theirs, repeats):
     def with_vocabulary():
         return ours.fit_transform(texts), ours.vocabulary_
 
-    ours.fit_transform(texts[:100])  # compiles
-    peer, _ = timed(partial(theirs.fit_transform, texts), repeats)
-    seconds, counts = timed(partial(ours.fit_transform, texts), repeats)
+    n_terms = ours.fit_transform(texts).shape[1]  # this also compiles
+    peer = processor_seconds(partial(theirs.fit_transform, texts), repeats)
+    seconds = processor_seconds(partial(ours.fit_transform, texts), repeats)
     return {
         "text": name,
-        "terms": counts.shape[1],
+        "terms": n_terms,
         "CountVectorizer": peer,
         "WordCounter": seconds,
         "ratio": peer / seconds,
-        "with vocabulary_": peer / timed(with_vocabulary, repeats)[0],
+        "with vocabulary_": peer / processor_seconds(with_vocabulary, repeats),
     }
 
 
@@ -66,7 +80,7 @@ def counting(corpora, repeats):
             settings = {"stop_words": "english", "ngram_range": ngram_range}
             both = WordCounter(**settings), CountVectorizer(**settings)
             rows.append(compare(f"{name}, {terms}", texts, *both, repeats))
-    print_table("Seconds for fit_transform, on one thread", rows)
+    print_table("Processor seconds for fit_transform, on one thread", rows)
 
 
 def other_scripts(texts, repeats):
@@ -137,7 +151,8 @@ def phrases(texts, repeats):
     stop_words = WordCounter().get_stop_words()
     rows, lists = [], []
     for find in our_phrases, gensim_phrases:
-        seconds, found = timed(partial(find, texts), repeats)
+        found = find(texts)
+        seconds = processor_seconds(partial(find, texts), repeats)
         lists.append(sorted(found, key=found.get, reverse=True))
         edges = [{phrase.split()[0], phrase.split()[-1]} for phrase in found]
         rows.append(
@@ -160,14 +175,22 @@ if __name__ == "__main__":
     parser.add_argument("--repeats", type=int, default=3)
     parser.add_argument("--texts", type=int, help="take only this many of each corpus")
     parser.add_argument("--memory", action="store_true", help="measure that instead")
+    parser.add_argument("--threads", action="store_true", help="measure those instead")
     options = parser.parse_args()
-    fetchers = {"BBC": fetch_bbc, "DBpedia": fetch_dbpedia, "NIPS": fetch_nips}
+    fetchers = {
+        "BBC": fetch_bbc,
+        "DBpedia": fetch_dbpedia,
+        "Stack Overflow": fetch_stackoverflow,
+        "Banking77": fetch_banking77,
+        "NIPS": fetch_nips,
+    }
     corpora = {name: fetch().data[: options.texts] for name, fetch in fetchers.items()}
     abstracts = corpora.pop("NIPS")
     if options.memory:
         memory(corpora["DBpedia"])
+    elif options.threads:
+        threads(10 * corpora["DBpedia"], options.repeats)
     else:
         counting(corpora, options.repeats)
         other_scripts(corpora["DBpedia"][::2], options.repeats)
-        threads(10 * corpora["DBpedia"], options.repeats)
         phrases(abstracts, options.repeats)

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from functools import partial
 from itertools import pairwise
 from numbers import Integral
 from typing import Any
@@ -13,6 +14,7 @@ from joblib import cpu_count
 from sktextsem._core.parameters import ParameterError
 
 Map = Callable[[Callable[[Any], Any], Iterable[Any]], list[Any]]
+Defer = Callable[..., Callable[[], Any]]
 
 
 def count_threads(n_jobs: Any) -> int:
@@ -44,6 +46,24 @@ def thread_map(n_jobs: int | None) -> Iterator[Map]:
     pool = ThreadPoolExecutor(n_threads)
     try:
         yield lambda function, items: list(pool.map(function, items))
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+@contextmanager
+def background_threads(n_jobs: int | None) -> Iterator[Defer]:
+    """Yield ``defer(function, *arguments)``, which returns a getter of the result.
+
+    The calling thread counts as one of `n_jobs`, and the others start the calls in
+    order. If there are none, the getter makes the call, so use each getter once.
+    """
+    n_threads = count_threads(n_jobs) - 1
+    if not n_threads:
+        yield partial
+        return
+    pool = ThreadPoolExecutor(n_threads)
+    try:
+        yield lambda *call: pool.submit(*call).result
     finally:
         pool.shutdown(cancel_futures=True)
 

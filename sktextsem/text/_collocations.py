@@ -15,6 +15,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sktextsem._core.jit import kernel
+from sktextsem._core.threads import background_threads
 from sktextsem.text._analyzer import Rules
 from sktextsem.text._constants import (
     CAN_END,
@@ -130,7 +131,8 @@ class TokenizedCorpus:
         is_partition: bool,
     ) -> None:
         self.lexicon = Lexicon(rules)
-        self.blocks = blocks = self.lexicon.read_all(documents, n_jobs)
+        with background_threads(n_jobs) as defer:
+            self.blocks = blocks = list(self.lexicon.read(documents, defer))
         self.stems = self.lexicon.stems()
         numbers = dict(zip(dict.fromkeys(self.stems), count()))
         self.units: list[NGram] = [(stem,) for stem in numbers]

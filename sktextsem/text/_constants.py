@@ -34,11 +34,13 @@ CAN_END = 8  # may be the last word of a phrase
 CAN_LINK = 16  # may be inside a phrase, as "of" in "state of the art"
 ORDINARY = COUNTED | CAN_START | CAN_END
 
-# Each token has a 64-bit key. For a token of up to eight ASCII letters and digits, the
-# key is its lower-case bytes. For any other token, the key is a hash shifted left by
-# HASH_SHIFT, combined with the flags below. Each flag is the top bit of a byte, which
-# is never set in ASCII. Keys stay below 2**63, so they do not overflow, and have the
-# same values when the JIT is off.
+# Each token has a 64-bit key and a 64-bit tail. Of the up to 16 ASCII letters and
+# digits that start the token, in lower case, the tail has the bytes after the first
+# eight. If they are the whole token, the key is the first eight XOR the tail, so the
+# two identify the token. Otherwise the key is a hash shifted left by HASH_SHIFT,
+# combined with the flags below. Each flag is the top bit of a byte, which is never set
+# in ASCII. Keys stay below 2**63, so they do not overflow, and have the same values
+# when the JIT is off.
 HASHED = 2**7  # equal keys may be a collision, so compare the characters too
 UNNORMALIZED = 2**15  # lower-casing each character is not enough; Python must normalise
 UNSPLIT = 2**23  # has punctuation, so the tokenizer must split it into words

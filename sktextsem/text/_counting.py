@@ -1,12 +1,14 @@
 """Counting the terms in blocks of word ids, and building the sparse matrix."""
 
+from collections.abc import Iterable
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 import scipy.sparse as sp
 
 from sktextsem._core.jit import kernel
-from sktextsem._core.threads import row_ranges
+from sktextsem._core.threads import Defer, row_ranges, thread_map
 from sktextsem.text._constants import (
     CAN_END,
     CAN_START,
@@ -30,8 +32,8 @@ from sktextsem.text._hash_tables import (
 from sktextsem.text._lexicon import Lexicon
 from sktextsem.text._trie import Trie
 
-_RADIX_BITS = 11  # the number of bits that each pass of the radix sort handles
-_LOW_32 = 2**32 - 1
+# The number of CSR entries that are sorted at a time, within the processor's cache.
+_SORT_SIZE = 2**14
 
 
 class Terms(NamedTuple):
@@ -140,30 +142,35 @@ class Counts(NamedTuple):
         """The number of rows."""
         return len(self.indptr) - 1
 
-    def to_matrix(self, columns: np.ndarray, n_columns: int) -> sp.csr_matrix:
+    def to_matrix(
+        self, columns: np.ndarray, n_columns: int, n_jobs: int | None = None
+    ) -> sp.csr_matrix:
         """Build the matrix, given each term's column. A term with -1 is dropped."""
         column_at = columns.astype(np.int32).take(self.term_at)
-        # These arrays may be too long, but pages that are never written take no memory.
         data = np.empty(len(self.data), np.int64)
         indices = np.empty(len(self.data), np.int32)
         sizes = np.zeros(len(self.indptr), np.int64)
-        bins = np.empty(2**_RADIX_BITS, np.int64)
+        column_bits = int(n_columns).bit_length()
+
+        def sort_rows(rows: tuple[int, int]) -> tuple[int, int]:
+            """Fill the start of these rows' cells. Return that start and the size."""
+            indptr = self.indptr[rows[0] : rows[1] + 1]
+            keys = np.empty(indptr[-1] - indptr[0], np.int64)
+            entries = indptr, self.indices, self.data, column_at
+            keys = keys[: _pack_entries(*entries, column_bits, keys)]
+            keys.sort()
+            cells = indices[indptr[0] :], data[indptr[0] :], sizes[rows[0] + 1 :]
+            return indptr[0], _unpack_entries(keys, column_bits, *cells)
+
+        # A range has at most this many rows, so that a row and a column fit in 32 bits.
+        size = min(_SORT_SIZE, 2**32 >> column_bits)
+        with thread_map(n_jobs) as run:
+            filled = run(sort_rows, row_ranges(self.indptr, size))
         done = 0
-        for start, stop in row_ranges(self.indptr, 2**14):
-            first, last = self.indptr[start], self.indptr[stop]
-            work = np.empty((3, last - first), np.int64)
-            n = _sort_rows(
-                self.indices[first:last],
-                self.data[first:last],
-                self.indptr[start : stop + 1] - first,
-                column_at,
-                n_columns,
-                work,
-                bins,
-                sizes[start + 1 : stop + 1],
-            )
-            indices[done : done + n] = work[0, :n] >> 32
-            data[done : done + n] = work[0, :n] & _LOW_32
+        for first, n in filled:  # close the gaps that dropped and summed terms left
+            if first > done:
+                indices[done : done + n] = indices[first : first + n]
+                data[done : done + n] = data[first : first + n]
             done += n
         matrix = sp.csr_matrix(
             (data[:done], indices[:done], np.cumsum(sizes)),
@@ -194,32 +201,44 @@ class TermCounter:
     ) -> None:
         self.lexicon, self.phrases, self.ngram_range = lexicon, phrases, ngram_range
         self._ngrams = IntegerTable()
-        self._totals = np.zeros((0, 2), np.int64)
+        self._totals, self._latest = np.zeros(0, np.int64), np.zeros(0, np.int32)
         self._data: list[np.ndarray] = [np.empty(0, np.int32)]
         self._indices: list[np.ndarray] = [np.empty(0, np.int32)]
         self._row_ends: list[np.ndarray] = [np.zeros(1, np.int64)]
 
-    def add(self, words: np.ndarray) -> None:
-        """Count a block, in which each document ends in `DOCUMENT_END`."""
-        lexicon = self.lexicon
-        words = lexicon.mask_stop_phrases(lexicon.merge_phrases(words, self.phrases))
+    def count(self, blocks: Iterable[np.ndarray], defer: Defer = partial) -> Counts:
+        """Count blocks of word ids, in which each document ends in `DOCUMENT_END`.
+
+        A block is counted through `defer`, while the lexicon reads the next one.
+        """
+        lexicon, wait = self.lexicon, lambda: None
+        for words in blocks:
+            wait()
+            words = lexicon.merge_phrases(words, self.phrases)
+            roles = lexicon.roles[: lexicon.table.n]
+            wait = defer(self._add, lexicon.mask_stop_phrases(words), roles)
+        wait()
+        return self._finish()
+
+    def _add(self, words: np.ndarray, roles: np.ndarray) -> None:
         kept = np.empty(len(words), np.int32)
         if self.ngram_range[1] == 1:
-            kept = kept[: _keep_counted(words, lexicon.roles, kept)]
+            kept = kept[: _keep_counted(words, roles, kept)]
             terms = 2 * kept[None]
         else:
             edges = np.empty(len(words), np.uint8)
-            kept = kept[: _keep_for_ngrams(words, lexicon.roles, kept, edges)]
+            kept = kept[: _keep_for_ngrams(words, roles, kept, edges)]
             terms = self._intern_ngrams(kept, edges[: len(kept)])
-        n_terms = 2 * max(lexicon.table.n, self._ngrams.n)
+        n_terms = 2 * max(len(roles), self._ngrams.n)
         self._totals = ensure_capacity(self._totals, n_terms)
-        indices, data = np.empty(terms.size, np.int32), np.zeros(terms.size, np.int32)
+        self._latest = ensure_capacity(self._latest, n_terms)
+        indices, data = np.zeros((2, terms.size), np.int32)
         row_ends = np.empty(np.count_nonzero(kept == DOCUMENT_END), np.int64)
-        before = self._row_ends[-1][-1]
-        n = _count_rows(kept, terms, self._totals, before, indices, data, row_ends)
+        csr = indices, data, row_ends
+        n = _count_rows(kept, terms, self._totals, self._latest, *csr)
         self._data.append(data[:n].copy())
         self._indices.append(indices[:n].copy())
-        self._row_ends.append(row_ends)
+        self._row_ends.append(self._row_ends[-1][-1] + row_ends)
 
     def _intern_ngrams(self, words: np.ndarray, edges: np.ndarray) -> np.ndarray:
         """Return the id of the n-gram that starts at each word, or -1 if none does.
@@ -247,10 +266,10 @@ class TermCounter:
                 np.bitwise_or(terms, no_term, out=levels[-1][: len(terms)])
         return np.array(levels, np.int32).reshape(len(levels), len(words))
 
-    def finish(self) -> Counts:
+    def _finish(self) -> Counts:
         """Return the counts of all blocks."""
         lexicon = self.lexicon
-        totals = self._totals[:, 0]
+        totals = self._totals
         words, ngrams = np.flatnonzero(totals[::2]), np.flatnonzero(totals[1::2])
         used = np.append(2 * words, 2 * ngrams + 1)
         rows = self._spell(words, ngrams)
@@ -335,7 +354,7 @@ def _count_rows(
     words: np.ndarray,
     terms: np.ndarray,
     totals: np.ndarray,
-    before: int,
+    latest: np.ndarray,
     indices: np.ndarray,
     counts: np.ndarray,
     row_ends: np.ndarray,
@@ -343,91 +362,74 @@ def _count_rows(
     """Count each document's terms into the CSR arrays `indices`, `counts`, `row_ends`.
 
     ``terms[:, i]`` has the terms that start at ``words[i]``, or -1. `counts` must be
-    zeros. `before` is the number of CSR entries that earlier calls wrote. Returns the
-    number of entries that this call wrote.
+    zeros. Adds each term's occurrences to `totals`, and returns the number of entries.
 
-    `totals` is kept across calls. Column 0 has each term's number of occurrences.
-    Column 1 has the position of the term's latest CSR entry plus one, which shows
-    whether the current row already has an entry for the term.
+    `latest` is all zeros before and after. Meanwhile it has the position of each term's
+    latest entry plus one, which shows whether the current row has an entry for it.
     """
     n = row = row_start = 0
     for i in range(len(words)):
         if words[i] == DOCUMENT_END:
-            row_ends[row] = before + n
+            row_ends[row] = n
             row, row_start = row + 1, n
             continue
         for level in range(len(terms)):
             if terms[level, i] >= 0:
                 term = np.uint64(terms[level, i])
-                at = totals[term, 1] - before - 1
+                at = latest[term] - 1
                 is_new = at < row_start
                 at = n if is_new else at
                 n += is_new
-                indices[np.uint64(at)] = terms[level, i]
+                indices[np.uint64(at)], latest[term] = term, at + 1
                 counts[np.uint64(at)] += 1
-                totals[term, 0] += 1
-                totals[term, 1] = before + at + 1
+    for i in range(n):
+        totals[np.uint64(indices[i])] += counts[i]
+        latest[np.uint64(indices[i])] = 0
     return n
 
 
 @kernel
-def _sort_rows(
+def _pack_entries(
+    indptr: np.ndarray,
     terms: np.ndarray,
     counts: np.ndarray,
-    indptr: np.ndarray,
     column_of: np.ndarray,
-    n_columns: int,
-    work: np.ndarray,
-    bins: np.ndarray,
-    sizes: np.ndarray,
+    column_bits: int,
+    keys: np.ndarray,
 ) -> int:
-    """Convert CSR rows of terms to rows of sorted columns, with a radix sort.
+    """Pack the row, column and count of CSR entries into `keys`; return how many.
 
-    Terms of the same column are summed, and those of column -1 are dropped. The entries
-    are left at the start of ``work[0]``, as ``column << 32 | count``, and their number
-    is returned. `sizes` receives the number of entries in each row.
-
-    `indptr` must start at 0, and `work` must have three rows as long as `terms`.
+    Entries of column -1 are dropped. The count takes the lowest `PAIR_SHIFT` bits.
     """
     n = 0
-    for row in range(len(sizes)):
-        sizes[row] = indptr[row]
+    for row in range(len(indptr) - 1):
         for i in range(indptr[row], indptr[row + 1]):
-            column = int64(column_of[np.uint64(terms[i])])
-            work[0, np.uint64(n)] = column << 32 | i
-            work[2, i] = row
+            column = int64(column_of[np.uint64(terms[np.uint64(i)])])
+            cell = row << column_bits | column
+            keys[np.uint64(n)] = cell << PAIR_SHIFT | int64(counts[np.uint64(i)])
             n += column >= 0
-    # Sort by column. The passes alternate between work[0] and work[1].
-    source, shift = 0, 32
-    while n_columns >> (shift - 32):
-        for digit in range(len(bins)):
-            bins[digit] = 0
-        for i in range(n):
-            bins[np.uint64(work[source, i] >> shift & (2**_RADIX_BITS - 1))] += 1
-        total = 0
-        for digit in range(len(bins)):
-            bins[digit], total = total, total + bins[digit]
-        for i in range(n):
-            at = np.uint64(work[source, i] >> shift & (2**_RADIX_BITS - 1))
-            work[1 - source, np.uint64(bins[at])] = work[source, i]
-            bins[at] += 1
-        source, shift = 1 - source, shift + _RADIX_BITS
-    for i in range(n):  # in order of column, append each entry to its row
-        entry = work[source, i]
-        row = work[2, np.uint64(entry & _LOW_32)]
-        work[1 - source, np.uint64(sizes[row])] = (entry & ~_LOW_32) | counts[
-            entry & _LOW_32
-        ]
-        sizes[row] += 1
-    n = 0
-    for row in range(len(sizes)):  # within each row, sum entries of equal column
-        first, last = n, -1
-        for i in range(indptr[row], sizes[row]):
-            entry = work[1 - source, i]
-            if entry >> 32 == last:
-                work[0, n - 1] += entry & _LOW_32
-            else:
-                work[0, np.uint64(n)], last = entry, entry >> 32
-                n += 1
-        sizes[row] = n - first
+    return n
+
+
+@kernel
+def _unpack_entries(
+    keys: np.ndarray,
+    column_bits: int,
+    columns: np.ndarray,
+    counts: np.ndarray,
+    sizes: np.ndarray,
+) -> int:
+    """Unpack sorted keys, summing those of one cell. Return the number of cells.
+
+    Each row's number of cells is added to `sizes`.
+    """
+    n, last = 0, -1
+    for i in range(len(keys)):
+        cell, count = keys[i] >> PAIR_SHIFT, keys[i] & PAIR_MASK
+        if cell == last:
+            counts[n - 1] += count
+        else:
+            columns[n], counts[n] = cell & (1 << column_bits) - 1, count
+            sizes[np.uint64(cell >> column_bits)] += 1
+            n, last = n + 1, cell
     return n

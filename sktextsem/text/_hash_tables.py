@@ -4,7 +4,8 @@ They use open addressing with linear probing. Python grows the arrays, and kerne
 look up a batch of keys at a time.
 """
 
-from collections.abc import Sequence
+import math
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -25,6 +26,8 @@ from sktextsem.text._constants import (
 # The number of keys in one kernel call. Before the call, the table is grown to have
 # room for all of them.
 _BATCH_SIZE = 2**14
+# Words are copied this many characters at a time, so arrays need as many spare ones.
+_COPY_SIZE = 16
 
 
 def ensure_capacity(
@@ -54,7 +57,7 @@ class _Table:
         size = self.n + n_more
         self.keys_by_id = ensure_capacity(self.keys_by_id, size, self.n)
         if 2 * size > len(self._slots):
-            self._slots = np.full(4 << size.bit_length(), -1, np.int32)
+            self._slots = np.full(2 << size.bit_length(), -1, np.int32)
             _fill_slots(self._first_slots(self.keys_by_id[: self.n]), self._slots)
 
     def _first_slots(self, keys: np.ndarray) -> np.ndarray:
@@ -78,14 +81,25 @@ class IntegerTable(_Table):
 
 
 class Tokens(NamedTuple):
-    """A text's code points, and the (start, stop) and the key of each token in it."""
+    """A text's code points, and the (start, stop), key and tail of each token."""
 
     codes: np.ndarray
     spans: np.ndarray
     keys: np.ndarray
+    tails: np.ndarray
+
+    @classmethod
+    def allocate(cls, codes: np.ndarray, n_tokens: int) -> "Tokens":
+        """Allocate the arrays for a kernel to fill."""
+        keys, tails = np.empty((2, n_tokens), np.int64)
+        return cls(codes, np.empty((n_tokens, 2), np.uint32), keys, tails)
+
+    def take(self, part: slice) -> "Tokens":
+        """Select a range of the tokens."""
+        return Tokens(self.codes, self.spans[part], self.keys[part], self.tails[part])
 
 
-def join_nul(texts: Sequence[str]) -> str:
+def join_nul(texts: Iterable[str]) -> str:
     """Join strings, with a NUL after each."""
     return "\0".join([*texts, ""])
 
@@ -111,12 +125,14 @@ class StringTable(_Table):
     """Interns words and other tokens. The first ids are the markers.
 
     `pool` has the code points of all strings, each followed by a NUL, and `offsets` has
-    where each starts.
+    where each starts. `tails` has the tail of each; see `_constants`.
     """
 
     def __init__(self) -> None:
         super().__init__(N_MARKERS)
-        self.pool = np.array([[1 + i, 0] for i in range(N_MARKERS)], np.uint32).ravel()
+        self.pool = np.zeros(2 * N_MARKERS + _COPY_SIZE, np.uint32)
+        self.pool[: 2 * N_MARKERS : 2] = 1 + np.arange(N_MARKERS)
+        self.tails = np.zeros(N_MARKERS, np.int64)
         self.offsets = 2 * np.arange(N_MARKERS + 1, dtype=np.int64)
 
     def intern(self, tokens: Tokens, lower: np.ndarray) -> np.ndarray:
@@ -124,27 +140,21 @@ class StringTable(_Table):
 
         `lower` maps code points to their lower case. If it is empty, case is kept.
         """
-        codes, spans, keys = tokens
-        ids = np.empty(len(keys), np.int32)
+        ids = np.empty(len(tokens.keys), np.int32)
         # A character is in at most two tokens, and each token needs a NUL.
         used = self.offsets[self.n]
-        self.pool = ensure_capacity(self.pool, used + 2 * len(codes) + len(keys), used)
-        for start in range(0, len(keys), _BATCH_SIZE):
+        size = used + 2 * len(tokens.codes) + len(ids) + _COPY_SIZE
+        self.pool = ensure_capacity(self.pool, size, used)
+        for start in range(0, len(ids), _BATCH_SIZE):
             part = slice(start, start + _BATCH_SIZE)
-            self._reserve(len(keys[part]))
-            self.offsets = ensure_capacity(
-                self.offsets, len(self.keys_by_id) + 1, self.n + 1
-            )
-            batch = codes, spans[part], keys[part]
-            arguments = batch, lower, self._first_slots(keys[part]), ids[part]
-            self.n = _intern_tokens(
-                *arguments,
-                self._slots,
-                self.keys_by_id,
-                self.n,
-                self.pool,
-                self.offsets,
-            )
+            batch = tokens.take(part)
+            self._reserve(len(batch.keys))
+            size = len(self.keys_by_id)
+            self.offsets = ensure_capacity(self.offsets, size + 1, self.n + 1)
+            self.tails = ensure_capacity(self.tails, size, self.n)
+            arguments = *batch, lower, self._first_slots(batch.keys), ids[part]
+            table = self._slots, self.keys_by_id, self.tails, self.pool, self.offsets
+            self.n = _intern_tokens(*arguments, *table, self.n)
         return ids
 
     def intern_words(self, words: Sequence[str]) -> np.ndarray:
@@ -153,22 +163,21 @@ class StringTable(_Table):
 
     def intern_joined(self, text: str) -> np.ndarray:
         """Run `intern_words` on the result of `join_nul`."""
-        n = text.count("\0")
-        tokens = Tokens(
-            to_code_points(text), np.empty((n, 2), np.uint32), np.empty(n, np.int64)
-        )
+        tokens = Tokens.allocate(to_code_points(text), text.count("\0"))
         _find_word_keys(*tokens)
         return self.intern(tokens, np.empty(0, np.uint32))
 
     def spell_joined(self, rows: np.ndarray) -> str:
         """Return the result of `spell` as one string, as `join_nul` would."""
-        rows = readonly(rows[:, None] if rows.ndim == 1 else rows, np.int32)
-        codes, texts = np.empty(0, np.uint32), []
+        rows = rows[:, None] if rows.ndim == 1 else rows
+        texts = []
         for start in range(0, len(rows), _BATCH_SIZE):
-            arguments = self.pool, self.offsets, rows[start : start + _BATCH_SIZE]
-            while (size := _write_rows(*arguments, codes)) > len(codes):
-                codes = np.empty(2 * size, np.uint32)
-            texts.append(from_code_points(codes[:size]))
+            part = rows[start : start + _BATCH_SIZE]
+            starts = self.offsets.take(part)
+            sizes = (self.offsets.take(part + 1) - starts) * (part >= 0)
+            codes = np.empty(sizes.sum() + _COPY_SIZE, np.uint32)
+            _write_rows(self.pool, starts, sizes, codes)
+            texts.append(from_code_points(codes[:-_COPY_SIZE]))
         return "".join(texts)
 
     def spell(self, rows: np.ndarray) -> list[str]:
@@ -181,7 +190,8 @@ class StringTable(_Table):
         # smaller numbers, so more characters fit in a 64-bit prefix.
         ranks = np.cumsum(np.bincount(self.pool[: self.offsets[self.n]]) > 0) - 1
         prefixes = np.empty(len(ids), np.int64)
-        _find_prefixes(self.pool, self.offsets[ids], ranks, prefixes)
+        n_digits = int(62 / math.log2(ranks[-1] + 1))
+        _find_prefixes(self.pool, self.offsets[ids], ranks, n_digits, prefixes)
         order = np.argsort(prefixes)
         # Only words that share their prefix need to be compared in full.
         ids, is_same = ids[order], np.diff(prefixes[order]) == 0
@@ -261,61 +271,65 @@ def _intern_keys(
 
 
 @kernel
-def _find_word_keys(codes: np.ndarray, spans: np.ndarray, keys: np.ndarray) -> None:
-    """Fill in the `spans` and `keys` of normalised words that each end in a NUL.
+def _find_word_keys(
+    codes: np.ndarray, spans: np.ndarray, keys: np.ndarray, tails: np.ndarray
+) -> None:
+    """Fill in the `Tokens` of normalised words that each end in a NUL.
 
-    The keys equal those of `_lexicon._scan_tokens`. The code points from 1 to
+    The keys and tails equal those of `_lexicon._scan_tokens`. The code points from 1 to
     `N_MARKERS` stand for the markers.
     """
     i = 0
     for n in range(len(keys)):
-        start, key = i, 0
-        while i - start < 8 and (97 <= codes[i] <= 122 or 48 <= codes[i] <= 57):
-            key |= int64(codes[i]) << 8 * (i - start)
+        start, key, tail, code = i, 0, 0, int64(codes[i])
+        while (i - start < 16) & ((97 <= code <= 122) | (48 <= code <= 57)):
+            byte = code << 8 * (i - start & 7)
+            key, tail = key ^ byte, tail | byte * (i - start >= 8)
             i += 1
-        if not key and 0 < codes[i] <= N_MARKERS:
-            key, i = int64(codes[i]) - 1, i + 1
-        elif codes[i] or not key:
+            code = int64(codes[i])
+        if i == start and 0 < code <= N_MARKERS:
+            key, i = code - 1, i + 1
+        elif code or i == start:
             key ^= key >> HASH_SHIFT
             while codes[i]:
                 key = (key & HASH_MASK) * HASH_PRIME + int64(codes[i])
                 i += 1
             key = (key & HASH_MASK) << HASH_SHIFT | HASHED
-        spans[n, 0], spans[n, 1], keys[n] = start, i, key
+        spans[n, 0], spans[n, 1], keys[n], tails[n] = start, i, key, tail
         i += 1
 
 
 @kernel
 def _intern_tokens(
-    tokens: tuple[np.ndarray, ...],
+    codes: np.ndarray,
+    spans: np.ndarray,
+    keys: np.ndarray,
+    tails: np.ndarray,
     lower: np.ndarray,
     first_slots: np.ndarray,
     ids: np.ndarray,
     slots: np.ndarray,
     keys_by_id: np.ndarray,
-    n: int,
+    tails_by_id: np.ndarray,
     pool: np.ndarray,
     offsets: np.ndarray,
+    n: int,
 ) -> int:
     """Intern tokens as `_intern_keys` does, and add new ones to `pool` and `offsets`.
 
     Tokens are lower-cased with `lower`, unless it is empty or they are `UNNORMALIZED`.
-    `first_slots` is overwritten.
     """
-    codes, spans, keys = tokens
     # Most keys are not hashes and are found in their first slot. This loop resolves
-    # those without a branch, so that its memory loads can overlap. It stores the slot
-    # and the position of each remaining key in `first_slots`, for the next loop.
-    n_left = 0
+    # those without a branch, so that its memory loads can overlap.
     for i in range(len(keys)):
         id_ = slots[np.uint64(first_slots[i])]
-        ids[i] = id_
-        is_left = (id_ < 0) | (keys_by_id[id_] != keys[i]) | (keys[i] & HASHED > 0)
-        first_slots[np.uint64(n_left)] = first_slots[i] << PAIR_SHIFT | i
-        n_left += is_left
-    for left in range(n_left):
-        slot, i = first_slots[left] >> PAIR_SHIFT, first_slots[left] & PAIR_MASK
-        key, start = keys[i], int64(spans[i, 0])
+        id_ = id_ if id_ > 0 else 0
+        is_found = (keys_by_id[id_] == keys[i]) & (tails_by_id[id_] == tails[i])
+        ids[i] = id_ if is_found & (keys[i] & HASHED == 0) else -1
+    for i in range(len(keys)):
+        if ids[i] >= 0:
+            continue
+        slot, key, start = first_slots[i], keys[i], int64(spans[i, 0])
         size = int64(spans[i, 1]) - start
         as_is = key & UNNORMALIZED > 0 or len(lower) == 0
         while True:
@@ -326,11 +340,11 @@ def _intern_tokens(
                     code = codes[np.uint64(start + j)]
                     pool[np.uint64(at + j)] = code if as_is else lower[code]
                     j += 1
-                pool[at + size] = 0
+                pool[at + size], tails_by_id[n] = 0, tails[i]
                 slots[slot], keys_by_id[n], offsets[n + 1] = n, key, at + size + 1
                 n += 1
                 break
-            if keys_by_id[np.uint64(id_)] == key:
+            if keys_by_id[np.uint64(id_)] == key and tails_by_id[id_] == tails[i]:
                 if not key & HASHED:
                     break
                 at = offsets[np.uint64(id_)]
@@ -348,44 +362,40 @@ def _intern_tokens(
 
 @kernel
 def _write_rows(
-    pool: np.ndarray, offsets: np.ndarray, rows: np.ndarray, codes: np.ndarray
-) -> int:
+    pool: np.ndarray, starts: np.ndarray, sizes: np.ndarray, codes: np.ndarray
+) -> None:
     """Write each row's words to `codes`, with spaces between them and a NUL at the end.
 
-    Returns the number of characters. Nothing is written if `codes` is too short.
+    A word's size counts the NUL that follows it in `pool`, and is 0 for padding.
     """
     n = 0
-    for i in range(len(rows)):
-        for j in range(rows.shape[1]):
-            n += (offsets[rows[i, j] + 1] - offsets[rows[i, j]]) * (rows[i, j] >= 0)
-    if n > len(codes):
-        return n
-    n = 0
-    for i in range(len(rows)):
-        for j in range(rows.shape[1]):
-            if rows[i, j] >= 0:
-                at = offsets[rows[i, j]]
-                while pool[np.uint64(at)]:
-                    codes[np.uint64(n)] = pool[np.uint64(at)]
-                    at, n = at + 1, n + 1
-                codes[n] = 32
-                n += 1
+    for row in range(len(starts)):
+        for word in range(starts.shape[1]):
+            start, size = starts[row, word], sizes[row, word]
+            if size:
+                # Copying past a word's end is faster than a loop of varying length.
+                for at in range(0, size, _COPY_SIZE):
+                    for i in range(_COPY_SIZE):
+                        codes[np.uint64(n + at + i)] = pool[np.uint64(start + at + i)]
+                n += size
+                codes[n - 1] = 32
         codes[n - 1] = 0
-    return n
 
 
 @kernel
 def _find_prefixes(
-    pool: np.ndarray, starts: np.ndarray, ranks: np.ndarray, prefixes: np.ndarray
+    pool: np.ndarray,
+    starts: np.ndarray,
+    ranks: np.ndarray,
+    n_digits: int,
+    prefixes: np.ndarray,
 ) -> None:
     """Write to `prefixes` a sort key for each word, made of its first characters.
 
     The key's digits are the `ranks` of those characters, with 0 past the end of the
     word.
     """
-    base, n_digits, room = max(ranks[-1] + 1, 2), 0, 2**63 - 1
-    while room >= base:
-        n_digits, room = n_digits + 1, room // base
+    base = ranks[-1] + 1
     for i in range(len(starts)):
         at, prefix = starts[i], 0
         for _ in range(n_digits):

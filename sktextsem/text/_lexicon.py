@@ -6,16 +6,17 @@ for each distinct token.
 """
 
 import re
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
-from itertools import chain, count, islice
+from itertools import chain, compress, count, islice
 from typing import Any
 
 import numpy as np
 
 from sktextsem._core.documents import iter_documents, valid_unicode
 from sktextsem._core.jit import kernel
-from sktextsem._core.threads import count_threads, thread_map
+from sktextsem._core.threads import Defer
 from sktextsem.text._analyzer import Rules, fold_all_variants, join_stems
 from sktextsem.text._characters import (
     KINDS,
@@ -68,7 +69,10 @@ from sktextsem.text._trie import Trie, gather_matches, replace_matches
 _BLOCK_SIZE = 2**19
 # Finds where a long document can be split without changing its words and markers.
 _find_split_point = re.compile(r"(?<=[^\W_]) (?=[^\W_])|。").search
-_EACH_BYTE = 0x0101_0101_0101_0101  # the lowest bit of each byte
+# The number of blocks whose scan is started before their words are needed.
+_LOOK_AHEAD = 2
+# For each length of a word up to 16, the masks of its bytes in a key and in a tail.
+_BYTE_MASKS = np.tril(np.full((17, 16), 0x7F, np.uint8), -1).view("<i8")
 
 
 class Lexicon:
@@ -92,72 +96,51 @@ class Lexicon:
         self._word_lists, self._n_listed = np.empty(0, np.int32), 0
         self._symbols: dict[Trie, np.ndarray] = {}
         self._stem(np.arange(self.table.n))
+        # Each id's symbol in `rules.stop_phrases`, plus one. Its words are interned
+        # now, so that only `_intern` can come upon others: their spelling variants.
+        self._stop_symbols = np.zeros(self.table.n, np.int32)
+        self._find_stop_symbols(np.arange(self.table.n), self.words())
+        self._intern(join_nul(rules.stop_phrases.words()))
 
     def read(
-        self,
-        documents: Iterable[str],
-        consume: Callable[[np.ndarray], object],
-        n_jobs: int | None = None,
-    ) -> None:
-        """Call `consume` with the word ids of each block of documents, in order.
+        self, documents: Iterable[str], defer: Defer = partial
+    ) -> Iterator[np.ndarray]:
+        """Yield the word ids of each block of documents.
 
-        Each document ends in `DOCUMENT_END`.
+        Each document ends in `DOCUMENT_END`. Later blocks are scanned through `defer`.
         """
         tokenize = self.rules.tokenize
+        if not isinstance(
+            tokenize, Tokenizer
+        ):  # only Python can match a user's pattern
+            lists = ([*tokenize(d), DOCUMENT_MARKER] for d in iter_documents(documents))
+            return map(self._intern, _make_blocks(map("\0".join, lists), join_nul))
+        if tokenize.removes_stop_words:
+            documents = map(tokenize.remove_stop_words, iter_documents(documents))
         # A list of str skips `iter_documents`, whose check of each document would take
         # a tenth of the total time for short texts.
-        if isinstance(documents, list) and set(map(type, documents)) == {str}:
-            documents = [d if d.isascii() else valid_unicode(d) for d in documents]
-        else:
+        elif not (isinstance(documents, list) and set(map(type, documents)) == {str}):
             documents = iter_documents(documents)
-        if isinstance(tokenize, Tokenizer):
-            if tokenize.removes_stop_words:
-                documents = map(tokenize.remove_stop_words, documents)
-            self._scan_blocks(_make_blocks(documents), consume, n_jobs)
-        else:  # a user's pattern, which only Python can match
-            for block in _make_blocks(documents):
-                words = [
-                    w for text in block for w in (*tokenize(text), DOCUMENT_MARKER)
-                ]
-                consume(self._intern(join_nul(words)))
+        return self._scan_blocks(_make_blocks(documents, _join_documents), defer)
 
-    def _scan_blocks(
-        self,
-        blocks: Iterable[list[str]],
-        consume: Callable[[np.ndarray], object],
-        n_jobs: int | None,
-    ) -> None:
-        """Intern and consume blocks in order, while other threads scan later blocks."""
+    def _scan_blocks(self, blocks: Iterable[str], defer: Defer) -> Iterator[np.ndarray]:
+        """Intern the blocks' tokens in order, with the next scans under way."""
         is_turkish = self.rules.alphabet == "turkish"
-        words: list[np.ndarray] = []
-
-        def scan(texts: list[str], continues: bool) -> tuple[Tokens, bool]:
-            return _scan(texts, normalize_all=is_turkish), continues
-
-        def finish(scanned: list[tuple[Tokens, bool]]) -> None:
-            for tokens, continues in scanned:
-                words.append(self._to_words(tokens))
-                if continues:
-                    words[-1] = words[-1][:-1].copy()  # drop the DOCUMENT_END
-                else:
-                    consume(np.concatenate(words))
-                    words.clear()
-
-        parts = chain.from_iterable(map(_split_long_texts, blocks))
-        scanned: list[tuple[Tokens, bool]] = []
-        with thread_map(n_jobs) as run:
-            while group := list(islice(parts, count_threads(n_jobs))):
-                tasks = [partial(finish, scanned), *(partial(scan, *p) for p in group)]
-                scanned = run(lambda task: task(), tasks)[1:]
-        finish(scanned)
-
-    def read_all(
-        self, documents: Iterable[str], n_jobs: int | None = None
-    ) -> list[np.ndarray]:
-        """Return the word ids of each block of documents."""
-        blocks: list[np.ndarray] = []
-        self.read(documents, blocks.append, n_jobs)
-        return blocks
+        scans = (
+            (defer(_scan, text, is_turkish), continues)
+            for block in blocks
+            for text, continues in _split_long_block(block)
+        )
+        started, words = deque(islice(scans, _LOOK_AHEAD)), []
+        while started:
+            get_tokens, continues = started.popleft()
+            started.extend(islice(scans, 1))
+            words.append(self._to_words(get_tokens()))
+            if continues:
+                words[-1] = words[-1][:-1].copy()  # drop the DOCUMENT_END
+            else:
+                yield np.concatenate(words)
+                words.clear()
 
     def words(self, start: int = 0) -> list[str]:
         """List the string of each id from `start` on."""
@@ -171,7 +154,7 @@ class Lexicon:
         """Replace each phrase in a block by a single id, adding new ids as needed."""
         if not phrases:
             return words
-        matches = phrases.find(words, self._symbols_in(phrases, self.stems))
+        matches = phrases.find(words, self._symbols_in(phrases))
         rows = gather_matches(words, matches[:, 0], matches[:, 1])
         spelling = factorize_rows(rows)
         examples = find_examples(spelling)
@@ -193,22 +176,23 @@ class Lexicon:
         trie = self.rules.stop_phrases
         if not trie:
             return words
-        symbols = self._symbols_in(
-            trie, lambda start: fold_all_variants(self.words(start))
-        )
+        symbols = self._stop_symbols[: self.table.n] - 1
         starts, lengths, _ = trie.find(words, symbols).T
         words = words.copy()
         for step in range(lengths.max(initial=0)):
             words[starts[lengths > step] + step] = GAP
         return words
 
-    def _symbols_in(
-        self, trie: Trie, forms_from: Callable[[int], Iterable[str]]
-    ) -> np.ndarray:
-        """Return each id's symbol in a trie, looking up only the new ids."""
-        known = self._symbols.get(trie, np.empty(0, np.int32))
-        self._symbols[trie] = np.append(known, trie.symbols(forms_from(len(known))))
-        return self._symbols[trie]
+    def _symbols_in(self, phrases: Trie) -> np.ndarray:
+        """Return the symbol of each id's stem, looking up only the new ids."""
+        known = self._symbols.get(phrases, np.empty(0, np.int32))
+        new = phrases.symbols(self.stems(len(known)))
+        self._symbols[phrases] = np.append(known, new)
+        return self._symbols[phrases]
+
+    def _find_stop_symbols(self, ids: np.ndarray, words: list[str]) -> None:
+        if trie := self.rules.stop_phrases:
+            self._stop_symbols[ids] = trie.symbols(fold_all_variants(words)) + 1
 
     def _to_words(self, tokens: Tokens) -> np.ndarray:
         """Convert scanned tokens to word ids."""
@@ -235,9 +219,15 @@ class Lexicon:
             words = self._intern(lower(text, alphabet))
             self._expansions[unnormalized] = words
         if len(unsplit):
-            lists = split_words(table.spell_joined(unsplit), alphabet)
+            # The tokenizer is much faster on text that is all ASCII.
+            texts = table.spell(unsplit)
+            is_ascii = np.fromiter(map(str.isascii, texts), bool, len(texts))
+            parts = (
+                join_nul(compress(texts, i.tolist())) for i in (is_ascii, ~is_ascii)
+            )
+            lists = chain.from_iterable(split_words(text, alphabet) for text in parts)
             starts = self._store_word_lists(self._intern(join_nul(lists)))
-            self._expansions[unsplit] = ~starts
+            self._expansions[np.append(unsplit[is_ascii], unsplit[~is_ascii])] = ~starts
 
     def _store_word_lists(self, lists: np.ndarray) -> np.ndarray:
         """Store lists of ids that each end in `DOCUMENT_END`; return their starts."""
@@ -256,12 +246,14 @@ class Lexicon:
         words = self.table.spell(new)
         self.roles[new] = self.rules.roles(words)
         self._stem(new, words)
+        self._find_stop_symbols(new, words)
         return ids
 
     def _grow(self, n_known: int) -> np.ndarray:
         """Extend the arrays to the size of the table, and return the new ids."""
         new = np.arange(n_known, self.table.n)
         self.roles = ensure_capacity(self.roles, self.table.n)
+        self._stop_symbols = ensure_capacity(self._stop_symbols, self.table.n)
         self._expansions = ensure_capacity(self._expansions, self.table.n)
         self._expansions[n_known : self.table.n] = new
         return new
@@ -278,77 +270,94 @@ class Lexicon:
         self.changed_stems.update(zip(ids[list(changed)].tolist(), changed.values()))
 
 
-def _make_blocks(documents: Iterable[str]) -> Iterator[list[str]]:
-    """Group documents into blocks of about `_BLOCK_SIZE` characters."""
-    block: list[str] = []
-    documents, size = iter(documents), 0
+def _make_blocks(
+    documents: Iterable[str], join: Callable[[list[str]], str]
+) -> Iterator[str]:
+    """Join documents into blocks of about `_BLOCK_SIZE` characters."""
+    documents, texts, size, n_documents = iter(documents), [], 0, 0
     # Reading several documents at a time is faster. Each read adds about a quarter of
     # the documents so far, which limits how far a block exceeds `_BLOCK_SIZE`.
-    while more := list(islice(documents, 1 + len(block) // 4)):
-        block += more
-        size += sum(map(len, more)) + len(more)
+    while more := list(islice(documents, 1 + n_documents // 4)):
+        texts.append(join(more))
+        size, n_documents = size + len(texts[-1]), n_documents + len(more)
         if size >= _BLOCK_SIZE:
-            yield block
-            block, size = [], 0
-    if block:
-        yield block
+            yield "".join(texts)
+            texts, size, n_documents = [], 0, 0
+    if texts:
+        yield "".join(texts)
 
 
-def _split_long_texts(block: list[str]) -> Iterator[tuple[list[str], bool]]:
-    """Split a block that has very long texts into parts.
+def _join_documents(documents: list[str]) -> str:
+    """Run `join_nul`, with any NUL or surrogate inside a document replaced."""
+    text = "".join(documents)
+    if "\0" not in text and valid_unicode(text) is text:
+        return join_nul(documents)
+    return join_nul(valid_unicode(d).replace("\0", " , ") for d in documents)
 
-    Yields each part's texts, and whether its last text continues in the next part.
+
+def _split_long_block(block: str) -> Iterator[tuple[str, bool]]:
+    """Split a block that is far too long. Each part ends in a NUL.
+
+    Yields each part, and whether its last document continues in the next part.
     """
-    if max(map(len, block)) <= _BLOCK_SIZE:
-        yield block, False
-        return
-    texts: list[str] = []
-    for text in block:
-        start = 0
-        while split := _find_split_point(text, start + _BLOCK_SIZE):
-            yield [*texts, text[start : split.end()]], True
-            texts, start = [], split.end()
-        texts.append(text[start:])
-    yield texts, False
+    start = 0
+    while split := _find_split_point(block, start + 2 * _BLOCK_SIZE):
+        yield block[start : split.end()] + "\0", True
+        start = split.end()
+    yield block[start:], False
 
 
-def _scan(block: list[str], normalize_all: bool) -> Tokens:
+def _scan(text: str, normalize_all: bool) -> Tokens:
     """Scan a block into tokens. With `normalize_all`, every word is `UNNORMALIZED`."""
-    codes = to_code_points(join_nul(block))
-    ends = np.cumsum(np.fromiter(map(len, block), np.int64, len(block)) + 1) - 1
+    codes = to_code_points(text)
     # A character yields at most one word and one marker.
-    spans = np.empty((2 * len(codes), 2), np.uint32)
-    keys = np.empty(2 * len(codes), np.int64)
-    ascii_bytes = np.zeros(len(codes) // 8 + 2, "<u8")
-    _write_ascii(codes, ascii_bytes.view(np.uint8))
+    tokens = Tokens.allocate(codes, 2 * len(codes))
+    ascii_bytes = np.zeros(len(codes) // 8 + 3, "<u8")
+    runs = np.zeros((2, len(codes) + 8), np.uint8)
+    _read_ascii(codes, ascii_bytes.view(np.uint8), *runs)
     base_flags = HASHED | UNNORMALIZED if normalize_all else 0
-    arguments = codes, ascii_bytes, ends, KINDS, LOWER, base_flags, spans, keys
+    arguments = *tokens, ascii_bytes, runs[0], _BYTE_MASKS, KINDS, LOWER, base_flags
     while (n := _scan_tokens(*arguments)) < 0:
         classify_characters(codes)
-    return Tokens(codes, spans[:n], keys[:n])
+    return tokens.take(slice(n))
 
 
 @kernel
-def _write_ascii(codes: np.ndarray, letters: np.ndarray) -> None:
-    """Write ASCII letters and digits to `letters` in lower case, and all else as 0."""
+def _read_ascii(
+    codes: np.ndarray, letters: np.ndarray, runs: np.ndarray, spare: np.ndarray
+) -> None:
+    """Write ASCII letters and digits to `letters` in lower case, and all else as 0.
+
+    `runs` receives how many of them start at each position, up to 16. It and `spare`
+    must have eight more zeros than `codes` has elements.
+    """
     for i in range(len(codes)):
         code = codes[i]
         is_letter = ((code | 32) >= 97) & ((code | 32) <= 122)
-        letters[i] = code | 32 if is_letter | ((code >= 48) & (code <= 57)) else 0
+        runs[i] = is_letter | ((code >= 48) & (code <= 57))
+        letters[i] = code | 32 if runs[i] else 0
+    for doubling in range(4):
+        limit = 1 << doubling
+        for i in range(len(codes)):
+            ahead = runs[np.uint64(i + limit)]
+            spare[i] = runs[i] + (ahead if runs[i] == np.uint8(limit) else np.uint8(0))
+        runs, spare = spare, runs
 
 
 @kernel
 def _scan_tokens(
     codes: np.ndarray,
+    spans: np.ndarray,
+    keys: np.ndarray,
+    tails: np.ndarray,
     ascii_bytes: np.ndarray,
-    ends: np.ndarray,
+    runs: np.ndarray,
+    masks: np.ndarray,
     kinds: np.ndarray,
     lower: np.ndarray,
     base_flags: int,
-    spans: np.ndarray,
-    keys: np.ndarray,
 ) -> int:
-    """Split code points into tokens, and fill in the `spans` and `keys` of those.
+    """Split code points into tokens, and fill in the other arrays of `Tokens`.
 
     A token is a marker, a word, a pair of characters of a script without spaces, or a
     sequence with punctuation that the tokenizer must split (`UNSPLIT`). Returns the
@@ -357,8 +366,8 @@ def _scan_tokens(
     Parameters
     ----------
     codes : the documents. Each ends in a NUL, and no look-ahead passes that.
-    ascii_bytes : the result of `_write_ascii`, as 64-bit integers.
-    ends : the position of each document's final NUL.
+    ascii_bytes, runs : the results of `_read_ascii`, the first as 64-bit integers.
+    masks : `_BYTE_MASKS`.
     kinds, lower : the tables of `_characters`. A word is flagged `UNNORMALIZED` if
         `lower` is 0 for any of its characters.
     base_flags : flags to set on every word, or 0.
@@ -366,25 +375,28 @@ def _scan_tokens(
     # Indices are unsigned, so that numba omits its check for negative indices.
     one: Any = np.uint64(1)
     i = n = checked_until = one - one
-    document = newlines = 0
+    newlines = 0
     while i < np.uint64(len(codes)):
         start = i
-        # Read up to eight ASCII letters and digits at once, with no branch. In
-        # `ascii_bytes`, each of them has bit 5 (value 32) set and all other bytes are
-        # 0, so `mask` covers the bytes before the first other character.
+        # Read up to 16 ASCII letters and digits at once, with no branch.
         at, shift = i >> np.uint64(3), (i & np.uint64(7)) << np.uint64(3)
-        ahead = ascii_bytes[at + one] << (np.uint64(63) - shift) << one
-        key = int64(ascii_bytes[at] >> shift | ahead)
-        others = ~key >> 5 & _EACH_BYTE
-        mask = (others - 1) & ~others
-        key &= mask
-        i += np.uint64(mask & _EACH_BYTE) % np.uint64(255)
-        if key and codes[i] == 32 and not base_flags:  # the usual case: a short word
+        middle, back = ascii_bytes[at + one], np.uint64(63) - shift
+        key = int64(ascii_bytes[at] >> shift | middle << back << one)
+        tail = int64(middle >> shift | ascii_bytes[at + one + one] << back << one)
+        length = runs[i]
+        tails[n] = tail = tail & masks[length, 1]
+        key = key & masks[length, 0] ^ tail
+        i += np.uint64(length)
+        if length and codes[i] == 32 and not base_flags:  # the usual case
             spans[n, 0], spans[n, 1], keys[n] = start, i, key
             i, n, newlines = i + one, n + one, 0
             continue
         kind = kinds[codes[i]]
-        if key or kind == LETTER or (kind == DOT and kinds[codes[i + one]] == LETTER):
+        if (
+            length
+            or kind == LETTER
+            or (kind == DOT and kinds[codes[i + one]] == LETTER)
+        ):
             # Any other word: hash the rest of it.
             flags, digest = base_flags, key ^ key >> HASH_SHIFT
             while kind >= MARK:
@@ -445,7 +457,7 @@ def _scan_tokens(
                         flags |= 0 if lower[codes[first]] else UNNORMALIZED
                         key = (key * HASH_PRIME + int64(codes[first])) & HASH_MASK
                         first += one
-                    keys[n] = key << HASH_SHIFT | flags
+                    keys[n], tails[n] = key << HASH_SHIFT | flags, 0
                     n += one
                 if is_last:
                     break
@@ -453,9 +465,10 @@ def _scan_tokens(
                 i += one
         elif kind == UNKNOWN:
             return -1
-        elif int64(start) == ends[document]:
-            marker = DOCUMENT_END
-            document += 1
+        elif not codes[start]:
+            keys[n] = DOCUMENT_END
+            n += one
+            continue
         elif kind == FULL_STOP or TERMINAL <= kind <= DOT or newlines == 2:
             marker = SENTENCE_END
         elif kind == HYPHEN:
@@ -463,8 +476,8 @@ def _scan_tokens(
                 continue
         elif kind == NEWLINE or kind >= SOFT_HYPHEN:
             continue
-        keys[n] = marker
-        n += one
+        keys[n], tails[n] = marker, 0
+        i, n = i + np.uint64(codes[i] == 32), n + one
     return int64(n)
 
 

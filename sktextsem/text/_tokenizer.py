@@ -100,18 +100,25 @@ def split_words(text: str, alphabet: str) -> list[str]:
         text = _SOFT_HYPHEN.sub("", text).replace("\xad", _SEPARATOR)
     if _HYPHEN_AT_LINE_END.search(text):
         text = _BROKEN_WORD.sub(_join_broken_word, text)
-    text = lower(text, alphabet)
-    if _may_contain_link(text):
-        text = "\0".join(
-            _LINK.sub("! ", part) if _may_contain_link(part) else part
-            for part in text.split("\0")
-        )
+    text = _remove_links(lower(text, alphabet))
     tokens = (_TURKISH_TOKEN if alphabet == "turkish" else _TOKEN).findall(text)
     tokens = list(map(_MARKER_OF.get, tokens, tokens))
     return [
         token + "." if "." in token and _INITIALS.fullmatch(token) else token
         for token in tokens
     ]
+
+
+def _remove_links(text: str) -> str:
+    """End a sentence in place of each link, searching only parts that may have one."""
+    parts: list[str] = []
+    done = 0
+    while sign := _may_contain_link(text, done):
+        start = text.rfind("\0", 0, sign.start()) + 1
+        stop = text.find("\0", start) + 1 or len(text)
+        parts += text[done:start], _LINK.sub("! ", text[start:stop])
+        done = stop
+    return "".join(parts) + text[done:]
 
 
 def _split_into_pairs(text: str) -> str:

@@ -43,6 +43,10 @@ class Trie:
     def __len__(self) -> int:
         return len(self.ngrams)
 
+    def words(self) -> list[str]:
+        """List the word of each symbol."""
+        return list(self._symbols)
+
     def symbols(self, words: Iterable[str]) -> np.ndarray:
         """Return each word's symbol, or -1 if it is in no n-gram."""
         return np.fromiter(map(self._symbols.get, words, repeat(-1)), np.int32)

@@ -31,8 +31,8 @@ from sktextsem._core.partitions import (
     reduce_partitions,
 )
 from sktextsem._core.privacy import distinct_rows
-from sktextsem._core.sampling import ReservoirSample
-from sktextsem._core.threads import count_threads
+from sktextsem._core.sampling import ReservoirSample, evenly_spaced_rows
+from sktextsem._core.threads import background_threads, count_threads
 from sktextsem._core.warnings import warn
 from sktextsem.text._analyzer import VERSION, Analyzer, Rules, join_stems, make_rules
 from sktextsem.text._characters import fold_variants
@@ -72,6 +72,11 @@ from sktextsem.text._vocabulary import (
 
 # Finds more Han and hiragana, or more Thai and Lao, than one word could have.
 _find_clause = re.compile("[\u3040-\u309f\u4e00-\u9fff]{8}|[\u0e00-\u0eff]{25}").search
+# English stop words are about half of the words of English prose, and a tenth or fewer
+# of those of other languages. A text with a smaller share than this may not be English.
+_MIN_STOP_WORD_SHARE = 1 / 6
+# The number of such texts whose language is detected before that of the whole sample.
+_N_DOUBTFUL_TEXTS = 12
 
 
 def _versioned(method: Method) -> Method:
@@ -316,7 +321,7 @@ class WordCounter(TransformerMixin, Estimator, auto_wrap_output_keys=None):
             totals = sum_counts(counts, with_documents=self._limits_document_counts())
         check_not_empty(totals.n_documents)
         self._check_pattern(totals)
-        self._check_language(sample)
+        self._check_language(sample, lists["stop"])
         chosen = select_terms(
             totals, self.min_count, self.min_df, self.max_df, self.max_features
         )
@@ -340,9 +345,9 @@ class WordCounter(TransformerMixin, Estimator, auto_wrap_output_keys=None):
         phrases = learn_phrases(corpus.count_pairs, self.min_count, self.min_df)
         trie = cached_trie(tuple(phrases))
         counter = TermCounter(corpus.lexicon, trie, self.ngram_range)
-        while corpus.blocks:
-            counter.add(corpus.blocks.pop(0))
-        return phrases, counter.finish()
+        # Each block is freed once it has been counted.
+        blocks = (corpus.blocks.pop(0) for _ in range(len(corpus.blocks)))
+        return phrases, counter.count(blocks)
 
     def _count_partitions(
         self, X: Any, rules: Rules
@@ -380,7 +385,7 @@ class WordCounter(TransformerMixin, Estimator, auto_wrap_output_keys=None):
         return np.fromiter(columns, np.int32, len(stems))
 
     def _to_matrix(self, counts: Counts, columns: np.ndarray) -> sp.csr_matrix:
-        matrix = counts.to_matrix(columns, self._n_terms)
+        matrix = counts.to_matrix(columns, self._n_terms, self.n_jobs)
         if self.binary:
             matrix.data[:] = 1
         return matrix
@@ -421,7 +426,7 @@ class WordCounter(TransformerMixin, Estimator, auto_wrap_output_keys=None):
             state.pop("vocabulary_", None)
         return state
 
-    def _check_language(self, sample: list[str]) -> None:
+    def _check_language(self, sample: list[str], stop_words: Iterable[str]) -> None:
         """Warn if the stop words are unreliable, or English for another language."""
         names = parse_languages(self.stop_words)
         for name in set(names).intersection(UNCHECKED_LANGUAGES):
@@ -429,7 +434,7 @@ class WordCounter(TransformerMixin, Estimator, auto_wrap_output_keys=None):
                 f"The stop words for {name} are few, and could not be checked against "
                 "real text. Read get_stop_words(), and pass your own as stop_words."
             )
-        if names != ["english"]:
+        if names != ["english"] or _is_clearly_english(sample, stop_words):
             return
         languages = detect_languages(sample)
         others = [name for name in languages if name != "english"]
@@ -523,6 +528,21 @@ def count_words(documents: list[str] | None, min_texts: int = 1) -> tuple[Any, A
     return (counts[:, is_kept], words[is_kept]) if is_kept.any() else (None, None)
 
 
+def _is_clearly_english(sample: list[str], stop_words: Iterable[str]) -> bool:
+    """Check only a few texts that lack English stop words.
+
+    Detecting the languages of the whole sample takes as long as counting 2 MB of text.
+    """
+    is_stop_word = frozenset(stop_words).__contains__
+    doubtful = [
+        text
+        for text, words in zip(sample, map(str.split, map(str.lower, sample)))
+        if sum(map(is_stop_word, words)) < _MIN_STOP_WORD_SHARE * len(words)
+    ]
+    rows = evenly_spaced_rows(len(doubtful), _N_DOUBTFUL_TEXTS)
+    return detect_languages([doubtful[row] for row in rows]) == ["english"]
+
+
 def _with_sample(X: Any) -> tuple[Iterable[str], list[str]]:
     """Return the documents, and a sample that is complete once they have been read."""
     if isinstance(X, list) and set(map(type, X)) == {str}:
@@ -545,8 +565,8 @@ def _count(
     n_jobs: int | None = None,
 ) -> Counts:
     counter = TermCounter(Lexicon(rules), cached_trie(tuple(phrases)), ngram_range)
-    counter.lexicon.read(X, counter.add, n_jobs)
-    return counter.finish()
+    with background_threads(n_jobs) as defer:
+        return counter.count(counter.lexicon.read(X, defer), defer)
 
 
 def _sum_partition(

@@ -6,7 +6,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from joblib import cpu_count, parallel_config
 
-from sktextsem._core.threads import count_threads, row_ranges, thread_map
+from sktextsem._core.threads import (
+    background_threads,
+    count_threads,
+    row_ranges,
+    thread_map,
+)
 
 
 def test_n_jobs_counts_as_in_joblib():
@@ -41,3 +46,12 @@ def test_ranges_cover_each_row_once_and_are_about_the_size(lengths, size):
     assert [row for pair in ranges for row in range(*pair)] == [*range(len(lengths))]
     for start, stop in ranges:
         assert sum(length + 1 for length in lengths[start : stop - 1]) <= size
+
+
+@pytest.mark.parametrize("n_jobs", [None, 2, 3])
+def test_deferred_calls_return_their_results_and_raise_their_errors(n_jobs):
+    with background_threads(n_jobs) as defer:
+        half, error = defer(divmod, 7, 2), defer(divmod, 7, 0)
+        assert half() == (3, 1)
+        with pytest.raises(ZeroDivisionError):
+            error()

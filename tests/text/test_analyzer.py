@@ -94,11 +94,18 @@ def test_they_agree_on_every_letter_with_a_case_or_a_composition(stop_words):
     assert_agree(WordCounter(stop_words=stop_words), texts)
 
 
-def test_more_columns_than_one_pass_of_the_sort_takes():
+def test_many_words_that_share_a_long_prefix():
     words = [
         f"averylongsharedprefix{i}" for i in np.random.RandomState(0).permutation(2100)
     ]
     assert_agree(WordCounter(), [" ".join(words), " ".join(words[::-7] * 2)])
+
+
+def test_words_of_every_length_whose_halves_are_equal_or_exchanged():
+    stems = "abcdefgh" * 3, "abcdefgh12345678z", "12345678abcdefghz", "1" * 17
+    words = [stem[:n] for stem in stems for n in range(1, len(stem) + 1)]
+    forms = [f"{w} {w.upper()}, {w}é ａ{w} {w}/{w}" for w in words]
+    assert_agree(WordCounter(), [" ".join(words), *forms])
 
 
 def test_a_fitted_analyzer_can_be_pickled():

@@ -116,6 +116,12 @@ def test_the_counter_warns_of_texts_late_in_any_container(sib, container):
         WordCounter().fit(container(sib["english"] + sib["german"][:300]))
 
 
+@pytest.mark.parametrize("language", ["spanish", "turkish", "chinese", "arabic"])
+def test_the_counter_warns_of_a_fifth_of_the_texts(sib, language):
+    with pytest.warns(UserWarning, match=f"in {language.title()}"):
+        WordCounter().fit(sib["english"][:400] + sib[language][:100])
+
+
 def test_the_counter_warns_of_the_texts_of_a_dask_bag(sib):
     bag = pytest.importorskip("dask.bag").from_sequence(sib["spanish"], npartitions=3)
     synchronous = pytest.importorskip("dask").config.set(scheduler="synchronous")
