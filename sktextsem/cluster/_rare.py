@@ -137,7 +137,9 @@ def _find_nearest_clusters(
     is_same = between >= _TYPICAL_SIMILARITY * within
     if not settings.finds_parents_first:  # as `find_hierarchy` does for passages
         is_same |= cosines.max(axis=1) >= SYNONYM_COSINE
-    return np.where(is_same, -1, nearest)
+    # A cluster that is rare itself is a poor sample, which the community may replace.
+    is_common = np.bincount(labels[labels >= 0]) >= _MAX_SHARE * len(labels)
+    return np.where(is_same & is_common[nearest], -1, nearest)
 
 
 def _move_nodes(
