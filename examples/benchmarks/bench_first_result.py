@@ -1,11 +1,10 @@
 """The time from a fresh install to the first themes of 3,000 texts, beside BERTopic's.
 
-Each method runs in a new process with an empty cache of kernels, and then in a second
-one, which finds what the first compiled. The libraries' bytecode is compiled
-beforehand, as pip does when it installs them, and the model is on disk already. Times
-are processor time on one thread. "Network" is the time within the encoder's forward
-passes, and "own" is all the rest: importing, loading the model, tokenizing, compiling
-and clustering.
+Each method runs in a new process, with an empty cache of kernels. Run the script twice:
+the first run downloads the models, and compiles the libraries' bytecode if the
+installer has not. Times are processor time on one thread. "Network" is the time within
+the encoder's forward passes, and "own" is all the rest: importing, loading the model,
+tokenizing, compiling, clustering and naming.
 
 It needs the embed extra; "bertopic" needs that package.
 """
@@ -16,7 +15,6 @@ import os
 import subprocess
 import sys
 import tempfile
-from pathlib import Path
 
 from _measure import print_table
 from sklearn.utils import shuffle
@@ -24,8 +22,8 @@ from sklearn.utils import shuffle
 from sktextsem.datasets import fetch_banking77
 
 SCRIPT = """
-import json, pathlib, sys, time
-texts, network = json.loads(pathlib.Path(sys.argv[1]).read_text()), 0
+import json, sys, time
+texts, network = json.load(sys.stdin), 0
 
 def time_calls(cls, name):
     method = getattr(cls, name)
@@ -57,20 +55,19 @@ labels, _ = BERTopic().fit_transform(texts)
 ONE_THREAD = ["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "NUMBA_NUM_THREADS"]
 
 
-def run(method, texts, folder, kernels):
-    """Fit in a new process, whose compiled kernels are in the subfolder `kernels`."""
-    (path := folder / "texts.json").write_text(json.dumps(texts))
-    environment = os.environ | dict.fromkeys(ONE_THREAD, "1")
-    environment |= {
-        "PYTHONDONTWRITEBYTECODE": "",
-        "PYTHONPYCACHEPREFIX": str(folder / "bytecode"),
-        "NUMBA_CACHE_DIR": str(folder / kernels),
-    }
-    command = [sys.executable, "-c", SCRIPT.format(method=METHODS[method]), str(path)]
-    seconds, network, n_themes = json.loads(
-        subprocess.check_output(command, env=environment)
-    )
+def run(method, texts):
+    code = SCRIPT.format(method=METHODS[method])
+    with tempfile.TemporaryDirectory() as cache:
+        output = subprocess.check_output(
+            [sys.executable, "-c", code],
+            input=json.dumps(texts).encode(),
+            env=os.environ
+            | dict.fromkeys(ONE_THREAD, "1")
+            | {"NUMBA_CACHE_DIR": cache},
+        )
+    seconds, network, n_themes = json.loads(output)
     return {
+        "method": method,
         "seconds": seconds,
         "network": network,
         "own": seconds - network,
@@ -84,14 +81,7 @@ def main():
     parser.add_argument("--texts", type=int, default=3_000)
     options = parser.parse_args()
     texts = shuffle(fetch_banking77().data, random_state=0, n_samples=options.texts)
-    for method in options.methods:
-        with tempfile.TemporaryDirectory() as name:
-            run(method, texts[:100], Path(name), "warm-up")  # downloads, and bytecode
-            rows = [
-                {"process": process, **run(method, texts, Path(name), "kernels")}
-                for process in ("first", "second")
-            ]
-        print_table(method, rows)
+    print_table("First fit", [run(method, texts) for method in options.methods])
 
 
 if __name__ == "__main__":
