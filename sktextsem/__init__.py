@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 __version__ = "0.3.0"
 
 if TYPE_CHECKING:
-    from sktextsem.classification import NearestMean, OvAMarginSVM
+    from sktextsem.classification import CodebookClassifier, NearestMean, OvAMarginSVM
     from sktextsem.cluster import (
         DeepFeatureClusterer,
         ExemplarClustering,
@@ -33,6 +33,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "GSDMM",
+    "CodebookClassifier",
     "CollapsedGibbsLDA",
     "DeepFeatureClusterer",
     "DenoisingAutoencoder",
@@ -54,7 +55,7 @@ __all__ = [
 ]
 
 _SUBPACKAGES = {
-    "classification": ("NearestMean", "OvAMarginSVM"),
+    "classification": ("CodebookClassifier", "NearestMean", "OvAMarginSVM"),
     "cluster": (
         "DeepFeatureClusterer",
         "ExemplarClustering",

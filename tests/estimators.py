@@ -22,7 +22,14 @@ NETWORKS = Path(__file__).parent / "stored" / "networks"
 
 EMBED = ("onnxruntime", "tokenizers", "huggingface_hub")
 
-ROW_METHODS = ("transform", "predict", "decision_function", "score_samples", "outliers")
+ROW_METHODS = (
+    "transform",
+    "predict",
+    "predict_proba",
+    "decision_function",
+    "score_samples",
+    "outliers",
+)
 
 WORDS = np.array(
     [
@@ -116,6 +123,7 @@ _INFERSENT = {
 _STATIC = {"teacher": NETWORKS / "static"}
 _LDA = {"n_components": 3, "max_iter": 40}
 _AUTOENCODER = {"hidden_layer_sizes": (4,), "tol": 1}
+_CODES = {"0": "hot tea", "1": ["bus ticket", "late driver"], "2": "pen and ink"}
 _THEMES = sktextsem.DeepFeatureClusterer(3, encoder=_LSA, clusterer="kmeans")
 
 CASES = [
@@ -131,6 +139,7 @@ CASES = [
     Case("NearestMean", "matrix", {"metric": "cosine"}, "cosine"),
     Case("OvAMarginSVM", "matrix"),
     Case("OvAMarginSVM", "matrix", {"loss": "squared_hinge"}, "squared"),
+    Case("CodebookClassifier", "documents", {"codes": _CODES, "encoder": _LSA}),
     Case("CollapsedGibbsLDA", "counts", _LDA),
     Case("CollapsedGibbsLDA", "counts", {**_LDA, "n_blocks": 2}, "blocks"),
     Case("GSDMM", "counts", {"max_clusters": 6, "max_iter": 8}),

@@ -124,7 +124,7 @@ def test_every_estimator_is_exported_and_has_a_case():
     for name, kind in found.items():
         assert issubclass(kind, Estimator)
         assert getattr(sktextsem, name) is kind
-        assert name in import_module(kind.__module__.rpartition(".")[0]).__all__
+        assert name in import_module(".".join(kind.__module__.split(".")[:2])).__all__
 
 
 @pytest.mark.parametrize(("case", "estimator", "check"), list(upstream_checks()))

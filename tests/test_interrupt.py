@@ -36,6 +36,7 @@ LONG = {
     "MahalanobisKMeans": (30_000, {"n_clusters": 40, "n_init": 100}),
     "DeepFeatureClusterer": (30_000, {"n_clusters": "auto"}),
     "GraphClustering": (20_000, {}),
+    "CodebookClassifier": (20_000, {}),
     "ThemeModel": (20_000, {}),
     "ExemplarClustering": (2500, {}),
     "TCREExplainer": (30_000, {"C": 100}),

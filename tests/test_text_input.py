@@ -16,7 +16,10 @@ TRANSFORMERS = select("documents", having="transform")
 # TextCleaner returns texts, in one dimension. See text/test_cleaner.py.
 MATRIX_MAKERS = [case for case in TRANSFORMERS if case.class_name != "TextCleaner"]
 CLUSTERERS = [
-    c for c in select("documents") if {"encoder", "clusterer"} & c.arguments.keys()
+    case
+    for case in select("documents")
+    if {"encoder", "clusterer"} & case.arguments.keys()
+    and "codes" not in case.arguments
 ]
 
 CONTAINERS = {

@@ -1,4 +1,4 @@
-"""The adapters for each family of models. ThemeModel's is in `_theme_adapter`."""
+"""The adapters for each family of models. Two long ones have their own modules."""
 
 from collections.abc import Hashable
 from contextlib import suppress
@@ -21,6 +21,7 @@ from sktextsem._adapters._assignment import (
     assign_topics,
 )
 from sktextsem._adapters._base import Adapter, Parents, WordWeights, unique_cluster_ids
+from sktextsem._adapters._codebook_adapter import CodesAdapter
 from sktextsem._adapters._record import Names, Themes
 from sktextsem._adapters._steps import Family, Step, find_model
 from sktextsem._adapters._theme_adapter import NamedThemes
@@ -334,6 +335,7 @@ ADAPTERS: dict[Family | None, type[Adapter]] = {
     "nested clusters": NestedClustersAdapter,
     "encoded clusters": EncodedClustersAdapter,
     "classes": ClassesAdapter,
+    "codes": CodesAdapter,
     "explainer": ExplainerAdapter,
     "themes": NamedThemes,
     None: Adapter,

@@ -23,6 +23,7 @@ class Passages:
     """The parts of the documents that each have one theme, in order.
 
     For most models, that is each whole document. Blanks and non-answers are left out.
+    A passage with several codes is listed once for each.
 
     Attributes
     ----------

@@ -22,6 +22,7 @@ Family = Literal[
     "nested clusters",
     "encoded clusters",
     "classes",
+    "codes",
     "explainer",
     "themes",
 ]

@@ -134,6 +134,7 @@ def _theme_model(state: dict[str, Any]) -> None:
         "vote_weights": np.ones(len(labels), np.float32),
         "index_params": _index_params(sorting["geometry"]),
         "threshold": sorting["threshold"],
+        "given_labels": None,
         "opinions": {
             "tone": {"weights": np.zeros(0), "intercept": 0.0},
             "verdicts": np.zeros((0, 0)),

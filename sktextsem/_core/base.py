@@ -4,7 +4,8 @@ import inspect
 from collections.abc import Callable
 from dataclasses import is_dataclass
 from functools import wraps
-from typing import Any, ClassVar, SupportsIndex, TypeVar, cast, get_type_hints
+from types import UnionType
+from typing import Any, ClassVar, SupportsIndex, TypeVar, cast, get_args, get_type_hints
 
 import pandas as pd
 from sklearn import get_config
@@ -80,7 +81,8 @@ class Estimator(BaseEstimator):
     A pickle names no private module, so that modules can move between releases. Fitted
     attributes are therefore arrays, builtins, frames and other estimators. The one
     exception is ``_state``, which may be a dataclass of the type `_state_class`. It is
-    pickled as a dict, and so is each field whose annotation is exactly a dataclass.
+    pickled as a dict, and so is each field whose annotation is a dataclass, or a
+    dataclass or None.
     """
 
     _state_class: ClassVar[type]
@@ -132,6 +134,8 @@ def _dataclass_to_dict(value: Any) -> Any:
 
 
 def _dataclass_from_dict(cls: Any, value: Any) -> Any:
+    if isinstance(cls, UnionType) and value is not None:
+        cls = get_args(cls)[0]
     if not (isinstance(cls, type) and is_dataclass(cls)):
         return value
     types = get_type_hints(cls)

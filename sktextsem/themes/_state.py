@@ -12,9 +12,11 @@ from sktextsem.cluster import (
     IndexParams,
     NeighborIndex,
     Neighbors,
+    Vectors,
     predict_labels,
 )
 from sktextsem.themes._corpus import Corpus
+from sktextsem.themes._given_labels import GivenLabels
 from sktextsem.themes._opinions import OpinionModel, find_overall_opinions
 
 # A theme that is made after the fit gets this many rows in the index, even if the index
@@ -61,6 +63,7 @@ class ThemeState:
     index_params : the parameters with which the indexed rows are searched.
     threshold : the density below which a text is an outlier.
     opinions : the tone of passages, and what an overall opinion looks like.
+    given_labels : the classifier of a model from ``from_labels``; otherwise None.
     """
 
     corpus: Corpus
@@ -76,6 +79,7 @@ class ThemeState:
     index_params: IndexParams
     threshold: float
     opinions: OpinionModel
+    given_labels: GivenLabels | None = None
 
     @property
     def theme_ids(self) -> list[int]:
@@ -119,6 +123,14 @@ class ThemeState:
         rows = self.indexed_rows
         labels, weights = self.labels[rows], self.vote_weights[rows]
         return predict_labels(neighbors, labels, weights, self.threshold)
+
+    def correct_votes(
+        self, voted: np.ndarray, vectors: Vectors, n_jobs: int | None
+    ) -> np.ndarray:
+        """Let the classifier of given labels, if there is one, relabel new rows."""
+        if self.given_labels is None:
+            return voted
+        return self.given_labels.correct_votes(voted, vectors, self.labels, n_jobs)
 
     def neighbor_index(self, rows: np.ndarray, n_jobs: int | None) -> NeighborIndex:
         """Index some rows of the corpus."""

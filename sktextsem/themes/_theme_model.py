@@ -80,6 +80,7 @@ from sktextsem.themes._from_labels import (
     majority_labels,
     parse_labels,
 )
+from sktextsem.themes._given_labels import learn_given_labels
 from sktextsem.themes._namers import Namer, name_by_namer, name_by_phrases
 from sktextsem.themes._opinions import (
     OpinionModel,
@@ -286,6 +287,10 @@ class ThemeModel(ClusterMixin, TransformerMixin, EncoderHolder):
     def from_labels(cls, X: Iterable[str], labels: Any, **params: Any) -> "ThemeModel":
         """Make a model from existing labels, such as those of a spreadsheet.
 
+        New texts are labelled by the classifier of :class:`CodebookClassifier`. Use
+        that estimator itself if most texts have not been read, or can have several
+        codes.
+
         Parameters
         ----------
         X : iterable of str
@@ -332,6 +337,13 @@ class ThemeModel(ClusterMixin, TransformerMixin, EncoderHolder):
         state = initial_state(corpus, phrases, clustering, opinions, ids)
         given = {i: names[i] for i in state.theme_ids if i in names}
         state = model._add_names(_editing.rename(state, given, None), batch.texts)
+
+        all_names = [state.themes.names[i] for i in ids]
+        encode = partial(model._encode_subjects, corpus=corpus)
+        learned = learn_given_labels(
+            corpus.vectors(), clusters, all_names, encode, model.n_jobs
+        )
+        state = replace(state, given_labels=learned)
         return model._set_state(state, new_themes=state.theme_ids)
 
     def partial_fit(self, X: Iterable[str], y: Any = None) -> "ThemeModel":
@@ -707,13 +719,12 @@ class ThemeModel(ClusterMixin, TransformerMixin, EncoderHolder):
         with capture_warnings():
             return unit_embeddings(self.encoder_.transform(phrases))
 
+    def _encode_subjects(self, phrases: list[str], corpus: Corpus) -> np.ndarray:
+        return remove_axes(self._encode_phrases(phrases), corpus.removed_axes)[0]
+
     def _add_names(self, state: ThemeState, texts: list[str]) -> ThemeState:
         """Name whatever has no name. `texts` are those of the corpus's last rows."""
-
-        def encode(phrases: list[str]) -> np.ndarray:
-            axes = state.corpus.removed_axes
-            return remove_axes(self._encode_phrases(phrases), axes)[0]
-
+        encode = partial(self._encode_subjects, corpus=state.corpus)
         with progress("Naming", 1, self.verbose, "corpus") as bar:
             named = name_by_phrases(state, encode)
             if self.namer is not None:
@@ -758,8 +769,9 @@ class ThemeModel(ClusterMixin, TransformerMixin, EncoderHolder):
         """Return the theme of each known and new row, even if it was set aside."""
         if not batch.texts:
             return self._state.labels
-        neighbors = self._search(self._new_vectors(batch))
-        return np.r_[self._state.labels, self._state.predict(neighbors)]
+        state, vectors = self._state, self._new_vectors(batch)
+        voted = state.predict(self._search(vectors))
+        return np.r_[state.labels, state.correct_votes(voted, vectors, self.n_jobs)]
 
     def _count_themes(
         self, documents: DocumentRows, labels: np.ndarray

@@ -116,7 +116,9 @@ def add_batch(state: ThemeState, corpus: Corpus, settings: GraphSettings) -> The
 
     # Label the batch, and then move the rows of each subject to a theme of their own.
     labels = state.labels.copy()
-    labels[inliers] = themes[inliers]
+    labels[inliers] = state.correct_votes(
+        themes[inliers], corpus.vectors(inliers), settings.n_jobs
+    )
     state = _add_themes(replace(state, labels=labels), subjects, themes, settings)
     return inherit_vote_weights(state, earlier_labels)
 

@@ -57,12 +57,27 @@ class Messy(Case):
         return messy.training_texts(), None
 
 
+class Labelled(Case):
+    """A ThemeModel that was made from labels."""
+
+    def fit(self, **changes):
+        parameters = self.build(**changes).get_params(deep=False)
+        return sktextsem.ThemeModel.from_labels(*self.data(), **parameters)
+
+
+_CODEBOOK = {
+    "codes": {0: "tea", 1: ["bus", "ticket"], 2: "ink"},
+    "encoder": NETWORKS / "static",
+}
+
 STORED = [
     *(case for case in CASES if not _has_foreign_part(case)),
     Wrapped("TextCleaner", "documents", variant="wrapped"),
     Messy("TextCleaner", "documents", variant="messy"),
     Case("TCREExplainer", "documents", _THEMES, "themes", EMBED),
     Case("ThemeModel", "documents", _STATIC, needs=("tokenizers",)),
+    Labelled("ThemeModel", "documents", _STATIC, "labelled", ("tokenizers",)),
+    Case("CodebookClassifier", "documents", _CODEBOOK, needs=("tokenizers",)),
     Edited("ThemeModel", "documents", _STATIC, "edited", ("tokenizers",)),
     Edited(
         "ThemeModel",

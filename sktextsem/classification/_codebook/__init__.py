@@ -1,0 +1,18 @@
+"""Applying a codebook: a list of the user's own categories, which are called codes.
+
+`CodebookClassifier.fit` runs these stages. The first three do not depend on the coded
+texts, so a refit reuses them.
+
+1. `_encoding` splits the documents into passages, and embeds both.
+2. `_smoothing` averages each embedding with those of its nearest neighbours.
+3. `_prototypes` moves the embedding of each code's name towards its texts.
+4. `_scorer` corrects the prototypes' scores by the coded texts, with the kernel ridge
+   regression of `_ridge`. There is one scorer of documents, and one of passages.
+5. `_calibration` combines the two into probabilities, from leave-one-out scores.
+
+`_codes` reads the codebook and the coded column. `_suggestions` and `_shares` implement
+the methods `suggest` and `estimate_shares`.
+
+Comments state what a constant is worth in points of accuracy. See
+``examples/benchmarks/bench_codebook.py``.
+"""

@@ -1,0 +1,510 @@
+"""CodebookClassifier. Its `fit` shows the whole method."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+import scipy.sparse as sp
+from sklearn.base import BaseEstimator, ClassifierMixin, TransformerMixin
+from sklearn.utils import Tags, gen_batches
+from sklearn.utils.validation import check_is_fitted
+
+from sktextsem._core.base import keeps_index, outputs_frames
+from sktextsem._core.columns import check_same_index
+from sktextsem._core.documents import (
+    check_documents,
+)
+from sktextsem._core.hashing import digest_rows
+from sktextsem._core.parameters import Seed, check_confidence, check_flag, check_integer
+from sktextsem._core.partitions import maps_partitions, partitionwise
+from sktextsem._core.progress import progress
+from sktextsem._core.threads import count_threads
+from sktextsem.classification._codebook._codes import (
+    NONE_OF_THESE,
+    Codebook,
+    Coding,
+    read_codebook,
+    read_coding,
+)
+from sktextsem.classification._codebook._encoding import (
+    Documents,
+)
+from sktextsem.classification._codebook._model import (
+    make_agreement_table,
+)
+from sktextsem.classification._codebook._reading import (
+    MAX_DOCUMENTS,
+    Reader,
+    fit_reader,
+)
+from sktextsem.classification._codebook._scorer import Definitions
+from sktextsem.classification._codebook._shares import estimate_shares
+from sktextsem.classification._codebook._state import Answers, CodebookState, fit_state
+from sktextsem.classification._codebook._suggestions import choose_documents
+from sktextsem.encoders import (
+    EncoderHolder,
+    check_encoder,
+)
+from sktextsem.text import (
+    check_cleaner,
+)
+
+# Texts are encoded and scored so many at a time, which bounds the memory.
+_BLOCK_DOCUMENTS = 10_000
+
+
+class _Cache(NamedTuple):
+    """What one fit leaves for the next. It is not pickled.
+
+    Attributes
+    ----------
+    digests : the sorted hashes of the corpus's distinct documents.
+    parameters : those that the features depend on, each with its repr.
+    documents : the encoded documents, as in `Reader.known`.
+    phrases, definitions : what identifies the codebook, and its adaptation to the
+        corpus.
+    """
+
+    digests: np.ndarray
+    parameters: dict[str, tuple[Any, str]]
+    documents: Documents
+    phrases: tuple
+    definitions: tuple[Definitions, Definitions]
+
+
+@maps_partitions
+@keeps_index
+class CodebookClassifier(ClassifierMixin, TransformerMixin, EncoderHolder):
+    """Apply your own categories to texts, with few coded examples or none.
+
+    It starts from the meaning of the codes' names, which it adapts to the corpus. The
+    more texts are coded, the more it follows those, and `suggest` finds the ones that
+    are worth coding next. A text is scored as a whole and by its passages, so it can
+    get several codes, or none. A text that was coded keeps its codes. Only the first
+    100,000 characters of a text are used. See :doc:`/guide/codebook`.
+
+    To discover the categories instead, use :class:`ThemeModel`.
+
+    Parameters
+    ----------
+    codes : list or dict
+        The names of the codes, or a dict from each name to a description, to a list of
+        example phrases, or to None.
+    encoder : str, path, SentenceTransformer, transformer or None, default=None
+        Computes the embeddings, as in :class:`ThemeModel`. None is the default English
+        model for an English corpus, and otherwise a multilingual one.
+    cleaner : "auto", transformer or None, default="auto"
+        Any transformer from texts to texts. "auto" is a default :class:`TextCleaner`,
+        and None leaves the texts as they are.
+    allow_none : bool, default=True
+        Whether a text that fits no code gets "none of these". Blank texts always do. So
+        do non-answers, such as "N/A", unless the codebook has a place for them.
+    n_jobs : int or None, default=None
+        Threads for finding neighbours, and for an encoder that this estimator makes.
+    random_state : int, RandomState instance or None, default=None
+        Seeds an encoder or cleaner that has no seed. Nothing else is random.
+    verbose : bool, default=False
+        Show progress.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_codes,)
+        The codes, in the order of `codes`.
+    agreement_ : pandas.DataFrame
+        For each code, the ``precision``, ``recall`` and ``f1`` on the coded texts, each
+        of which is predicted by a fit without it. ``support`` is the number of texts
+        that were given the code. A figure for which there are no texts is NaN.
+    cleaner_ : transformer or None
+        The fitted cleaner.
+    encoder_ : transformer
+        The fitted encoder.
+    vectorizer_ : WordCounter or None
+        The fitted counter of words. It is None if no word is in three distinct texts.
+
+    Examples
+    --------
+    >>> from sktextsem import CodebookClassifier
+    >>> answers = [
+    ...     "We waited for three hours", "The nurses were very kind",
+    ...     "Rude receptionist. And nowhere to park!", "I like green tea", "N/A",
+    ... ]
+    >>> coder = CodebookClassifier(["waiting time", "staff", "parking"]).fit(answers)
+    >>> coder.predict(answers[:2] + answers[3:]).tolist()
+    ['waiting time', 'staff', 'none of these', 'none of these']
+    >>> coder.transform(answers[2:3]).toarray()
+    array([[0, 1, 1]])
+    """
+
+    __theme_family__ = "codes"
+    _state_class = CodebookState
+    _cache: _Cache | None = None
+
+    def __init__(
+        self,
+        codes: Iterable[Any] | Mapping[Any, Any],
+        *,
+        encoder: str | BaseEstimator | None = None,
+        cleaner: str | BaseEstimator | None = "auto",
+        allow_none: bool = True,
+        n_jobs: int | None = None,
+        random_state: Seed = None,
+        verbose: bool = False,
+    ) -> None:
+        self.codes = codes
+        self.encoder = encoder
+        self.cleaner = cleaner
+        self.allow_none = allow_none
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+        self.verbose = verbose
+
+    def fit(self, X: Iterable[str], y: Any = None) -> "CodebookClassifier":
+        """Adapt the codes to a corpus, and learn from the texts that are coded.
+
+        A later fit on the same texts, with other `y` or `codes`, reuses their features.
+
+        Parameters
+        ----------
+        X : iterable of str
+            The corpus. Texts that have not been read help the fit too.
+        y : array-like of shape (n_texts,), default=None
+            For each text: None or a missing value if it has not been read, a code, or a
+            list of codes. An empty list or "none of these" means that no code applies.
+            Letter case and spacing are ignored, and one cell may list several codes,
+            as in "staff; parking". A table with several columns of codes, or with a
+            column of zeros and ones for each code, works too. A pandas index must be
+            that of `X`.
+
+        Returns
+        -------
+        self : CodebookClassifier
+            The fitted estimator.
+        """
+        codebook = self._check_parameters()
+        texts, coding = _check_input(X, y, codebook.codes)
+        reader, cache = self._prepare(texts, codebook)
+
+        # Encode the coded texts that a large corpus's sample lacks, and keep them too.
+        coded, rows = reader.read([texts[row] for row in coding.rows])
+        missing = np.flatnonzero(cache.documents.find(coded.digests) < 0)
+        if len(missing):
+            cache = cache._replace(
+                documents=cache.documents.append(coded.take(missing))
+            )
+
+        with progress("Fitting", 1, self.verbose, "codebook") as bar:
+            state = fit_state(
+                reader.corpus,
+                cache.documents,
+                cache.definitions,
+                codebook,
+                coded,
+                Coding(rows, coding.indicator),
+            )
+            bar.update()
+        self.cleaner_, self.encoder_ = reader.cleaner, reader.encoder
+        self.vectorizer_, self.classes_ = reader.vectorizer, codebook.codes
+        self._state, self._cache = state, cache
+        self.agreement_ = self._measure_agreement(coded, Coding(rows, coding.indicator))
+        return self
+
+    @partitionwise
+    def predict(self, X: Iterable[str]) -> np.ndarray:
+        """Return the best code of each text.
+
+        Parameters
+        ----------
+        X : iterable of str
+            Texts. A Dask bag or Series gives a lazy Dask array.
+
+        Returns
+        -------
+        codes : ndarray of shape (n_texts,)
+            A code, or "none of these" if it is more likely than not that no code
+            applies.
+        """
+        best = np.concatenate([answers.best for answers in self._answer_blocks(X)])
+        return np.append(self.classes_, NONE_OF_THESE)[best]
+
+    @partitionwise
+    def predict_proba(self, X: Iterable[str]) -> np.ndarray:
+        """Return the probability that each code applies to each text.
+
+        They are calibrated once there are coded texts. A coded text has zeros and ones.
+
+        Parameters
+        ----------
+        X : iterable of str
+            Texts. A Dask bag or Series gives a lazy Dask array.
+
+        Returns
+        -------
+        probabilities : ndarray of shape (n_texts, n_codes)
+            In the order of `classes_`. A row need not sum to 1.
+        """
+        return np.concatenate([a.probabilities for a in self._answer_blocks(X)])
+
+    def transform(self, X: Iterable[str]) -> sp.csr_matrix:
+        """Mark all the codes of each text.
+
+        Those are the code that `predict` gives, and any others that are likely enough.
+
+        Parameters
+        ----------
+        X : iterable of str
+            Texts. A Dask bag or Series gives a lazy Dask array.
+
+        Returns
+        -------
+        indicator : sparse matrix of shape (n_texts, n_codes)
+            Zeros and ones, in the order of `classes_`. ``set_output`` makes it a frame.
+        """
+        indicator = self._indicate(X)
+        return indicator.toarray() if outputs_frames(self) else indicator
+
+    def fit_transform(self, X: Iterable[str], y: Any = None) -> sp.csr_matrix:
+        """Fit, and mark all the codes of the same texts.
+
+        Parameters
+        ----------
+        X, y
+            As in `fit`.
+
+        Returns
+        -------
+        indicator : sparse matrix of shape (n_texts, n_codes)
+            As from `transform`.
+        """
+        X = list(X) if isinstance(X, Iterator) else X
+        return self.fit(X, y).transform(X)
+
+    def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
+        """Return the names of the columns of `transform`.
+
+        Parameters
+        ----------
+        input_features : None
+            Ignored.
+
+        Returns
+        -------
+        names : ndarray of str objects
+            The codes.
+        """
+        check_is_fitted(self, "classes_")
+        return np.array(list(map(str, self.classes_)), dtype=object)
+
+    def score(self, X: Iterable[str], y: Any) -> float:
+        """Return the micro F1 of `transform`, on the texts that are coded.
+
+        Parameters
+        ----------
+        X, y
+            As in `fit`. Texts that the model was fitted with keep their codes, so use
+            others, or see `agreement_`.
+
+        Returns
+        -------
+        f1 : float
+            From 0 to 1. It is 1 if no text has a code and none is given one.
+        """
+        check_is_fitted(self, "classes_")
+        texts, coding = _check_input(X, y, self.classes_)
+        if not len(coding.rows):
+            raise ValueError("y has no coded text, so there is nothing to score.")
+        predicted = self._indicate([texts[row] for row in coding.rows])
+        n_codes = predicted.nnz + coding.indicator.nnz
+        return (
+            2 * predicted.multiply(coding.indicator).nnz / n_codes if n_codes else 1.0
+        )
+
+    def suggest(self, X: Iterable[str], n: int) -> np.ndarray:
+        """Choose the texts that are most useful to code next.
+
+        They are uncertain, and differ from each other. Blanks, non-answers, copies and
+        texts that were coded in the last fit are left out.
+
+        Parameters
+        ----------
+        X : iterable of str
+            Texts, usually the corpus. Of more than 20,000, a sample is considered.
+        n : int
+            How many to choose.
+
+        Returns
+        -------
+        positions : ndarray of shape (n,)
+            Positions in X, for ``iloc``, the most useful first. There are fewer than
+            `n` if fewer texts are left.
+        """
+        check_integer("n", n, 0)
+        reader, state, texts = self._reader(), self._state, check_documents(X)
+        digests, first = np.unique(digest_rows(texts), return_index=True)
+        is_unread = ~np.isin(digests, state.coded.digests)
+        n_candidates = max(np.count_nonzero(is_unread[:MAX_DOCUMENTS]), 2 * n)
+        positions = first[is_unread][:n_candidates]
+        documents, rows = reader.read([texts[position] for position in positions])
+        is_useful = np.append(~documents.is_non_answer, False)[rows]
+        documents = documents.take(rows[is_useful])
+        probabilities = state.model.score(documents).probabilities
+        answers = state.answer(documents, probabilities, self.allow_none)
+        chosen = choose_documents(
+            answers.probabilities, answers.indicator, documents.whole, n
+        )
+        return positions[is_useful][chosen]
+
+    def estimate_shares(
+        self, X: Iterable[str], y: Any, *, confidence: float = 0.95
+    ) -> pd.DataFrame:
+        """Estimate each code's share of the texts, corrected for the model's errors.
+
+        The share is the one that coding every text of X would give. Blanks and
+        non-answers do not count.
+
+        Parameters
+        ----------
+        X : iterable of str
+            The corpus.
+        y : array-like of shape (n_texts,)
+            As in `fit`, but coded for a random sample of the texts, and for no others.
+            Texts from `suggest` are not random. The model may have been fitted on the
+            sample.
+        confidence : float, default=0.95
+            The level of the intervals.
+
+        Returns
+        -------
+        DataFrame
+            Indexed by code: ``share``, and its interval from ``lower`` to ``upper``.
+        """
+        check_is_fitted(self, "classes_")
+        tail = check_confidence(confidence)
+        texts, coding = _check_input(X, y, self.classes_)
+        blocks = list(self._answer_blocks(texts, held_out=True))
+        counts = ~np.concatenate([answers.is_blank for answers in blocks])
+        is_sampled = counts[coding.rows]
+        if is_sampled.sum() < 2:
+            raise ValueError(
+                "estimate_shares needs y to be coded for a random sample of the texts, "
+                f"but only {is_sampled.sum()} that say something are. A few hundred "
+                "are usual."
+            )
+        shares = estimate_shares(
+            np.concatenate([answers.probabilities for answers in blocks])[counts],
+            (np.cumsum(counts) - 1)[coding.rows[is_sampled]],
+            coding.indicator[is_sampled].toarray(),
+            tail,
+        )
+        return pd.DataFrame(shares._asdict(), pd.Index(self.classes_, name="code"))
+
+    # `_adapters/_codebook_adapter.py` uses `_state` and `_reader`, so that tables see
+    # documents exactly as the model does.
+
+    def _check_parameters(self) -> Codebook:
+        check_encoder(self.encoder)
+        check_cleaner(self.cleaner)
+        check_flag("allow_none", self.allow_none)
+        count_threads(self.n_jobs)
+        return read_codebook(self.codes)
+
+    def _prepare(self, texts: list[str], codebook: Codebook) -> tuple[Reader, _Cache]:
+        """Do what does not depend on `y`, unless the last fit has done it."""
+        cache, digests = self._cache, np.unique(digest_rows(texts))
+        parameters = {
+            name: (value, repr(value))
+            for name, value in self.get_params().items()
+            if name.startswith(("encoder", "cleaner", "random_state"))
+        }
+        phrases = (
+            codebook.definitions,
+            codebook.examples,
+            codebook.example_codes.tolist(),
+        )
+        if (
+            cache
+            and np.array_equal(cache.digests, digests)
+            and _are_identical(cache.parameters, parameters)
+        ):
+            reader = self._reader()
+            if cache.phrases == phrases:
+                return reader, cache
+        else:
+            reader = fit_reader(
+                texts,
+                self.cleaner,
+                self.encoder,
+                self.n_jobs,
+                self.random_state,
+                self.verbose,
+            )
+        assert reader.known is not None
+        return reader, _Cache(
+            digests, parameters, reader.known, phrases, reader.define(codebook)
+        )
+
+    def _reader(self) -> Reader:
+        check_is_fitted(self, "classes_")
+        known = self._cache.documents if self._cache else None
+        transformers = self.cleaner_, self.encoder_, self.vectorizer_
+        return Reader(*transformers, self._state.corpus, known, self.n_jobs)
+
+    def _answer_blocks(
+        self, X: Iterable[str], held_out: bool = False
+    ) -> Iterator[Answers]:
+        """Yield the answers for consecutive blocks of texts."""
+        reader, state, texts = self._reader(), self._state, check_documents(X)
+        with progress("Coding", len(texts), self.verbose, "text") as bar:
+            for block in gen_batches(len(texts), _BLOCK_DOCUMENTS):
+                documents, rows = reader.read(texts[block])
+                probabilities = state.model.score(documents).probabilities
+                answers = state.answer(
+                    documents, probabilities, self.allow_none, held_out
+                )
+                yield answers.take(rows)
+                bar.update(len(rows))
+
+    def _indicate(self, X: Iterable[str]) -> sp.csr_matrix:
+        blocks = [
+            sp.csr_matrix(a.indicator, dtype=np.int64) for a in self._answer_blocks(X)
+        ]
+        return sp.vstack(blocks, "csr")
+
+    def _measure_agreement(self, coded: Documents, coding: Coding) -> pd.DataFrame:
+        state = self._state
+        held_out = state.coded.held_out[state.coded.find(coded.digests)[1]]
+        answers = state.answer(coded, held_out, self.allow_none, held_out=True)
+        answers = answers.take(coding.rows)
+        given = coding.indicator[~answers.is_blank]
+        predicted = sp.csr_matrix(answers.indicator[~answers.is_blank])
+        return make_agreement_table(given, predicted, self.classes_)
+
+    def __getstate__(self) -> dict[str, Any]:
+        state = super().__getstate__()
+        state.pop("_cache", None)
+        return state
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.string = True
+        tags.input_tags.two_d_array = False
+        tags.target_tags.required = False
+        tags.classifier_tags.multi_label = True
+        tags.transformer_tags.preserves_dtype = []
+        return tags
+
+
+def _check_input(X: Any, y: Any, codes: np.ndarray) -> tuple[list[str], Coding]:
+    check_same_index(X=X, y=y)
+    texts = check_documents(X)
+    return texts, read_coding(y, codes, len(texts))
+
+
+def _are_identical(
+    first: dict[str, tuple[Any, str]], second: dict[str, tuple[Any, str]]
+) -> bool:
+    """Check that parameters are the same objects, with the same reprs."""
+    return first.keys() == second.keys() and all(
+        value is second[name][0] and shown == second[name][1]
+        for name, (value, shown) in first.items()
+    )
