@@ -33,7 +33,8 @@ from sktextsem._core.random import random_bits
 # The number of topics in a group. Arrays over the topics are padded to a multiple of
 # it.
 GROUP_SIZE = 8 * WIDTH
-# A column's list is fetched into the processor's cache this many tokens early.
+# A column's list is fetched into the processor's cache this many tokens early, and its
+# extent twice as early.
 _PREFETCH_DISTANCE = 4
 
 
@@ -92,6 +93,7 @@ def sample_sparse(
         next_inverses[i] = 1 / (max(totals[i] - 1, 0) + prior_mass[i])
     # The prior bucket's sum for each group: in the current row, and in an empty row.
     sums, empty_sums = np.empty(size // GROUP_SIZE), np.empty(size // GROUP_SIZE)
+    tally = np.zeros(size, np.int32)
     cumulative = np.empty(size, np.float32)
     # For `_draw`. The last element is past the end of every list and group.
     positions = np.empty(WIDTH + 1, np.int32)
@@ -123,10 +125,15 @@ def sample_sparse(
             scales[k] = (count + row_prior[k] + shift) * inverses[k]
             sums[k // GROUP_SIZE] += term
             total += term
-        for i in range(first, last):
-            k = topics[np.uint64(i)]
-            count, inverse = counts[k] + 1, inverses[k]
-            counts[k], term = count, inverse * column_prior[k]
+        # A row with more tokens than topics is tallied first, and added topic by topic.
+        is_long = last - first > size
+        for i in range(first, last if is_long else first):
+            tally[topics[np.uint64(i)]] += 1
+        for i in range(min(last - first, size)):
+            k = np.uint16(i) if is_long else topics[np.uint64(first + i)]
+            n_tokens = tally[k] if is_long else 1
+            count, inverse = counts[k] + n_tokens, inverses[k]
+            counts[k], term = count, n_tokens * inverse * column_prior[k]
             scales[k] = (count + row_prior[k] + shift) * inverse
             sums[k // GROUP_SIZE] += term
             total += term
@@ -134,9 +141,12 @@ def sample_sparse(
         while token < stop:
             n_draws += 1
             bits = random_bits(key, n_draws)
+            ahead = min(token + 2 * _PREFETCH_DISTANCE, len(columns) - 1)
+            lanes.prefetch(extents, 2 * np.int64(columns[np.uint64(ahead)]))
             ahead = min(token + _PREFETCH_DISTANCE, len(columns) - 1)
             ahead = WIDTH * np.int64(extents[2 * np.int64(columns[np.uint64(ahead)])])
             lanes.prefetch(list_topics, ahead)
+            lanes.prefetch(list_topics, ahead + MASK_WIDTH)
             lanes.prefetch(list_counts, ahead)
             lanes.prefetch(list_counts, ahead + 2 * WIDTH)
 
@@ -248,9 +258,11 @@ def sample_sparse(
         for cell in cells:
             k = np.uint16(pseudo_counts.indices[cell])
             counts[k], scales[k] = 0, (row_prior[k] + shift) * inverses[k]
-        for i in range(first, last):
-            k = topics[np.uint64(i)]
+        for i in range(min(last - first, size)):
+            k = np.uint16(i) if is_long else topics[np.uint64(first + i)]
             counts[k], scales[k] = 0, (row_prior[k] + shift) * inverses[k]
+        for i in range(size if is_long else 0):
+            tally[i] = 0
 
 
 @kernel(fastmath=REASSOCIATE)

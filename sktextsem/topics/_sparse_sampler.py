@@ -3,7 +3,7 @@
 Both use the kernel of `_sparse_kernel`, whose cost per token grows with the number of
 topics in the token's column. Word by word, that is the number of topics in a document,
 which does not grow with the corpus. Document by document, it is the number of topics of
-a word, which is smaller unless the corpus is large or its texts are short.
+a word, which is often the smaller.
 """
 
 from abc import abstractmethod
@@ -38,6 +38,10 @@ from sktextsem.topics._tokens import (
     sort_documents,
 )
 
+# A draw from the prior bucket takes as long as reading this many entries of a topic
+# list: about 70 ns against 0.45 ns, on the NIPS abstracts with 100 to 2,000 topics.
+_PRIOR_DRAW_COST = 150
+
 
 def choose_sparse_chain(
     corpus: Corpus,
@@ -45,22 +49,25 @@ def choose_sparse_chain(
     priors: Priors,
     prior_table: PriorTable | None,
 ) -> type["SparseChain"]:
-    """Choose the chain whose topic lists are expected to be shorter."""
+    """Choose the chain that is expected to be faster."""
     if prior_table is not None:
         return WordChain
     word_mass = priors.word * len(priors.document)
-    per_word = _expected_list_length(vocabulary.frequencies, word_mass)
-    per_document = _expected_list_length(np.diff(corpus.starts), priors.document.sum())
-    return WordChain if per_document < per_word else DocumentChain
+    by_document = _expected_cost(vocabulary.frequencies, word_mass)
+    by_word = _expected_cost(np.diff(corpus.starts), priors.document.sum())
+    return WordChain if by_word < by_document else DocumentChain
 
 
-def _expected_list_length(sizes: np.ndarray, concentration: float) -> float:
-    """Estimate how many topics a token's column has, given each column's tokens.
+def _expected_cost(column_sums: np.ndarray, prior_sum: float) -> float:
+    """Estimate the cost of a token, in entries of a topic list.
 
-    Under a Dirichlet prior with many topics that sums to c, n tokens have about
-    ``c * log(1 + n / c)`` distinct topics, as in a Chinese restaurant process.
+    As in a Chinese restaurant process, a column of n tokens whose prior sums to c has
+    about ``c * log(1 + n / c)`` topics, and draws from its prior with probability
+    ``c / (c + n)``.
     """
-    return np.average(concentration * np.log1p(sizes / concentration), weights=sizes)
+    lengths = prior_sum * np.log1p(column_sums / prior_sum)
+    from_prior = prior_sum / (prior_sum + column_sums)
+    return np.average(lengths + _PRIOR_DRAW_COST * from_prior, weights=column_sums)
 
 
 class SparseChain(LocalChain[Span]):

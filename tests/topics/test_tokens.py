@@ -91,6 +91,6 @@ def test_counts_past_16_bits_do_not_overflow(X):
 
 
 def test_the_sweep_goes_word_by_word_if_documents_have_fewer_topics_than_words():
-    short_texts, alpha = np.tile(np.eye(3), (100, 1)), np.full(200, 0.1)
-    assert isinstance(make_chain(short_texts, alpha, 0.1)[0], WordChain)
-    assert isinstance(make_chain(short_texts.T, alpha, 0.1)[0], DocumentChain)
+    X, alpha = np.tile(200 * np.eye(3), (100, 1)), np.full(200, 0.01)
+    assert isinstance(make_chain(X, alpha, 0.01)[0], WordChain)
+    assert isinstance(make_chain(X.T, alpha, 0.01)[0], DocumentChain)
