@@ -48,7 +48,7 @@ labels = ThemeModel().fit(texts).labels_
     "bertopic": """
 from bertopic import BERTopic
 from transformers import BertModel
-time_calls(BertModel, "__call__")
+time_calls(BertModel, "forward")
 labels, _ = BERTopic().fit_transform(texts)
 """,
 }
