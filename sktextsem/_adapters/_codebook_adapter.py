@@ -11,6 +11,7 @@ from sktextsem._adapters._base import Adapter, ToneFeatures, WordWeights
 from sktextsem._adapters._record import Names, Passages, Themes
 from sktextsem._core.documents import check_documents
 from sktextsem._core.groups import indicator_matrix
+from sktextsem._core.privacy import MIN_TEXTS
 from sktextsem._naming import distinctive_words
 from sktextsem.classification import CodebookClassifier, attribute_codes
 from sktextsem.text import apply_cleaner, encode_examples, scale_from_examples
@@ -22,25 +23,19 @@ class CodesAdapter(Adapter):
     model: CodebookClassifier
 
     def assign(self, X: Any, blank: np.ndarray) -> Themes:
-        reader, state, texts = (
-            self.model._reader(),
-            self.model._state,
-            check_documents(X),
-        )
-        distinct, rows = reader.read(texts)
-        scores = state.model.score(distinct)
-        answers = state.answer(
-            distinct, scores.probabilities, self.model.allow_none
-        ).take(rows)
+        state, texts = self.model._state, check_documents(X)
+        distinct, rows = self.model._featurizer().transform(texts)
+        scores = state.score(distinct)
+        found = state.predict(distinct, scores, self.model.allow_none).take(rows)
+        is_non_answer = found.is_non_answer & (found.best < 0)
+        is_blank = found.is_blank | is_non_answer
 
         # From here on, each copy of a text that counts has its own passages.
-        kept = np.flatnonzero(~answers.is_blank)
-        sizes, passage_rows = (
-            distinct.n_passages[rows[kept]],
-            distinct.passage_rows(rows[kept]),
-        )
+        kept = np.flatnonzero(~is_blank)
+        sizes = distinct.n_passages[rows[kept]]
+        passage_rows = distinct.passage_rows(rows[kept])
         listed, codes = attribute_codes(
-            answers.indicator[kept],
+            found.indicator[kept],
             scores.passage_probabilities[passage_rows],
             np.r_[0, np.cumsum(sizes)],
         )
@@ -52,28 +47,27 @@ class CodesAdapter(Adapter):
             spans=distinct.spans[passage_rows[listed]],
         )
         features = np.pad(distinct.whole.raw, ((0, 1), (0, 0)))[rows]
-        highest = answers.probabilities[np.arange(len(rows)), answers.best]
-        # Coded documents all have the strength 1, so rank those by the model's own
-        # score.
-        own = np.pad(scores.probabilities, ((0, 1), (0, 0)))[rows, answers.best]
+        # A coded document gets its held-out probability, so typical ones rank first.
+        best = np.pad(scores.probabilities, ((0, 1), (0, 0)))[rows, found.best]
+        strength = np.where(found.best >= 0, best, 0).astype(float)
         return Themes(
             self.model,
             self._ids(),
-            answers.best,
-            strength=np.where(answers.best >= 0, highest, 0).astype(float),
-            closeness=own,
-            is_blank=answers.is_blank,
+            found.best,
+            strength=strength,
+            closeness=strength,
+            is_blank=is_blank,
             features=features,
-            is_non_answer=answers.is_blank & (rows >= 0),
+            is_non_answer=is_non_answer,
             own_passages=passages,
             is_multilabel=True,
         )
 
     def encode_tone(self, themes: Themes) -> ToneFeatures:
-        reader = self.model._reader()
+        featurizer = self.model._featurizer()
 
         def encode(phrases: list[str]) -> np.ndarray:
-            return reader.corpus.passages.center(reader.encode_phrases(phrases))
+            return featurizer.corpus.passages.center(featurizer.encode_phrases(phrases))
 
         scale = scale_from_examples(encode_examples(encode))
         return ToneFeatures(themes.passage_features(), scale)
@@ -95,6 +89,13 @@ class CodesAdapter(Adapter):
             words.has_word, vocabulary, labels, range(n_codes), n_words
         )
         return [pd.Index(vocabulary).get_indexer(its_words) for its_words in listed]
+
+    def require_word_weights(self, *args: Any, **kwargs: Any) -> WordWeights:
+        if self.model.vectorizer_ is None:
+            raise ValueError(
+                f"The codes have no words, as none is in {MIN_TEXTS} distinct texts."
+            )
+        return super().require_word_weights(*args, **kwargs)
 
     def word_counts(self, X: Any) -> sp.csr_matrix:
         texts = check_documents(self.step.model_input(X))

@@ -11,7 +11,6 @@ import pandas as pd
 import scipy.sparse as sp
 
 from sktextsem._core.partitions import check_local
-from sktextsem._core.warnings import warn
 
 # Only so many characters of a document are used, which is about 40 pages. That keeps a
 # pasted log or attachment from taking minutes, and is within every encoder's limit.
@@ -60,17 +59,6 @@ def check_not_empty(n_documents: int) -> None:
             "There are no documents in X. If it is a generator, it may be used up: "
             "pass a list instead."
         )
-
-
-def shorten_documents(documents: list[str], limit: int = MAX_CHARACTERS) -> list[str]:
-    """Cut documents to `limit` characters, with a warning if any is longer."""
-    if too_long := [i for i, text in enumerate(documents) if len(text) > limit]:
-        warn(
-            f"Only the first {limit:,} characters of a document are used. X has "
-            f"{len(too_long):,} longer ones, the first at position {too_long[0]}. "
-            "Split them into parts if the rest matters."
-        )
-    return [text[:limit] for text in documents]
 
 
 def is_documents(X: Any) -> bool:

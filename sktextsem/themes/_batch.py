@@ -14,12 +14,13 @@ import numpy as np
 import pandas as pd
 import scipy.sparse as sp
 
-from sktextsem._core.documents import MAX_CHARACTERS, is_blank, shorten_documents
+from sktextsem._core.documents import MAX_CHARACTERS, is_blank
 from sktextsem._core.groups import count_pairs, map_labels
 from sktextsem._core.hashing import digest_rows
 from sktextsem._core.privacy import digest_normalized
 from sktextsem._core.spreadsheet import escape_cell, unescape_cell
 from sktextsem._core.templates import digest_templates
+from sktextsem._core.warnings import warn
 from sktextsem.encoders import unit_embeddings
 from sktextsem.text import (
     detect_language_code,
@@ -249,7 +250,7 @@ def fit_rules(unit: str, documents: list[str]) -> ReadingRules:
 def split_documents(documents: list[str], rules: ReadingRules) -> SplitDocuments:
     """Divide the documents into passages. A blank or a non-answer is one passage."""
     if rules.unit == "text":
-        texts = shorten_documents(documents, rules.max_characters)
+        texts = _shorten(documents, rules.max_characters)
         ends = np.fromiter(map(len, texts), np.int64, len(texts))
         spans = np.c_[np.zeros_like(ends), ends]
         return SplitDocuments(
@@ -313,3 +314,14 @@ def deduplicate(passages: SplitDocuments, known: np.ndarray | None = None) -> Ba
         templates=digest_templates(distinct),
         sources=passages.documents[new[first]],
     )
+
+
+def _shorten(documents: list[str], limit: int) -> list[str]:
+    """Cut documents to `limit` characters, with a warning if any is longer."""
+    if too_long := [i for i, text in enumerate(documents) if len(text) > limit]:
+        warn(
+            f"Only the first {limit:,} characters of a document are used. X has "
+            f"{len(too_long):,} longer ones, the first at position {too_long[0]}. "
+            "Split them into parts if the rest matters."
+        )
+    return [text[:limit] for text in documents]

@@ -39,7 +39,8 @@ class GivenLabels:
         """Replace the `voted` themes of new rows by the classifier's.
 
         A class stands for the theme that most of its rows now have in `row_labels`. A
-        vote for any other theme stands, as the classifier does not know it. So does -1.
+        vote for any other theme stands, as the classifier does not know it. Outliers
+        stay outliers.
         """
         known = np.flatnonzero(self.row_classes >= 0)
         pairs = pd.DataFrame(

@@ -339,7 +339,7 @@ class ThemeModel(ClusterMixin, TransformerMixin, EncoderHolder):
         state = model._add_names(_editing.rename(state, given, None), batch.texts)
 
         all_names = [state.themes.names[i] for i in ids]
-        encode = partial(model._encode_subjects, corpus=corpus)
+        encode = partial(model._encode_without_removed_axes, corpus=corpus)
         learned = learn_given_labels(
             corpus.vectors(), clusters, all_names, encode, model.n_jobs
         )
@@ -719,12 +719,14 @@ class ThemeModel(ClusterMixin, TransformerMixin, EncoderHolder):
         with capture_warnings():
             return unit_embeddings(self.encoder_.transform(phrases))
 
-    def _encode_subjects(self, phrases: list[str], corpus: Corpus) -> np.ndarray:
+    def _encode_without_removed_axes(
+        self, phrases: list[str], corpus: Corpus
+    ) -> np.ndarray:
         return remove_axes(self._encode_phrases(phrases), corpus.removed_axes)[0]
 
     def _add_names(self, state: ThemeState, texts: list[str]) -> ThemeState:
         """Name whatever has no name. `texts` are those of the corpus's last rows."""
-        encode = partial(self._encode_subjects, corpus=state.corpus)
+        encode = partial(self._encode_without_removed_axes, corpus=state.corpus)
         with progress("Naming", 1, self.verbose, "corpus") as bar:
             named = name_by_phrases(state, encode)
             if self.namer is not None:

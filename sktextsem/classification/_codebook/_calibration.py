@@ -1,12 +1,13 @@
 """Combining the scores of a document and of its passages into probabilities.
 
-Two logistic regressions are fitted to the leave-one-out scores of the coded documents.
-One gives the probability that any code applies, and the other that of each code if
-some code does. Their priors are what is used before any document is coded.
+Logistic regressions are fitted to the leave-one-out scores of the coded documents. One
+gives the probability of each code if some code applies, and is then recalibrated.
+Another gives the probability that any code applies. Their priors are what is used
+before any document is coded.
 
 Few coded documents have no code, and often none, yet later texts may be on new
-subjects. So the first regression also learns from *decoys*: the coded documents as they
-would score if their own codes were not in the codebook.
+subjects. So the latter also learns from synthetic negatives: the coded documents as
+they would score if their own codes were not in the codebook.
 """
 
 from dataclasses import dataclass
@@ -31,13 +32,22 @@ _CODE_WEIGHTS = WeightPrior(
 # In the order of `_any_code_features`. These weights correct the prior log odds.
 _ANY_CODE_WEIGHTS = WeightPrior(mean=np.zeros(7), sd=np.array([4.0, 3, 3, 3, 3, 3, 3]))
 # The share of documents on new subjects that is expected even if none has been seen.
-_MIN_DECOY_SHARE = 0.02
-# The log odds of the codes are then bent at these points. Otherwise the many cells that
-# are near 0 set the slope, and a code that applies to 26% of the texts is given 14%.
+_MIN_NEGATIVE_SHARE = 0.02
+# The log odds of the codes are recalibrated by a linear spline with these knots.
+# Otherwise the many cells that are near 0 set the slope, and a code that applies to 26%
+# of the texts is given 14%.
 _KNOTS = np.array([-4.0, -2.0, 0.0])
-_BEND_WEIGHTS = WeightPrior(
+_SPLINE_WEIGHTS = WeightPrior(
     mean=np.zeros(5), sd=np.array([0.5, 0.25, 0.25, 0.25, 0.25])
 )
+# The share is estimated by a classifier that is fitted with the first of these shares
+# of negatives. The estimate is at most the second.
+_PROBE_SHARE, _MAX_NEGATIVE_SHARE = 0.3, 0.8
+# For `_initial_log_odds`: the bonus for a code in a passage, which is also the most
+# that a passage can give; the penalty on it in a document of one passage; and the
+# weight of the whole document's ranking. They were chosen on SemEval, Banking77, AG
+# News and BBC.
+_PASSAGE_BONUS, _SHORT_PENALTY, _RANKING_WEIGHT = 2.0, 5.0, 0.2
 _MIN_PROBABILITY = 1e-4
 
 
@@ -64,27 +74,29 @@ class Evidence(NamedTuple):
 
 @dataclass(frozen=True)
 class Calibration:
-    """The two logistic regressions.
+    """The logistic regressions.
 
     Attributes
     ----------
-    code_weights, any_code_weights : their weights.
-    bend_weights : those of `_bend_features`, which correct the log odds of the codes.
-    support : for each code, how much of the second one applies to its documents, from
-        0 to 1. What it has learned may not hold for a code without coded documents.
+    code_weights, any_code_weights : the weights of the two regressions.
+    spline_weights : those of `_spline_features`, which correct the log odds of the
+        codes.
+    shrinkage : for each code, how much of `any_code_weights` applies to its documents,
+        from 0 to 1. What it has learned may not hold for a code without coded
+        documents.
     """
 
     code_weights: np.ndarray
-    bend_weights: np.ndarray
+    spline_weights: np.ndarray
     any_code_weights: np.ndarray
-    support: np.ndarray
+    shrinkage: np.ndarray
 
     def predict(self, evidence: Evidence) -> np.ndarray:
         """Return the probability of each code, followed by that of no code."""
-        prior, features = _any_code_features(evidence, self.support)
+        prior, features = _any_code_features(evidence, self.shrinkage)
         has_code = expit(prior + features @ self.any_code_weights)[:, None]
         log_odds = evidence.by_code @ self.code_weights
-        log_odds += _bend_features(log_odds) @ self.bend_weights
+        log_odds += _spline_features(log_odds) @ self.spline_weights
         return np.c_[has_code * expit(log_odds), 1 - has_code]
 
 
@@ -120,10 +132,11 @@ def _initial_log_odds(
     passages would cost 2 points on Banking77, where they are often fragments of one
     question. For that reason, too, they count for less in a document that has few.
     """
-    of_passages = np.minimum(in_passages + 2 - 5 / n_passages[:, None], 2)
-    log_odds = np.maximum(as_whole, of_passages)
+    of_passages = np.minimum(in_passages - _SHORT_PENALTY / n_passages[:, None], 0)
+    log_odds = np.maximum(as_whole, of_passages + _PASSAGE_BONUS)
     behind = log_expit(as_whole.max(axis=1, keepdims=True)) - log_expit(as_whole)
-    return np.where(behind > 0, log_odds - 0.2 * behind, log_odds.max(1, keepdims=True))
+    highest = log_odds.max(axis=1, keepdims=True)
+    return np.where(behind > 0, log_odds - _RANKING_WEIGHT * behind, highest)
 
 
 def calibrate(coded: Evidence, indicator: np.ndarray, uncoded: Evidence) -> Calibration:
@@ -133,70 +146,77 @@ def calibrate(coded: Evidence, indicator: np.ndarray, uncoded: Evidence) -> Cali
     code_weights = fit_weights(coded.by_code[has_code], loss, _CODE_WEIGHTS)
     log_odds = coded.by_code[has_code] @ code_weights
     loss = partial(_logistic_loss, indicator[has_code], 1, log_odds)
-    bend_weights = fit_weights(_bend_features(log_odds), loss, _BEND_WEIGHTS)
+    spline_weights = fit_weights(_spline_features(log_odds), loss, _SPLINE_WEIGHTS)
 
-    decoys = coded._replace(cosines=coded.cosines * ~indicator[:, :, None])
-    decoys, share, support = decoys.take(has_code), 0.0, np.ones(len(sizes))
+    negatives = coded._replace(cosines=coded.cosines * ~indicator[:, :, None])
+    negatives = negatives.take(has_code)
+    share, shrinkage = 0.0, np.ones(len(sizes))
     if has_code.all():
         # Either the codebook covers the corpus, or the user has skipped the documents
         # that have no code. Only the uncoded documents can tell which.
-        support = sizes / (sizes + 1)
+        shrinkage = sizes / (sizes + 1)
         share = _estimate_uncovered_share(
-            coded, decoys, uncoded.take(sizes[uncoded.best] > 0), support
+            coded, negatives, uncoded.take(sizes[uncoded.best] > 0), shrinkage
         )
-    share = max(share, _MIN_DECOY_SHARE)
-    weights = _fit_any_code(coded, has_code, decoys, share, support)
-    return Calibration(code_weights, bend_weights, weights, support)
+    share = max(share, _MIN_NEGATIVE_SHARE)
+    weights = _fit_any_code(coded, has_code, negatives, share, shrinkage)
+    return Calibration(code_weights, spline_weights, weights, shrinkage)
 
 
 def _estimate_uncovered_share(
-    coded: Evidence, decoys: Evidence, uncoded: Evidence, support: np.ndarray
+    coded: Evidence, negatives: Evidence, uncoded: Evidence, shrinkage: np.ndarray
 ) -> float:
-    """Estimate the share of uncoded documents that are like the decoys.
+    """Estimate the share of uncoded documents that are like the synthetic negatives.
 
-    The mean output of a classifier of decoys is linear in that share. The estimate is
+    The mean output of a classifier of those is linear in that share. The estimate is
     lowered by its standard error, so that noise alone seldom raises it above 0.
     """
     if len(coded.best) < 2 or not len(uncoded.best):
         return 0.0
-    weights = _fit_any_code(coded, np.ones(len(coded.best), bool), decoys, 0.3, support)
-    features = (_any_code_features(e, support) for e in (coded, decoys, uncoded))
+    weights = _fit_any_code(
+        coded, np.ones(len(coded.best), bool), negatives, _PROBE_SHARE, shrinkage
+    )
+    features = (_any_code_features(e, shrinkage) for e in (coded, negatives, uncoded))
     low, high, mixed = (expit(-prior - x @ weights) for prior, x in features)
     error = np.sqrt(low.var() / len(low) + mixed.var() / len(mixed))
     excess = mixed.mean() - low.mean() - error
-    return float(np.clip(excess / max(high.mean() - low.mean(), 0.1), 0, 0.8))
+    return float(
+        np.clip(excess / max(high.mean() - low.mean(), 0.1), 0, _MAX_NEGATIVE_SHARE)
+    )
 
 
 def _fit_any_code(
     coded: Evidence,
     has_code: np.ndarray,
-    decoys: Evidence,
-    decoy_share: float,
-    support: np.ndarray,
+    negatives: Evidence,
+    negative_share: float,
+    shrinkage: np.ndarray,
 ) -> np.ndarray:
     """Fit the regression of whether any code applies."""
-    both = Evidence(*map(np.concatenate, zip(coded, decoys)))
-    prior, features = _any_code_features(both, support)
-    padding = 0, len(decoys.best)
+    both = Evidence(*map(np.concatenate, zip(coded, negatives)))
+    prior, features = _any_code_features(both, shrinkage)
+    padding = 0, len(negatives.best)
     weights = np.pad(
-        np.ones(len(has_code)), padding, constant_values=decoy_share / (1 - decoy_share)
+        np.ones(len(has_code)),
+        padding,
+        constant_values=negative_share / (1 - negative_share),
     )
     loss = partial(_logistic_loss, np.pad(has_code, padding), weights, prior)
     return fit_weights(features, loss, _ANY_CODE_WEIGHTS)
 
 
 def _any_code_features(
-    evidence: Evidence, support: np.ndarray
+    evidence: Evidence, shrinkage: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """Return the prior log odds that any code applies, and the features."""
     cosines = evidence.cosines.max(axis=1)
     highest = cosines.max(axis=1)
     closeness = log_closeness(np.c_[highest, cosines])
     features = np.c_[np.ones(len(highest)), closeness, evidence.no_code_estimate]
-    return prior_log_odds(highest), features * support[evidence.best, None]
+    return prior_log_odds(highest), features * shrinkage[evidence.best, None]
 
 
-def _bend_features(log_odds: np.ndarray) -> np.ndarray:
+def _spline_features(log_odds: np.ndarray) -> np.ndarray:
     """Make a basis of piecewise linear functions, with one slope between two knots."""
     edges = -np.inf, *_KNOTS, np.inf
     pieces = [

@@ -1,6 +1,6 @@
-"""CodebookClassifier. Its `fit` shows the whole method."""
+"""The CodebookClassifier estimator: its input, its output and its cache."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,6 +15,7 @@ from sktextsem._core.columns import check_same_index
 from sktextsem._core.documents import (
     check_documents,
 )
+from sktextsem._core.groups import map_labels
 from sktextsem._core.hashing import digest_rows
 from sktextsem._core.parameters import Seed, check_confidence, check_flag, check_integer
 from sktextsem._core.partitions import maps_partitions, partitionwise
@@ -24,23 +25,25 @@ from sktextsem.classification._codebook._codes import (
     NONE_OF_THESE,
     Codebook,
     Coding,
-    read_codebook,
-    read_coding,
+    parse_codebook,
+    parse_y,
 )
 from sktextsem.classification._codebook._encoding import (
     Documents,
 )
-from sktextsem.classification._codebook._model import (
-    make_agreement_table,
-)
-from sktextsem.classification._codebook._reading import (
+from sktextsem.classification._codebook._featurizer import (
     MAX_DOCUMENTS,
-    Reader,
-    fit_reader,
+    Featurizer,
+    fit_featurizer,
 )
 from sktextsem.classification._codebook._scorer import Definitions
 from sktextsem.classification._codebook._shares import estimate_shares
-from sktextsem.classification._codebook._state import Answers, CodebookState, fit_state
+from sktextsem.classification._codebook._state import (
+    CodebookState,
+    Predictions,
+    fit_state,
+    measure_agreement,
+)
 from sktextsem.classification._codebook._suggestions import choose_documents
 from sktextsem.encoders import (
     EncoderHolder,
@@ -61,7 +64,7 @@ class _Cache(NamedTuple):
     ----------
     digests : the sorted hashes of the corpus's distinct documents.
     parameters : those that the features depend on, each with its repr.
-    documents : the encoded documents, as in `Reader.known`.
+    documents : the encoded documents, as in `Featurizer.known`.
     phrases, definitions : what identifies the codebook, and its adaptation to the
         corpus.
     """
@@ -98,8 +101,9 @@ class CodebookClassifier(ClassifierMixin, TransformerMixin, EncoderHolder):
         Any transformer from texts to texts. "auto" is a default :class:`TextCleaner`,
         and None leaves the texts as they are.
     allow_none : bool, default=True
-        Whether a text that fits no code gets "none of these". Blank texts always do. So
-        do non-answers, such as "N/A", unless the codebook has a place for them.
+        Whether a text that fits no code gets "none of these". Blank texts always do, as
+        do texts that were coded so. A non-answer, such as "N/A", can only get a code
+        such as "Don't know", or one that `y` gives to a non-answer.
     n_jobs : int or None, default=None
         Threads for finding neighbours, and for an encoder that this estimator makes.
     random_state : int, RandomState instance or None, default=None
@@ -142,7 +146,7 @@ class CodebookClassifier(ClassifierMixin, TransformerMixin, EncoderHolder):
 
     def __init__(
         self,
-        codes: Iterable[Any] | Mapping[Any, Any],
+        codes: Collection[Any] | Mapping[Any, Any],
         *,
         encoder: str | BaseEstimator | None = None,
         cleaner: str | BaseEstimator | None = "auto",
@@ -173,8 +177,9 @@ class CodebookClassifier(ClassifierMixin, TransformerMixin, EncoderHolder):
             list of codes. An empty list or "none of these" means that no code applies.
             Letter case and spacing are ignored, and one cell may list several codes,
             as in "staff; parking". A table with several columns of codes, or with a
-            column of zeros and ones for each code, works too. A pandas index must be
-            that of `X`.
+            column of zeros and ones for each code, works too. There, an unread text has
+            empty cells, as a row of zeros means that no code applies. A pandas index
+            must be that of `X`.
 
         Returns
         -------
@@ -183,30 +188,26 @@ class CodebookClassifier(ClassifierMixin, TransformerMixin, EncoderHolder):
         """
         codebook = self._check_parameters()
         texts, coding = _check_input(X, y, codebook.codes)
-        reader, cache = self._prepare(texts, codebook)
+        featurizer, cache = self._prepare(texts, codebook)
 
         # Encode the coded texts that a large corpus's sample lacks, and keep them too.
-        coded, rows = reader.read([texts[row] for row in coding.rows])
-        missing = np.flatnonzero(cache.documents.find(coded.digests) < 0)
-        if len(missing):
-            cache = cache._replace(
-                documents=cache.documents.append(coded.take(missing))
-            )
+        coded, rows = featurizer.transform([texts[row] for row in coding.rows])
+        if len(new := np.flatnonzero(cache.documents.find(coded.digests) < 0)):
+            cache = cache._replace(documents=cache.documents.append(coded.take(new)))
+        coded, copies = coded.without_copies()
+        coding = coding._replace(rows=map_labels(rows, copies).astype(np.intp))
 
         with progress("Fitting", 1, self.verbose, "codebook") as bar:
+            corpus, documents = featurizer.corpus, cache.documents
             state = fit_state(
-                reader.corpus,
-                cache.documents,
-                cache.definitions,
-                codebook,
-                coded,
-                Coding(rows, coding.indicator),
+                corpus, documents, cache.definitions, codebook, coded, coding
             )
             bar.update()
-        self.cleaner_, self.encoder_ = reader.cleaner, reader.encoder
-        self.vectorizer_, self.classes_ = reader.vectorizer, codebook.codes
+        self.cleaner_, self.encoder_ = featurizer.cleaner, featurizer.encoder
+        self.vectorizer_, self.classes_ = featurizer.vectorizer, codebook.codes
         self._state, self._cache = state, cache
-        self.agreement_ = self._measure_agreement(coded, Coding(rows, coding.indicator))
+        agreement = measure_agreement(state, coded, coding, self.allow_none)
+        self.agreement_ = agreement.set_axis(pd.Index(self.classes_, name="code"))
         return self
 
     @partitionwise
@@ -224,7 +225,7 @@ class CodebookClassifier(ClassifierMixin, TransformerMixin, EncoderHolder):
             A code, or "none of these" if it is more likely than not that no code
             applies.
         """
-        best = np.concatenate([answers.best for answers in self._answer_blocks(X)])
+        best = np.concatenate([block.best for block in self._predict_blocks(X)])
         return np.append(self.classes_, NONE_OF_THESE)[best]
 
     @partitionwise
@@ -243,7 +244,7 @@ class CodebookClassifier(ClassifierMixin, TransformerMixin, EncoderHolder):
         probabilities : ndarray of shape (n_texts, n_codes)
             In the order of `classes_`. A row need not sum to 1.
         """
-        return np.concatenate([a.probabilities for a in self._answer_blocks(X)])
+        return np.concatenate([b.probabilities for b in self._predict_blocks(X)])
 
     def transform(self, X: Iterable[str]) -> sp.csr_matrix:
         """Mark all the codes of each text.
@@ -339,18 +340,19 @@ class CodebookClassifier(ClassifierMixin, TransformerMixin, EncoderHolder):
             `n` if fewer texts are left.
         """
         check_integer("n", n, 0)
-        reader, state, texts = self._reader(), self._state, check_documents(X)
-        digests, first = np.unique(digest_rows(texts), return_index=True)
-        is_unread = ~np.isin(digests, state.coded.digests)
-        n_candidates = max(np.count_nonzero(is_unread[:MAX_DOCUMENTS]), 2 * n)
-        positions = first[is_unread][:n_candidates]
-        documents, rows = reader.read([texts[position] for position in positions])
-        is_useful = np.append(~documents.is_non_answer, False)[rows]
+        featurizer, state, texts = self._featurizer(), self._state, check_documents(X)
+        # In the order of the hashes, as a fit has encoded the first of those.
+        first = np.unique(digest_rows(texts), return_index=True)[1]
+        positions = first[: max(MAX_DOCUMENTS, len(state.coded.keys) + 2 * n)]
+        documents, rows = featurizer.transform([texts[row] for row in positions])
+        positions, rows = positions[rows >= 0], rows[rows >= 0]
+        keys = documents.keys[rows]
+        is_known = np.isin(keys, state.coded.keys) | pd.Index(keys).duplicated()
+        is_useful = ~(is_known | documents.is_non_answer[rows])
         documents = documents.take(rows[is_useful])
-        probabilities = state.model.score(documents).probabilities
-        answers = state.answer(documents, probabilities, self.allow_none)
+        found = state.predict(documents, state.score(documents), self.allow_none)
         chosen = choose_documents(
-            answers.probabilities, answers.indicator, documents.whole, n
+            found.probabilities, found.indicator, documents.whole, n
         )
         return positions[is_useful][chosen]
 
@@ -359,8 +361,8 @@ class CodebookClassifier(ClassifierMixin, TransformerMixin, EncoderHolder):
     ) -> pd.DataFrame:
         """Estimate each code's share of the texts, corrected for the model's errors.
 
-        The share is the one that coding every text of X would give. Blanks and
-        non-answers do not count.
+        The share is the one that coding every text of X would give. Blanks do not
+        count, nor do non-answers unless `y` gives some of them a code.
 
         Parameters
         ----------
@@ -381,9 +383,11 @@ class CodebookClassifier(ClassifierMixin, TransformerMixin, EncoderHolder):
         check_is_fitted(self, "classes_")
         tail = check_confidence(confidence)
         texts, coding = _check_input(X, y, self.classes_)
-        blocks = list(self._answer_blocks(texts, held_out=True))
-        counts = ~np.concatenate([answers.is_blank for answers in blocks])
-        is_sampled = counts[coding.rows]
+        blocks = self._predict_blocks(texts, keeps_given_codes=False)
+        found = Predictions(*map(np.concatenate, zip(*blocks)))
+        counts_non_answers = coding.indicator[found.is_non_answer[coding.rows]].nnz > 0
+        is_counted = ~found.is_blank & (counts_non_answers | ~found.is_non_answer)
+        is_sampled = is_counted[coding.rows]
         if is_sampled.sum() < 2:
             raise ValueError(
                 "estimate_shares needs y to be coded for a random sample of the texts, "
@@ -391,30 +395,29 @@ class CodebookClassifier(ClassifierMixin, TransformerMixin, EncoderHolder):
                 "are usual."
             )
         shares = estimate_shares(
-            np.concatenate([answers.probabilities for answers in blocks])[counts],
-            (np.cumsum(counts) - 1)[coding.rows[is_sampled]],
+            found.probabilities[is_counted],
+            (np.cumsum(is_counted) - 1)[coding.rows[is_sampled]],
             coding.indicator[is_sampled].toarray(),
             tail,
         )
         return pd.DataFrame(shares._asdict(), pd.Index(self.classes_, name="code"))
-
-    # `_adapters/_codebook_adapter.py` uses `_state` and `_reader`, so that tables see
-    # documents exactly as the model does.
 
     def _check_parameters(self) -> Codebook:
         check_encoder(self.encoder)
         check_cleaner(self.cleaner)
         check_flag("allow_none", self.allow_none)
         count_threads(self.n_jobs)
-        return read_codebook(self.codes)
+        return parse_codebook(self.codes)
 
-    def _prepare(self, texts: list[str], codebook: Codebook) -> tuple[Reader, _Cache]:
+    def _prepare(
+        self, texts: list[str], codebook: Codebook
+    ) -> tuple[Featurizer, _Cache]:
         """Do what does not depend on `y`, unless the last fit has done it."""
         cache, digests = self._cache, np.unique(digest_rows(texts))
         parameters = {
             name: (value, repr(value))
             for name, value in self.get_params().items()
-            if name.startswith(("encoder", "cleaner", "random_state"))
+            if name.startswith(("encoder", "cleaner", "random_state", "n_jobs"))
         }
         phrases = (
             codebook.definitions,
@@ -426,11 +429,11 @@ class CodebookClassifier(ClassifierMixin, TransformerMixin, EncoderHolder):
             and np.array_equal(cache.digests, digests)
             and _are_identical(cache.parameters, parameters)
         ):
-            reader = self._reader()
+            featurizer = self._featurizer()
             if cache.phrases == phrases:
-                return reader, cache
+                return featurizer, cache
         else:
-            reader = fit_reader(
+            featurizer = fit_featurizer(
                 texts,
                 self.cleaner,
                 self.encoder,
@@ -438,46 +441,41 @@ class CodebookClassifier(ClassifierMixin, TransformerMixin, EncoderHolder):
                 self.random_state,
                 self.verbose,
             )
-        assert reader.known is not None
-        return reader, _Cache(
-            digests, parameters, reader.known, phrases, reader.define(codebook)
+        assert featurizer.known is not None
+        return featurizer, _Cache(
+            digests, parameters, featurizer.known, phrases, featurizer.define(codebook)
         )
 
-    def _reader(self) -> Reader:
+    def _featurizer(self) -> Featurizer:
+        """Gather the fitted transformers. The adapter for tables uses this too."""
         check_is_fitted(self, "classes_")
         known = self._cache.documents if self._cache else None
         transformers = self.cleaner_, self.encoder_, self.vectorizer_
-        return Reader(*transformers, self._state.corpus, known, self.n_jobs)
+        return Featurizer(*transformers, self._state.corpus, known, self.n_jobs)
 
-    def _answer_blocks(
-        self, X: Iterable[str], held_out: bool = False
-    ) -> Iterator[Answers]:
-        """Yield the answers for consecutive blocks of texts."""
-        reader, state, texts = self._reader(), self._state, check_documents(X)
+    def _predict_blocks(
+        self, X: Iterable[str], keeps_given_codes: bool = True
+    ) -> Iterator[Predictions]:
+        """Yield the predictions for consecutive blocks of texts."""
+        featurizer, state, texts = self._featurizer(), self._state, check_documents(X)
         with progress("Coding", len(texts), self.verbose, "text") as bar:
             for block in gen_batches(len(texts), _BLOCK_DOCUMENTS):
-                documents, rows = reader.read(texts[block])
-                probabilities = state.model.score(documents).probabilities
-                answers = state.answer(
-                    documents, probabilities, self.allow_none, held_out
-                )
-                yield answers.take(rows)
+                documents, rows = featurizer.transform(texts[block])
+                scores = state.score(documents)
+                if keeps_given_codes:
+                    found = state.predict(documents, scores, self.allow_none)
+                else:
+                    found = state.choose(
+                        documents, scores.probabilities, self.allow_none
+                    )
+                yield found.take(rows)
                 bar.update(len(rows))
 
     def _indicate(self, X: Iterable[str]) -> sp.csr_matrix:
         blocks = [
-            sp.csr_matrix(a.indicator, dtype=np.int64) for a in self._answer_blocks(X)
+            sp.csr_matrix(b.indicator, dtype=np.int64) for b in self._predict_blocks(X)
         ]
         return sp.vstack(blocks, "csr")
-
-    def _measure_agreement(self, coded: Documents, coding: Coding) -> pd.DataFrame:
-        state = self._state
-        held_out = state.coded.held_out[state.coded.find(coded.digests)[1]]
-        answers = state.answer(coded, held_out, self.allow_none, held_out=True)
-        answers = answers.take(coding.rows)
-        given = coding.indicator[~answers.is_blank]
-        predicted = sp.csr_matrix(answers.indicator[~answers.is_blank])
-        return make_agreement_table(given, predicted, self.classes_)
 
     def __getstate__(self) -> dict[str, Any]:
         state = super().__getstate__()
@@ -495,9 +493,14 @@ class CodebookClassifier(ClassifierMixin, TransformerMixin, EncoderHolder):
 
 
 def _check_input(X: Any, y: Any, codes: np.ndarray) -> tuple[list[str], Coding]:
+    if isinstance(X, pd.Series) and isinstance(y, pd.Series) and len(y) < len(X):
+        raise ValueError(
+            f"y has {len(y):,} entries for {len(X):,} documents. If it has only those "
+            "that were read, pass y.reindex(X.index)."
+        )
     check_same_index(X=X, y=y)
     texts = check_documents(X)
-    return texts, read_coding(y, codes, len(texts))
+    return texts, parse_y(y, codes, len(texts))
 
 
 def _are_identical(

@@ -1,5 +1,6 @@
 """Splitting documents into passages, and embedding both."""
 
+import math
 import re
 from collections.abc import Callable
 from itertools import chain, compress
@@ -9,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from sktextsem._core.documents import is_blank
+from sktextsem._core.hashing import digest_rows, group_duplicates
 from sktextsem.classification._codebook._codes import Codebook
 from sktextsem.classification._codebook._smoothing import Points, unit_rows
 from sktextsem.text import passage_spans
@@ -20,6 +22,9 @@ Encode = Callable[[list[str]], np.ndarray]
 # more accurate. Multilingual encoders understand them beside a name in any language.
 _FRAMES = ("{}", "about {}", "This is about {}.", "a question about {}")
 _WORD_JOINS = re.compile(r"[_#]+|(?<=[a-z]{2})(?=[A-Z][a-z])")
+# Beyond this many passages of one document, adjacent ones are joined. Leaving a
+# document out of the regression takes time in the cube of their number.
+_MAX_PASSAGES = 250
 
 
 class Split(NamedTuple):
@@ -46,12 +51,24 @@ class Split(NamedTuple):
             for document, span in zip(passage_documents(self.indptr), spans)
         ]
 
-    def embed(self, encode: Encode) -> tuple[np.ndarray, np.ndarray]:
-        """Embed the documents and the passages, each distinct text once."""
+    def embed(
+        self, encode_documents: Encode, encode: Encode
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Embed the documents and then the passages, each distinct text once."""
         texts = np.array([*self.texts, *self.passage_texts()], dtype=object)
         rows, distinct = pd.factorize(texts)
-        embeddings, n_documents = encode(distinct.tolist()), len(self.texts)
-        return embeddings[rows[:n_documents]], embeddings[rows[n_documents:]]
+        documents, passages = np.split(rows, [len(self.texts)])
+        n_distinct = documents.max(initial=-1) + 1
+        embeddings = encode_documents(distinct[:n_distinct].tolist())
+        if n_distinct < len(distinct):
+            embeddings = np.r_[embeddings, encode(distinct[n_distinct:].tolist())]
+        return embeddings[documents], embeddings[passages]
+
+    def copy_keys(self) -> np.ndarray:
+        """Hash the cleaned documents, without case, spacing and final punctuation."""
+        return digest_rows(
+            " ".join(text.casefold().split()).rstrip(".!? ") for text in self.texts
+        )
 
 
 class Documents(NamedTuple):
@@ -60,12 +77,14 @@ class Documents(NamedTuple):
     Attributes
     ----------
     digests, spans : as in `Split`.
+    keys : the `Split.copy_keys`. Documents with one key are copies, and share codes.
     n_passages : the number of each document's passages.
     is_non_answer : marks documents such as "N/A".
     whole, passages : the features of the documents, and of their passages.
     """
 
     digests: np.ndarray
+    keys: np.ndarray
     n_passages: np.ndarray
     is_non_answer: np.ndarray
     whole: Points
@@ -87,6 +106,7 @@ class Documents(NamedTuple):
         passages = self.passage_rows(rows)
         return Documents(
             self.digests[rows],
+            self.keys[rows],
             self.n_passages[rows],
             self.is_non_answer[rows],
             self.whole.take(rows),
@@ -97,6 +117,7 @@ class Documents(NamedTuple):
     def append(self, later: "Documents") -> "Documents":
         return Documents(
             np.r_[self.digests, later.digests],
+            np.r_[self.keys, later.keys],
             np.r_[self.n_passages, later.n_passages],
             np.r_[self.is_non_answer, later.is_non_answer],
             self.whole.append(later.whole),
@@ -104,18 +125,33 @@ class Documents(NamedTuple):
             np.r_[self.spans, later.spans],
         )
 
+    def without_copies(self) -> tuple["Documents", np.ndarray]:
+        """Keep the copy with the lowest hash. Also return each document's new row."""
+        order = np.argsort(self.digests)
+        kept = order[group_duplicates(self.keys[order])[0]]
+        return self.take(kept), pd.Index(self.keys[kept]).get_indexer(self.keys)
+
     def find(self, digests: np.ndarray) -> np.ndarray:
         """Return the position of the document with each hash, or -1."""
         return pd.Index(self.digests).get_indexer(digests)
 
 
-def split_documents(digests: np.ndarray, cleaned: list[str], language: str) -> Split:
+def split_into_passages(
+    digests: np.ndarray, cleaned: list[str], language: str
+) -> Split:
     """Drop the blank documents, and find at least one passage in each of the others."""
     is_kept = np.array([not is_blank(text) for text in cleaned], bool)
     texts = list(compress(cleaned, is_kept))
-    found = [passage_spans(text, language) or [(0, len(text))] for text in texts]
+    found = [_find_passages(text, language) for text in texts]
     spans = np.array(list(chain.from_iterable(found)), np.int64).reshape(-1, 2)
     return Split(digests[is_kept], texts, np.cumsum([0, *map(len, found)]), spans)
+
+
+def _find_passages(text: str, language: str) -> list[tuple[int, int]]:
+    spans = passage_spans(text, language) or [(0, len(text))]
+    step = math.ceil(len(spans) / _MAX_PASSAGES)
+    groups = (spans[start : start + step] for start in range(0, len(spans), step))
+    return [(group[0][0], group[-1][1]) for group in groups]
 
 
 def passage_documents(indptr: np.ndarray) -> np.ndarray:

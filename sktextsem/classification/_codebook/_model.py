@@ -1,13 +1,11 @@
-"""The fitted state of a CodebookClassifier, and its answers for encoded documents."""
+"""Fitting the two scorers and their calibration, and choosing codes by the result."""
 
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-import scipy.sparse as sp
 
-from sktextsem._core.limits import check_fits
 from sktextsem._core.threads import row_ranges
 from sktextsem.classification._codebook._calibration import (
     Calibration,
@@ -24,17 +22,16 @@ from sktextsem.classification._codebook._scorer import (
     fit_scorer,
 )
 
-# The regressions are fitted on coded documents up to these numbers, which need 2 GB.
+# The regressions are fitted on coded documents up to these numbers. With 100 codes,
+# that needs about 3 GB.
 MAX_CODED, MAX_CODED_PASSAGES = 25_000, 100_000
 # The time of a fit grows with the square of the number of landmarks. Passages only add
 # to the scores of whole documents, so they get fewer.
 MAX_DOCUMENT_LANDMARKS, _MAX_PASSAGE_LANDMARKS = 4_000, 1_000
-# The calibration has a dozen weights, which this many documents determine well.
+# The calibration has few weights, which this many documents determine well.
 _MAX_CALIBRATION_DOCUMENTS = 3_000
 # The threshold is fitted as if this many further codes had been given, all correctly.
 _N_PRIOR_CODES = 20
-# About 25 float64 arrays of passages by codes are alive during a fit.
-_BYTES_PER_SCORE = 200
 # Documents are scored in blocks of about this many documents and passages.
 BLOCK_ROWS = 4_000
 
@@ -70,7 +67,7 @@ class CodeModel:
 
     def score(self, documents: Documents) -> Scores:
         """Score documents as if none of them had been coded."""
-        n_codes, indptr = len(self.calibration.support), documents.indptr
+        n_codes, indptr = len(self.calibration.shrinkage), documents.indptr
         scores = Scores(
             np.empty((len(indptr) - 1, n_codes + 1), np.float32),
             np.empty((indptr[-1], n_codes), np.float32),
@@ -96,11 +93,6 @@ def fit_model(
     the scores of the coded documents, each without its own codes, followed by those of
     the `uncoded` ones.
     """
-    n_rows, n_codes = len(coded.spans) + len(uncoded.spans), indicator.shape[1]
-    job = f"Fitting {n_codes:,} codes to {len(indicator):,} coded documents"
-    check_fits(
-        _BYTES_PER_SCORE * (n_rows + n_codes) * n_codes, job, "Use fewer of either."
-    )
     one_row_each = np.arange(len(indicator) + 1)
     whole, whole_scores = fit_scorer(
         definitions[0],
@@ -130,12 +122,12 @@ def fit_model(
 
 
 def choose_codes(
-    probabilities: np.ndarray, threshold: float, allow_none: bool
+    probabilities: np.ndarray, threshold: float, allow_none: np.ndarray | bool
 ) -> tuple[np.ndarray, np.ndarray]:
     """Return each document's best code or -1, and an indicator of all its codes."""
     of_codes, of_none = probabilities[:, :-1], probabilities[:, -1]
     best, highest = of_codes.argmax(axis=1), of_codes.max(axis=1)
-    has_code = (highest > 0) & ((of_none < 0.5) | (not allow_none))
+    has_code = (highest > 0) & ((of_none < 0.5) | np.logical_not(allow_none))
     indicator = (of_codes >= threshold) | (
         best[:, None] == np.arange(of_codes.shape[1])
     )
@@ -164,25 +156,6 @@ def attribute_codes(
     has_code &= indicator[documents]
     passages, codes = np.nonzero(np.c_[~has_code.any(axis=1), has_code])
     return passages, codes - 1
-
-
-def make_agreement_table(
-    given: sp.csr_matrix, predicted: sp.csr_matrix, codes: np.ndarray
-) -> pd.DataFrame:
-    """Compare two indicator matrices, code by code. A ratio of 0 to 0 is NaN."""
-    index = pd.Index(codes, name="code")
-    n_given, n_predicted, n_both = (
-        pd.Series(matrix.getnnz(axis=0), index, dtype=np.int64)
-        for matrix in (given, predicted, given.multiply(predicted))
-    )
-    return pd.DataFrame(
-        {
-            "precision": n_both / n_predicted,
-            "recall": n_both / n_given,
-            "f1": 2 * n_both / (n_given + n_predicted),
-            "support": n_given,
-        }
-    )
 
 
 def _score_block(

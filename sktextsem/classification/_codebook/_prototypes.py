@@ -31,11 +31,11 @@ _TEXTS_WEIGHT = 5.0
 _SHRINKAGE = 0.7
 # The weight of the within-code covariance, where the identity has the weight 1.
 _COVARIANCE_WEIGHT = 0.15
-# A text's weight in a code's core falls by a factor of e for each step of this size in
-# its cosine with the name.
-_CORE_WIDTH = 0.05
-# A core is trusted fully from this cosine with its name.
-_CORE_COSINE = 0.25
+# A text's weight in a code's centroid falls by a factor of e for each step of this size
+# in its cosine with the name.
+_CENTROID_WIDTH = 0.05
+# A centroid is trusted fully from this cosine with its name.
+_CENTROID_COSINE = 0.25
 # If even the least similar texts have a higher cosine, they are all on one subject.
 _MAX_BACKGROUND = 0.4
 
@@ -48,14 +48,14 @@ class Prototypes:
     ----------
     coef : the classifier. Its scores are on the scale of cosines.
     names : the embeddings of the names.
-    cores : for each code, the mean of the texts that are nearest to its name.
+    centroids : for each code, the mean of the texts that are nearest to its name.
     background : the cosine of texts on different subjects. It is near 0 for news, and
         higher in a narrow field such as banking.
     """
 
     coef: np.ndarray
     names: np.ndarray
-    cores: np.ndarray
+    centroids: np.ndarray
     background: float
 
     def score(self, points: Points) -> np.ndarray:
@@ -64,8 +64,8 @@ class Prototypes:
         return scores - scores.mean(axis=1, keepdims=True)
 
     def cosines(self, points: Points) -> np.ndarray:
-        """Compare raw embeddings with the names, and smoothed ones with the cores."""
-        return self.rescale(points.cosines(self.names, self.cores))
+        """Compare raw embeddings with the names, and smoothed with the centroids."""
+        return self.rescale(points.cosines(self.names, self.centroids))
 
     def rescale(self, cosines: np.ndarray) -> np.ndarray:
         """Rescale cosines so that the `background` is 0."""
@@ -93,13 +93,13 @@ def fit_prototypes(names: np.ndarray, sample: CorpusSample) -> Prototypes:
     smoothed = normalize(sample.averages)
     few = smoothed[evenly_spaced_rows(len(smoothed), 500)]
     background = float(np.quantile(few @ few.T, 0.25).clip(0, _MAX_BACKGROUND))
-    return Prototypes(coef, names, _find_cores(names, smoothed), background)
+    return Prototypes(coef, names, _find_centroids(names, smoothed), background)
 
 
 def _count_prior_texts(sizes: np.ndarray) -> float:
     """Return how many texts a code needs for its name to move half of the way.
 
-    That is the size of an average text's code, times a factor that grows with the
+    That is the size-weighted mean size of the codes, times a factor that grows with the
     squared coefficient of variation of the sizes, less what Poisson noise explains.
     Beyond a variation of 1 it grows steeply: a few codes then have most of the texts,
     and moving their names would let one take all the texts of another.
@@ -121,13 +121,15 @@ def _discriminant_directions(
     return (directions / lengths).astype(np.float32)
 
 
-def _find_cores(names: np.ndarray, smoothed: np.ndarray) -> np.ndarray:
+def _find_centroids(names: np.ndarray, smoothed: np.ndarray) -> np.ndarray:
     """Average the texts that are nearest to each name.
 
-    A code that never occurs has nearest texts too. So a core that is far from its name
-    is shortened, which lowers its cosine with every text.
+    A code that never occurs has nearest texts too. So a centroid that is far from its
+    name is shortened, which lowers its cosine with every text.
     """
-    cores = normalize(softmax(smoothed @ names.T / _CORE_WIDTH, axis=0).T @ smoothed)
-    return cores * ((cores * names).sum(axis=1, keepdims=True) / _CORE_COSINE).clip(
-        0, 1
+    centroids = normalize(
+        softmax(smoothed @ names.T / _CENTROID_WIDTH, axis=0).T @ smoothed
     )
+    return centroids * (
+        (centroids * names).sum(axis=1, keepdims=True) / _CENTROID_COSINE
+    ).clip(0, 1)

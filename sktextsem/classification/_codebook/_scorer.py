@@ -3,9 +3,6 @@
 A kernel ridge regression is fitted to the difference between the given codes and the
 prototypes' output. So a text gets the prototypes' answer where no coded text is near,
 and that of the coded texts where some are.
-
-Codes are given to documents, and not to passages. Each code is therefore attributed to
-the passages that score highest for it, and the regression is fitted again.
 """
 
 from dataclasses import dataclass
@@ -14,6 +11,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import expit, log_softmax, softmax
 
+from sktextsem._core.limits import check_fits
+from sktextsem.classification._codebook._attribution import PROTOTYPE_SHARE, Attribution
 from sktextsem.classification._codebook._encoding import passage_documents
 from sktextsem.classification._codebook._prototypes import Prototypes, fit_prototypes
 from sktextsem.classification._codebook._ridge import RidgeSolver, evaluate_kernel
@@ -22,21 +21,36 @@ from sktextsem.classification._codebook._weights import WeightPrior, fit_weights
 from sktextsem.cluster import Vectors
 
 # Converts the prototypes' scores to probabilities.
-_TEMPERATURE = 0.04
+_SCORE_TEMPERATURE = 0.04
 # The weights of the three `_logit_terms`.
 _LOGIT_WEIGHTS = WeightPrior(mean=np.array([6.0, 3, 5]), sd=np.array([2.0, 1, 1.7]))
-# How much of the prototypes' probability is in a code's regression estimate.
-_PROTOTYPE_SHARE = 0.5
-_N_ATTRIBUTIONS = 3
-# A passage's part in its document's code falls by a factor of e for each step of this
-# size by which its estimate is below that of the best passage.
-_ATTRIBUTION_WIDTH = 0.1
 # Before any text is coded, some code is as likely to apply as not at this cosine. The
 # odds grow with this power of the inverse cosine distance.
 _EVEN_COSINE, _ODDS_POWER = 0.25, 6.0
 # The same for a passage's raw and smoothed cosines. In one field, smoothing brings most
 # passages near some code, and a long document has many of them.
 _EVEN_PASSAGE_COSINES = np.array([0.2, 0.55])
+# Is added to a cosine distance, so that a copy does not get infinite odds.
+_MIN_DISTANCE = 0.02
+# About 25 float64 arrays of rows by codes are alive during a fit.
+_BYTES_PER_CELL = 200
+
+
+class _Outputs(NamedTuple):
+    """Three arrays with a row for each text, or for each landmark.
+
+    They are the targets of the regression, its coefficients, or its fitted values.
+
+    Attributes
+    ----------
+    codes : a column for each code's indicator, and one for no code.
+    probabilities : the same columns, for the prototypes' probabilities.
+    scores : a column for the prototypes' score of each code.
+    """
+
+    codes: np.ndarray
+    probabilities: np.ndarray
+    scores: np.ndarray
 
 
 class Definitions(NamedTuple):
@@ -77,8 +91,8 @@ class RowScores(NamedTuple):
     log_probabilities : of each code, if exactly one applies.
     estimates : the regression's estimate of each code's indicator.
     no_code_estimate : the same for the indicator that no code applies.
-    cosines : with the name, core or coded text of each code that is nearest. The last
-        axis has that of the raw embedding, and that of the smoothed one.
+    cosines : with the name, centroid or coded text of each code that is nearest. The
+        last axis has that of the raw embedding, and that of the smoothed one.
     """
 
     log_probabilities: np.ndarray
@@ -99,24 +113,28 @@ class Scorer:
     Attributes
     ----------
     prototypes : what was learned without coded texts.
-    landmarks, coef : the regression. It has a column for each code, one for no code,
-        and then those of `_prior`.
+    landmarks : those of the regression.
+    code_coef, probability_coef, score_coef : its coefficients, as in `_Outputs`.
     landmark_codes : marks the codes of each landmark.
     weights : those of the `_logit_terms`.
     """
 
     prototypes: Prototypes
     landmarks: Points
-    coef: np.ndarray
+    code_coef: np.ndarray
+    probability_coef: np.ndarray
+    score_coef: np.ndarray
     landmark_codes: np.ndarray
     weights: np.ndarray
 
     def score(self, points: Points) -> RowScores:
         """Score rows that the regression has not seen."""
-        return self.combine(points, evaluate_kernel(points, self.landmarks) @ self.coef)
+        kernel = evaluate_kernel(points, self.landmarks)
+        coefs = self.code_coef, self.probability_coef, self.score_coef
+        return self.combine(points, _Outputs(*(kernel @ coef for coef in coefs)))
 
     def combine(
-        self, points: Points, fitted: np.ndarray, is_left_out: np.ndarray | None = None
+        self, points: Points, fitted: _Outputs, is_left_out: np.ndarray | None = None
     ) -> RowScores:
         """Score rows, given the regression's output for them.
 
@@ -131,11 +149,13 @@ class Scorer:
                 found[is_left_out[:, rows]] = 0
             nearest = self.prototypes.rescale(found.max(axis=1, initial=0))
             cosines[:, code] = np.maximum(cosines[:, code], nearest)
-        prior = _prior(self.prototypes, points)
-        logits, estimates = _logit_terms(prior, fitted), _estimate(prior, fitted)
-        log_probabilities = log_softmax(logits @ self.weights, axis=1)
+        probabilities, scores = _apply_prototypes(self.prototypes, points)
+        logits = _logit_terms(fitted, probabilities, scores) @ self.weights
+        estimates = fitted.codes + PROTOTYPE_SHARE * (
+            probabilities - fitted.probabilities
+        )
         return RowScores(
-            log_probabilities, estimates[:, :-1], estimates[:, -1], cosines
+            log_softmax(logits, axis=1), estimates[:, :-1], estimates[:, -1], cosines
         )
 
 
@@ -163,36 +183,39 @@ def fit_scorer(
     points = coded.points.append(definitions.phrases)
     indptr = np.r_[coded.indptr[:-1], np.arange(n_rows, len(points) + 1)]
     indicator = np.r_[coded.indicator, definitions.indicator]
+    job = f"Fitting {indicator.shape[1]:,} codes to {n_rows:,} texts or passages"
+    check_fits(_BYTES_PER_CELL * len(points) * indicator.shape[1], job, "Use fewer.")
+
     solver = RidgeSolver(points, indptr, max_landmarks)
-    prior = _prior(prototypes, points)
-    fitted_prior = solver.leave_one_out(prior)
-
-    estimates = prior[:, : indicator.shape[1]]
-    for _ in range(_N_ATTRIBUTIONS if len(points) > len(indicator) else 1):
-        codes = _attribute(indicator, indptr, estimates)
-        targets = np.c_[codes, 1 - codes.max(axis=1)]
-        fitted = np.c_[solver.leave_one_out(targets), fitted_prior]
-        estimates = _estimate(prior, fitted)[:, :-1]
-
+    probabilities, scores = _apply_prototypes(prototypes, points)
+    attribution = Attribution(solver, indptr, indicator, probabilities)
+    targets = attribution.fit()
+    held_out = _Outputs(
+        attribution.cross_validate(),
+        attribution.held_out_probabilities,
+        solver.leave_one_out(scores),
+    )
+    terms = _logit_terms(held_out, probabilities, scores)
     scorer = Scorer(
         prototypes,
         solver.landmarks,
-        coef=solver.solve(np.c_[targets, prior]),
-        landmark_codes=codes[solver.landmark_rows] > 0.5,
-        weights=_fit_logit_weights(
-            _logit_terms(prior, fitted)[:n_rows], codes[:n_rows]
-        ),
+        code_coef=solver.solve(targets),
+        probability_coef=solver.solve(probabilities),
+        score_coef=solver.solve(scores),
+        landmark_codes=targets[solver.landmark_rows, :-1] > 0.5,
+        weights=_fit_logit_weights(terms[:n_rows], targets[:n_rows, :-1]),
     )
     documents = passage_documents(indptr)
     is_own = documents[:n_rows, None] == documents[solver.landmark_rows]
-    return scorer, scorer.combine(coded.points, fitted[:n_rows], is_own)
+    of_coded = _Outputs(*(values[:n_rows] for values in held_out))
+    return scorer, scorer.combine(coded.points, of_coded, is_own)
 
 
 def log_closeness(
     cosines: np.ndarray, zero: np.ndarray | float = _EVEN_COSINE
 ) -> np.ndarray:
     """Return minus the log of the cosine distance, shifted to be 0 at `zero`."""
-    return np.log((1.02 - zero) / (1.02 - cosines))
+    return np.log((1 - zero + _MIN_DISTANCE) / (1 - cosines + _MIN_DISTANCE))
 
 
 def prior_log_odds(cosines: np.ndarray) -> np.ndarray:
@@ -200,36 +223,23 @@ def prior_log_odds(cosines: np.ndarray) -> np.ndarray:
     return _ODDS_POWER * log_closeness(cosines)
 
 
-def _prior(prototypes: Prototypes, points: Points) -> np.ndarray:
-    """Stack the prototypes' probability of each code, that of none, and the scores."""
+def _apply_prototypes(
+    prototypes: Prototypes, points: Points
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return the prototypes' probabilities and scores, as in `_Outputs`."""
     scores = prototypes.score(points)
     has_code = expit(prior_log_odds(prototypes.cosines(points).max(axis=(1, 2))))
-    probabilities = softmax(scores / _TEMPERATURE, axis=1) * has_code[:, None]
-    return np.c_[probabilities, 1 - has_code, scores]
+    probabilities = softmax(scores / _SCORE_TEMPERATURE, axis=1) * has_code[:, None]
+    return np.c_[probabilities, 1 - has_code], scores
 
 
-def _logit_terms(prior: np.ndarray, fitted: np.ndarray) -> np.ndarray:
-    """Stack the regression of the codes, and what it leaves of the two priors."""
-    n_codes = prior.shape[1] // 2
-    residuals = prior - fitted[:, n_codes + 1 :]
-    terms = fitted[:, :n_codes], residuals[:, :n_codes], residuals[:, -n_codes:]
-    return np.stack(terms, axis=2)
-
-
-def _estimate(prior: np.ndarray, fitted: np.ndarray) -> np.ndarray:
-    """Estimate the indicator of each code, followed by that of no code."""
-    n_targets = fitted.shape[1] - prior.shape[1]
-    residuals = prior[:, :n_targets] - fitted[:, n_targets : 2 * n_targets]
-    return fitted[:, :n_targets] + _PROTOTYPE_SHARE * residuals
-
-
-def _attribute(
-    indicator: np.ndarray, indptr: np.ndarray, estimates: np.ndarray
+def _logit_terms(
+    fitted: _Outputs, probabilities: np.ndarray, scores: np.ndarray
 ) -> np.ndarray:
-    """Give a document's code to its best row for that code, and in part to others."""
-    sizes = np.diff(indptr)
-    best = np.maximum.reduceat(estimates, indptr[:-1]).repeat(sizes, axis=0)
-    return indicator.repeat(sizes, 0) * np.exp((estimates - best) / _ATTRIBUTION_WIDTH)
+    """Stack the fitted codes, and the residuals of the prototypes' two outputs."""
+    residuals = probabilities - fitted.probabilities
+    terms = fitted.codes[:, :-1], residuals[:, :-1], scores - fitted.scores
+    return np.stack(terms, axis=2)
 
 
 def _fit_logit_weights(terms: np.ndarray, codes: np.ndarray) -> np.ndarray:

@@ -44,10 +44,8 @@ def fit_single_label(
 
     `names` has an embedding of each class's name.
     """
-    sample, rows = (
-        sample_corpus(vectors.embeddings, n_jobs),
-        np.flatnonzero(classes >= 0)[:MAX_CODED],
-    )
+    sample = sample_corpus(vectors.embeddings, n_jobs)
+    rows = np.flatnonzero(classes >= 0)[:MAX_CODED]
     coded = CodedRows(
         sample.smooth(vectors.take(rows), n_jobs),
         np.arange(len(rows) + 1),

@@ -158,7 +158,7 @@ def _find_origin(embeddings: np.ndarray) -> np.ndarray:
 
 
 def unit_rows(X: np.ndarray) -> np.ndarray:
-    """Scale rows to unit length. Unlike scikit-learn's normalize, it takes no rows."""
+    """Scale rows to unit length. Unlike scikit-learn's, it accepts an empty array."""
     return X / row_norms(X).clip(1e-12)[:, None]
 
 

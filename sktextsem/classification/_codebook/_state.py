@@ -7,70 +7,76 @@ import numpy as np
 import pandas as pd
 import scipy.sparse as sp
 
-from sktextsem._core.groups import indicator_matrix
+from sktextsem._core.groups import count_pairs, indicator_matrix
+from sktextsem._core.warnings import warn
 from sktextsem.classification._codebook._codes import Codebook, Coding
-from sktextsem.classification._codebook._encoding import Documents
+from sktextsem.classification._codebook._encoding import Documents, passage_documents
+from sktextsem.classification._codebook._featurizer import CorpusState
 from sktextsem.classification._codebook._model import (
     MAX_CODED,
     MAX_CODED_PASSAGES,
     CodeModel,
+    Scores,
     attribute_codes,
     choose_codes,
     fit_model,
 )
-from sktextsem.classification._codebook._reading import CorpusState
 from sktextsem.classification._codebook._scorer import Definitions
-from sktextsem.text import find_non_answers
 
 # A fit also scores uncoded documents up to these numbers, for the share of documents
 # that have no code, and for the words of each code.
 _MAX_UNCODED, _MAX_UNCODED_PASSAGES = 2_000, 5_000
+# A passage mentions a code if that is its best, and it has this cosine with the name. A
+# code without coded documents gets a warning if so many, and this share, mention it.
+_MENTION_COSINE, _MIN_MENTIONS, _MIN_MENTION_SHARE = 0.15, 5, 0.05
 
 
-class Answers(NamedTuple):
+class Predictions(NamedTuple):
     """The codes of some documents.
 
     Attributes
     ----------
     best : the position of each document's best code, or -1.
     indicator, probabilities : arrays of documents by codes.
-    is_blank : marks the documents that do not count towards shares.
+    is_blank, is_non_answer : mark the empty documents, and those such as "N/A".
     """
 
     best: np.ndarray
     indicator: np.ndarray
     probabilities: np.ndarray
     is_blank: np.ndarray
+    is_non_answer: np.ndarray
 
-    def take(self, rows: np.ndarray) -> "Answers":
+    def take(self, rows: np.ndarray) -> "Predictions":
         """Select documents. The row -1 stands for a blank one."""
         one_more_row = (0, 1), (0, 0)
-        return Answers(
+        return Predictions(
             np.append(self.best, -1)[rows],
             np.pad(self.indicator, one_more_row)[rows],
             np.pad(self.probabilities, one_more_row)[rows],
             np.append(self.is_blank, True)[rows],
+            np.append(self.is_non_answer, False)[rows],
         )
 
 
 @dataclass(frozen=True)
 class CodedDocuments:
-    """The distinct documents that the user has coded.
+    """The documents that the user has coded, without copies.
 
     Attributes
     ----------
-    digests : their hashes.
+    keys : their `Documents.keys`.
     indicator : their codes.
     held_out : their `Scores.probabilities`, from fits that did not see those codes.
     """
 
-    digests: np.ndarray
+    keys: np.ndarray
     indicator: sp.csr_matrix
     held_out: np.ndarray
 
-    def find(self, digests: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Return the positions of the `digests` that are here, and their rows here."""
-        rows = pd.Index(self.digests).get_indexer(digests)
+    def find(self, keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Return the positions of the `keys` that are here, and their rows here."""
+        rows = pd.Index(self.keys).get_indexer(keys)
         return np.flatnonzero(rows >= 0), rows[rows >= 0]
 
 
@@ -89,44 +95,49 @@ class CodebookState:
     Attributes
     ----------
     corpus, model, coded, words : see their classes.
-    codes_non_answers : whether the codebook has a place for answers such as "don't
-        know". If not, they get no code and do not count towards shares.
+    is_for_non_answers : marks the codes that a text such as "N/A" may get: those that
+        mean a non-answer themselves, and those that the user has given to one.
     """
 
     corpus: CorpusState
     model: CodeModel
     coded: CodedDocuments
     words: CodeWords
-    codes_non_answers: bool
+    is_for_non_answers: np.ndarray
 
-    def answer(
-        self,
-        documents: Documents,
-        probabilities: np.ndarray,
-        allow_none: bool,
-        held_out: bool = False,
-    ) -> Answers:
-        """Choose codes, from the `Scores.probabilities` of the documents.
+    def score(self, documents: Documents) -> Scores:
+        """Score documents. A coded one is scored as if it had not been coded."""
+        scores = self.model.score(documents)
+        positions, rows = self.coded.find(documents.keys)
+        scores.probabilities[positions] = self.coded.held_out[rows]
+        return scores
 
-        A document that the user has coded gets those codes. With `held_out`, it gets
-        what a fit without it would give.
-        """
-        probabilities, (coded, rows) = (
-            probabilities.copy(),
-            self.coded.find(documents.digests),
+    def choose(
+        self, documents: Documents, probabilities: np.ndarray, allow_none: bool
+    ) -> Predictions:
+        """Choose the codes of documents from their `Scores.probabilities` alone."""
+        is_non_answer, probabilities = documents.is_non_answer, probabilities.copy()
+        probabilities[is_non_answer, :-1] *= self.is_for_non_answers
+        probabilities[is_non_answer, -1] = 1 - probabilities[is_non_answer, :-1].max(1)
+        best, indicator = choose_codes(
+            probabilities, self.model.threshold, allow_none | is_non_answer
         )
-        probabilities[coded] = self.coded.held_out[rows]
-        is_blank = documents.is_non_answer & (not self.codes_non_answers)
-        probabilities[is_blank] = 0
-        best, indicator = choose_codes(probabilities, self.model.threshold, allow_none)
-        of_codes = probabilities[:, :-1]
-        if not held_out:
-            given = self.coded.indicator[rows].toarray()
-            likeliest = np.where(given, of_codes[coded], -1).argmax(axis=1)
-            is_kept = given.any(axis=1) | allow_none
-            best[coded[is_kept]] = np.where(given.any(axis=1), likeliest, -1)[is_kept]
-            indicator[coded[is_kept]], of_codes[coded] = given[is_kept], given
-        return Answers(best, indicator, of_codes, is_blank)
+        is_blank = np.zeros(len(best), bool)
+        return Predictions(
+            best, indicator, probabilities[:, :-1], is_blank, is_non_answer
+        )
+
+    def predict(
+        self, documents: Documents, scores: Scores, allow_none: bool
+    ) -> Predictions:
+        """Choose the codes of documents. A coded one keeps those that it was given."""
+        found = self.choose(documents, scores.probabilities, allow_none)
+        positions, rows = self.coded.find(documents.keys)
+        given = self.coded.indicator[rows].toarray()
+        likeliest = np.where(given, found.probabilities[positions], -1).argmax(axis=1)
+        found.best[positions] = np.where(given.any(axis=1), likeliest, -1)
+        found.indicator[positions] = found.probabilities[positions] = given
+        return found
 
 
 def fit_state(
@@ -139,51 +150,88 @@ def fit_state(
 ) -> CodebookState:
     """Fit to the `coded` documents, and to the others among `documents`.
 
-    The rows of `coding` are rows of `coded`, or -1 for a blank document.
+    `coded` has no copies. The rows of `coding` are its rows, or -1 for a blank
+    document.
     """
-    indicator = _merge_copies(coding, len(coded.digests))
-    phrases = [*map(str, codebook.codes), *codebook.examples]
-    codes_non_answers = bool(
-        indicator[coded.is_non_answer].any()
-        or find_non_answers([p for p in phrases if any(map(str.isalpha, p))]).any()
-    )
-
-    def select(
-        among: Documents, is_wanted: np.ndarray | bool, *limits: int
-    ) -> np.ndarray:
-        is_wanted = is_wanted & (codes_non_answers | ~among.is_non_answer)
-        return _first_by_hash(among, is_wanted, *limits)
-
-    trained = select(coded, True, MAX_CODED, MAX_CODED_PASSAGES)
-    is_uncoded = coded.find(documents.digests) < 0
-    uncoded = documents.take(
-        select(documents, is_uncoded, _MAX_UNCODED, _MAX_UNCODED_PASSAGES)
-    )
+    indicator = _merge_copies(coding, len(coded.keys))
+    says_something = ~coded.is_non_answer | indicator.any(axis=1)
+    trained = _first_by_hash(coded, says_something, MAX_CODED, MAX_CODED_PASSAGES)
     training = coded.take(trained)
+    is_uncoded = ~np.isin(documents.keys, coded.keys) & ~documents.is_non_answer
+    sample = _first_by_hash(documents, is_uncoded, _MAX_UNCODED, _MAX_UNCODED_PASSAGES)
+    uncoded = documents.take(sample)
+    _warn_of_overlooked_codes(codebook, definitions[1], training, indicator[trained])
     model, scores = fit_model(definitions, training, indicator[trained], uncoded)
 
     held_out = np.empty((len(indicator), indicator.shape[1] + 1), np.float32)
-    held_out[trained] = scores.probabilities[: len(trained)]
+    held_out[trained], of_uncoded = np.split(scores.probabilities, [len(trained)])
     others = np.setdiff1d(np.arange(len(indicator)), trained)
     held_out[others] = model.score(coded.take(others)).probabilities
-    given = CodedDocuments(coded.digests, sp.csr_matrix(indicator), held_out)
 
     scored = training.append(uncoded)
-    found = choose_codes(scores.probabilities[len(trained) :], model.threshold, True)[1]
+    _, found = choose_codes(of_uncoded, model.threshold, allow_none=True)
     passages, codes = attribute_codes(
         np.r_[indicator[trained], found], scores.passage_probabilities, scored.indptr
     )
-    words = CodeWords(scored.passages.tfidf[passages] > 0, codes)
-    return CodebookState(corpus, model, given, words, codes_non_answers)
+    return CodebookState(
+        corpus,
+        model,
+        CodedDocuments(coded.keys, sp.csr_matrix(indicator), held_out),
+        CodeWords(scored.passages.tfidf[passages] > 0, codes),
+        codebook.is_non_answer | indicator[coded.is_non_answer].any(axis=0),
+    )
+
+
+def measure_agreement(
+    state: CodebookState, coded: Documents, coding: Coding, allow_none: bool
+) -> pd.DataFrame:
+    """Compare the codes that were given with held-out predictions. 0 of 0 is NaN."""
+    found = state.choose(coded, state.coded.held_out, allow_none).take(coding.rows)
+    given = coding.indicator[~found.is_blank]
+    predicted = sp.csr_matrix(found.indicator[~found.is_blank])
+    n_given, n_predicted, n_both = (
+        pd.Series(matrix.getnnz(axis=0), dtype=np.int64)
+        for matrix in (given, predicted, given.multiply(predicted))
+    )
+    return pd.DataFrame(
+        {
+            "precision": n_both / n_predicted,
+            "recall": n_both / n_given,
+            "f1": 2 * n_both / (n_given + n_predicted),
+            "support": n_given,
+        }
+    )
+
+
+def _warn_of_overlooked_codes(
+    codebook: Codebook,
+    definitions: Definitions,
+    coded: Documents,
+    indicator: np.ndarray,
+) -> None:
+    """Warn of a code that many coded documents seem to have, but none was given."""
+    prototypes, documents = definitions.prototypes, passage_documents(coded.indptr)
+    best = prototypes.score(coded.passages).argmax(axis=1)
+    cosines = prototypes.cosines(coded.passages)[np.arange(len(best)), best, 0]
+    best[cosines < _MENTION_COSINE] = -1
+    n_mentions = count_pairs(documents, best, indicator.shape).getnnz(axis=0)
+    n_mentions[indicator.any(axis=0)] = 0
+    if n_mentions.max() >= max(_MIN_MENTIONS, _MIN_MENTION_SHARE * len(indicator)):
+        warn(
+            f"No text is coded {codebook.codes[n_mentions.argmax()]!r}, although "
+            f"{n_mentions.max()} coded texts seem to mention it. The model learns "
+            "from them not to give that code. If it was added after they were coded, "
+            "check them again."
+        )
 
 
 def _merge_copies(coding: Coding, n_documents: int) -> np.ndarray:
-    """Give each distinct document the codes that its copies have most often."""
+    """Give a document each code that half of its copies have, or else the commonest."""
     copies = indicator_matrix(coding.rows, n_documents)
     votes = (copies @ coding.indicator).toarray()
     votes_for_none = copies @ (coding.indicator.getnnz(axis=1) == 0)
     most = np.maximum(votes.max(axis=1), votes_for_none)
-    return 2 * votes > most[:, None]
+    return votes >= np.minimum(copies.getnnz(axis=1) / 2, most)[:, None]
 
 
 def _first_by_hash(

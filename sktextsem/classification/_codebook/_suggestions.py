@@ -6,7 +6,7 @@ from sktextsem.classification._codebook._smoothing import Points
 
 # Only so many of the most uncertain documents are compared with each other.
 _POOL_SIZE = 2_000
-# The likeness of two documents halves with each step of this size in their cosine.
+# The similarity of two documents halves with each step of this size in their cosine.
 _HALVING_DISTANCE = 0.07
 
 
@@ -17,22 +17,22 @@ def choose_documents(
 
     A document's value is the expected number of errors in its row of `indicator`. That
     is multiplied by the square root of the errors expected in the documents like it,
-    and discounted by its likeness to each one that has been chosen.
+    and discounted by its similarity to each one that has been chosen.
     """
     errors = np.abs(indicator - probabilities).sum(axis=1) + 1e-6
     pool = np.argsort(-errors, kind="stable")[: max(_POOL_SIZE, n)]
     errors, points = errors[pool], points.take(pool)
     some = slice(_POOL_SIZE)
-    values = errors * np.sqrt(_likeness(points, some) @ errors[some])
+    values = errors * np.sqrt(_similarity(points, some) @ errors[some])
     chosen = np.empty(min(n, len(pool)), np.intp)
     for rank in range(len(chosen)):
         chosen[rank] = row = values.argmax()
-        values *= 1 - _likeness(points, slice(row, row + 1))[:, 0]
+        values *= 1 - _similarity(points, slice(row, row + 1))[:, 0]
         values[row] = -np.inf
     return pool[chosen]
 
 
-def _likeness(points: Points, columns: slice) -> np.ndarray:
+def _similarity(points: Points, columns: slice) -> np.ndarray:
     """Compare all the points with some of them. Equal ones get just under 1."""
     cosines = points.cosines(points.raw[columns], points.smoothed[columns]).mean(axis=2)
     return 0.5 ** ((1.001 - cosines) / _HALVING_DISTANCE)

@@ -6,13 +6,14 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.decomposition import TruncatedSVD
 from sklearn.metrics import f1_score
 from sklearn.model_selection import GridSearchCV, KFold
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
-from sktextsem import TextCleaner
-from sktextsem.classification._codebook import _classifier, _model, _reading, _state
+from sktextsem import TextCleaner, WordCounter
+from sktextsem.classification._codebook import _classifier, _featurizer, _model, _state
 from tests.classification.codebook.surveys import CODES, NONE, answers, coder, only
 from tests.themes import reviews
 from tests.themes.corpora import Summing
@@ -103,28 +104,88 @@ def test_a_coded_text_keeps_its_codes_and_copies_vote():
     assert model.predict(TEXTS[:40:20]).tolist() == ["cold soup", NONE]
 
 
-def test_non_answers_get_no_code_unless_the_codebook_has_a_place_for_them():
-    texts = [*TEXTS, "no comment", "no comment thanks", "", None]
-    model = coder(allow_none=False).fit(texts)
-    assert model.predict(texts[80:]).tolist() == [NONE] * 4
-    assert not model.predict_proba(texts[80:]).any()
-    expected = ["no comment", "no comment", NONE, NONE]
+@pytest.mark.parametrize(
+    ("votes", "expected"),
+    [
+        (["cold soup"] * 3 + ["late train"] * 2, [0, 0, 0, 1]),
+        (["cold soup"] * 6 + [NONE] * 10, [0, 0, 0, 0]),
+        (["cold soup", "cold soup", "late train", "lost card", NONE], [0, 0, 0, 1]),
+        ([CODES[2:], CODES[2:], "cold soup"], [0, 0, 1, 1]),
+    ],
+)
+def test_copies_get_the_codes_of_half_of_them_or_the_commonest(votes, expected):
+    model = coder(allow_none=False).fit([TEXTS[0]] * len(votes), votes)
+    assert model.transform(TEXTS[:1]).toarray().tolist() == [expected]
+
+
+@pytest.mark.parametrize("copy", ["{} ".format, str.upper, "<p>{}.</p>".format])
+def test_a_copy_shares_its_codes_and_is_left_out_with_the_original(copy):
+    y = np.random.default_rng(0).choice(CODES, 80)
+    copies = list(map(copy, TEXTS))
     assert (
-        coder([*CODES, "no comment"]).fit(texts).predict(texts[80:]).tolist()
-        == expected
+        coder().fit([*TEXTS, *copies], [*y, *y]).agreement_["precision"].mean() < 0.35
     )
-    model = coder([*CODES, "99"]).fit(texts, [*[None] * 80, 99, None, None, None])
-    assert model.predict(texts[80:]).tolist() == ["99", "99", NONE, NONE]
+    model = coder().fit([*TEXTS, *copies], [*y, *[None] * 80])
+    assert_array_equal(model.predict(copies), y)
+    assert len(model.suggest([*TEXTS, *copies], 10)) == 0
 
 
-def test_agreement_is_low_for_codes_that_cannot_be_learned():
-    """Two codes are given at random to the same subject."""
+NON_ANSWERS = [*TEXTS, "no comment", "no comment thanks", "", None]
+
+
+@pytest.mark.parametrize("codes", [CODES, dict(zip("WXYZ", CODES)), [*CODES, "Test"]])
+def test_non_answers_get_no_code_and_no_share(codes):
+    model = coder(codes, allow_none=False).fit(NON_ANSWERS)
+    assert model.predict(NON_ANSWERS[80:]).tolist() == [NONE] * 4
+    y = [*model.classes_[:4].repeat(20), [], None, None, None]
+    assert_allclose(model.estimate_shares(NON_ANSWERS, y)["share"][:4], 0.25)
+
+
+@pytest.mark.parametrize(
+    ("code", "detail", "given"),
+    [("no comment", None, None), (99, "no comment", None), (99, None, 99)],
+)
+def test_non_answers_can_get_a_code_that_is_meant_for_them(code, detail, given):
+    model = coder(dict.fromkeys(CODES) | {code: detail})
+    coded = ["no comment", "no further comment", "sorry no comment"]
+    model.fit([*TEXTS, *coded], [*[None] * 80, *[given] * 3])
+    assert model.predict(NON_ANSWERS[80:]).tolist() == [code, code, NONE, NONE]
+    shares = model.estimate_shares(NON_ANSWERS, [*Y, code, code, None, None])["share"]
+    assert shares[code] == pytest.approx(2 / 82)
+
+
+def test_agreement_is_at_chance_for_codes_that_were_given_at_random():
+    """A text's own codes must not reach it through the passages of the others."""
+    precisions = []
+    for seed in range(3):
+        parts, rng = answers(size=200, seed=seed)[0], np.random.default_rng(seed)
+        pairs = rng.permutation(parts).reshape(-1, 2)
+        texts = ["\n".join(pair).replace(" . ", " ") for pair in pairs]
+        model = coder(CODES[:2], cleaner=None).fit(texts, rng.choice(CODES[:2], 400))
+        assert model._cache.documents.n_passages.mean() > 1.2
+        precisions.append(model.agreement_["precision"].mean())
+    assert np.mean(precisions) == pytest.approx(0.5, abs=0.05)
+
+
+def test_a_code_that_was_added_after_the_coding_gets_a_warning():
+    y = np.where(Y == "cold soup", NONE, Y)
+    with pytest.warns(UserWarning, match="No text is coded 'cold soup', although 20"):
+        coder().fit(TEXTS, y)
+
+
+def test_agreement_tells_good_codes_from_bad_ones():
     texts, y = answers(CODES[:3], size=60)
     y[120:] = np.random.default_rng(0).choice(CODES[2:], 60)
     table = coder().fit(texts, y).agreement_
     assert table["support"].tolist() == [np.sum(y == code) for code in CODES]
-    assert table["f1"][:2].min() > 0.95
-    assert table["f1"][2:].max() < 0.75
+    assert table["f1"][:2].min() > 0.95 > 0.75 > table["f1"][2:].max()
+
+
+def test_a_huge_coded_text_has_a_bounded_number_of_passages():
+    huge = "The soup was cold. " * 6000
+    with pytest.warns(UserWarning, match="first 100,000 characters"):
+        model = coder(cleaner=None).fit([*TEXTS, huge], [*Y, "cold soup"])
+    assert 200 < model._cache.documents.n_passages.max() <= 250
 
 
 def test_suggestions_are_unread_distinct_and_spread_over_what_is_uncertain():
@@ -167,11 +228,14 @@ def test_a_refit_encodes_nothing_and_equals_a_new_fit():
 def test_features_are_not_reused_after_a_change(change):
     model = coder(cleaner=TextCleaner()).fit(TEXTS)
     assert count_encoded(model.set_params(**change).fit, TEXTS) >= 80
-    assert count_encoded(model.fit, TEXTS[1:]) >= 79
+
+
+def test_features_are_not_reused_for_another_corpus():
+    assert count_encoded(coder().fit(TEXTS).fit, TEXTS[1:]) >= 79
 
 
 def test_a_corpus_beyond_the_limits_is_sampled(monkeypatch):
-    monkeypatch.setattr(_reading, "MAX_DOCUMENTS", 40)
+    monkeypatch.setattr(_featurizer, "MAX_DOCUMENTS", 40)
     monkeypatch.setattr(_state, "MAX_CODED", 20)
     monkeypatch.setattr(_model, "BLOCK_ROWS", 30)
     monkeypatch.setattr(_classifier, "_BLOCK_DOCUMENTS", 30)
@@ -202,6 +266,17 @@ def test_the_pickle_holds_no_text_and_no_rare_word():
     assert not [
         s for s in [*TEXTS, "4929123456781234", "oncologist"] if s.encode() in stored
     ]
+
+
+def test_an_encoder_that_counts_words_sees_each_document_once():
+    encoder = make_pipeline(WordCounter(min_df=3), TruncatedSVD(8))
+    secrets = [
+        "I saw the oncologist. The soup was cold.",
+        "My oncologist rang. I lost my card.",
+    ]
+    assert b"oncologist" not in pickle.dumps(
+        coder(encoder=encoder).fit([*TEXTS, *secrets])
+    )
 
 
 def test_in_a_pipeline_and_a_search_with_unread_rows_and_lists():

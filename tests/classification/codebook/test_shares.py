@@ -71,6 +71,18 @@ def test_a_sample_corrects_a_classifier_that_is_wrong():
         assert table["upper"]["cold soup"] < 0.15
 
 
+def test_intervals_cover_when_the_model_was_fitted_on_the_sample():
+    """A third of the codes are random, and a fit would memorise those."""
+    (texts, y), rng = answers(size=100), np.random.default_rng(0)
+    y[::3] = rng.choice(CODES[:2], len(y[::3]))
+    truth, model, covered = (y[:, None] == CODES).mean(axis=0), coder(), []
+    for _ in range(30):
+        sample = only(y, rng.permutation(400)[:80])
+        table = model.fit(texts, sample).estimate_shares(texts, sample)
+        covered.append(table["lower"].le(truth) & table["upper"].ge(truth))
+    assert np.mean(covered) > 0.9
+
+
 def test_shares_need_a_sample():
     texts, _ = answers()
     with pytest.raises(ValueError, match="random sample"):

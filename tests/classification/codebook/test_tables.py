@@ -67,6 +67,19 @@ def test_tables_of_words_and_groups_accept_it(model):
     assert np.isfinite(metrics.topic_coherence(model, TEXTS)).all()
 
 
+def test_a_corpus_without_common_words_has_tables_but_no_words():
+    model = coder(SUBJECTS, encoder=Opinionated()).fit(["pizza", "music"])
+    assert inspection.summarize(model, ["pizza", "music"])["size"].tolist() == [
+        1,
+        0,
+        0,
+        1,
+        0,
+    ]
+    with pytest.raises(ValueError, match="none is in 3 distinct texts"):
+        inspection.top_words(model)
+
+
 @pytest.mark.parametrize("page", ["DocumentMap", "TopicBrowser"])
 def test_pages_accept_it(model, page, tmp_path):
     getattr(plotting, page).from_estimator(model, TEXTS).save(tmp_path / "page.html")

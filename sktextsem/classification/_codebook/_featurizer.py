@@ -8,18 +8,18 @@ import scipy.sparse as sp
 from sklearn.base import BaseEstimator
 from sklearn.preprocessing import normalize
 
-from sktextsem._core.documents import is_blank, shorten_documents
+from sktextsem._core.documents import MAX_CHARACTERS, is_blank
 from sktextsem._core.hashing import digest_rows
 from sktextsem._core.meta import fit_transformed
 from sktextsem._core.parameters import Seed
 from sktextsem._core.privacy import MIN_TEXTS, distinct_rows
-from sktextsem._core.warnings import capture_warnings
+from sktextsem._core.warnings import capture_warnings, warn
 from sktextsem.classification._codebook._codes import Codebook
 from sktextsem.classification._codebook._encoding import (
     Documents,
     Split,
     embed_codebook,
-    split_documents,
+    split_into_passages,
 )
 from sktextsem.classification._codebook._scorer import Definitions, define_codes
 from sktextsem.classification._codebook._smoothing import CorpusSample, sample_corpus
@@ -56,7 +56,7 @@ class CorpusState:
     passages: CorpusSample
 
 
-class Reader(NamedTuple):
+class Featurizer(NamedTuple):
     """Fitted transformers, and documents that need not be encoded again.
 
     Attributes
@@ -75,25 +75,20 @@ class Reader(NamedTuple):
     known: Documents | None
     n_jobs: int | None
 
-    def read(self, texts: list[str]) -> tuple[Documents, np.ndarray]:
+    def transform(self, texts: list[str]) -> tuple[Documents, np.ndarray]:
         """Encode the distinct texts. Also return each text's row, or -1 if blank."""
         digests = digest_rows(texts)
         distinct, first = np.unique(digests, return_index=True)
-        found = (
-            np.full(len(distinct), -1)
-            if self.known is None
-            else self.known.find(distinct)
-        )
-        cleaned = self.clean([texts[row] for row in first[found < 0]])
-        split = split_documents(distinct[found < 0], cleaned, self.corpus.language)
-        documents = self.make_documents(split, *split.embed(self.encode))
+        found = np.full(len(distinct), -1)
+        if self.known is not None:
+            found = self.known.find(distinct)
+        new = [texts[row] for row in first[found < 0]]
+        cleaned = _shorten(apply_cleaner(self.cleaner, new)) if new else []
+        split = split_into_passages(distinct[found < 0], cleaned, self.corpus.language)
+        documents = self.make_documents(split, *split.embed(self.encode, self.encode))
         if self.known is not None:
             documents = self.known.take(found[found >= 0]).append(documents)
         return documents, documents.find(digests)
-
-    def clean(self, texts: list[str]) -> list[str]:
-        """Return the texts as they are split and encoded."""
-        return shorten_documents(apply_cleaner(self.cleaner, texts)) if texts else []
 
     def encode(self, texts: list[str]) -> np.ndarray:
         """Embed texts as they are."""
@@ -126,6 +121,7 @@ class Reader(NamedTuple):
         of_passages = Vectors(passages, self._tfidf(split.passage_texts()))
         return Documents(
             digests=split.digests,
+            keys=split.copy_keys(),
             n_passages=np.diff(split.indptr),
             is_non_answer=find_non_answers(split.texts),
             whole=self.corpus.whole.smooth(of_whole, self.n_jobs),
@@ -142,35 +138,38 @@ class Reader(NamedTuple):
         return normalize(tfidf, copy=False)
 
 
-def fit_reader(
+def fit_featurizer(
     texts: list[str],
     cleaner: str | BaseEstimator | None,
     encoder: str | BaseEstimator | None,
     n_jobs: int | None,
     random_state: Seed,
     verbose: bool,
-) -> Reader:
+) -> Featurizer:
     """Fit the transformers on a corpus, and encode up to `MAX_DOCUMENTS` of it."""
     fitted_cleaner, cleaned = fit_cleaner(cleaner, texts, random_state)
     digests, first = np.unique(digest_rows(texts), return_index=True)
-    cleaned = shorten_documents(cleaned)
-    cleaned = [cleaned[row] for row in first[:MAX_DOCUMENTS]]
+    cleaned = _shorten([cleaned[row] for row in first[:MAX_DOCUMENTS]])
     if all(map(is_blank, cleaned)):
         raise ValueError("Every document in X is blank, so there is nothing to code.")
     language = detect_language_code(cleaned)
-    split = split_documents(digests[:MAX_DOCUMENTS], cleaned, language)
+    split = split_into_passages(digests[:MAX_DOCUMENTS], cleaned, language)
 
     model = choose_encoder(encoder, split.texts, verbose)
     fitted_encoder = make_encoder(model, n_jobs, random_state, verbose)
+    # Fitted on the documents alone, or a `min_df` inside it would count each twice.
     whole, passages = split.embed(
-        lambda X: unit_embeddings(fit_transformed(fitted_encoder, X))
+        lambda X: unit_embeddings(fit_transformed(fitted_encoder, X)),
+        lambda X: unit_embeddings(fitted_encoder.transform(X)),
     )
     vectorizer, idf = _fit_vectorizer(split.texts, n_jobs)
     corpus = CorpusState(
         language, idf, sample_corpus(whole, n_jobs), sample_corpus(passages, n_jobs)
     )
-    reader = Reader(fitted_cleaner, fitted_encoder, vectorizer, corpus, None, n_jobs)
-    return reader._replace(known=reader.make_documents(split, whole, passages))
+    featurizer = Featurizer(
+        fitted_cleaner, fitted_encoder, vectorizer, corpus, None, n_jobs
+    )
+    return featurizer._replace(known=featurizer.make_documents(split, whole, passages))
 
 
 def _fit_vectorizer(
@@ -182,6 +181,17 @@ def _fit_vectorizer(
     try:
         with capture_warnings():
             n_texts = counter.fit_transform(distinct).getnnz(axis=0)
-    except ValueError:  # the vocabulary is empty
+    except ValueError as error:
+        if "vocabulary is empty" not in str(error):
+            raise
         return None, np.zeros(0, np.float32)
     return counter, (1 + np.log(len(distinct) / n_texts.clip(1))).astype(np.float32)
+
+
+def _shorten(texts: list[str]) -> list[str]:
+    if n_long := sum(len(text) > MAX_CHARACTERS for text in texts):
+        warn(
+            f"Only the first {MAX_CHARACTERS:,} characters of a document are used, "
+            f"and X has {n_long:,} longer ones. Split them if the rest matters."
+        )
+    return [text[:MAX_CHARACTERS] for text in texts]
