@@ -107,5 +107,12 @@ def test_the_span_of_the_dates_sets_the_periods(open_page):
         assert page.text_content(".findings").startswith("No theme rose or fell")
     assert texts_of(page, ".volume .ends span") == ["Jan 2024", "", "Dec 2025"]
     assert "leaves out 2 texts without a usable date" in page.text_content(".notes")
+    page.click("#show-filters")
+    page.fill("[name='from.with gaps']", "2025-10-06")
+    assert page.input_value("[data-key=By]") == "week"
+    assert texts_of(page, ".volume .ends span") == ["6 Oct 2025", "", "22 Dec 2025"]
+    page.select_option("[data-key='Change since']", "1 Dec 2025")
+    page.fill("[name='from.with gaps']", "")
+    assert "before 1 Dec 2025" in page.text_content(".comparison")
     page.fill("#search", "nothing")
     assert "fewer than two periods" in page.text_content("#page")

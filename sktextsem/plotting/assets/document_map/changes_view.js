@@ -37,8 +37,9 @@ function menus({ periods, filled, since }) {
         choose({ time, unit: "", since: "" }),
       ),
     units.length > 1 && menu("By", plain(units), unit, (name) => choose({ unit: name, since: "" })),
+    // Fix the unit too, since a filter could change it, and the date is the name of a period.
     menu("Change since", [["", "any recent date"], ...starts], names[since] ?? "", (name) =>
-      choose({ since: name }),
+      choose({ since: name, unit }),
     ),
     groupingSwitch(),
   );

@@ -8,7 +8,7 @@ import { count, percent, signed, whole } from "../common/format.js";
 const FEW_TEXTS = 20;
 
 /** List the periods that have texts and are not sparse. */
-function solidPeriods({ filled, totals }) {
+function densePeriods({ filled, totals }) {
   const mean = totals.reduce((a, b) => a + b, 0) / filled.length;
   const least = Math.min(mean / 2, FEW_TEXTS);
   return filled.filter((period) => totals[period] >= least);
@@ -30,11 +30,11 @@ export const describeChange = ({ periods }, { start, before, after }) =>
 
 /** Draw a small line of a group's share over time, on a scale from zero. */
 export function sparkline(trends, group) {
-  const solid = solidPeriods(trends);
+  const dense = densePeriods(trends);
   const [shares, change] = [trends.sharesOf(group), trends.changeOf(group)];
-  const top = Math.max(...solid.map((i) => shares[i])) || 1;
-  const length = solid.at(-1) - solid[0] || 1;
-  const point = (i) => `${(100 * (i - solid[0])) / length},${22 - (20 * shares[i]) / top}`;
+  const top = Math.max(...dense.map((i) => shares[i])) || 1;
+  const length = dense.at(-1) - dense[0] || 1;
+  const point = (i) => `${(100 * (i - dense[0])) / length},${22 - (20 * shares[i]) / top}`;
   return svgElement(
     "svg",
     {
@@ -44,26 +44,26 @@ export function sparkline(trends, group) {
       role: "img",
       "aria-label": change ? describeChange(trends, change) : "No trend",
     },
-    svgElement("polyline", { points: solid.map(point).join(" ") }),
+    svgElement("polyline", { points: dense.map(point).join(" ") }),
   );
 }
 
 /**
  * Draw a bar for each period. `describe(i)` returns the text for the value of bar `i`. With a
- * `change`, lines show the mean before and after it. The `solid` periods set the scale, and the
+ * `change`, lines show the mean before and after it. The `dense` periods set the scale, and the
  * others are pale.
  */
 function barChart(
   { names, unit },
   heights,
   describe,
-  { change, solid = [...heights.keys()] } = {},
+  { change, dense = [...heights.keys()] } = {},
 ) {
-  const peak = solid.reduce((a, b) => (heights[b] > heights[a] ? b : a));
+  const peak = dense.reduce((a, b) => (heights[b] > heights[a] ? b : a));
   const top = Math.max(heights[peak], change?.before ?? 0, change?.after ?? 0);
   const y = (height) => 100 - Math.min(Math.max((100 * height) / top, height && 2), 100);
   const start = change?.start ?? names.length;
-  const kindOf = (i) => (solid.includes(i) ? (i < start ? "earlier" : "recent") : "sparse");
+  const kindOf = (i) => (dense.includes(i) ? (i < start ? "earlier" : "recent") : "sparse");
   const drawn = [...heights.keys()].filter((i) => heights[i] > 0);
   const bars = (kind) => {
     const paths = drawn
@@ -135,6 +135,6 @@ export function shareChart(trends, group) {
   };
   return barChart(periods, shares, describe, {
     change: change?.isClear ? change : null,
-    solid: solidPeriods(trends),
+    dense: densePeriods(trends),
   });
 }

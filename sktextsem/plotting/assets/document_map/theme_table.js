@@ -194,7 +194,7 @@ export function tableNotes(selected) {
     timeColumns.length > 0 &&
       term(
         "Trend",
-        `is the share in each ${chosenPeriods().unit}, on the theme's own scale.`,
+        `is the share in each ${chosenPeriods(selected).unit}, on the theme's own scale.`,
         "An arrow marks a change that is beyond noise.",
       ),
     rating &&

@@ -102,14 +102,14 @@ function trendSection(selected, group, heading, options) {
 /** Chart a group's share by each column of dates, and its complaints by the chosen one. */
 export function trendSections(selected, group) {
   if (!timeColumns.length) return null;
-  const main = chosenPeriods();
+  const main = chosenPeriods(selected);
   const heading = (what, { column, unit }) => [
     `${what} in each ${unit}`,
     timeColumns.length > 1 && [", by ", isolated(column.name)],
   ];
   const others = timeColumns
     .filter((column) => column !== main.column)
-    .map((column) => periodsOf(column));
+    .map((column) => periodsOf(selected, column));
   return element(
     "div",
     { class: "trends" },

@@ -58,7 +58,7 @@ class Trends {
 }
 
 /** Return the trends of a selection. With a `tone`, only passages of that tone count. */
-export function findTrends(selected, { tone = 0, periods = chosenPeriods() } = {}) {
+export function findTrends(selected, { tone = 0, periods = chosenPeriods(selected) } = {}) {
   const key = JSON.stringify([periods.column.name, periods.unit, chosen("since"), tone]);
   return selected.cached(key, () => new Trends(selected.answered, periods, tone));
 }
