@@ -116,3 +116,23 @@ def test_the_span_of_the_dates_sets_the_periods(open_page):
     assert "before 1 Dec 2025" in page.text_content(".comparison")
     page.fill("#search", "nothing")
     assert "fewer than two periods" in page.text_content("#page")
+
+
+def test_changes_that_are_not_listed_are_counted(open_page):
+    words = [f"w{i:02}" for i in range(12)]
+    texts = words[:2] * 200 + words[2:] * 40
+    view = DocumentMap.from_estimator(
+        model_over(words, np.eye(12)),
+        texts,
+        metadata={"year": np.repeat([2023, 2024], 400)},
+        max_documents=12,
+    )
+    page = open_page(view)
+    findings = page.text_content(".findings")
+    assert " and 7 more. Falling: " in findings and findings.count("more") == 1
+    page.click("text=What changed")
+    assert texts_of(page, ".rising .more-themes") == ["Show more themes (2 left)"]
+    page.click(".rising .more-themes")
+    assert page.locator(".rising .card").count() == 10
+    page.select_option("[data-key=Show]", "count")
+    assert set(texts_of(page, ".rising .reading")) == {"Peak in 2024: 40 texts"}

@@ -283,7 +283,13 @@ def test_rising_and_falling_themes_come_first(open_page, model, frame, passages,
         "parking",
     ]
     page.click("text=What changed")
-    assert texts_of(page, "#page h2")[:3] == ["Rising", "Falling", "No clear change"]
+    assert texts_of(page, "#page h2")[:4] == [
+        "Rising complaints",
+        "Rising",
+        "Falling",
+        "No clear change",
+    ]
+    assert page.text_content(".findings").startswith("Complaints rose for 1 theme.")
     assert texts_of(page, ".rising .name, .falling .name") == ["parking", "music"]
     assert page.input_value("[data-key=By]") == "month"
     assert page.locator(".steady .points").count() == 0
@@ -304,6 +310,7 @@ def test_rising_and_falling_themes_come_first(open_page, model, frame, passages,
 
     rising, falling = page.locator(".rising .card"), page.locator(".falling .card")
     parking = passages[passages["theme"] == ids["parking"]]
+    check(page.locator(".worsening .card"), frame, parking.query("negative"))
     check(rising, frame, parking)
     check(falling, frame, passages[passages["theme"] == ids["music"]])
     page.select_option("[data-key=Show]", "negative")
@@ -316,7 +323,7 @@ def test_rising_and_falling_themes_come_first(open_page, model, frame, passages,
     page.select_option("[data-key=By]", "quarter")
     page.select_option("[data-key=Show]", "count")
     quarters = north["date"][north.index.isin(parking["document"])].dt.to_period("Q")
-    card = page.locator(f".card[data-id='{ids['parking']}'] .trend")
+    card = page.locator(f".rising .card[data-id='{ids['parking']}'] .trend")
     assert [r.split(" text")[0] for r in readings_of(card, 8)] == [
         f"Q{q.quarter} {q.year}: {(quarters == q).sum()}"
         for q in pd.period_range("2024Q1", "2025Q4", freq="Q")
@@ -409,7 +416,7 @@ def test_paper_has_a_summary_of_one_page_and_then_the_detail(open_page, impact):
         assert f"” {row.share} {row.size}" in first and row.impact in first
         assert f"{row.name} “" in first and row.about.removeprefix("🙂 ") in first
     assert first.endswith("whatever the search and the filters.")
-    assert second.startswith("Rising parking")
+    assert second.startswith("Rising complaints parking") and "Rising parking" in second
     assert " ".join([second, *rest]).count("Share in each month") == len(impact)
 
 

@@ -8,12 +8,11 @@ import { changeLabel, countChart, describeChange, shareChart } from "./charts.js
 import { groupingSwitch, isGrouped, parents, realThemes } from "./groups.js";
 import { timeColumns } from "./periods.js";
 import { getRanking, rankGroups } from "./ranking.js";
-import { tabulate } from "./tabulate.js";
 import { groupLink } from "./theme_table.js";
-import { TONES } from "./tones.js";
+import { COMPLAINTS, hasTones, TONES } from "./tones.js";
 import { findTrends } from "./trends.js";
 
-const FIRST_CARDS = 12;
+const FIRST_CARDS = 8;
 
 const MEASURES = [
   { key: "", label: "Share of texts" },
@@ -45,26 +44,71 @@ function menus({ periods, filled, since }) {
   );
 }
 
-/** Make a card with a group's change and a chart, by default of its share. */
-export function changeCard(trends, group, chart = shareChart(trends, group)) {
+/** Make a card with a group's change and a chart. `place` tells apart a group's several cards. */
+function changeCard(trends, group, place, chart = shareChart(trends, group)) {
   const change = trends.changeOf(group);
   return element(
     "figure",
     { class: "card", "data-id": group.key },
-    element("h3", {}, groupLink(group), change.isClear && changeLabel(change)),
+    element("h3", {}, groupLink(group, place), change.isClear && changeLabel(change)),
     element("p", { class: "comparison" }, describeChange(trends, change)),
     chart,
   );
 }
 
-export const cardSection = (id, heading, cards) =>
+const cardSection = (id, heading, cards, footer = null) =>
   cards.length > 0 &&
   element(
     "section",
     { class: id },
     element("h2", {}, heading),
     element("div", { class: "cards" }, cards),
+    footer,
   );
+
+/**
+ * List the sections of clear changes, each with its `id`, `heading`, `trends` and `groups`. Unless
+ * a `tone` is chosen, rising complaints come first: they can rise while a theme's share does not.
+ */
+function clearChanges(selected, groups, tone = 0) {
+  const section = (id, heading, trends, sign) => ({
+    id,
+    heading,
+    trends,
+    groups: trends.changed(groups, sign),
+  });
+  const trends = findTrends(selected, { tone });
+  const complaints = hasTones && !tone && findTrends(selected, COMPLAINTS);
+  return [
+    complaints && section("worsening", "Rising complaints", complaints, 1),
+    section("rising", "Rising", trends, 1),
+    section("falling", "Falling", trends, -1),
+  ].filter(Boolean);
+}
+
+/** Make a card for every clear change of a theme, for printing. */
+export const printedChanges = (selected) =>
+  clearChanges(selected, realThemes).map(({ id, heading, trends, groups }) =>
+    cardSection(
+      id,
+      heading,
+      groups.map((group) => changeCard(trends, group, `${id} `)),
+    ),
+  );
+
+function summary(sections, nGroups) {
+  const sizes = Object.fromEntries(sections.map(({ id, groups }) => [id, groups.length]));
+  const noun = isGrouped() ? "parent" : "theme";
+  return element(
+    "p",
+    { class: "findings" },
+    sizes.worsening > 0 && `Complaints rose for ${count(sizes.worsening, noun)}. `,
+    sizes.rising + sizes.falling
+      ? `Of ${count(nGroups, noun)}, ${whole(sizes.rising)} rose and ${whole(sizes.falling)} ` +
+          "fell in share by more than noise."
+      : `No ${noun} rose or fell in share by more than noise.`,
+  );
+}
 
 function methodNote(selected, { periods, totals, since }) {
   const nUndated = selected.answered.length - totals.reduce((a, b) => a + b, 0);
@@ -90,37 +134,28 @@ export function changesView(selected) {
     ];
   }
   const groups = (isGrouped() ? parents : realThemes).filter((group) => trends.changeOf(group));
-  const [rising, falling] = [1, -1].map((sign) => trends.changed(groups, sign));
-  const steady = groups.filter((group) => !trends.changeOf(group).isClear);
-  const countsOf =
-    key === "count" &&
-    tabulate(selected.answered, { codes: periods.codes, nCodes: totals.length + 1 });
-  const card = (group) =>
-    changeCard(
-      trends,
-      group,
-      countsOf ? countChart(periods, countsOf(group).subarray(0, -1)) : undefined,
-    );
-  const { limit, moreButton } = listLimit("cards", FIRST_CARDS);
-  const nLeft = [rising, falling, steady].reduce(
-    (n, { length }) => n + Math.max(length - limit, 0),
-    0,
-  );
-  const section = (id, heading, listed) =>
-    cardSection(id, heading, listed.slice(0, limit).map(card));
-  const summary =
-    rising.length + falling.length
-      ? `Of ${count(groups.length, isGrouped() ? "parent" : "theme")}, ${whole(rising.length)} ` +
-        `rose and ${whole(falling.length)} fell by more than noise.`
-      : "No theme rose or fell by more than noise.";
+  const changed = clearChanges(selected, groups, tone);
+  const others = groups.filter((group) => !trends.changeOf(group).isClear);
+  const steady = {
+    id: "steady",
+    heading: "No clear change",
+    trends,
+    groups: rankGroups(selected, others, getRanking("share")),
+  };
+  const section = ({ id, heading, trends, groups }) => {
+    const { limit, moreButton } = listLimit(id, FIRST_CARDS);
+    const chart = (group) =>
+      key === "count" ? countChart(periods, trends.countsOf(group)) : shareChart(trends, group);
+    const cards = groups
+      .slice(0, limit)
+      .map((group) => changeCard(trends, group, `${id} `, chart(group)));
+    return cardSection(id, heading, cards, moreButton(groups.length - limit));
+  };
   const volume = element("figure", { class: "card" }, countChart(periods, totals));
   return [
-    element("p", { class: "findings" }, summary),
+    summary(changed, groups.length),
     menus(trends),
-    section("rising", "Rising", rising),
-    section("falling", "Falling", falling),
-    section("steady", "No clear change", rankGroups(selected, steady, getRanking("share"))),
-    moreButton(nLeft),
+    [...changed, steady].map(section),
     cardSection("volume", `Number of texts in each ${periods.unit}`, [volume]),
     element("div", { class: "notes" }, methodNote(selected, trends)),
   ];

@@ -12,11 +12,11 @@ import { findTrends } from "./trends.js";
 
 const MAX_NAMED = 3;
 
-/** Name the first few groups, as in "a, b and c". */
-function nameSome(groups, place) {
-  const named = groups.slice(0, MAX_NAMED);
-  const separator = (i) => listSeparator(i, named.length);
-  return named.map((group, i) => [separator(i), groupLink(group, place)]);
+/** Name the first few groups, as in "a, b and c". With `countsRest`, end with "and 5 more". */
+function nameSome(groups, place, { countsRest = false } = {}) {
+  const parts = groups.slice(0, MAX_NAMED).map((group) => groupLink(group, place));
+  if (countsRest && groups.length > MAX_NAMED) parts.push(`${groups.length - MAX_NAMED} more`);
+  return parts.map((part, i) => [listSeparator(i, parts.length), part]);
 }
 
 function largestThemes(selected) {
@@ -39,7 +39,7 @@ function damagingThemes(selected) {
   return [
     selected.isAll ? "Complaints about " : "Across all texts, complaints about ",
     groupLink(worst, "damaging "),
-    ` cost the most: ${formatImpact(worst.impact.value).slice(1)} off the mean rating. `,
+    ` cost the most: ${formatImpact(worst.impact.value).replace("−", "")} off the mean rating. `,
     others.length > 0 && [
       `Next ${others.length > 1 ? "are" : "is"} `,
       nameSome(others, "damaging "),
@@ -54,7 +54,7 @@ function changingThemes(selected) {
   const worsening = hasTones ? findTrends(selected, COMPLAINTS).changed(realThemes, 1) : [];
   const others = rising.filter((group) => !worsening.includes(group));
   const sentence = (opening, groups) =>
-    groups.length > 0 && [opening, nameSome(groups, opening), ". "];
+    groups.length > 0 && [opening, nameSome(groups, opening, { countsRest: true }), ". "];
   const sentences = [
     sentence("Complaints are rising about ", worsening),
     sentence("Rising: ", others),

@@ -3,7 +3,7 @@
 
 import { element, isolated, note } from "../common/dom.js";
 import { count, whole } from "../common/format.js";
-import { cardSection, changeCard } from "./changes_view.js";
+import { printedChanges } from "./changes_view.js";
 import { findings } from "./findings.js";
 import { chosenGroups, realThemes } from "./groups.js";
 import { isComparing, mapCaption, mapNote, scatters } from "./map_view.js";
@@ -16,7 +16,6 @@ import { describeSelection } from "./status.js";
 import { entryMaker } from "./texts.js";
 import { tableNotes, themeTable, wordList } from "./theme_table.js";
 import { keyFigures, quotationLists, themeDetails, trendSections } from "./theme_view.js";
-import { findTrends } from "./trends.js";
 import { chosenView } from "./views.js";
 
 // The summary lists up to `MAX_SUMMARIZED` themes, within about `SUMMARY_LINES` lines of findings
@@ -72,14 +71,6 @@ function summary(selected, leading, nThemes) {
     themeTable(selected, leading),
     tableNotes(selected),
   );
-}
-
-function changes(selected) {
-  if (!timeColumns.length) return null;
-  const trends = findTrends(selected);
-  const cards = (sign) =>
-    trends.changed(realThemes, sign).map((group) => changeCard(trends, group));
-  return [cardSection("rising", "Rising", cards(1)), cardSection("falling", "Falling", cards(-1))];
 }
 
 const briefTheme = (selected, group) =>
@@ -143,7 +134,7 @@ export function makePrintout() {
   const leading = leadingThemes(base, ranked);
   return [
     summary(base, leading, ranked.length),
-    changes(base),
+    timeColumns.length > 0 && printedChanges(base),
     leading.map((group) => briefTheme(base, group)),
     ranked.length > leading.length && [
       heading("All themes"),

@@ -19,6 +19,12 @@ class Trends {
     const filled = [...totals.keys()].filter((period) => totals[period] > 0);
     Object.assign(this, { periods, totals, filled, isProportion });
     this.sumsOf = (group) => dated(sumsOf(group));
+    // A topic's sum of proportions is not a number of texts, so count those on first use.
+    let countsOf = isProportion ? null : sumsOf;
+    this.countsOf = (group) => {
+      countsOf ??= tabulate(rows, options);
+      return dated(countsOf(group));
+    };
 
     this.since = filled.slice(1).find((period) => names[period] === chosen("since"));
     const starts = this.since ? [this.since] : recentStarts(totals);
