@@ -360,6 +360,20 @@ def test_back_and_forward_step_through_the_views(open_page, ids):
     assert page.text_content(".theme-name") == name
 
 
+def test_back_returns_to_the_place_in_a_long_list_of_texts(open_page):
+    page = open_page(survey_page(), "view=texts")
+    page.click("#more")
+    tag = page.locator(".entry").nth(60).locator(".tags button").first
+    key = tag.get_attribute("data-key")
+    tag.scroll_into_view_if_needed()
+    scrolled = page.evaluate("scrollY")
+    tag.click()
+    assert len(listed_rows(page)) <= 20
+    page.go_back()
+    page.wait_for_function("y => Math.abs(scrollY - y) < 1", arg=scrolled)
+    assert len(listed_rows(page)) == 70 and focused(page) == key
+
+
 def test_a_phone_of_360_pixels_shows_every_view(open_page):
     page = open_page(survey_page(), is_phone=True)
     second = page.locator(".ranking tbody tr").nth(1).bounding_box()

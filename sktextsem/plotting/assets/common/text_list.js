@@ -6,8 +6,14 @@ import { whole } from "./format.js";
 const FIRST_PAGE = 20;
 const NEXT_PAGE = 50;
 
-/** List `rows`, with `makeEntry(row)` for each. At first only `nFirst` of them are shown. */
-export function listTexts(rows, makeEntry, nFirst = FIRST_PAGE) {
+// The lengths of the lists that the reader has extended, so that Back finds the same place.
+const extendedLengths = new Map();
+
+/**
+ * List `rows`, with `makeEntry(row)` for each. At first only `nFirst` of them are shown. `key`
+ * identifies the list.
+ */
+export function listTexts(key, rows, makeEntry, nFirst = FIRST_PAGE) {
   const [list, more] = [byId("entries"), byId("more")];
   const append = (n) => {
     const start = list.childElementCount;
@@ -17,9 +23,12 @@ export function listTexts(rows, makeEntry, nFirst = FIRST_PAGE) {
     more.textContent = `Show more (${whole(nLeft)} left)`;
     return list.children[start];
   };
-  // The button moves far down or disappears, so move the focus to the first new text.
-  more.onclick = () => append(NEXT_PAGE).querySelector("button")?.focus({ preventScroll: true });
+  more.onclick = () => {
+    // The button moves far down or disappears, so move the focus to the first new text.
+    append(NEXT_PAGE).querySelector("button")?.focus({ preventScroll: true });
+    extendedLengths.set(key, list.childElementCount);
+  };
   setChildren(list);
-  append(nFirst);
+  append(extendedLengths.get(key) ?? nFirst);
   byId("text-scroll").scrollTop = 0;
 }

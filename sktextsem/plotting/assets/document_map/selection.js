@@ -22,6 +22,8 @@ const [cachedMask, cachedSelection] = [makeCache(), makeCache()];
 
 const conditionKey = ({ names }) => JSON.stringify(names.map((name) => [name, allChosen(name)]));
 
+const selectionKey = (conditions) => conditions.map(conditionKey).join();
+
 const isAnswered = themeMask(themes.filter(({ isBlank }) => !isBlank));
 
 class Selection {
@@ -29,6 +31,7 @@ class Selection {
   cached = makeCache();
 
   constructor(conditions) {
+    this.key = selectionKey(conditions);
     const mask = new Uint8Array(nRows).fill(1);
     for (const condition of conditions) {
       const met = cachedMask(conditionKey(condition), condition.mask);
@@ -49,7 +52,7 @@ export const everything = new Selection([]);
 export function selection(isKept = () => true) {
   const conditions = readConditions().filter(isKept);
   if (!conditions.length) return everything;
-  return cachedSelection(conditions.map(conditionKey).join(), () => new Selection(conditions));
+  return cachedSelection(selectionKey(conditions), () => new Selection(conditions));
 }
 
 /**

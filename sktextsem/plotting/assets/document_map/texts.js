@@ -15,7 +15,7 @@ import { chosenOrder, ORDERS, sortedRows } from "./order.js";
 import { chosenTone, hasTones, TONES, toneClass } from "./tones.js";
 import { chosenView, openGroup } from "./views.js";
 
-let listed = { selected: null, order: null, rows: [], picked: -1 };
+let listed = { key: null, rows: [], picked: -1 };
 
 export const pickedRow = () =>
   chosen("doc") ? documents.position.indexOf(Number(chosen("doc"))) : -1;
@@ -68,16 +68,17 @@ function showPicked(row) {
 
 export function showTexts(selected) {
   const [order, picked] = [chosenOrder(), pickedRow()];
-  const isSameList = listed.selected === selected && listed.order === order;
+  const key = `${selected.key} ${order.key}`;
+  const isSameList = listed.key === key;
   if (!isSameList || picked !== listed.picked) showPicked(picked);
-  listed = { selected, order, picked, rows: isSameList ? listed.rows : sortedRows(selected) };
+  listed = { key, picked, rows: isSameList ? listed.rows : sortedRows(selected) };
   if (isSameList) return;
   const { length } = listed.rows;
   byId("n-texts").textContent = length ? count(length, "text") : "No text matches";
   byId("download").disabled = !length;
   setValue(byId("sort"), order.key);
   setValue(byId("tone"), chosenTone()?.key ?? "");
-  listTexts(listed.rows, entryMaker({ onTheme }));
+  listTexts(key, listed.rows, entryMaker({ onTheme }));
 }
 
 byId("sort").append(...ORDERS.map(({ key, label }) => option(key, label)));

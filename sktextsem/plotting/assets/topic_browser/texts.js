@@ -63,7 +63,7 @@ export function showTexts() {
   const { heading, rows, nFirst } = findTexts();
   const onTheme = (theme) => theme.isRest || chooseTopic(theme);
   setChildren(byId("status"), heading);
-  listTexts(rows, entryMaker({ onTheme }), nFirst);
+  listTexts(key, rows, entryMaker({ onTheme }), nFirst);
 }
 
 byId("texts").hidden = !nRows;
