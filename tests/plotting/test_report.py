@@ -385,6 +385,8 @@ def test_a_phone_of_360_pixels_shows_every_view(open_page):
         box = page.locator("#search").bounding_box()
         assert 0 < box["y"] < 200 and focused(page) == "search"
     page.tap("#clear")
+    page.select_option("[data-key='Sort by']", label="Falling most")
+    assert ranking_of(page)["name"].iloc[0] == "music"
     page.tap("#show-filters")
     page.tap("#page >> text=Group by parent")
     for step in [
@@ -411,7 +413,10 @@ def test_the_keyboard_alone_reads_the_report(open_page, ids):
     tab_to(page, key)
     page.keyboard.press("Enter")
     assert page.text_content(".theme-name") == "pizza"
-    tab_to(page, "region 0")
+    tab_to(page, f"Read {page.text_content('#n-texts')}")
+    page.keyboard.press("Enter")
+    assert focused(page) == "texts"
+    tab_to(page, "region 0", "Shift+Tab")
     page.keyboard.press("Enter")
     assert texts_of(page, "#chips bdi") == ["region: north"]
     page.go_back()
@@ -502,3 +507,21 @@ def test_bad_ratings_are_refused(model, frame, rating, message):
         DocumentMap.from_estimator(
             model, frame["text"][:9], metadata=frame[:9], rating=rating
         )
+
+
+def test_a_phone_shows_every_label_and_short_ranges(open_page):
+    X = np.arange(60.0)[:, None]
+    metadata = {"shop": list("abcdef") * 10, "latitude": 51.5 + X[:, 0] / 7001}
+    view = DocumentMap.from_estimator(
+        KMeans(1).fit(X), X, metadata=metadata, max_documents=5
+    )
+    page = open_page(view, "theme=0", is_phone=True)
+    page.tap("#show-filters")
+    assert page.locator(".levels").evaluate("n => n.scrollHeight == n.clientHeight")
+    ranges = page.locator(".breakdown", has_text="latitude").locator("tbody th")
+    assert ranges.all_text_contents()[1:3] == ["51.502 to 51.503", "51.503 to 51.505"]
+    ranges.nth(1).locator("button").tap()
+    assert page.text_content("#status").startswith("12 of 60 texts")
+    assert not overflowing(page)
+    page.fill("[name='from.latitude']", "60")
+    assert page.locator(".breakdown").count() == 0

@@ -14,11 +14,21 @@ import { COMPLAINTS, hasTones } from "./tones.js";
 // more, only those that are commonest in the theme are listed.
 const MAX_VALUES = 12;
 const N_RANGES = 5;
+const [MIN_DECIMALS, MAX_DECIMALS] = [2, 20];
 // Numbers in a column such as "store_id" or "ProductID" are labels, and ranges of them mean
 // nothing.
 const ID_NAME = /(^|[^A-Za-z])(id|Id|ID)$|[a-z]I[dD]$/;
 
 const isQuantity = ({ kind, name }) => kind === "number" && !ID_NAME.test(name);
+
+/** Make a function that rounds a level to the fewest decimals that keep all `levels` distinct. */
+function makeRounder(levels) {
+  const round = (level, decimals) => Number(level).toFixed(decimals);
+  const nDistinct = (decimals) => new Set(levels.map((level) => round(level, decimals))).size;
+  let decimals = MIN_DECIMALS;
+  while (decimals < MAX_DECIMALS && nDistinct(decimals) < levels.length) decimals++;
+  return (level) => (round(level, decimals).length < level.length ? round(level, decimals) : level);
+}
 
 /** Cut a column of numbers into ranges with about equally many rows. */
 function binNumbers({ name, levels, values, codes }) {
@@ -31,8 +41,9 @@ function binNumbers({ name, levels, values, codes }) {
     ranges.at(-1)[1] = levels[level];
     ofLevel.push(ranges.length - 1);
   }
+  const round = makeRounder(ranges.map(([from]) => from));
   const bins = ranges.map(([from, to]) => ({
-    label: from === to ? from : `${from} to ${to}`,
+    label: from === to ? round(from) : `${round(from)} to ${round(to)}`,
     filter: { [`from.${name}`]: from, [`to.${name}`]: to },
   }));
   return {

@@ -26,12 +26,14 @@ export function listGroups(selected, limit = Infinity) {
   return sections.flatMap(({ parent, members }) => [parent ?? [], members.slice(0, nEach)].flat());
 }
 
+/** Offer both directions of each ranking, since a narrow table has no headings to click. */
 function rankingMenu() {
-  const { key, isReversed, labels } = chosenRanking();
-  const choices = RANKINGS.map((one) => [one.key, one.labels[0]]);
-  const current = isReversed ? `-${key}` : key;
-  if (isReversed) choices.push([current, labels[1]]);
-  return menu("Sort by", choices, current, (rank) => choose({ rank }));
+  const { key, isReversed } = chosenRanking();
+  const choices = RANKINGS.flatMap(({ key, labels }) => [
+    [key, labels[0]],
+    [`-${key}`, labels[1]],
+  ]);
+  return menu("Sort by", choices, isReversed ? `-${key}` : key, (rank) => choose({ rank }));
 }
 
 export function overview(selected) {

@@ -129,7 +129,7 @@ function memberSection(selected, parent) {
 /** Make everything that follows a group's heading. */
 export function themeDetails(selected, group) {
   if (group.isBlank) return note("These texts say nothing, so they are left out of every share.");
-  const tables = group.isRest ? [] : breakdowns(selected, group);
+  const tables = group.isRest || !selected.answered.length ? [] : breakdowns(selected, group);
   return [
     keyFigures(selected, group),
     quotationLists(selected, group),
@@ -147,8 +147,7 @@ export function themeDetails(selected, group) {
 export function themeView(selected) {
   const [group] = chosenGroups();
   const parent = parents[group.parent];
-  const link = (label, onclick, kind = "") =>
-    button(label, { class: `link ${kind}`, onclick }, label);
+  const link = (label, onclick) => button(label, { class: "link", onclick }, label);
   const { size } = measure(selected, group);
   return [
     element(
@@ -157,7 +156,7 @@ export function themeView(selected) {
       link("‹ All themes", () => choose(NO_GROUP)),
       parent && element("span", {}, "Part of ", groupLink(parent)),
       element("span", { class: "grow" }),
-      link(`Read ${count(size, "text")}`, () => jumpTo("texts"), "to-texts"),
+      link(`Read ${count(size, "text")}`, () => jumpTo("texts")),
       !group.isBlank && link("Show on the map", () => choose({ view: "map" })),
       link("Print", () => print()),
     ),
