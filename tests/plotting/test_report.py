@@ -206,7 +206,9 @@ def test_a_theme_has_quotations_and_its_passages_in_their_texts(
     ]
     assert_shown(texts_of(page, ".figures .value"), numbers)
     assert_shown(
-        page.text_content(".figures .impact .note").split(" to "),
+        page.text_content(".figures .impact .note")
+        .removeprefix("95% interval ")
+        .split(" to "),
         row[["lower", "upper"]],
     )
     for tone in "negative", "positive":
@@ -489,6 +491,7 @@ def test_parents_stand_in_for_themes_without_an_impact(
     page = open_page(view)
     worst = topic_impact(model, frame["text"], frame["stars"], level="parent").iloc[0]
     assert texts_of(page, ".findings .name")[0] == worst["name"]
+    assert "A dash means no estimate" in page.text_content(".notes")
     assert ranking_of(page)["size"].astype(int).is_monotonic_decreasing
 
 

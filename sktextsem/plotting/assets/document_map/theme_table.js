@@ -5,6 +5,7 @@ import { count, percent, whole } from "../common/format.js";
 import { choose } from "../common/state.js";
 import { documents } from "../common/store.js";
 import { bar, changeLabel, sparkline } from "./charts.js";
+import { realThemes } from "./groups.js";
 import { measure } from "./measures.js";
 import { chosenPeriods, timeColumns } from "./periods.js";
 import { findQuotations, quotation } from "./quotations.js";
@@ -37,9 +38,7 @@ export const groupLink = (group, place = "") =>
 export const wordList = ({ words }) =>
   words.length > 0 && element("p", { class: "words note", dir: "auto" }, words.join(", "));
 
-/**
- * Quote what the ranking is about: a complaint for a damaging theme, and else a typical passage.
- */
+/** Find a quotation that suits the ranking, such as a complaint for a damaging theme. */
 export function leadingQuotation(selected, group) {
   const { key } = chosenRanking();
   const isDamaging = ["impact", "rating"].includes(key) && group.impact?.value < 0;
@@ -119,7 +118,7 @@ function header(column, selected) {
   );
 }
 
-/** Make what stands under a name: a quotation, or else the words. A parent counts its themes. */
+/** Describe a theme by a quotation or else its words, and a parent by its number of themes. */
 function description(selected, group) {
   if (group.level === "parent") return note(count(group.members.length, "theme"));
   const quoted = leadingQuotation(selected, group);
@@ -212,8 +211,11 @@ export function tableNotes(selected) {
       term(
         "Impact",
         "is how much lower the mean rating of all texts is with the complaints about the theme,",
-        "other things being equal. Bold values are beyond noise. Impact is an association, and not",
-        "proof of cause. It always covers all texts, whatever the search and the filters.",
+        "other things being equal. Bold values are beyond noise, allowing for the number of themes.",
+        realThemes.some(({ impact }) => !impact) &&
+          "A dash means no estimate, as for a theme that only restates the rating.",
+        "Impact is an association, and not proof of cause. It always covers all texts, whatever the",
+        "search and the filters.",
       ),
   );
 }

@@ -40,7 +40,8 @@ export function keyFigures(selected, group) {
   const overall = (key) =>
     !selected.isAll && `all texts: ${percent(measure(everything, group)[key])}`;
   const { impact } = group;
-  const interval = impact && `${formatImpact(impact.lower)} to ${formatImpact(impact.upper)}`;
+  const interval =
+    impact && `95% interval ${formatImpact(impact.lower)} to ${formatImpact(impact.upper)}`;
   return element(
     "dl",
     { class: "figures" },
