@@ -119,7 +119,7 @@ def make_impact_table(
 def tabulate_impact(
     themes: Themes, ratings: np.ndarray, tones: np.ndarray, tail: float = 0.025
 ) -> pd.DataFrame:
-    """Build that table from the results of `check_ratings` and `score_tones`."""
+    """Build the table from the results of `check_ratings` and `score_tones`."""
     rated = np.flatnonzero(~np.isnan(ratings) & ~themes.is_blank)
     _check_ratings_vary(ratings[rated])
     classes = classify_tones(tones)

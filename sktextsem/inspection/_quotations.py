@@ -51,10 +51,8 @@ class Quotations:
 
     def score_all(self) -> np.ndarray:
         """Score each passage as a quotation for its own theme and its own tone."""
-        scores, positions = (
-            np.zeros(len(self._tones)),
-            self._themes.passages.theme_positions,
-        )
+        scores = np.zeros(len(self._tones))
+        positions = self._themes.passages.theme_positions
         for rows in rows_by_group(positions + 1, len(self._themes.ids) + 1):
             if len(rows):
                 features = normalize(self._features[rows])
@@ -78,12 +76,12 @@ class Quotations:
             return
         features, documents = normalize(self._features[rows]), self._documents[rows]
         scores = self._score(rows, features, clarity[rows])
-        overlap, is_open = np.zeros(len(rows)), np.ones(len(rows), bool)
+        overlap, is_available = np.zeros(len(rows)), np.ones(len(rows), bool)
         quoted = set()
-        while is_open.any():
+        while is_available.any():
             order = np.argsort(_OVERLAP_PENALTY * overlap**2 - scores, kind="stable")
-            for best in order[is_open[order]]:
-                is_open[best] = False
+            for best in order[is_available[order]]:
+                is_available[best] = False
                 key = normalize_text(mask_fields(self._cleaned[rows[best]]))
                 if key not in quoted:
                     break
@@ -91,7 +89,7 @@ class Quotations:
                 return
             yield int(rows[best])
             quoted.add(key)
-            is_open &= documents != documents[best]
+            is_available &= documents != documents[best]
             cosines = safe_sparse_dot(features, features[[best]].T, dense_output=True)
             overlap = np.maximum(overlap, cosines[:, 0])
 

@@ -33,10 +33,8 @@ def score_tones(
     scores = scale.score(embeddings, score_polarity(passages.list_texts()))
     if ratings is not None:
         _warn_if_reversed(scores, passages.documents, ratings)
-        classes, digests = (
-            classify_tones(np.tanh(scores)),
-            digest_rows(passages.cleaned),
-        )
+        classes = classify_tones(np.tanh(scores))
+        digests = digest_rows(passages.cleaned)
         marks = classes < 0, classes > 0
         controls = sp.hstack([mark_documents(themes, m) for m in marks], "csr")
         scores = correct_by_ratings(

@@ -4,6 +4,7 @@ They come from the functions behind `topic_impact`, `label_passages` and `top_pa
 so the page and those tables agree.
 """
 
+import re
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
@@ -12,6 +13,7 @@ import pandas as pd
 from sklearn.base import BaseEstimator
 
 from sktextsem._adapters import LEVELS, Themes
+from sktextsem._core.groups import rows_by_group
 from sktextsem._core.warnings import warn
 from sktextsem.inspection import (
     TONE_CLASSES,
@@ -33,6 +35,7 @@ _MAX_QUOTED_LENGTH = 400
 # Scores of quotations are stored as multiples of this. A finer step would only make the
 # file larger.
 _SCORE_STEP = 0.02
+_TWO_CODE_UNITS = re.compile("[\U00010000-\U0010ffff]")
 
 
 class Rating(NamedTuple):
@@ -156,12 +159,11 @@ def _to_utf16(themes: Themes, spans: np.ndarray) -> np.ndarray:
     """Convert offsets to those of JavaScript, in which an emoji has a length of two."""
     assert themes.documents is not None
     converted = spans.copy()
-    for passage, document in enumerate(themes.passages.documents.tolist()):
-        if not (text := themes.documents[document]).isascii():
-            converted[passage] = [
-                len(text[:offset].encode("utf-16-le", "surrogatepass")) // 2
-                for offset in spans[passage]
-            ]
+    passages = rows_by_group(themes.passages.documents, themes.n_documents)
+    for text, rows in zip(themes.documents, passages):
+        if not text.isascii():
+            starts = [match.start() for match in _TWO_CODE_UNITS.finditer(text)]
+            converted[rows] += np.searchsorted(starts, spans[rows])
     return converted
 
 

@@ -15,12 +15,13 @@ _CELLS_PER_BLOCK = 2**21
 class WordIndex(TypedDict):
     """The uses of all words, sorted by word and then by the page's row.
 
+    A use is a word in one document under one topic, however often it occurs there.
     Small and repeated numbers compress best, so rows are stored as differences, and the
     commonest topic as 0.
     """
 
     lengths: np.ndarray  # the number of uses of each word
-    steps: np.ndarray  # a use's row, less that of the word's previous use
+    steps: np.ndarray  # a use's row minus the row of the word's previous use
     topics: np.ndarray  # 0 for the row's main theme, or else 1 + the topic's position
 
 
