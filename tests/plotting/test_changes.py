@@ -111,6 +111,10 @@ def test_the_span_of_the_dates_sets_the_periods(open_page):
     page.fill("[name='from.with gaps']", "2025-10-06")
     assert page.input_value("[data-key=By]") == "week"
     assert texts_of(page, ".volume .ends span") == ["6 Oct 2025", "", "22 Dec 2025"]
+    chart = page.locator(".steady svg")
+    box = chart.bounding_box()
+    chart.hover()
+    assert chart.bounding_box() == box
     page.select_option("[data-key='Change since']", "1 Dec 2025")
     page.fill("[name='from.with gaps']", "")
     assert "before 1 Dec 2025" in page.text_content(".comparison")

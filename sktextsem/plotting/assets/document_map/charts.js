@@ -79,6 +79,8 @@ function barChart(
     reading.textContent = `${i === null && top ? "Peak in " : ""}${periodLabel(current)}`;
   };
   const showPeriodAt = ({ clientX, currentTarget }) => {
+    // A shorter reading could take a line less, and move the chart away from the pointer.
+    reading.style.minHeight = `${reading.getBoundingClientRect().height}px`;
     const { left, width } = currentTarget.getBoundingClientRect();
     showPeriod(Math.floor((names.length * (clientX - left)) / width));
   };
