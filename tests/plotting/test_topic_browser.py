@@ -222,6 +222,11 @@ def test_without_texts_a_word_still_has_its_counts(open_page):
     assert content_of(view)["wordIndex"] is None
     page = open_page(view, "word=hot")
     assert texts_of(page, "#topic-list .detail") == ["4 texts", "3 texts"]
+    page = open_page(view, "topic=0&q=tea")
+    assert page.text_content("#status") == "Top texts"
+    titles = ["Menu"] * 4 + ["Timetable"] * 3
+    view = TopicBrowser.from_estimator(model, texts, titles=titles, show_text=False)
+    assert open_page(view, "q=menu").text_content("#status") == "4 titles with “menu”"
     view = TopicBrowser.from_estimator(model, texts, n_documents=0)
     assert "tea|hot" not in unpacked(view)
 

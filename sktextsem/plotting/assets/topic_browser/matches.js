@@ -5,6 +5,7 @@ import { fold } from "../common/fold.js";
 import { matches } from "../common/query.js";
 import { chosenQuery, searchMask } from "../common/search.js";
 import { chosen } from "../common/state.js";
+import { texts } from "../common/store.js";
 import { bySize, relevantTerms, terms, topics } from "./choice.js";
 
 const N_TOP_WORDS = 6;
@@ -26,6 +27,9 @@ export function matchingTopics() {
     bySize.filter(({ index }) => query.length && matches(query, folded[index]));
   return { byName: having(foldedNames), byWords: having(foldedWords) };
 }
+
+/** What the search looks in, since a page without texts can still have titles. */
+export const searchedNoun = texts ? "text" : "title";
 
 let searched = { text: "", mask: null };
 

@@ -5,17 +5,17 @@ import { byId, isolated, setChildren } from "../common/dom.js";
 import { entry } from "../common/entry.js";
 import { count } from "../common/format.js";
 import { parseQuery } from "../common/query.js";
-import { chosenQuery } from "../common/search.js";
+import { chosenQuery, searchedColumns } from "../common/search.js";
 import { chosen } from "../common/state.js";
 import { maskedRows, nRows, rowsByRank, themeMask } from "../common/store.js";
 import { listTexts } from "../common/text_list.js";
 import { bySize, chooseTopic, chosenTerm, chosenTopic, terms } from "./choice.js";
-import { matchingRows } from "./matches.js";
+import { matchingRows, searchedNoun } from "./matches.js";
 import { rowsWithTerm } from "./word_uses.js";
 
 /** Return the `rows` to list, a `heading`, and how many rows to show at first if that is fixed. */
 export function findTexts() {
-  const [topic, found] = [chosenTopic(), matchingRows()];
+  const [topic, found] = [chosenTopic(), searchedColumns.length > 0 ? matchingRows() : null];
   const term = content.wordIndex ? chosenTerm() : null;
   if (term === null && !found) {
     if (!topic) {
@@ -37,7 +37,7 @@ export function findTexts() {
   const words = [terms.words[term], found && chosen("q").trim()].filter(Boolean).join(" ");
   return {
     heading: [
-      count(rows.length, "text"),
+      count(rows.length, found ? searchedNoun : "text"),
       " with “",
       isolated(words),
       "”",

@@ -8,7 +8,7 @@ import { themeTag } from "../common/markers.js";
 import { chosen } from "../common/state.js";
 import { maskedRows, passageStarts, passages, themes } from "../common/store.js";
 import { bySize, chooseTopic, chosenTerm, chosenTopic, terms } from "./choice.js";
-import { matchingRows, matchingTopics, topWords } from "./matches.js";
+import { matchingRows, matchingTopics, searchedNoun, topWords } from "./matches.js";
 import { getTermTopics } from "./word_uses.js";
 
 const FIRST_TOPICS = 60;
@@ -44,7 +44,7 @@ function searchedTopics(mask) {
     .sort((a, b) => counts[b.index] - counts[a.index]);
   return [...new Set([...byName, ...byWords, ...byTexts])].map((topic) => ({
     ...wholeTopic(topic),
-    ...(counts[topic.index] && { detail: count(counts[topic.index], "matching text") }),
+    ...(counts[topic.index] && { detail: count(counts[topic.index], `matching ${searchedNoun}`) }),
     // A topic that was found by its name or its words may have no text that matches.
     changes: counts[topic.index] ? {} : { q: "" },
   }));
