@@ -20,7 +20,7 @@ from sktextsem.inspection import (
 )
 from sktextsem.plotting import DocumentMap
 
-from .cases import survey, survey_page
+from .cases import model_over, survey, survey_page
 from .pages import (
     assert_shown,
     content_of,
@@ -439,6 +439,23 @@ def test_paper_has_a_summary_of_one_page_and_then_the_detail(open_page, impact):
     assert first.endswith("whatever the search and the filters.")
     assert second.startswith("Rising complaints parking") and "Rising parking" in second
     assert " ".join([second, *rest]).count("Share in each month") == len(impact)
+
+
+def test_the_summary_allows_for_long_quotations_and_a_filter(open_page):
+    words = [f"w{i}" for i in range(10)]
+    view = DocumentMap.from_estimator(
+        model_over(words, np.eye(10)),
+        [f"{word}|" + "What a long story this was. " * 8 for word in words] * 4,
+        metadata={"year": np.repeat([2023, 2024], 20), "age": [30, 40] * 20},
+        max_documents=10,
+    )
+    # Add every column and its note directly, as this model has no encoder for tones.
+    view._content["rating"] = {"name": "stars", "range": [1, 5], "values": [3] * 40}
+    view._content["documents"]["passages"]["tones"] = [-1] * 40
+    for theme in view._content["themes"][:9]:
+        theme["impact"] = {"value": -0.1, "lower": -0.2, "upper": 0, "qValue": 0.01}
+    first = printed(open_page(view, "from.age=20"))[0][0]
+    assert first.endswith("whatever the search and the filters.")
 
 
 def test_without_texts_the_numbers_stay_and_the_quotations_go(

@@ -14,14 +14,21 @@ import { chosenRanking, presentGroups, rankGroups } from "./ranking.js";
 import { baseSelection, selection } from "./selection.js";
 import { describeSelection } from "./status.js";
 import { entryMaker } from "./texts.js";
-import { tableNotes, themeTable, wordList } from "./theme_table.js";
+import { description, tableNotes, themeTable, wordList } from "./theme_table.js";
 import { keyFigures, quotationLists, themeDetails, trendSections } from "./theme_view.js";
 import { chosenView } from "./views.js";
 
-// The summary lists up to `MAX_SUMMARIZED` themes, within about `SUMMARY_LINES` lines of findings
-// and rows. That many fit on A4 and on Letter.
+// The summary lists up to `MAX_SUMMARIZED` themes. Heights are estimated in lines of a theme's name,
+// of which `SUMMARY_LINES` fit on A4 and on Letter beside the headings.
 const MAX_SUMMARIZED = 10;
-const SUMMARY_LINES = 40;
+const SUMMARY_LINES = 41;
+// The characters in a line of each part of the summary, and that line's height.
+const LINE_SIZES = {
+  findings: [60, 1.3],
+  name: [20, 1],
+  small: [120, 0.8],
+};
+const [ROW_PADDING, NOTE_PADDING] = [0.9, 0.2];
 // A list of up to `MAX_PRINTED` texts is printed in full. Of a longer one, and under a theme's own
 // view, only the first `N_PRINTED_IF_MORE` are printed.
 const MAX_PRINTED = 500;
@@ -45,14 +52,20 @@ const scope = (selected) =>
     conditionList(selected),
   );
 
-/** Take as many of the `ranked` themes as fit on the first page, by the lengths of their names. */
+function estimateHeight(text, part) {
+  const [width, height] = LINE_SIZES[part];
+  return height * Math.ceil(text.length / width);
+}
+
+/** Take as many of the `ranked` themes as fit on the first page. */
 function leadingThemes(selected, ranked) {
-  const nLines = (text, width) => Math.ceil(text.length / width);
-  let used =
-    1.3 * nLines(findings(selected).textContent, 60) + nLines(scope(selected).textContent, 100);
-  return ranked.slice(0, MAX_SUMMARIZED).filter(({ name }, i) => {
-    // A row also has its padding, and a quotation of up to two lines.
-    used += nLines(name, 20) + 2.4;
+  let used = estimateHeight(findings(selected).textContent, "findings");
+  for (const { textContent } of [...scope(selected).children, ...tableNotes(selected).children]) {
+    used += estimateHeight(textContent, "small") + NOTE_PADDING;
+  }
+  return ranked.slice(0, MAX_SUMMARIZED).filter((group, i) => {
+    const quoted = description(selected, group).textContent ?? "";
+    used += estimateHeight(group.name, "name") + estimateHeight(quoted, "small") + ROW_PADDING;
     return i === 0 || used <= SUMMARY_LINES;
   });
 }

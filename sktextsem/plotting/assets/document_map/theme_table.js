@@ -119,7 +119,7 @@ function header(column, selected) {
 }
 
 /** Describe a theme by a quotation or else its words, and a parent by its number of themes. */
-function description(selected, group) {
+export function description(selected, group) {
   if (group.level === "parent") return note(count(group.members.length, "theme"));
   const quoted = leadingQuotation(selected, group);
   return quoted ? quotation(quoted, QUOTATION_LENGTH) : wordList(group);
