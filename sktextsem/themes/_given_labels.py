@@ -39,8 +39,8 @@ class GivenLabels:
         """Replace the `voted` themes of new rows by the classifier's.
 
         A class stands for the theme that most of its rows now have in `row_labels`. A
-        vote for any other theme stands, as the classifier does not know it. Outliers
-        stay outliers.
+        vote for any other theme stands, as the classifier does not know it. An outlier
+        gets a theme only if the classifier is sure of it.
         """
         known = np.flatnonzero(self.row_classes >= 0)
         pairs = pd.DataFrame(
@@ -51,9 +51,10 @@ class GivenLabels:
         )
         themes = np.array([theme for _, theme in commonest])
         labels = voted.copy()
-        if len(rows := np.flatnonzero(np.isin(voted, themes[themes >= 0]))):
-            found = themes[self.classifier.predict(vectors.take(rows), n_jobs)]
-            labels[rows] = np.where(found >= 0, found, voted[rows])
+        if len(rows := np.flatnonzero(np.isin(voted, [*themes, -1]))):
+            classes, is_sure = self.classifier.predict(vectors.take(rows), n_jobs)
+            is_replaced = (themes[classes] >= 0) & (is_sure | (voted[rows] >= 0))
+            labels[rows[is_replaced]] = themes[classes[is_replaced]]
         return labels
 
 

@@ -139,7 +139,9 @@ def _find_inliers(
     if not (settings.allow_noise and len(batch)):
         return batch
     index = state.neighbor_index(state.indexed_rows, settings.n_jobs)
-    return batch[state.predict(index.search(state.corpus.vectors(batch))) >= 0]
+    vectors = state.corpus.vectors(batch)
+    voted = state.predict(index.search(vectors))
+    return batch[state.correct_votes(voted, vectors, settings.n_jobs) >= 0]
 
 
 def _find_nearest_themes(

@@ -44,3 +44,9 @@ def test_predictions_follow_edits_and_new_themes(model):
     assert len(set(cards)) == len(set(trains)) == 1
     model.partial_fit(messages([9])[0])
     assert set(model.predict(messages([9], seed=1)[0])) == set(model.new_themes_) == {4}
+
+
+def test_a_text_on_another_subject_is_still_an_outlier():
+    model = ThemeModel.from_labels(*texts_and_labels(0), encoder=Summing())
+    assert np.mean(model.predict(messages([9])[0]) == -1) >= 0.8
+    assert np.mean(model.predict(texts_and_labels(1)[0]) == -1) <= 0.02

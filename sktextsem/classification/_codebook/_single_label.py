@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import scipy.sparse as sp
+from scipy.special import expit
 from sklearn.utils import gen_batches
 
 from sktextsem.classification._codebook._model import (
@@ -16,6 +17,7 @@ from sktextsem.classification._codebook._scorer import (
     Scorer,
     define_codes,
     fit_scorer,
+    prior_log_odds,
 )
 from sktextsem.classification._codebook._smoothing import CorpusSample, sample_corpus
 from sktextsem.cluster import Vectors
@@ -28,13 +30,20 @@ class SingleLabelClassifier:
     sample: CorpusSample
     scorer: Scorer
 
-    def predict(self, vectors: Vectors, n_jobs: int | None) -> np.ndarray:
-        """Return the likeliest class of each row."""
+    def predict(
+        self, vectors: Vectors, n_jobs: int | None
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Return the likeliest class of each row, and whether it is over 50% likely."""
         classes = np.empty(len(vectors.embeddings), np.intp)
+        is_sure = np.empty(len(classes), bool)
         for rows in gen_batches(len(classes), BLOCK_ROWS):
             scores = self.scorer.score(self.sample.smooth(vectors.take(rows), n_jobs))
             classes[rows] = scores.log_probabilities.argmax(axis=1)
-        return classes
+            has_class = expit(prior_log_odds(scores.cosines.max(axis=(1, 2))))
+            is_sure[rows] = (
+                has_class * np.exp(scores.log_probabilities.max(axis=1)) > 0.5
+            )
+        return classes, is_sure
 
 
 def fit_single_label(
