@@ -324,7 +324,9 @@ def setfit(encoder, options):
     coder = CodebookClassifier(codes, encoder=encoder)
     for n in 100, 400:
         start = time.process_time()
-        model = SetFitModel.from_pretrained("sentence-transformers/all-MiniLM-L6-v2")
+        # With its default C of 1, the head underfits 77 classes.
+        name, head = "sentence-transformers/all-MiniLM-L6-v2", {"C": 100}
+        model = SetFitModel.from_pretrained(name, head_params=head)
         data = Dataset.from_dict(
             {"text": list(texts[:n]), "label": [codes.index(c) for c in y[:n]]}
         )
