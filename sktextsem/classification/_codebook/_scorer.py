@@ -140,15 +140,20 @@ class Scorer:
 
         `is_left_out` marks the landmarks with which each row must not be compared.
         """
-        cosines = self.prototypes.cosines(points)
-        for code, rows in enumerate(map(np.flatnonzero, self.landmark_codes.T)):
-            found = points.cosines(
-                self.landmarks.raw[rows], self.landmarks.smoothed[rows]
-            )
-            if is_left_out is not None:
-                found[is_left_out[:, rows]] = 0
-            nearest = self.prototypes.rescale(found.max(axis=1, initial=0))
-            cosines[:, code] = np.maximum(cosines[:, code], nearest)
+        nearest = [
+            _highest_by_code(
+                self.landmarks.raw @ points.raw.T, self.landmark_codes, is_left_out
+            ),
+            _highest_by_code(
+                self.landmarks.smoothed @ points.smoothed.T,
+                self.landmark_codes,
+                is_left_out,
+            ),
+        ]
+        cosines = np.maximum(
+            self.prototypes.cosines(points),
+            self.prototypes.rescale(np.stack(nearest, axis=2)),
+        )
         probabilities, scores = _apply_prototypes(self.prototypes, points)
         logits = _logit_terms(fitted, probabilities, scores) @ self.weights
         estimates = fitted.codes + PROTOTYPE_SHARE * (
@@ -221,6 +226,17 @@ def log_closeness(
 def prior_log_odds(cosines: np.ndarray) -> np.ndarray:
     """Return the log odds that a row has some code, from its highest cosine."""
     return _ODDS_POWER * log_closeness(cosines)
+
+
+def _highest_by_code(
+    cosines: np.ndarray, landmark_codes: np.ndarray, is_left_out: np.ndarray | None
+) -> np.ndarray:
+    """Reduce cosines of landmarks by rows to the highest of each row for each code."""
+    if is_left_out is not None:
+        cosines[is_left_out.T] = 0
+    return np.transpose(
+        [cosines[own].max(axis=0, initial=0) for own in landmark_codes.T]
+    )
 
 
 def _apply_prototypes(
