@@ -12,8 +12,8 @@ texts, so a refit reuses them.
 5. `_calibration` combines the two into probabilities, from leave-one-out scores.
 
 `_model` runs the last two stages, and `_state` stores the result with the given codes.
-`_codes` parses the codebook and `y`. `_suggestions` and `_shares` implement
-the methods `suggest` and `estimate_shares`.
+`_codes` parses the codebook, and `_coding` parses `y`. `_suggestions` and `_shares`
+implement the methods `suggest` and `estimate_shares`.
 
 Comments state what a constant is worth in points of accuracy. See
 ``examples/benchmarks/bench_codebook.py``.

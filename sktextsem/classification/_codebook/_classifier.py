@@ -24,10 +24,9 @@ from sktextsem._core.threads import count_threads
 from sktextsem.classification._codebook._codes import (
     NONE_OF_THESE,
     Codebook,
-    Coding,
     parse_codebook,
-    parse_y,
 )
+from sktextsem.classification._codebook._coding import Coding, parse_y
 from sktextsem.classification._codebook._encoding import (
     Documents,
 )

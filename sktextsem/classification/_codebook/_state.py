@@ -9,7 +9,8 @@ import scipy.sparse as sp
 
 from sktextsem._core.groups import count_pairs, indicator_matrix
 from sktextsem._core.warnings import warn
-from sktextsem.classification._codebook._codes import Codebook, Coding
+from sktextsem.classification._codebook._codes import Codebook
+from sktextsem.classification._codebook._coding import Coding
 from sktextsem.classification._codebook._encoding import Documents, passage_documents
 from sktextsem.classification._codebook._featurizer import CorpusState
 from sktextsem.classification._codebook._model import (

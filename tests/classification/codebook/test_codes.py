@@ -7,7 +7,8 @@ import pandas as pd
 import pytest
 import scipy.sparse as sp
 
-from sktextsem.classification._codebook._codes import parse_codebook, parse_y
+from sktextsem.classification._codebook._codes import parse_codebook
+from sktextsem.classification._codebook._coding import parse_y
 from tests.classification.codebook.surveys import answers, coder
 
 CODES = ["Waiting time", "Staff, nurses", "Parking"]
@@ -150,6 +151,11 @@ def test_spellings_of_one_code():
     codes = parse_codebook(["Gebühren", "İletişim", "Food / drink", "07"]).codes
     y = ["Gebu\u0308hren", "iletişim", "food/drink", 7.0]
     assert parse_y(y, codes, 4).indicator.indices.tolist() == [0, 1, 2, 3]
+
+
+def test_two_numbers_are_not_joined_into_one_code():
+    with pytest.raises(ValueError, match="unknown code '1 2'"):
+        parse_y(["1 2"], parse_codebook([1, 2, 12]).codes, 1)
 
 
 def test_a_number_that_could_be_two_codes_is_refused():
