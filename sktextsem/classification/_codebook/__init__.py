@@ -8,13 +8,13 @@ texts, so a refit reuses them.
 3. `_prototypes` moves the embedding of each code's name towards its texts.
 4. `_scorer` corrects the prototypes' scores by the coded texts, with the kernel ridge
    regression of `_ridge`. There is one scorer of documents, and one of passages,
-   which `_attribution` gives their targets.
+   whose targets come from `_attribution`.
 5. `_calibration` combines the two into probabilities, from leave-one-out scores.
 
 `_model` runs the last two stages, and `_state` stores the result with the given codes.
 `_codes` parses the codebook, and `_coding` parses `y`. `_suggestions` and `_shares`
 implement the methods `suggest` and `estimate_shares`.
 
-Comments state what a constant is worth in points of accuracy. See
-``examples/benchmarks/bench_codebook.py``.
+The constants were chosen on five corpora, and on uneven subsets of them. After changing
+one, run ``examples/benchmarks/bench_codebook.py``, which also has three other corpora.
 """
