@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import scipy.sparse as sp
+from sklearn.preprocessing import normalize
 
 _SCORES_PER_BLOCK = 2**20
 
@@ -36,6 +37,13 @@ def normalize_rows(matrix: np.ndarray) -> np.ndarray:
     """Scale each row to sum to one; a row of zeros stays as it is."""
     totals = matrix.sum(axis=1, keepdims=True)
     return matrix / np.where(totals > 0, totals, 1.0)
+
+
+def sublinear_tfidf(counts: sp.csr_matrix, idf: np.ndarray) -> sp.csr_matrix:
+    """Convert counts to sublinear tf-idf vectors of unit length, in place."""
+    counts.data = np.log1p(np.abs(counts.data)) * idf[counts.indices]
+    counts.eliminate_zeros()
+    return normalize(counts, copy=False) if min(counts.shape) else counts
 
 
 def top_columns(scores: np.ndarray, weights: np.ndarray, n_words: int) -> np.ndarray:

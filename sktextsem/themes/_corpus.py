@@ -12,7 +12,6 @@ import numpy as np
 import pandas as pd
 import scipy.sparse as sp
 from sklearn.base import BaseEstimator, clone
-from sklearn.preprocessing import normalize
 
 from sktextsem._core.hashing import digest_rows, group_duplicates
 from sktextsem._core.matrices import check_matrix
@@ -25,6 +24,7 @@ from sktextsem._core.privacy import (
 )
 from sktextsem._core.templates import digest_templates
 from sktextsem._core.warnings import capture_warnings, warn
+from sktextsem._core.weights import sublinear_tfidf
 from sktextsem.cluster import Vectors
 from sktextsem.text import restore_axes
 from sktextsem.themes._batch import Batch, DocumentRows, ReadingRules
@@ -99,10 +99,7 @@ class Corpus:
 
     def tfidf(self, counts: sp.csr_matrix) -> sp.csr_matrix:
         """Convert counts to sublinear tf-idf vectors of unit length."""
-        tfidf = counts[:, : len(self.idf)]
-        tfidf.data = np.log1p(np.abs(tfidf.data)) * self.idf[tfidf.indices]
-        tfidf.eliminate_zeros()
-        return normalize(tfidf, copy=False) if min(tfidf.shape) else tfidf
+        return sublinear_tfidf(counts[:, : len(self.idf)], self.idf)
 
 
 def share_embeddings(batch: Batch, source: Batch | Corpus) -> None:

@@ -5,12 +5,12 @@ need not be clusters, and a classifier predicts them better. It is fitted once. 
 and later batches do not change it, so its classes are mapped to the present themes.
 """
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
+from sktextsem._naming import Encode
 from sktextsem.classification import (
     SingleLabelClassifier,
     embed_names,
@@ -62,7 +62,7 @@ def learn_given_labels(
     vectors: Vectors,
     row_classes: np.ndarray,
     names: list[str],
-    encode: Callable[[list[str]], np.ndarray],
+    encode: Encode,
     n_jobs: int | None,
 ) -> GivenLabels | None:
     """Fit the classifier. Each class, numbered from 0, has a name and some rows."""

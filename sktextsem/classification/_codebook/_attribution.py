@@ -67,9 +67,8 @@ class Attribution:
         held_out = np.empty_like(self._first_targets)
         for fold in np.unique(folds):
             is_hidden = folds == fold
-            held_out[is_hidden] = self._solver.leave_one_out(self.fit(is_hidden))[
-                is_hidden
-            ]
+            fitted = self._solver.leave_one_out(self.fit(is_hidden))
+            held_out[is_hidden] = fitted[is_hidden]
         return held_out
 
     def _attribute(self, estimates: np.ndarray) -> np.ndarray:

@@ -12,9 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from sktextsem._core.base import keeps_index, outputs_frames
 from sktextsem._core.columns import check_same_index
-from sktextsem._core.documents import (
-    check_documents,
-)
+from sktextsem._core.documents import check_documents
 from sktextsem._core.groups import map_labels
 from sktextsem._core.hashing import digest_rows
 from sktextsem._core.parameters import Seed, check_confidence, check_flag, check_integer
@@ -27,9 +25,7 @@ from sktextsem.classification._codebook._codes import (
     parse_codebook,
 )
 from sktextsem.classification._codebook._coding import Coding, parse_y
-from sktextsem.classification._codebook._encoding import (
-    Documents,
-)
+from sktextsem.classification._codebook._encoding import Documents
 from sktextsem.classification._codebook._featurizer import (
     MAX_DOCUMENTS,
     Featurizer,

@@ -6,7 +6,6 @@ from typing import NamedTuple
 import numpy as np
 import scipy.sparse as sp
 from sklearn.base import BaseEstimator
-from sklearn.preprocessing import normalize
 
 from sktextsem._core.documents import MAX_CHARACTERS, is_blank
 from sktextsem._core.hashing import digest_rows
@@ -14,6 +13,7 @@ from sktextsem._core.meta import fit_transformed
 from sktextsem._core.parameters import Seed
 from sktextsem._core.privacy import MIN_TEXTS, distinct_rows
 from sktextsem._core.warnings import capture_warnings, warn
+from sktextsem._core.weights import sublinear_tfidf
 from sktextsem.classification._codebook._codes import Codebook
 from sktextsem.classification._codebook._encoding import (
     Documents,
@@ -133,9 +133,8 @@ class Featurizer(NamedTuple):
         if self.vectorizer is None or not texts:
             return sp.csr_matrix((len(texts), len(self.corpus.idf)), dtype=np.float32)
         with capture_warnings():  # texts without a known word still have their meaning
-            tfidf = sp.csr_matrix(self.vectorizer.transform(texts), dtype=np.float32)
-        tfidf.data = np.log1p(tfidf.data) * self.corpus.idf[tfidf.indices]
-        return normalize(tfidf, copy=False)
+            counts = sp.csr_matrix(self.vectorizer.transform(texts), dtype=np.float32)
+        return sublinear_tfidf(counts, self.corpus.idf)
 
 
 def fit_featurizer(

@@ -150,11 +150,11 @@ class Scorer:
                 is_left_out,
             ),
         ]
-        cosines = np.maximum(
-            self.prototypes.cosines(points),
-            self.prototypes.rescale(np.stack(nearest, axis=2)),
-        )
-        probabilities, scores = _apply_prototypes(self.prototypes, points)
+        with_prototypes = self.prototypes.cosines(points)
+        with_landmarks = self.prototypes.rescale(np.stack(nearest, axis=2))
+        cosines = np.maximum(with_prototypes, with_landmarks)
+        scores = self.prototypes.score(points)
+        probabilities = _prototype_probabilities(scores, with_prototypes)
         logits = _logit_terms(fitted, probabilities, scores) @ self.weights
         estimates = fitted.codes + PROTOTYPE_SHARE * (
             probabilities - fitted.probabilities
@@ -192,7 +192,8 @@ def fit_scorer(
     check_fits(_BYTES_PER_CELL * len(points) * indicator.shape[1], job, "Use fewer.")
 
     solver = RidgeSolver(points, indptr, max_landmarks)
-    probabilities, scores = _apply_prototypes(prototypes, points)
+    scores = prototypes.score(points)
+    probabilities = _prototype_probabilities(scores, prototypes.cosines(points))
     attribution = Attribution(solver, indptr, indicator, probabilities)
     targets = attribution.fit()
     held_out = _Outputs(
@@ -228,6 +229,14 @@ def prior_log_odds(cosines: np.ndarray) -> np.ndarray:
     return _ODDS_POWER * log_closeness(cosines)
 
 
+def any_code_probability(cosines: np.ndarray) -> np.ndarray:
+    """Return the prior probability that each row has some code.
+
+    `cosines` has the shape of `RowScores.cosines`.
+    """
+    return expit(prior_log_odds(cosines.max(axis=(1, 2))))
+
+
 def _highest_by_code(
     cosines: np.ndarray, landmark_codes: np.ndarray, is_left_out: np.ndarray | None
 ) -> np.ndarray:
@@ -239,14 +248,11 @@ def _highest_by_code(
     )
 
 
-def _apply_prototypes(
-    prototypes: Prototypes, points: Points
-) -> tuple[np.ndarray, np.ndarray]:
-    """Return the prototypes' probabilities and scores, as in `_Outputs`."""
-    scores = prototypes.score(points)
-    has_code = expit(prior_log_odds(prototypes.cosines(points).max(axis=(1, 2))))
+def _prototype_probabilities(scores: np.ndarray, cosines: np.ndarray) -> np.ndarray:
+    """Return each code's probability by the prototypes alone, then that of no code."""
+    has_code = any_code_probability(cosines)
     probabilities = softmax(scores / _SCORE_TEMPERATURE, axis=1) * has_code[:, None]
-    return np.c_[probabilities, 1 - has_code], scores
+    return np.c_[probabilities, 1 - has_code]
 
 
 def _logit_terms(

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 import numpy as np
 import scipy.sparse as sp
-from scipy.special import expit
 from sklearn.utils import gen_batches
 
 from sktextsem.classification._codebook._model import (
@@ -15,9 +14,9 @@ from sktextsem.classification._codebook._model import (
 from sktextsem.classification._codebook._scorer import (
     CodedRows,
     Scorer,
+    any_code_probability,
     define_codes,
     fit_scorer,
-    prior_log_odds,
 )
 from sktextsem.classification._codebook._smoothing import CorpusSample, sample_corpus
 from sktextsem.cluster import Vectors
@@ -39,10 +38,8 @@ class SingleLabelClassifier:
         for rows in gen_batches(len(classes), BLOCK_ROWS):
             scores = self.scorer.score(self.sample.smooth(vectors.take(rows), n_jobs))
             classes[rows] = scores.log_probabilities.argmax(axis=1)
-            has_class = expit(prior_log_odds(scores.cosines.max(axis=(1, 2))))
-            is_sure[rows] = (
-                has_class * np.exp(scores.log_probabilities.max(axis=1)) > 0.5
-            )
+            highest = np.exp(scores.log_probabilities.max(axis=1))
+            is_sure[rows] = any_code_probability(scores.cosines) * highest > 0.5
         return classes, is_sure
 
 
