@@ -30,7 +30,7 @@ class CodesAdapter(Adapter):
         is_non_answer = found.is_non_answer & (found.best < 0)
         is_blank = found.is_blank | is_non_answer
 
-        # From here on, each copy of a text that counts has its own passages.
+        # Expand the distinct texts' passages to every input row that is not blank.
         kept = np.flatnonzero(~is_blank)
         sizes = distinct.n_passages[rows[kept]]
         passage_rows = distinct.passage_rows(rows[kept])
@@ -47,7 +47,9 @@ class CodesAdapter(Adapter):
             spans=distinct.spans[passage_rows[listed]],
         )
         features = np.pad(distinct.whole.raw, ((0, 1), (0, 0)))[rows]
-        # A coded document gets its held-out probability, so typical ones rank first.
+        # A document's strength is the probability of its best code. For a coded
+        # document that is the held-out probability and not 1, so the typical ones rank
+        # first.
         best = np.pad(scores.probabilities, ((0, 1), (0, 0)))[rows, found.best]
         strength = np.where(found.best >= 0, best, 0).astype(float)
         return Themes(
@@ -81,8 +83,8 @@ class CodesAdapter(Adapter):
 
     def top_word_columns(self, themes: WordWeights, n_words: int) -> list[np.ndarray]:
         words, vocabulary = self.model._state.words, self._vocabulary()
-        # Passages without a code get a label too, so that their words are not
-        # distinctive.
+        # Treat the passages without a code as one more class. Words that are common in
+        # them then do not count as distinctive of a code.
         n_codes = len(themes.ids)
         labels = np.where(words.codes < 0, n_codes, words.codes)
         listed = distinctive_words(

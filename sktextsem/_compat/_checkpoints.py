@@ -26,9 +26,12 @@ from sktextsem.topics._tokens import batch_tokens, partition_documents, sort_doc
 def upgrade_checkpoint(
     version: int, settings: dict[str, Any], arrays: Iterator[np.ndarray], chain: Chain
 ) -> tuple[dict[str, Any], Iterator[np.ndarray]]:
-    """Return the settings that an older file must have, and its arrays in format 3.
+    """Prepare to load a checkpoint that was written in an older format `version`.
 
-    The arrays are converted lazily, so that the settings can be checked first.
+    Returns two things. The first is the current fit's `settings` as that format would
+    have recorded them, to compare with those in the file. The second is the file's
+    arrays, converted to format 3. They are converted lazily, so that the settings can
+    be checked first.
     """
     data = [*settings["data"][:-1], _digest_tokens(chain, version)]
     return settings | {"data": data}, _convert_arrays(arrays, chain, version)

@@ -57,8 +57,8 @@ def find_opinions(
     if "english" in phrases["languages"]:
         listed = set(read_sections("opinions.txt")["opinions"])
         is_modifier = has_tag(tag_words(words, "english"), "AL" + NEGATIONS)
-        # A stem counts only if all its words do: "colorful" does not make "color"
-        # count.
+        # A stem is a modifier only if all its words are: the adjective "colorful" does
+        # not make the stem of "color" one.
         is_descriptive |= ~np.isin(stem_hashes, phrases["word_stems"][~is_modifier])
     is_listed = np.array([word in listed for word in words], bool)
     return Opinions(

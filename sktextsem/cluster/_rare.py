@@ -29,19 +29,21 @@ from sktextsem.cluster._neighbors import NeighborIndex, Vectors, unit_rows
 from sktextsem.cluster._settings import GraphSettings
 from sktextsem.cluster._voting import Voters
 
-# The figures below are for 44 subjects of up to 40 texts, hidden among 100,000.
-# With 20 neighbours in place of 10, half as many of them have low conductance.
+# The constants were tested on 44 rare subjects of up to 40 texts each, hidden among
+# 100,000 texts. With 20 neighbours in place of 10, only half as many of the subjects
+# are well separated (have low conductance).
 _N_NEIGHBORS = 10
-# A small community outlasts a long Markov time only if it is well separated. A time of
-# 1 finds about as many of the subjects as 2 does, among three times as many
-# communities.
+# A longer Markov time makes Infomap merge small communities, unless they are well
+# separated. A time of 1 finds about as many of the subjects as 2 does, but gives three
+# times as many communities.
 _MARKOV_TIME = 2.25
 # The smallest and the largest share of the documents that a rare cluster may have. At
 # the upper limit it has 25 nodes in the first graph, which is enough for a community.
 _MIN_SHARE, _MAX_SHARE = 1e-4, 1e-3
-# A community is only a wording of the nearest cluster's subject if its rows are this
-# close to being as similar to that cluster's rows as those are to each other. The rule
-# drops a quarter of the communities, and one of the subjects. At 0.9 it drops four.
+# A community is dropped if it has the same subject as its nearest cluster. That is
+# assumed if the mean similarity between the two is at least this fraction of the mean
+# similarity within the cluster. The rule drops a quarter of the communities, and one of
+# the 44 subjects. At 0.9 it drops four subjects.
 _TYPICAL_SIMILARITY = 0.95
 
 
@@ -64,15 +66,15 @@ def add_rare_clusters(
     nearest = _find_nearest_clusters(rare.to_numpy(), embeddings, voters, settings)
     rare = len(parents) + rare[nearest[rare] >= 0]
 
-    # Both series are indexed by group of duplicates, as `rare` is.
+    # Index the labels and the weights by the id of a group of equal rows, like `rare`.
     groups = distinct.inverse[nodes.rows]
     rare_of_node = rare.reindex(groups, fill_value=-1).to_numpy()
     moved = _move_nodes(labels, rare_of_node, nodes, settings.min_size)
     labels = pd.concat([pd.Series(moved, groups), rare.drop(groups, errors="ignore")])
     labels = labels.sort_index()
-    # A rare cluster is sampled more densely than the others, so it would get a fifth
-    # too many rows by vote. This weight corrects that; the plain ratio leaves a sixth
-    # too few.
+    # Rare clusters come from the larger sample, so they have more voters per row and
+    # would win 20% too many rows. Weighting their votes by the ratio of the sample
+    # sizes gives them 17% too few, so its square root is used.
     rare_weight = np.float32(np.sqrt(len(groups) / len(sample)))
     weights = pd.Series(voters.weights, groups).reindex(labels.index)
     weights = weights.mask(labels >= len(parents), rare_weight)
@@ -92,9 +94,11 @@ def add_rare_clusters(
 def _find_rare_communities(
     groups: np.ndarray, nodes: NodeSample, vectors: Vectors, settings: GraphSettings
 ) -> pd.Series:
-    """Find the small, well-separated communities among these groups of duplicates.
+    """Find the small, well-separated communities in a sample of the distinct rows.
 
-    Returns the community of each group that has one, numbered from 0.
+    Equal rows form a group, and `groups` has the ids of the sampled groups. The result
+    is indexed by group id, and has community numbers from 0. Groups outside such a
+    community are left out.
     """
     distinct, n_copies = nodes.distinct, nodes.row_copies
     params = replace(nodes.index.params, n_neighbors=_N_NEIGHBORS)
@@ -129,7 +133,7 @@ def _find_nearest_clusters(
     cosines = cosine_similarity(centers, cluster_centers(index, labels))
     nearest = cosines.argmax(axis=1)
 
-    # The mean similarity of two sets of rows is the product of their means.
+    # The mean similarity between two sets of rows is the dot product of their means.
     own = averages @ unit_rows(embeddings, 0.0, scale)
     other = (normalize(indicator_matrix(labels), "l1") @ index.uncentered)[nearest]
     between = (own * other).sum(axis=1) - index.mean_similarity()
@@ -137,7 +141,8 @@ def _find_nearest_clusters(
     is_same = between >= _TYPICAL_SIMILARITY * within
     if not settings.finds_parents_first:  # as `find_hierarchy` does for passages
         is_same |= cosines.max(axis=1) >= SYNONYM_COSINE
-    # A cluster that is rare itself is a poor sample, which the community may replace.
+    # A nearest cluster that is rare itself has too few nodes to represent its subject.
+    # The community is then kept, and may replace that cluster.
     is_common = np.bincount(labels[labels >= 0]) >= _MAX_SHARE * len(labels)
     return np.where(is_same & is_common[nearest], -1, nearest)
 

@@ -21,8 +21,9 @@ from sktextsem.cluster._hierarchy import Hierarchy
 from sktextsem.cluster._neighbors import IndexParams, Neighbors, Vectors
 
 _BLOCK_ROWS = 4_096
-# Rows are searched in blocks of this many. In smaller ones, a cell has too few queries
-# to repay the gathering of its candidates.
+# Rows are searched in blocks of this many. The approximate search copies each cell's
+# candidate neighbours once per block, so small blocks would spend most of their time
+# copying.
 _SEARCH_ROWS = 100_000
 # The label weights are fitted by so many damped steps on their logarithms. A step is
 # half of the relative error in size, as the winners change by jumps. Without them, the

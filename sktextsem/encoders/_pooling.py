@@ -13,7 +13,8 @@ MODEL_POOLINGS = (*POOLINGS, "mean_sqrt_len_tokens", "weightedmean")
 POOLED_BY_NETWORK = "graph"
 
 
-# The type of `pool_segments`. A backend's own version may take another kind of array.
+# The signature of `pool_segments`. Its first argument is `Any`, because a backend may
+# supply its own pooling function, for example one that takes torch tensors.
 Pool = Callable[[Any, Sequence[int], Sequence[str], int], np.ndarray]
 
 

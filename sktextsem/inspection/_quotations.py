@@ -71,7 +71,11 @@ class Quotations:
         return features @ centre - penalties
 
     def _iter_diverse(self, rows: np.ndarray, clarity: np.ndarray) -> Iterator[int]:
-        """Yield `rows`, best first, without repeating a document or a text."""
+        """Yield `rows` in order of their quality as quotations.
+
+        A row is skipped if an earlier one has the same text, or is from the same
+        document. Rows that resemble earlier ones come later.
+        """
         if not len(rows):
             return
         features, documents = normalize(self._features[rows]), self._documents[rows]

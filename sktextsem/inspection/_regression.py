@@ -27,7 +27,8 @@ from sktextsem.inspection._sparse_basis import SparseBasis
 _N_SCORE_BINS = 48
 _N_TOPIC_LEVELS = 12
 _SMALLEST_P_VALUE = 1e-15
-# `fit_indicator_slopes` holds about this many weights of documents at a time.
+# To bound its memory, `fit_indicator_slopes` works on blocks of terms. A block has
+# about this many cells, one for each document and term.
 _WEIGHTS_PER_BLOCK = 2**21
 
 Basis = np.ndarray | SparseBasis

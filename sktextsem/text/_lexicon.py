@@ -96,8 +96,9 @@ class Lexicon:
         self._word_lists, self._n_listed = np.empty(0, np.int32), 0
         self._symbols: dict[Trie, np.ndarray] = {}
         self._stem(np.arange(self.table.n))
-        # Each id's symbol in `rules.stop_phrases`, plus one. Its words are interned
-        # now, so that only `_intern` can come upon others: their spelling variants.
+        # For each id, 1 + its symbol in the trie `rules.stop_phrases`, or 0 for none.
+        # The trie's words get their ids now. Any later match is a spelling variant,
+        # which goes through `_intern`, so the array is updated only there.
         self._stop_symbols = np.zeros(self.table.n, np.int32)
         self._find_stop_symbols(np.arange(self.table.n), self.words())
         self._intern(join_nul(rules.stop_phrases.words()))
@@ -110,9 +111,8 @@ class Lexicon:
         Each document ends in `DOCUMENT_END`. Later blocks are scanned through `defer`.
         """
         tokenize = self.rules.tokenize
-        if not isinstance(
-            tokenize, Tokenizer
-        ):  # only Python can match a user's pattern
+        if not isinstance(tokenize, Tokenizer):
+            # A user's pattern cannot be matched by the compiled scanner.
             lists = ([*tokenize(d), DOCUMENT_MARKER] for d in iter_documents(documents))
             return map(self._intern, _make_blocks(map("\0".join, lists), join_nul))
         if tokenize.removes_stop_words:

@@ -37,7 +37,8 @@ def _sum_polarities(text: str) -> float:
     total, scope, was_negated = 0.0, 0, False
     for kind in kinds:
         if kind in _PLAIN:
-            # `_BARE_NEGATION` was added at the negation; take it back once.
+            # The negation has already added `_BARE_NEGATION` to the total. Subtract it
+            # again at the first word that the negation applies to.
             negated = _NEGATED[kind] - (0 if was_negated else _BARE_NEGATION)
             total += negated if scope else _PLAIN[kind]
             scope, was_negated = 0, scope > 0

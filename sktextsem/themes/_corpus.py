@@ -76,7 +76,10 @@ class Corpus:
         return len(self.digests)
 
     def count_copies(self) -> np.ndarray:
-        """Count the documents of each row. A row added by ``assign`` counts as 1."""
+        """Count the documents that each row occurs in.
+
+        A text that was added by ``assign`` is in no document, and gets a count of 1.
+        """
         rows = np.arange(self.n_rows)
         return np.maximum(self.documents.count_documents(rows, self.n_rows), 1)
 

@@ -386,7 +386,11 @@ def read_lists(
     indices: np.ndarray,
     indptr: np.ndarray,
 ) -> None:
-    """Write the lists of a range of columns to the rows of a CSR matrix, in order."""
+    """Copy the topic counts of columns `start` to `stop` into a CSR matrix.
+
+    Each column becomes one CSR row, whose entries keep the order of its topic list.
+    `indptr` must be filled in already.
+    """
     for column in range(start, stop):
         entry = WIDTH * np.int64(lists.extents[2 * column])
         for cell in range(indptr[column], indptr[column + 1]):

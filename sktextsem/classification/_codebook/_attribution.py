@@ -15,8 +15,8 @@ PROTOTYPE_SHARE = 0.5
 # How often codes are attributed to passages, and in how many folds that is
 # cross-validated.
 _N_ATTRIBUTIONS, _N_FOLDS = 3, 4
-# A passage's part in its document's code falls by a factor of e for each step of this
-# size by which its estimate is below that of the best passage.
+# A passage's target for its document's code is exp(-gap / width), where the gap is how
+# far its estimate is below that of the document's best passage.
 _ATTRIBUTION_WIDTH = 0.1
 
 
@@ -46,7 +46,11 @@ class Attribution:
         self.held_out_probabilities = solver.leave_one_out(probabilities)
 
     def fit(self, is_hidden: np.ndarray | bool = False) -> np.ndarray:
-        """Return the targets. Hidden rows keep their first, and affect no others."""
+        """Return the regression targets of the rows.
+
+        The codes of the rows in `is_hidden` do not influence the other rows' targets.
+        Those rows keep the initial targets, which were attributed by the prototypes.
+        """
         targets, is_hidden = self._first_targets, np.reshape(is_hidden, (-1, 1))
         uninformative = PROTOTYPE_SHARE * self._probabilities
         residuals = self._probabilities - self.held_out_probabilities
@@ -72,7 +76,11 @@ class Attribution:
         return held_out
 
     def _attribute(self, estimates: np.ndarray) -> np.ndarray:
-        """Give a code to the document's best row for it, and in part to others."""
+        """Turn each document's codes into targets for its rows.
+
+        The row with the highest estimate for a code gets a target of 1, and the
+        document's other rows get less, the lower their estimates are.
+        """
         best = np.maximum.reduceat(estimates, self._indptr[:-1])[self._documents]
         parts = np.exp((estimates - best)[:, :-1] / _ATTRIBUTION_WIDTH)
         codes = self._indicator[self._documents] * parts

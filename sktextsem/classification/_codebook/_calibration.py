@@ -1,13 +1,13 @@
 """Combining the scores of a document and of its passages into probabilities.
 
-Logistic regressions are fitted to the leave-one-out scores of the coded documents. One
-gives the probability of each code if some code applies, and is then recalibrated.
-Another gives the probability that any code applies. Their priors are what is used
-before any document is coded.
+Two logistic regressions are fitted to the leave-one-out scores of the coded documents.
+The first gives the probability of each code, given that some code applies, and is then
+recalibrated. The second gives the probability that any code applies. With no coded
+documents, both use the means of their priors as weights.
 
-Few coded documents have no code, and often none, yet later texts may be on new
-subjects. So the latter also learns from synthetic negatives: the coded documents as
-they would score if their own codes were not in the codebook.
+The second regression needs examples of documents without a code, and users seldom
+supply any. So it also learns from synthetic negatives: copies of the coded documents,
+scored as if their own codes were missing from the codebook.
 """
 
 from dataclasses import dataclass
@@ -33,33 +33,33 @@ _CODE_WEIGHTS = WeightPrior(
 _ANY_CODE_WEIGHTS = WeightPrior(mean=np.zeros(7), sd=np.array([4.0, 3, 3, 3, 3, 3, 3]))
 # The share of documents on new subjects that is expected even if none has been seen.
 _MIN_NEGATIVE_SHARE = 0.02
-# The log odds of the codes are recalibrated by a linear spline with these knots.
-# Otherwise the many cells that are near 0 set the slope, and a code that applies to 26%
-# of the texts is given 14%.
+# The log odds of the codes are recalibrated by a linear spline with these knots. Most
+# pairs of a document and a code have a probability near 0, and would dominate a single
+# slope: a code that applies to 26% of the texts was then given 14%.
 _KNOTS = np.array([-4.0, -2.0, 0.0])
 _SPLINE_WEIGHTS = WeightPrior(
     mean=np.zeros(5), sd=np.array([0.5, 0.25, 0.25, 0.25, 0.25])
 )
-# The share is estimated by a classifier that is fitted with the first of these shares
-# of negatives. The estimate is at most the second.
+# For `_estimate_uncovered_share`: the share of synthetic negatives with which its
+# classifier is trained, and the upper limit of its estimate.
 _PROBE_SHARE, _MAX_NEGATIVE_SHARE = 0.3, 0.8
-# For `_initial_log_odds`: the bonus for a code in a passage, which is also the most
-# that a passage can give; the penalty on it in a document of one passage; and the
-# weight of the whole document's ranking. They were chosen on SemEval, Banking77, AG
-# News and BBC.
+# The constants of `_initial_log_odds`, chosen on SemEval, Banking77, AG News and BBC. A
+# passage's log odds for a code are lowered by `_SHORT_PENALTY` divided by the number of
+# passages, capped at 0, and raised by `_PASSAGE_BONUS`. `_RANKING_WEIGHT` scales a
+# penalty for codes that the whole document ranks below its best.
 _PASSAGE_BONUS, _SHORT_PENALTY, _RANKING_WEIGHT = 2.0, 5.0, 0.2
 _MIN_PROBABILITY = 1e-4
 
 
 class Evidence(NamedTuple):
-    """What is known of some documents.
+    """The features from which `Calibration` predicts, with a row for each document.
 
     Attributes
     ----------
     by_code : an array of documents by codes by features.
     cosines : the `RowScores.cosines` of each document, followed on the last axis by the
         highest ones of its passages.
-    no_code_estimate : that of `RowScores`.
+    no_code_estimate : the `RowScores.no_code_estimate` of each document.
     best : each document's best code, by the scorer of whole documents.
     """
 
@@ -81,9 +81,9 @@ class Calibration:
     code_weights, any_code_weights : the weights of the two regressions.
     spline_weights : those of `_spline_features`, which correct the log odds of the
         codes.
-    shrinkage : for each code, how much of `any_code_weights` applies to its documents,
-        from 0 to 1. What it has learned may not hold for a code without coded
-        documents.
+    shrinkage : a factor from 0 to 1 for each code. It scales `any_code_weights` for the
+        documents whose best code it is, so a code with few coded documents relies more
+        on the prior.
     """
 
     code_weights: np.ndarray
@@ -208,7 +208,11 @@ def _fit_any_code(
 def _any_code_features(
     evidence: Evidence, shrinkage: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Return the prior log odds that any code applies, and the features."""
+    """Return the inputs of the regression that predicts whether any code applies.
+
+    These are each document's prior log odds, which the regression takes as an offset,
+    and its row of features.
+    """
     cosines = evidence.cosines.max(axis=1)
     highest = cosines.max(axis=1)
     closeness = log_closeness(np.c_[highest, cosines])

@@ -48,7 +48,7 @@ from sktextsem.text import (
     check_cleaner,
 )
 
-# Texts are encoded and scored so many at a time, which bounds the memory.
+# Texts are encoded and scored in blocks of this many, to bound the memory.
 _BLOCK_DOCUMENTS = 10_000
 
 
@@ -336,7 +336,8 @@ class CodebookClassifier(ClassifierMixin, TransformerMixin, EncoderHolder):
         """
         check_integer("n", n, 0)
         featurizer, state, texts = self._featurizer(), self._state, check_documents(X)
-        # In the order of the hashes, as a fit has encoded the first of those.
+        # Take the texts with the lowest hashes, because `fit` has already encoded
+        # those.
         first = np.unique(digest_rows(texts), return_index=True)[1]
         positions = first[: max(MAX_DOCUMENTS, len(state.coded.keys) + 2 * n)]
         documents, rows = featurizer.transform([texts[row] for row in positions])

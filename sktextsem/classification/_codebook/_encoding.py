@@ -18,8 +18,9 @@ from sktextsem.text import passage_spans
 #: Maps texts to embeddings of unit length, or to zeros.
 Encode = Callable[[list[str]], np.ndarray]
 
-# A name alone is unlike a text. Its mean embedding in these frames is 1 to 4 points
-# more accurate. Multilingual encoders understand them beside a name in any language.
+# A bare name is embedded unlike a sentence. Averaging its embeddings in these templates
+# raises accuracy by 1 to 4 points. With a multilingual encoder, the English templates
+# also work for names in other languages.
 _FRAMES = ("{}", "about {}", "This is about {}.", "a question about {}")
 _WORD_JOINS = re.compile(r"[_#]+|(?<=[a-z]{2})(?=[A-Z][a-z])")
 # Beyond this many passages of one document, adjacent ones are joined. Leaving a
@@ -44,7 +45,11 @@ class Split(NamedTuple):
     spans: np.ndarray
 
     def passage_texts(self) -> list[str]:
-        """List the passages. A document's only passage is the whole document."""
+        """Return the text of every passage.
+
+        If a document has only one passage, its whole text is returned in place of the
+        span, so that the passage can share the document's embedding.
+        """
         sizes, spans = np.diff(self.indptr), self.spans.tolist()
         return [
             self.texts[document][slice(*span) if sizes[document] > 1 else slice(None)]

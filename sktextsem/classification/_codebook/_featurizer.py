@@ -156,7 +156,8 @@ def fit_featurizer(
 
     model = choose_encoder(encoder, split.texts, verbose)
     fitted_encoder = make_encoder(model, n_jobs, random_state, verbose)
-    # Fitted on the documents alone, or a `min_df` inside it would count each twice.
+    # Fit the encoder on whole documents only. If passages were included, an encoder
+    # that counts words would see every word twice, which would defeat its `min_df`.
     whole, passages = split.embed(
         lambda X: unit_embeddings(fit_transformed(fitted_encoder, X)),
         lambda X: unit_embeddings(fitted_encoder.transform(X)),

@@ -22,22 +22,23 @@ from sktextsem.classification._codebook._scorer import (
     fit_scorer,
 )
 
-# The regressions are fitted on coded documents up to these numbers. With 100 codes,
-# that needs about 3 GB.
+# The regressions use at most this many coded documents, and passages of them. With 100
+# codes, that needs about 3 GB.
 MAX_CODED, MAX_CODED_PASSAGES = 25_000, 100_000
 # The time of a fit grows with the square of the number of landmarks. Passages only add
 # to the scores of whole documents, so they get fewer.
 MAX_DOCUMENT_LANDMARKS, _MAX_PASSAGE_LANDMARKS = 4_000, 1_000
 # The calibration has few weights, which this many documents determine well.
 _MAX_CALIBRATION_DOCUMENTS = 3_000
-# The threshold is fitted as if this many further codes had been given, all correctly.
+# The threshold is estimated with this many extra correct predictions as a prior, which
+# keeps it near 0.5 while few documents are coded.
 _N_PRIOR_CODES = 20
 # Documents are scored in blocks of about this many documents and passages.
 BLOCK_ROWS = 4_000
 
 
 class Scores(NamedTuple):
-    """What the model says of some documents.
+    """The model's predictions for some documents, before any threshold is applied.
 
     Attributes
     ----------

@@ -21,22 +21,24 @@ from sktextsem.classification._codebook._smoothing import (
 )
 
 _N_ITERATIONS = 8
-# So many neighbours have this weight together, where a row itself has the weight 1.
+# Each row's memberships are pooled with those of this many neighbours. The row has the
+# weight 1, and the neighbours together have the second number.
 _N_NEIGHBORS, _NEIGHBORS_WEIGHT = 6, 3.0
 # A difference in cosine of this size changes the odds of two codes by a factor of e.
 _TEMPERATURE = 0.02
 # The weight of the mean of a code's texts, where its name has the weight 1.
 _TEXTS_WEIGHT = 5.0
-# How strongly uneven sizes hold the names in place.
+# The larger this is, the less the names move when the codes differ in size.
 _SHRINKAGE = 0.7
 # The weight of the within-code covariance, where the identity has the weight 1.
 _COVARIANCE_WEIGHT = 0.15
 # A text's weight in a code's centroid falls by a factor of e for each step of this size
 # in its cosine with the name.
 _CENTROID_WIDTH = 0.05
-# A centroid is trusted fully from this cosine with its name.
+# A centroid is scaled down if its cosine with its code's name is below this.
 _CENTROID_COSINE = 0.25
-# If even the least similar texts have a higher cosine, they are all on one subject.
+# The upper limit of `Prototypes.background`. A higher value would mean that all the
+# texts are on one subject, so that no pair of them is unrelated.
 _MAX_BACKGROUND = 0.4
 
 

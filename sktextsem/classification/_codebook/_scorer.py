@@ -24,13 +24,15 @@ from sktextsem.cluster import Vectors
 _SCORE_TEMPERATURE = 0.04
 # The weights of the three `_logit_terms`.
 _LOGIT_WEIGHTS = WeightPrior(mean=np.array([6.0, 3, 5]), sd=np.array([2.0, 1, 1.7]))
-# Before any text is coded, some code is as likely to apply as not at this cosine. The
-# odds grow with this power of the inverse cosine distance.
+# The prior for whether a text has any code depends on its cosine with the nearest code.
+# The probability is 50% at `_EVEN_COSINE`, and the odds are proportional to the cosine
+# distance raised to the power of minus `_ODDS_POWER`.
 _EVEN_COSINE, _ODDS_POWER = 0.25, 6.0
-# The same for a passage's raw and smoothed cosines. In one field, smoothing brings most
-# passages near some code, and a long document has many of them.
+# The raw and the smoothed cosine at which a passage is 50% likely to have a code. The
+# second is higher, because in a corpus about one field smoothing brings most passages
+# near some code, and a long document has many passages.
 _EVEN_PASSAGE_COSINES = np.array([0.2, 0.55])
-# Is added to a cosine distance, so that a copy does not get infinite odds.
+# This is added to a cosine distance, so that a distance of 0 gives finite odds.
 _MIN_DISTANCE = 0.02
 # About 25 float64 arrays of rows by codes are alive during a fit.
 _BYTES_PER_CELL = 200
@@ -54,7 +56,7 @@ class _Outputs(NamedTuple):
 
 
 class Definitions(NamedTuple):
-    """What the codebook says of the codes.
+    """The codes' names and example phrases, embedded and adapted to a corpus.
 
     Attributes
     ----------
@@ -84,15 +86,15 @@ class CodedRows(NamedTuple):
 
 
 class RowScores(NamedTuple):
-    """What a `Scorer` says of some rows.
+    """The output of a `Scorer`. Each array has a row for each text or passage.
 
     Attributes
     ----------
-    log_probabilities : of each code, if exactly one applies.
+    log_probabilities : the log probability of each code, if exactly one applies.
     estimates : the regression's estimate of each code's indicator.
     no_code_estimate : the same for the indicator that no code applies.
-    cosines : with the name, centroid or coded text of each code that is nearest. The
-        last axis has that of the raw embedding, and that of the smoothed one.
+    cosines : for each code, the highest cosine with its name, its centroid or one of
+        its coded texts. The last axis has two entries: raw and smoothed embeddings.
     """
 
     log_probabilities: np.ndarray
@@ -113,10 +115,11 @@ class Scorer:
     Attributes
     ----------
     prototypes : what was learned without coded texts.
-    landmarks : those of the regression.
-    code_coef, probability_coef, score_coef : its coefficients, as in `_Outputs`.
+    landmarks : the training rows with which the kernel compares new rows.
+    code_coef, probability_coef, score_coef : the regression coefficients for the three
+        arrays of `_Outputs`.
     landmark_codes : marks the codes of each landmark.
-    weights : those of the `_logit_terms`.
+    weights : the weight of each of the three `_logit_terms`.
     """
 
     prototypes: Prototypes
@@ -136,9 +139,11 @@ class Scorer:
     def combine(
         self, points: Points, fitted: _Outputs, is_left_out: np.ndarray | None = None
     ) -> RowScores:
-        """Score rows, given the regression's output for them.
+        """Combine the regression's predictions with the prototypes' into final scores.
 
-        `is_left_out` marks the landmarks with which each row must not be compared.
+        `fitted` has the regression's predictions for `points`. `is_left_out` is a mask
+        of rows by landmarks. It marks the pairs to ignore when finding each row's
+        nearest coded text, so that a document is not compared with itself.
         """
         nearest = [
             _highest_by_code(
@@ -240,7 +245,10 @@ def any_code_probability(cosines: np.ndarray) -> np.ndarray:
 def _highest_by_code(
     cosines: np.ndarray, landmark_codes: np.ndarray, is_left_out: np.ndarray | None
 ) -> np.ndarray:
-    """Reduce cosines of landmarks by rows to the highest of each row for each code."""
+    """Find each row's highest cosine with a landmark of each code.
+
+    `cosines` is landmarks by rows, and the result is rows by codes.
+    """
     if is_left_out is not None:
         cosines[is_left_out.T] = 0
     return np.transpose(

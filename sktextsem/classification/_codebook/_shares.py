@@ -11,7 +11,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import ndtri
 
-# A code's slope is shrunk towards that of all codes, as by this many of its documents.
+# Each code's regression slope is shrunk towards the slope of all codes together. That
+# prior has the weight of this many documents with the code.
 _N_PRIOR_DOCUMENTS = 4
 
 

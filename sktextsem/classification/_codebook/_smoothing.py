@@ -27,8 +27,8 @@ _MAX_NEIGHBORS = 10
 _N_ROWS_FOR_HALF_TRUST = 30
 # A row's own weight in each step of averaging, and the number of steps.
 _OWN_WEIGHT, _N_STEPS = 0.1, 4
-# A neighbour is fully related if it is as near as all but this share of the sample's
-# neighbours, and has at least this cosine.
+# A neighbour gets its full weight above a threshold cosine. The threshold is this
+# quantile of the sample's cosines with its neighbours, or this minimum if higher.
 _UNRELATED_SHARE, _MIN_RELATED_COSINE = 0.1, 0.22
 
 
@@ -105,7 +105,10 @@ class CorpusSample:
 
 
 def sample_corpus(embeddings: np.ndarray, n_jobs: int | None) -> CorpusSample:
-    """Draw a sample that does not depend on the order of the rows, and link it."""
+    """Sample the distinct rows, and find their neighbours and smoothed embeddings.
+
+    The sample does not depend on the order of the rows.
+    """
     distinct = find_distinct_rows(embeddings)
     sample = embeddings[
         distinct.rows[evenly_spaced_rows(len(distinct.rows), _SAMPLE_SIZE)]
@@ -132,7 +135,10 @@ def _neighbor_cosines(
 
 
 def trust_in_neighbors(n_rows: int) -> float:
-    """Return a factor from 0 to 1. Among a few texts, a neighbour shows no cluster."""
+    """Return a factor from 0 to 1 for the weight of neighbours in a corpus.
+
+    It is low for a small corpus, where the nearest texts are often on other subjects.
+    """
     return n_rows / (n_rows + _N_ROWS_FOR_HALF_TRUST)
 
 
@@ -144,14 +150,15 @@ def _weigh(cosines: np.ndarray, related_cosine: float, n_rows: int) -> np.ndarra
 
 
 def _find_origin(embeddings: np.ndarray) -> np.ndarray:
-    """Find how far to centre embeddings, for the least similar to have a cosine of 0.
+    """Find the point to subtract so that unrelated texts get a cosine of about 0.
 
     Most encoders need no centring. Others, such as E5, give unrelated texts a cosine of
     0.7, and no constant for cosines would suit both kinds. Full centring would also
     remove what the texts of a dominant code have in common.
     """
     mean = embeddings.mean(axis=0)
-    # With few texts, the least similar may still be related, so centre less.
+    # Estimate the cosine of unrelated texts by the 5th percentile. In a tiny sample,
+    # even those pairs may be related, so the estimate is reduced.
     lowest = np.quantile(embeddings @ embeddings.T, 0.05) * (1 - 1 / len(embeddings))
     share = np.clip(lowest / max(mean @ mean, 1e-6), 0, 1)
     return (mean * (1 - np.sqrt(1 - share))).astype(np.float32)

@@ -24,11 +24,13 @@ from sktextsem.classification._codebook._model import (
 )
 from sktextsem.classification._codebook._scorer import Definitions
 
-# A fit also scores uncoded documents up to these numbers, for the share of documents
-# that have no code, and for the words of each code.
+# A fit also scores at most this many uncoded documents and passages. They are used to
+# estimate the share of documents without a code, and to find each code's words.
 _MAX_UNCODED, _MAX_UNCODED_PASSAGES = 2_000, 5_000
-# A passage mentions a code if that is its best, and it has this cosine with the name. A
-# code without coded documents gets a warning if so many, and this share, mention it.
+# For the warning about a code that seems to have been added after the coding. A passage
+# mentions its best code if its cosine with the name reaches the first number. The
+# warning needs at least this number, and this share, of the coded documents to mention
+# a code that none of them was given.
 _MENTION_COSINE, _MIN_MENTIONS, _MIN_MENTION_SHARE = 0.15, 5, 0.05
 
 
@@ -91,7 +93,7 @@ class CodeWords:
 
 @dataclass(frozen=True)
 class CodebookState:
-    """Everything that a CodebookClassifier has learned, except its transformers.
+    """The fitted state of a CodebookClassifier, without cleaner, encoder or counter.
 
     Attributes
     ----------
@@ -186,7 +188,10 @@ def fit_state(
 def measure_agreement(
     state: CodebookState, coded: Documents, coding: Coding, allow_none: bool
 ) -> pd.DataFrame:
-    """Compare the codes that were given with held-out predictions. 0 of 0 is NaN."""
+    """Compare the codes that were given with held-out predictions.
+
+    A measure whose denominator is 0 is NaN.
+    """
     found = state.choose(coded, state.coded.held_out, allow_none).take(coding.rows)
     given = coding.indicator[~found.is_blank]
     predicted = sp.csr_matrix(found.indicator[~found.is_blank])
