@@ -31,6 +31,7 @@ from sktextsem.text._templates import (
     Templates,
     count_own_uses,
     describe_templates,
+    group_forms,
     group_templates,
     index_words,
 )
@@ -87,7 +88,11 @@ def learn_boilerplate(texts: list[str]) -> Boilerplate:
     has_other = np.bincount(template, has_accepted) > 0.5 * np.bincount(template)
     is_accepted = _find_boilerplate(templates, has_other, min_documents)
 
-    is_removed = _add_attached(repeats, uses.index[is_accepted[template]])
+    # A form is accepted as a whole, as some of its headings look like content alone.
+    form = group_forms(uses)
+    is_in_form = np.bincount(form, is_accepted[template])[form] > 0
+
+    is_removed = _add_attached(repeats, uses.index[is_in_form])
     written = uses.index[_find_written(templates)[template]]
     is_removed &= ~_add_introductions(repeats, written)
     repeats["introduces_text"] |= repeats["next"].isin(written)

@@ -115,11 +115,30 @@ def count_own_uses(
 
 
 def group_templates(uses: pd.DataFrame) -> np.ndarray:
-    """Return each use's template, joining the keys that nearly always occur together.
+    """Return each use's template: keys that nearly always stand next to each other."""
+    ids = pd.factorize(uses["key"])[0]
+    return _join_keys(ids, uses["document"].to_numpy())[ids]
 
-    Each use is compared with the next two of its document, so that the time is linear.
+
+def group_forms(uses: pd.DataFrame) -> np.ndarray:
+    """Return each use's form: keys that are nearly always in the same documents.
+
+    They may stand far apart, like the headings of a bug report. Such keys are about
+    equally common, so sorting a document's keys by their counts brings them together.
     """
-    ids, documents = pd.factorize(uses["key"])[0], uses["document"].to_numpy()
+    ids = pd.factorize(uses["key"])[0]
+    pairs = pd.DataFrame({"document": uses["document"], "id": ids}).drop_duplicates()
+    documents, keys = pairs.to_numpy().T
+    order = np.lexsort((keys, np.bincount(keys)[keys], documents))
+    return _join_keys(keys[order], documents[order])[ids]
+
+
+def _join_keys(ids: np.ndarray, documents: np.ndarray) -> np.ndarray:
+    """Return a group for each key, joining those that nearly always follow each other.
+
+    Each entry is compared with the next two of its document, so that the time is
+    linear.
+    """
     totals = np.bincount(ids)
     rows = [np.flatnonzero(documents[step:] == documents[:-step]) for step in (1, 2)]
     first, second = ids[np.r_[rows[0], rows[1]]], ids[np.r_[rows[0] + 1, rows[1] + 2]]
@@ -128,7 +147,7 @@ def group_templates(uses: pd.DataFrame) -> np.ndarray:
     larger = np.maximum(totals[pairs.row], totals[pairs.col])
     pairs.data = pairs.data >= NEARLY_ALWAYS * larger
     pairs.eliminate_zeros()
-    return connected_components(pairs, directed=False)[1][ids]
+    return connected_components(pairs, directed=False)[1]
 
 
 def describe_templates(

@@ -165,6 +165,16 @@ def test_the_exports_of_products_are_cleaned(banking, export, layout):
     assert_restored(clean(wrapped), texts, wrapped, left=0.04)
 
 
+def test_a_form_for_one_subject_loses_all_its_headings(messages):
+    """Alone, "Card type (optional)" looks like content: it predicts the word "card"."""
+    form = (
+        "### Your message\n\n{}\n\n### Card type (optional)\n\n_No response_\n\n"
+        "### Card delivery (optional)\n\n_No response_\n\n### Reference\n\n{name}"
+    )
+    texts = [*wrap(messages[:30], [form]), *messages[30:]]
+    assert clean(texts) == clean(messages)
+
+
 def test_messages_that_recur_in_other_wrappers_are_kept(messages):
     wrapped = as_emails(messages * 12, SIMPLE)
     assert_restored(clean(wrapped), messages * 12, wrapped)
