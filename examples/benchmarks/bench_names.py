@@ -54,7 +54,7 @@ ABLATIONS = {
     "examples and opinions": (_scoring, "LONG_TEXT", np.inf),
     "lone verbs and adjectives": (_scoring, "is_specific_noun", lambda *_: True),
     "second choices' coverage": (_choosing, "_MIN_SECOND_COVERAGE", 0),
-    "synonyms": (_choosing, "_SYNONYM_COSINE", 2),
+    "synonyms": (_scoring, "_SYNONYM_COSINE", 2),
     "the background": (_scoring, "_BACKGROUND_QUANTILE", 0),
     "subjects' similarity": (_scoring, "_MIN_SUBJECT_SIMILARITY", -np.inf),
     "incidental words": (_shortlist, "_MIN_WEIGHT", 0),

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping
-from itertools import count, islice
+from itertools import chain, count, islice
 
 import numpy as np
 import pandas as pd
@@ -12,7 +12,7 @@ from sktextsem._core.groups import map_labels
 from sktextsem._core.privacy import MIN_TEXTS
 from sktextsem._naming._phrases import MAX_WORDS, find_stems
 from sktextsem._naming._sample import LabelledTexts, Sample, sample_themes
-from sktextsem._naming._scoring import Candidate, Level, rank_names
+from sktextsem._naming._scoring import Candidate, Level, are_synonyms, rank_names
 from sktextsem._naming._uniqueness import UsedNames
 
 # A longer shortlist changes almost no name.
@@ -39,18 +39,17 @@ _MIN_COVERAGE = 0.2
 # A theme whose best name is in use qualifies it, as in "dress: petite". That name
 # scores this much less than the best, so a close second choice beats it.
 _QUALIFIER_PENALTY = 0.3
-# A qualifier with this cosine only repeats the name. "fabric" and "material" have 0.76,
-# and "size" and "medium" 0.66.
-_SYNONYM_COSINE = 0.7
 # A second choice must be true of this fraction of the documents that the best name is.
-# Otherwise a number is more truthful: "dress 2", and not "heels".
+# Otherwise it is only an example: "dress (e.g. heels)", and not "heels".
 _MIN_SECOND_COVERAGE = 0.5
+# The share of a theme's documents that must have such an example.
+_MIN_EXAMPLE_SHARE = 0.1
 # A theme of passages counts as a mere opinion if words such as "love" carry this share
 # of its stems' weight. In reviews, such themes have 0.3 to 0.9, and few others reach
 # this.
 _MIN_OPINION_WEIGHT = 0.25
 # What is put around phrases, and the names that have none. `split_name` undoes these.
-_MIXED, _GENERAL = "mixed: ", " (general)"
+_MIXED, _GENERAL, _EXAMPLE = "mixed: ", " (general)", " (e.g. "
 _REPEATED_MESSAGE, _NO_COMMON_WORDS = "repeated message", "no common words"
 _OPINION, _OVERALL_OPINION = "opinion: ", "overall opinion"
 # Follows the name of a theme, in the name of a parent that has no other theme.
@@ -122,7 +121,8 @@ def name_parents(
     """Name the parents in `ids`, as if each were one theme with all its themes' texts.
 
     A theme counts by the square root of its size, so that a large one cannot give its
-    own name to the parent.
+    own name to the parent. The name gives a subject, even if the texts are short:
+    "payment", and not "card payment declined".
     """
     parents = pd.Series(parent_of, dtype=np.int64)
     positions = parents.index.get_indexer(texts.labels)
@@ -136,9 +136,8 @@ def name_parents(
     # Themes of passages are named first. If one took a parent's best name, the parent
     # gets a suffix: "colour (general)".
     taken, qualifiable = (taken, ()) if texts.tones is None else ((), taken)
-    return _choose(
-        sample_themes(merged), list(map(int, ids)), _PARENTS, taken, qualifiable
-    )
+    sample = sample_themes(merged, as_subjects=True)
+    return _choose(sample, list(map(int, ids)), _PARENTS, taken, qualifiable)
 
 
 def name_overall_opinions(
@@ -154,6 +153,8 @@ def split_name(name: str) -> set[str]:
     for suffix in _ALL, _GENERAL:
         name = name.replace(suffix, "")
     name = re.sub(r"( \d+)+$", "", name).removeprefix(_MIXED).removeprefix(_OPINION)
+    if _EXAMPLE in name:
+        name = name.removesuffix(")").replace(_EXAMPLE, ", ")
     descriptions = {_REPEATED_MESSAGE, _NO_COMMON_WORDS, _OVERALL_OPINION}
     return set(re.split("[,:] ", name)) - descriptions
 
@@ -199,7 +200,10 @@ def _choose(
     for i in sorted(set(ids) - names.keys()):
         if i in best:  # it is in use, although perhaps in another form
             from_two = islice(_numbered(best[i].name), 1, None)
-            spellings = numbered.setdefault(best[i].stems, from_two)
+            spellings = chain(
+                _with_examples(sample, best[i], ranked[i]),
+                numbered.setdefault(best[i].stems, from_two),
+            )
         else:
             name = _describe_unnamed(sample, i, ranked.get(i, []))
             spellings = numbered.setdefault(name, _numbered(name))
@@ -306,8 +310,7 @@ def _qualify(
     """
     if other.coverage < 0.5 or other.is_last_resort or best.is_weak or other.is_weak:
         return None
-    vectors = [c.vector for c in (best, other) if c.vector is not None]
-    if len(vectors) == 2 and np.dot(*vectors) >= _SYNONYM_COSINE:
+    if are_synonyms(best, other):
         return None
     head, detail = sorted(
         [best, other], key=lambda c: (c.is_vague, not c.stems <= broad, -c.coverage)
@@ -320,6 +323,30 @@ def _qualify(
     if " " not in other.name:  # "top: jeans" is always better than "jeans" for tops
         score = max(score, other.score)
     return Candidate(name, head.stems | detail.stems, score)
+
+
+def _with_examples(
+    sample: Sample, best: Candidate, candidates: list[Candidate]
+) -> Iterator[str]:
+    """Yield names such as "dress (e.g. length)", for a theme whose name is in use.
+
+    The example is a phrase that sets the theme apart, but is not true of most of it.
+    So it may be a proper noun that is otherwise a last resort.
+    """
+    barred, proper = (
+        set(best.stems),
+        set(sample.stem_hashes[sample.is_proper_stem].tolist()),
+    )
+    if sample.opinions is not None:
+        barred.update(sample.stem_hashes[sample.opinions.is_descriptive].tolist())
+    for other in candidates:
+        name = f"{best.name}{_EXAMPLE}{other.name})"
+        is_short = "," not in name and len(name.split()) <= MAX_WORDS
+        is_poor = other.is_vague or (other.is_last_resort and not other.stems <= proper)
+        is_new = barred.isdisjoint(other.stems) and not are_synonyms(best, other)
+        is_frequent = other.word_share >= _MIN_EXAMPLE_SHARE
+        if is_short and is_new and is_frequent and not is_poor:
+            yield name
 
 
 def _describe_unnamed(sample: Sample, id_: int, candidates: list[Candidate]) -> str:

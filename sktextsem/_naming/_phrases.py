@@ -8,6 +8,7 @@ the result can be stored without disclosing any one text; see `_core.privacy`.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
+from string import ascii_lowercase
 from typing import NamedTuple, TypedDict
 
 import numpy as np
@@ -30,6 +31,7 @@ from sktextsem._naming._grammar import (
     has_tag,
     is_cut_short,
     is_name,
+    lacks_subject,
     listed_languages,
     read_sections,
     to_noun_phrase,
@@ -47,8 +49,9 @@ MAX_WORDS = 6
 # The most content words in a phrase, and the most words that it is made from.
 _MAX_CONTENT_WORDS, _MAX_SPAN_WORDS = 4, 7
 # Multiplies the completeness of the phrases that should be names only as a last resort:
-# those not in the language chosen for names, job titles ("prime minister"), and single
-# words that are not specific nouns ("expensive", "method", one Chinese character).
+# those not in the language chosen for names, job titles ("prime minister"), those that
+# end in a variable ("compute x"), and single words that are not specific nouns
+# ("expensive", "method", one Chinese character).
 _LAST_RESORT = 0.02
 # Only the start of a long text is read, which nearly always states its subject.
 _MAX_CHARACTERS = 2_000
@@ -403,8 +406,10 @@ def _completeness(tokens: Tokens, spans: _Spans, ngrams: np.ndarray) -> np.ndarr
     offices = digest_rows([title + end for title in titles for end in ("", "s")])
     is_office = np.isin(tokens.vocabulary.hashes, offices)[tokens.ids[after - 1]]
     is_foreign = tokens.is_foreign[tokens.texts[spans.starts]]
-    n_penalties = np.add(is_lone | is_office, is_foreign, dtype=int)
-    grammatical = spans.is_name * _LAST_RESORT**n_penalties
+    is_variable = pd.Index(tokens.vocabulary.spellings).isin(list(ascii_lowercase))
+    is_poor = is_lone | is_office | is_variable[tokens.ids[after - 1]]
+    is_name = spans.is_name & ~lacks_subject(tags, spans.starts, after)
+    grammatical = is_name * _LAST_RESORT ** np.add(is_poor, is_foreign, dtype=int)
     completeness = np.bincount(ngrams, grammatical) / n_uses
     # A rare phrase is judged mostly by how often its last word ends any phrase.
     last_words, positions = tokens.ids[after - 1], np.arange(1, len(tags))

@@ -17,7 +17,7 @@ ROWS_PER_THEME = 200
 # A message of one sentence has about this many distinct stems.
 _SHORT_TEXT = 5
 #: From this value of `Sample.lengths` on, a name gives the subject of the texts and
-#: cannot restate them. Texts with tones count as long, as their themes are subjects.
+#: cannot restate them.
 LONG_TEXT = 2
 # The factor on the weight of a stem that is not among a model's words for the theme. A
 # topic's texts also have other topics' words, which should not name it.
@@ -77,8 +77,12 @@ class Sample(NamedTuple):
     opinions: Opinions | None
 
 
-def sample_themes(texts: LabelledTexts) -> Sample:
-    """Sample the texts of each theme, and count their stems and phrases."""
+def sample_themes(texts: LabelledTexts, as_subjects: bool = False) -> Sample:
+    """Sample the texts of each theme, and count their stems and phrases.
+
+    With `as_subjects`, short texts count as long ones; see `LONG_TEXT`. So do texts
+    with tones, as their themes are subjects.
+    """
     phrases, labels = texts.phrases, texts.labels
     hashes = phrases["text_hashes"]
     all_weights = np.ones(len(labels)) if texts.weights is None else texts.weights
@@ -110,7 +114,7 @@ def sample_themes(texts: LabelledTexts) -> Sample:
         sizes=sizes,
         lengths=np.maximum(
             members @ text_stems.getnnz(axis=1) / _SHORT_TEXT,
-            1 if opinions is None else LONG_TEXT,
+            LONG_TEXT if as_subjects or opinions is not None else 1,
         ),
         phrase_shares=members @ occurrences,
         stem_shares=stem_shares,

@@ -78,6 +78,9 @@ _BACKGROUND_QUANTILE, _N_BACKGROUND = 0.9, 500
 # its rarest word, for each language. Without a limit, "ctrl" was taken to be true of 29
 # of 45 bug reports, of which 3 had the word.
 _MAX_COVERAGE_RATIO = 3
+# Two phrases with this cosine say the same. "fabric" and "material" have 0.76, and
+# "size" and "medium" 0.66.
+_SYNONYM_COSINE = 0.7
 
 # Encoding this many phrases takes about 20 seconds. Shortlists shrink to stay below it.
 _MAX_ENCODED, _MIN_SHORTLIST = 10_000, 3
@@ -172,6 +175,13 @@ def rank_names(
             level._replace(coverage_weight=coverage_weight),
         )
     return ranked
+
+
+def are_synonyms(first: Candidate, second: Candidate) -> bool:
+    """Check whether two phrases say the same. Without an encoder, none do."""
+    if first.vector is None or second.vector is None:
+        return False
+    return bool(first.vector @ second.vector >= _SYNONYM_COSINE)
 
 
 def _list_subjects(phrases: Phrases) -> _Subjects:
@@ -377,7 +387,8 @@ def _score_and_join(
 
     Phrases are added greedily while the score rises, and none may cover more documents
     than the one before. Their scores are averaged, each weighted by the share of the
-    documents that it adds.
+    documents that it adds. A synonym adds its documents, but not its words: "cash
+    withdrawal", and not "cash withdrawal, ATM withdrawal".
     """
 
     def add_coverage(
@@ -406,9 +417,10 @@ def _score_and_join(
             other = next((i for i in order if _can_join(name, phrases[i])), None)
             if other is None:
                 break
-            spelling = f"{name.name}, {phrases[other].name}"
-            stems = name.stems | phrases[other].stems
-            name = Candidate(spelling, stems, joined[other], shares[other])
+            if not any(are_synonyms(phrases[i], phrases[other]) for i in chosen):
+                spelling = f"{name.name}, {phrases[other].name}"
+                name = Candidate(spelling, name.stems | phrases[other].stems)
+            name = name._replace(score=joined[other], coverage=shares[other])
             names.append(name)
             chosen, total = [*chosen, other], totals[other]
     return sorted(names, key=lambda name: -name.score)

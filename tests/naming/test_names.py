@@ -249,10 +249,18 @@ def test_a_person_who_speaks_or_is_addressed_is_not_a_name(wording):
         ("I can't verify my identity", "can't verify identity"),
         ("the film was directed by them", "film"),
         ("an end-to-end test", "end-to-end test"),
+        ("a transfer from France two days ago", "transfer from France"),
+        ("will it take for delivery", "delivery"),
+        ("the letter to my friend hasn't arrived", "letter to friend"),
     ],
 )
 def test_a_name_is_a_grammatical_headline(wording, expected):
     assert names_of(*corpus([wording], ["tax return"]))[0] == expected
+
+
+def test_a_name_does_not_end_in_a_variable():
+    wordings = ["the angle x"] * 3 + ["the angle"]
+    assert names_of(*corpus(wordings, ["tax return"]))[0] == "angle"
 
 
 def test_a_negation_is_never_cut_off():
@@ -361,7 +369,9 @@ def test_a_parent_keeps_the_common_name_and_its_themes_are_told_apart():
 def test_a_page_without_texts_may_show_headlines_but_no_rare_words():
     texts = [*corpus(["my card hasn't arrived", "Zelda"])[0], *["Zelda's card"] * 3]
     public = {"card not arrived (all)", "politics: card", "repeated message 2"}
-    assert find_public_names({*public, "Zelda's card", "card, Quimby"}, texts) == public
+    public.add("politics (e.g. card)")
+    private = {"Zelda's card", "card, Quimby", "card (e.g. Quimby)"}
+    assert find_public_names(public | private, texts) == public
 
 
 def test_sampled_weights_estimate_the_number_of_copies():
@@ -538,9 +548,14 @@ def test_a_qualifier_is_related_to_the_theme_but_no_synonym(vector, expected):
     assert names_by_vectors(texts, labels, vectors, ["printer"])[0] == expected
 
 
-@pytest.mark.parametrize(("n_heels", "expected"), [(2, "dress 2"), (3, "dress: heels")])
-def test_a_qualifier_is_true_of_half_the_texts(n_heels, expected):
-    wordings = ["heels; the dress"] * n_heels + ["the dress"] * (5 - n_heels)
+@pytest.mark.parametrize(
+    ("n_heels", "expected"),
+    [(1, "dress 2"), (2, "dress (e.g. heels)"), (6, "dress: heels")],
+)
+def test_a_qualifier_is_true_of_half_the_texts_and_an_example_of_a_tenth(
+    n_heels, expected
+):
+    wordings = ["heels; the dress"] * n_heels + ["the dress"] * (11 - n_heels)
     assert names_of(*corpus(wordings, ["tax return"]), ["dress"])[0] == expected
 
 
@@ -558,3 +573,33 @@ def test_a_lone_adjective_is_given_with_the_noun_of_its_texts(word):
 def test_a_phrase_keeps_the_case_that_most_of_its_uses_have():
     themes = ["the radio stations"], ["on BBC Radio"] * 3
     assert names_of(*corpus(*themes))[0] == "radio stations"
+
+
+@pytest.mark.parametrize(("cosine", "n_phrases"), [(0.8, 1), (0.6, 2)])
+def test_synonyms_are_not_listed_together(cosine, n_phrases):
+    texts, labels = corpus(["sofa", "couch"], ["tax return"])
+    x, z = np.sqrt((1 + cosine) / 2), np.sqrt((1 - cosine) / 2)
+    vectors = {"sofa": [x, 0, z], "couch": [x, 0, -z]}
+
+    def encoder(strings):
+        return np.array([vectors.get(string, [0, 1, 0]) for string in strings])
+
+    features = encoder([next((w for w in vectors if w in t), "") for t in texts])
+    name = names_of(texts, labels, features=features, encode=encoder)[0]
+    assert len(vectors.keys() & set(name.split(", "))) == n_phrases
+
+
+def test_a_parent_of_short_texts_is_named_by_its_subject():
+    themes = ["activate my card"] * 2, ["the card"], ["tax return"], ["tax rate"]
+    texts, labels = corpus(*themes)
+    vectors = {"activate card": [1, 0, 0], "card": [0.8, 0.3, 0.5]}
+
+    def encoder(strings):
+        return np.array([vectors.get(string, [0, 1, 0]) for string in strings])
+
+    features = np.eye(3)[labels // 2]
+    labelled = LabelledTexts(
+        extract_phrases(texts, labels), labels, None, features, encoder
+    )
+    _, parents = name_hierarchy(labelled, {0: 0, 1: 0, 2: 1, 3: 1}, [], [0], {}, {})
+    assert parents == {0: "card"}
