@@ -197,6 +197,7 @@ def _choose(
         if i not in names and used.claim(candidate.name, candidate.stems):
             names[i] = candidate.name
     numbered: dict[str | frozenset[int], Iterator[str]] = {}
+    spellings: Iterator[str]
     for i in sorted(set(ids) - names.keys()):
         if i in best:  # it is in use, although perhaps in another form
             from_two = islice(_numbered(best[i].name), 1, None)
