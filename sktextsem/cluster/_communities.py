@@ -138,7 +138,7 @@ def merge_similar(
     """
     min_similarity = index.similarity_at(_SAME_SUBJECT)
     flow, sizes = contract(stationary_flow(adjacency), labels), np.bincount(labels)
-    sums = indicator_matrix(labels) @ index.uncentered
+    sums = indicator_matrix(labels).astype(np.float32) @ index.uncentered
     while True:
         edges, means = flow.edges.tocoo(), sums / sizes[:, None]
         a, b = edges.row, edges.col

@@ -10,11 +10,12 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
+import scipy.sparse as sp
 from sklearn.metrics.pairwise import cosine_similarity
 from sklearn.preprocessing import normalize
 
 from sktextsem._core.groups import indicator_matrix
-from sktextsem.cluster._communities import HIGH_CONDUCTANCE
+from sktextsem.cluster._communities import HIGH_CONDUCTANCE, merge_similar
 from sktextsem.cluster._graph import (
     MAX_RARE_NODES,
     NodeSample,
@@ -105,18 +106,45 @@ def _find_rare_communities(
     index = NeighborIndex(vectors.take(distinct.rows[groups]), params, settings.n_jobs)
     documents = make_nodes(index, distinct, groups, n_copies).estimate_documents()
     adjacency = neighbor_graph(index, settings.verbose).adjacency
-    del index  # it is most of the memory
 
-    flow = stationary_flow(adjacency, _MARKOV_TIME)
-    labels = search_once(flow)
-    flow, sizes = contract(flow, labels), np.bincount(labels, documents)
-    is_rare = (
-        (flow.exits() / _MARKOV_TIME < HIGH_CONDUCTANCE * flow.nodes)
-        & (np.bincount(labels) > _N_NEIGHBORS)
-        & (sizes >= max(settings.min_size, _MIN_SHARE * sizes.sum()))
-        & (sizes < _MAX_SHARE * sizes.sum())
-    )[labels]
+    flow = stationary_flow(adjacency)
+
+    def mark_rare(labels: np.ndarray) -> np.ndarray:
+        modules, sizes = contract(flow, labels), np.bincount(labels, documents)
+        return (
+            (modules.exits() < HIGH_CONDUCTANCE * modules.nodes)
+            & (np.bincount(labels) > _N_NEIGHBORS)
+            & (sizes >= max(settings.min_size, _MIN_SHARE * sizes.sum()))
+            & (sizes < _MAX_SHARE * sizes.sum())
+        )[labels]
+
+    labels = search_once(stationary_flow(adjacency, _MARKOV_TIME))
+    is_rare = mark_rare(labels)
+    # The long Markov time also joins rare subjects that are related, such as two
+    # stories from one country. Split a community if several of its parts are rare.
+    parts = _split_communities(labels, is_rare, adjacency, index)
+    is_rare_part = mark_rare(parts) & is_rare
+    n_parts = pd.Series(parts).where(is_rare_part).groupby(labels).transform("nunique")
+    is_split = n_parts.to_numpy() > 1
+    labels = np.where(is_split, len(labels) + parts, labels)
+    is_rare &= is_rare_part | ~is_split
     return pd.Series(pd.factorize(labels[is_rare])[0], groups[is_rare])
+
+
+def _split_communities(
+    labels: np.ndarray,
+    is_wanted: np.ndarray,
+    adjacency: sp.csr_matrix,
+    index: NeighborIndex,
+) -> np.ndarray:
+    """Split the communities of the marked nodes into subjects, as in a small graph."""
+    edges = adjacency.tocoo()
+    is_inside = is_wanted[edges.row] & (labels[edges.row] == labels[edges.col])
+    kept = edges.data[is_inside], (edges.row[is_inside], edges.col[is_inside])
+    inside = sp.csr_matrix(kept, shape=edges.shape)
+    parts = search_once(stationary_flow(inside))
+    parts = pd.factorize(np.where(is_wanted, len(labels) + parts, labels))[0]
+    return merge_similar(parts, inside, index)
 
 
 def _find_nearest_clusters(

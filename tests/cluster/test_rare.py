@@ -115,3 +115,14 @@ def test_a_cluster_needs_several_nodes_however_many_rows_each_stands_for(
     settings = GraphSettings("auto", "auto", 20, min_size, True)
     nodes = sample_nodes(Vectors(X), np.ones(len(X)), settings, 0)  # 15 rows each
     assert_allclose(nodes.estimate_documents(min_size), min_size / n_nodes)
+
+
+def test_two_related_rare_subjects_get_a_cluster_each():
+    X, _ = blobs([])
+    rng = np.random.default_rng(2)
+    centers = 0.32 * rng.normal(size=40) + 0.3 * rng.normal(size=(2, 40))
+    y = np.arange(2).repeat(14)
+    rare = centers[y] + 0.3 * rng.normal(size=(len(y), 40))
+    model = GraphClustering(n_parents=3, random_state=0).fit(np.vstack([X, rare]))
+    assert model.n_clusters_ == 5
+    assert adjusted_rand_score(y, model.labels_[len(X) :]) == 1
