@@ -8,6 +8,7 @@ import pytest
 from sklearn.base import clone
 
 import sktextsem
+from sktextsem.text import passage_spans
 from tests.estimators import answers, assert_same, require
 from tests.stored.models import FOLDER, STORED
 
@@ -45,6 +46,13 @@ def test_a_stored_cleaner_gives_exactly_the_same_texts(path):
     cleaned = pickle.loads(path.read_bytes()).transform(record["X"])
     stored = record["answers"]["transform"]
     assert dict(zip(record["X"], cleaned)) == dict(zip(record["X"], stored))
+
+
+@pytest.mark.parametrize("path", sorted(FOLDER.glob("[0-9]*/passages.json")))
+def test_texts_are_split_where_a_release_split_them(path):
+    """Stored models recognise their passages by hashes."""
+    stored = json.loads(path.read_bytes())
+    assert {text: list(map(list, passage_spans(text))) for text in stored} == stored
 
 
 @pytest.mark.parametrize("path", sorted(FOLDER.glob("[0-9]*/ThemeModel-edited.pkl")))

@@ -17,7 +17,7 @@ import pytest
 
 import sktextsem
 from tests.estimators import CASES, EMBED, NETWORKS, Case, answers, dense
-from tests.stored import messy
+from tests.stored import messy, passages
 
 FOLDER = Path(__file__).parent
 
@@ -124,3 +124,5 @@ if __name__ == "__main__":
                 print("Stored", case.name)
             except pytest.skip.Exception as reason:
                 print(f"Left out {case.name}: {reason}")
+    if not (path := FOLDER / sktextsem.__version__ / "passages.json").exists():
+        passages.store(path)
