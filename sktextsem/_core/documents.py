@@ -1,7 +1,7 @@
 """Checks of text input."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping, Set
+from collections.abc import Callable, Iterable, Iterator, Mapping, Set
 from datetime import date, time
 from numbers import Number
 from typing import Any, cast
@@ -11,6 +11,9 @@ import pandas as pd
 import scipy.sparse as sp
 
 from sktextsem._core.partitions import check_local
+
+#: A function that embeds strings, a row for each.
+Encode = Callable[[list[str]], np.ndarray]
 
 # Only so many characters of a document are used, which is about 40 pages. That keeps a
 # pasted log or attachment from taking minutes, and is within every encoder's limit.

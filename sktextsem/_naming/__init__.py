@@ -24,7 +24,7 @@ from sktextsem._naming._choosing import (
 from sktextsem._naming._distinctive import distinctive_scores, distinctive_words
 from sktextsem._naming._phrases import MAX_WORDS, Phrases, extract_phrases
 from sktextsem._naming._public_names import find_public_names
-from sktextsem._naming._sample import ROWS_PER_THEME, Encode, LabelledTexts
+from sktextsem._naming._sample import ROWS_PER_THEME, LabelledTexts
 from sktextsem._naming._uniqueness import (
     NO_THEME,
     RESERVED_NAMES,
@@ -41,7 +41,6 @@ __all__ = [
     "RESERVED_NAMES",
     "ROWS_PER_THEME",
     "UNASSIGNED",
-    "Encode",
     "LabelledTexts",
     "Phrases",
     "UsedNames",

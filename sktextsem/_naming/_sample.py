@@ -1,12 +1,13 @@
 """A sample of each theme's texts, with the shares of its stems and phrases."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 import scipy.sparse as sp
 
+from sktextsem._core.documents import Encode
 from sktextsem._core.groups import indicator_matrix
 from sktextsem._naming._distinctive import distinctiveness
 from sktextsem._naming._opinions import Opinions, find_opinions
@@ -25,9 +26,6 @@ _UNLISTED_FACTOR = 0.25
 # Keeps the weight of a stem positive, so that a theme with no distinctive word is still
 # named by its most frequent ones.
 _MIN_LOG_RATIO = 1e-3
-
-#: Embeds strings, a row for each.
-Encode = Callable[[list[str]], np.ndarray]
 
 
 class LabelledTexts(NamedTuple):

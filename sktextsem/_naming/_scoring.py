@@ -25,6 +25,7 @@ import scipy.sparse as sp
 from scipy.special import log_softmax
 from sklearn.preprocessing import normalize
 
+from sktextsem._core.documents import Encode
 from sktextsem._core.groups import indicator_matrix
 from sktextsem._core.hashing import digest_rows
 from sktextsem._core.sampling import evenly_spaced_rows
@@ -37,7 +38,7 @@ from sktextsem._naming._phrases import (
     is_last_resort,
     spell_phrase,
 )
-from sktextsem._naming._sample import LONG_TEXT, Encode, Sample
+from sktextsem._naming._sample import LONG_TEXT, Sample
 from sktextsem._naming._shortlist import Shortlist, make_shortlist
 
 

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from sktextsem._naming import Encode
+from sktextsem._core.documents import Encode
 from sktextsem.classification import (
     SingleLabelClassifier,
     embed_names,

@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from sktextsem._core.documents import Encode
 from sktextsem._core.warnings import warn
 from sktextsem._naming import (
-    Encode,
     LabelledTexts,
     is_reserved,
     name_hierarchy,

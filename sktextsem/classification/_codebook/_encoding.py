@@ -2,21 +2,19 @@
 
 import math
 import re
-from collections.abc import Callable
 from itertools import chain, compress
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from sktextsem._core.documents import is_blank
+from sktextsem._core.documents import Encode, is_blank
 from sktextsem._core.hashing import digest_rows, group_duplicates
 from sktextsem.classification._codebook._codes import Codebook
-from sktextsem.classification._codebook._smoothing import Points, unit_rows
+from sktextsem.classification._codebook._smoothing import Points, normalize_rows
 from sktextsem.text import passage_spans
 
 #: Maps texts to embeddings of unit length, or to zeros.
-Encode = Callable[[list[str]], np.ndarray]
 
 # A bare name is embedded unlike a sentence. Averaging its embeddings in these templates
 # raises accuracy by 1 to 4 points. With a multilingual encoder, the English templates
@@ -168,7 +166,7 @@ def embed_names(names: list[str], encode: Encode) -> np.ndarray:
     """Embed the names of codes. "card_arrival" and "CardArrival" are two words."""
     words = [" ".join(_WORD_JOINS.sub(" ", name).split()) for name in names]
     framed = encode([frame.format(name) for name in words for frame in _FRAMES])
-    return unit_rows(framed.reshape(len(names), len(_FRAMES), -1).mean(axis=1))
+    return normalize_rows(framed.reshape(len(names), len(_FRAMES), -1).mean(axis=1))
 
 
 def embed_codebook(codebook: Codebook, encode: Encode) -> np.ndarray:
@@ -179,4 +177,4 @@ def embed_codebook(codebook: Codebook, encode: Encode) -> np.ndarray:
     totals = embed_names(codebook.definitions, encode)
     examples = encode(codebook.examples)
     np.add.at(totals, codebook.example_codes, examples)
-    return np.r_[unit_rows(totals), examples]
+    return np.r_[normalize_rows(totals), examples]

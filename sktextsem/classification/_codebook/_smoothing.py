@@ -88,7 +88,7 @@ class CorpusSample:
 
     def center(self, embeddings: np.ndarray) -> np.ndarray:
         """Centre embeddings on the origin, and give them unit length again."""
-        return unit_rows(embeddings - self.origin)
+        return normalize_rows(embeddings - self.origin)
 
     def smooth(self, vectors: Vectors, n_jobs: int | None) -> Points:
         """Average rows with their neighbours, and through those with further rows."""
@@ -101,7 +101,7 @@ class CorpusSample:
         cosines = _neighbor_cosines(centered, neighbors, self.center(self.embeddings))
         weights = _weigh(cosines, self.related_cosine, len(self.embeddings))
         smoothed = _average(centered, neighbors, weights, self.averages)
-        return Points(centered, unit_rows(smoothed), tfidf)
+        return Points(centered, normalize_rows(smoothed), tfidf)
 
 
 def sample_corpus(embeddings: np.ndarray, n_jobs: int | None) -> CorpusSample:
@@ -118,7 +118,7 @@ def sample_corpus(embeddings: np.ndarray, n_jobs: int | None) -> CorpusSample:
     index = build_index(Vectors(sample), distinct.tolerance, n_neighbors, n_jobs=n_jobs)
     neighbors = index.search(index.vectors).indices
     origin = _find_origin(sample[evenly_spaced_rows(len(sample), 500)])
-    averages = centered = unit_rows(sample - origin)
+    averages = centered = normalize_rows(sample - origin)
     cosines = _neighbor_cosines(centered, neighbors, centered)
     related = max(float(np.quantile(cosines, _UNRELATED_SHARE)), _MIN_RELATED_COSINE)
     weights = _weigh(cosines, related, len(sample))
@@ -164,7 +164,7 @@ def _find_origin(embeddings: np.ndarray) -> np.ndarray:
     return (mean * (1 - np.sqrt(1 - share))).astype(np.float32)
 
 
-def unit_rows(X: np.ndarray) -> np.ndarray:
+def normalize_rows(X: np.ndarray) -> np.ndarray:
     """Scale rows to unit length. Unlike scikit-learn's, it accepts an empty array."""
     return X / row_norms(X).clip(1e-12)[:, None]
 
