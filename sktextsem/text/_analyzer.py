@@ -149,8 +149,11 @@ class Rules:
         """Return the `role` of each word, with a fast path for ordinary words."""
         n = len(words)
         roles = np.fromiter(map(self.listed.get, words, repeat(ORDINARY)), np.uint8, n)
-        is_usual = np.fromiter(map(len, words), np.intp, n) >= self.min_length
-        is_usual &= np.fromiter(map(str.isalnum, words), bool, n)
+        lengths = np.fromiter(map(len, words), np.intp, n)
+        n_dots = np.fromiter(map(str.count, words, repeat(".")), np.intp, n)
+        stripped = np.fromiter(map(len, map(str.strip, words, repeat("'"))), np.intp, n)
+        is_usual = (lengths - n_dots >= self.min_length) & (stripped == lengths)
+        is_usual |= roles != ORDINARY  # listed
         is_usual[_find_words_with_variants(words)] = False
         for i in np.flatnonzero(~is_usual).tolist():
             roles[i] = self.role(words[i])

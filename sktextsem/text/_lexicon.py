@@ -289,9 +289,9 @@ def _make_blocks(
 
 def _join_documents(documents: list[str]) -> str:
     """Run `join_nul`, with any NUL or surrogate inside a document replaced."""
-    text = "".join(documents)
-    if "\0" not in text and valid_unicode(text) is text:
-        return join_nul(documents)
+    text = join_nul(documents)
+    if text.count("\0") == len(documents) and valid_unicode(text) is text:
+        return text
     return join_nul(valid_unicode(d).replace("\0", " , ") for d in documents)
 
 
