@@ -121,8 +121,8 @@ def name_parents(
     """Name the parents in `ids`, as if each were one theme with all its themes' texts.
 
     A theme counts by the square root of its size, so that a large one cannot give its
-    own name to the parent. The name gives a subject, even if the texts are short:
-    "payment", and not "card payment declined".
+    own name to the parent. It is scored as for long texts, which favours a subject
+    ("payment") over a restatement ("card payment declined").
     """
     parents = pd.Series(parent_of, dtype=np.int64)
     positions = parents.index.get_indexer(texts.labels)
@@ -331,13 +331,11 @@ def _with_examples(
 ) -> Iterator[str]:
     """Yield names such as "dress (e.g. length)", for a theme whose name is in use.
 
-    The example is a phrase that sets the theme apart, but is not true of most of it.
-    So it may be a proper noun that is otherwise a last resort.
+    The example is a phrase that sets the theme apart. It need not be true of most of
+    it, so it may be a proper noun that is otherwise a last resort.
     """
-    barred, proper = (
-        set(best.stems),
-        set(sample.stem_hashes[sample.is_proper_stem].tolist()),
-    )
+    proper = set(sample.stem_hashes[sample.is_proper_stem].tolist())
+    barred = set(best.stems)
     if sample.opinions is not None:
         barred.update(sample.stem_hashes[sample.opinions.is_descriptive].tolist())
     for other in candidates:

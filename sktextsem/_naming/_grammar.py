@@ -200,8 +200,6 @@ def is_name(tags: str) -> bool:
         return tags in "NGWAEVSU"
     if "f" in (tags[0], tags[-1]) or not set(tags) - set("WQXKRdxfpcmi"):
         return False
-    if "fW" in tags:  # a unit means nothing without its number: "from France two days"
-        return False
     return bool(_NAME.fullmatch(tags.replace("f", "")))
 
 
@@ -222,19 +220,10 @@ def is_cut_short(tags: np.ndarray, stops: np.ndarray) -> np.ndarray:
     )
 
 
-def lacks_subject(
-    tags: np.ndarray, starts: np.ndarray, stops: np.ndarray
-) -> np.ndarray:
-    """Mark the phrases that have a verb, but leave out its subject.
-
-    "The transfer to my friend has not arrived" does not say "friend not arrived", nor
-    does "how long does it take for delivery" say "take for delivery".
-    """
-    before, second_before = tags[starts - 1], tags[starts - 2]
-    is_clause = has_tag(tags[starts], "N") & has_tag(tags[stops - 1], "VSE")
-    is_object = has_tag(np.where(has_tag(before, "d"), second_before, before), "p")
-    follows_pronoun = has_tag(second_before, "m") & has_tag(before, "o")
-    return is_clause & is_object | follows_pronoun
+def continues_question(tags: np.ndarray, starts: np.ndarray) -> np.ndarray:
+    """Mark the phrases that start inside a question: "does it |take for delivery"."""
+    follows_subject = has_tag(tags[starts - 2], "m") & has_tag(tags[starts - 1], "o")
+    return follows_subject & has_tag(tags[starts], "V")
 
 
 @cache

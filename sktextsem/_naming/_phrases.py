@@ -28,10 +28,10 @@ from sktextsem._naming._grammar import (
     CONTENT,
     NEGATIONS,
     OMITTED,
+    continues_question,
     has_tag,
     is_cut_short,
     is_name,
-    lacks_subject,
     listed_languages,
     read_sections,
     to_noun_phrase,
@@ -406,9 +406,8 @@ def _completeness(tokens: Tokens, spans: _Spans, ngrams: np.ndarray) -> np.ndarr
     offices = digest_rows([title + end for title in titles for end in ("", "s")])
     is_office = np.isin(tokens.vocabulary.hashes, offices)[tokens.ids[after - 1]]
     is_foreign = tokens.is_foreign[tokens.texts[spans.starts]]
-    is_variable = pd.Index(tokens.vocabulary.spellings).isin(list(ascii_lowercase))
-    is_poor = is_lone | is_office | is_variable[tokens.ids[after - 1]]
-    is_name = spans.is_name & ~lacks_subject(tags, spans.starts, after)
+    is_poor = is_lone | is_office | _find_variables(tokens)[after - 1]
+    is_name = spans.is_name & ~continues_question(tags, spans.starts)
     grammatical = is_name * _LAST_RESORT ** np.add(is_poor, is_foreign, dtype=int)
     completeness = np.bincount(ngrams, grammatical) / n_uses
     # A rare phrase is judged mostly by how often its last word ends any phrase.
@@ -426,6 +425,14 @@ def _completeness(tokens: Tokens, spans: _Spans, ngrams: np.ndarray) -> np.ndarr
         attached = ngrams[is_attached][examples]
         completeness[attached] *= 1 - (n_same - 1) / n_uses[attached]
     return completeness
+
+
+def _find_variables(tokens: Tokens) -> np.ndarray:
+    """Mark the lower-case letters that seldom follow a noun: x, but not "vitamin d"."""
+    is_letter = pd.Index(tokens.vocabulary.spellings).isin(list(ascii_lowercase))
+    n_after_noun = np.bincount(tokens.ids, np.roll(has_tag(tokens.tags, "N"), 1))
+    stands_alone = 2 * n_after_noun < np.bincount(tokens.ids)
+    return is_letter[tokens.ids] & stands_alone[tokens.ids]
 
 
 def _find_modes(

@@ -110,7 +110,7 @@ class Candidate(NamedTuple):
     word_share: float = 0.0  # the share of the documents that have its rarest word
     is_weak: bool = False  # a broad subject, or an incidental word; see `_shortlist`
     is_vague: bool = False  # a lone verb, adjective or general noun
-    is_last_resort: bool = False  # a foreign word, a job title or one Chinese character
+    is_last_resort: bool = False  # such as a foreign word; see `_phrases._LAST_RESORT`
     vector: np.ndarray | None = None  # the unit embedding, if there is an encoder
 
 

@@ -153,6 +153,8 @@ def _correct_tags(
     follows_hyphen = has_hyphen[ids] & (tags != OUTSIDE)
     is_number = np.array([word[:1].isdigit() for word in folded])[ids]
     retag_compounds(tags, follows_hyphen, is_number)
+    # A name has no numbers, so it cannot have their units: "from France two days ago".
+    tags[has_tag(tags, "W") & np.roll(has_tag(tags, "f"), 1)] = OUTSIDE
     return follows_hyphen
 
 

@@ -8,9 +8,11 @@ tells them apart in these steps:
 2. `_frames` separates the repeated segments of each document from its *own text*, which
    is what only its writer wrote.
 3. `_fields` sets aside the answers in forms, which are repeated but are content.
-4. `_templates` groups the keys that occur together into *templates*, and computes their
+4. `_templates` groups the keys that follow each other into *templates*, and computes
+their
    features.
 5. `_find_boilerplate`, in this module, decides on each template from its features.
+   The headings and the keys that go with an accepted template are then added.
 
 The result is a set of keys, which `_trimming` removes from texts. Where the evidence is
 unclear, a rule keeps the text: a signature that stays does less harm than a lost
@@ -88,11 +90,8 @@ def learn_boilerplate(texts: list[str]) -> Boilerplate:
     has_other = np.bincount(template, has_accepted) > 0.5 * np.bincount(template)
     is_accepted = _find_boilerplate(templates, has_other, min_documents)
 
-    # A form is accepted as a whole, as some of its headings look like content alone.
-    form = group_forms(uses)
-    is_in_form = np.bincount(form, is_accepted[template])[form] > 0
-
-    is_removed = _add_attached(repeats, uses.index[is_in_form])
+    accepted = uses.index[_add_headings(uses, is_accepted[template])]
+    is_removed = _add_attached(repeats, accepted)
     written = uses.index[_find_written(templates)[template]]
     is_removed &= ~_add_introductions(repeats, written)
     repeats["introduces_text"] |= repeats["next"].isin(written)
@@ -162,6 +161,18 @@ def _find_written(t: Templates) -> np.ndarray:
     is_form = t.is_in_most | t.has_slot | t.has_field | t.has_question
     is_template = t.is_courtesy | (is_notice | is_form) & ~t.is_introduced
     return is_in_message & (t.reports_failure | ~is_template)
+
+
+def _add_headings(uses: pd.DataFrame, is_accepted: np.ndarray) -> np.ndarray:
+    """Mark the accepted uses, and the other headings of the forms that have one.
+
+    Alone, a heading such as "Card type (optional)" looks like content. A form's other
+    lines may really be content: its subject, a ticked option or an error message.
+    """
+    form = group_forms(uses)
+    has_accepted = np.bincount(form, is_accepted)[form] > 0
+    is_heading = uses.groupby("key")["is_in_heading"].transform("mean") >= NEARLY_ALWAYS
+    return is_accepted | (has_accepted & is_heading.to_numpy())
 
 
 def _add_attached(repeats: pd.DataFrame, accepted: pd.Index) -> np.ndarray:

@@ -213,6 +213,8 @@ def _describe(
     goes_on_in_lower_case = (end_break == CLAUSE) & ~after(s["is_capitalized"])[end]
     is_prose = has_stop | goes_on_in_lower_case & ~has_colon
 
+    line_ends = _last_of_runs(np.cumsum(s["break_before"] == LINE))
+
     n_own = np.cumsum(is_own)
     is_opening = n_own == np.maximum.accumulate((n_own - is_own) * opens)
     # The message is own text, and any repeated prose that directly continues it.
@@ -234,6 +236,7 @@ def _describe(
         # How the segment itself ends.
         "is_label": s["ends_with_colon"],
         "is_line": (s["break_after"] == LINE) | s["ends_with_colon"],
+        "is_in_heading": s["ends_with_colon"][line_ends],  # its line ends in a colon
         "is_prompt": s["ends_with_colon"] | s["ends_with_question"],
         "is_answered": s["ends_with_question"] & after(is_message),
         "ends_at_capital": s["break_after"] == CAPITAL,

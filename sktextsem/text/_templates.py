@@ -1,7 +1,7 @@
 """Grouping repeated segments into templates, and computing the templates' features.
 
-A *template* is a group of keys that nearly always occur together, such as the lines of
-a signature or the labels of a form. `uses` is a part of `Division.repeats`, with the
+A *template* is a group of keys that nearly always follow each other, such as the lines
+of a signature or the labels of a form. `uses` is a part of `Division.repeats`, with the
 number of each row's template. `_boilerplate` defines the other terms.
 """
 

@@ -251,7 +251,10 @@ def test_a_person_who_speaks_or_is_addressed_is_not_a_name(wording):
         ("an end-to-end test", "end-to-end test"),
         ("a transfer from France two days ago", "transfer from France"),
         ("will it take for delivery", "delivery"),
-        ("the letter to my friend hasn't arrived", "letter to friend"),
+        ("I am writing about my card not working", "card not working"),
+        ("would that transfer fee apply", "transfer fee"),
+        ("a free 30 day trial", "trial"),
+        ("a 30-day trial", "30-day trial"),
     ],
 )
 def test_a_name_is_a_grammatical_headline(wording, expected):
@@ -259,8 +262,10 @@ def test_a_name_is_a_grammatical_headline(wording, expected):
 
 
 def test_a_name_does_not_end_in_a_variable():
-    wordings = ["the angle x"] * 3 + ["the angle"]
-    assert names_of(*corpus(wordings, ["tax return"]))[0] == "angle"
+    angles = ["the angle x"] * 3 + ["the angle"]
+    themes = angles, ["a root of x, in x"] * 2, ["my vitamin d"], ["my vitamin c"]
+    angle, _, *vitamins = names_of(*corpus(*themes))
+    assert (angle, vitamins) == ("angle", ["vitamin d", "vitamin c"])
 
 
 def test_a_negation_is_never_cut_off():
@@ -557,6 +562,20 @@ def test_a_qualifier_is_true_of_half_the_texts_and_an_example_of_a_tenth(
 ):
     wordings = ["heels; the dress"] * n_heels + ["the dress"] * (11 - n_heels)
     assert names_of(*corpus(wordings, ["tax return"]), ["dress"])[0] == expected
+
+
+@pytest.mark.parametrize(
+    ("example", "vector", "expected"),
+    [
+        ("at Canon", [0.6, 0, 0.8], "printer (e.g. Canon)"),
+        ("the copier", [0.8, 0, 0.6], "printer 2"),  # a synonym
+    ],
+)
+def test_an_example_may_be_a_proper_noun_but_no_synonym(example, vector, expected):
+    wordings = [f"the printer; {example}"] + ["the printer"] * 5
+    texts, labels = corpus(wordings, ["tax return"], frames=LONG_FRAMES)
+    vectors = {"printer": [1, 0, 0], example.split()[1]: vector}
+    assert names_by_vectors(texts, labels, vectors, ["printer"])[0] == expected
 
 
 def test_the_largest_theme_gets_a_name_that_several_want():

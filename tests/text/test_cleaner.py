@@ -175,6 +175,19 @@ def test_a_form_for_one_subject_loses_all_its_headings(messages):
     assert clean(texts) == clean(messages)
 
 
+@pytest.mark.parametrize(
+    "line",
+    ["Refund not received", "Error 51: card declined", "- [x] Card payment declined"],
+)
+def test_the_subject_line_of_a_form_is_content(messages, line):
+    footer = "Sent through the claims portal\nClaims desk, second floor"
+    form = f"{line}\n\n{{}}\n\n{SIGNATURES[0]}\n{footer}"
+    others = wrap(messages[25:], [f"{{}}\n\n{SIGNATURES[0]}"])
+    for text in clean([*wrap(messages[:25], [form]), *others])[:25]:
+        assert line.removeprefix("- [x] ") in text
+        assert "portal" not in text
+
+
 def test_messages_that_recur_in_other_wrappers_are_kept(messages):
     wrapped = as_emails(messages * 12, SIMPLE)
     assert_restored(clean(wrapped), messages * 12, wrapped)
