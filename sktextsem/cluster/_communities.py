@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import scipy.sparse as sp
 from sklearn.preprocessing import normalize
+from sklearn.utils import gen_batches
 
 from sktextsem._core.groups import indicator_matrix
 from sktextsem._core.sampling import evenly_spaced_rows
@@ -34,6 +35,7 @@ DISCONNECTED = 0.01
 # test, a Gaussian blob of features is split into dozens of clusters.
 _NOISE_DISTANCE_RATIO = 0.93
 _NOISE_TEST_ROWS = 200
+_BLOCK_PAIRS = 1_024
 
 
 @dataclass(frozen=True)
@@ -141,10 +143,10 @@ def merge_similar(
     sums = indicator_matrix(labels).astype(np.float32) @ index.uncentered
     while True:
         edges, means = flow.edges.tocoo(), sums / sizes[:, None]
-        a, b = edges.row, edges.col
-        similarity = (means @ means.T)[a, b]
-        strength = edges.data / np.sqrt(flow.nodes[a] * flow.nodes[b])
-        strength *= (similarity >= min_similarity) & (strength > DISCONNECTED)
+        strength = edges.data / np.sqrt(flow.nodes[edges.row] * flow.nodes[edges.col])
+        is_connected = strength > DISCONNECTED
+        a, b = edges.row[is_connected], edges.col[is_connected]
+        strength = strength[is_connected] * (_dot_pairs(means, a, b) >= min_similarity)
         if not strength.any():
             return labels
         candidates = sp.csr_matrix((strength, (a, b)), edges.shape)
@@ -155,6 +157,14 @@ def merge_similar(
         merged = np.unique(pairs, return_inverse=True)[1]
         labels, flow = merged[labels], contract(flow, merged)
         sizes, sums = np.bincount(labels), indicator_matrix(merged) @ sums
+
+
+def _dot_pairs(rows: np.ndarray, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """Compute ``(rows @ rows.T)[first, second]``, without the whole product."""
+    products = np.empty(len(first))
+    for part in gen_batches(max(len(first), 1), _BLOCK_PAIRS):
+        products[part] = np.einsum("ij,ij->i", rows[first[part]], rows[second[part]])
+    return products
 
 
 def _constrained_infomap(

@@ -54,7 +54,8 @@ class GraphClustering(ClusterMixin, Estimator):
     The graph has at most 25,000 distinct rows, which label the rest, so the time is
     linear beyond that. Up to that size the result does not depend on the seed. It never
     depends on the order of the rows. In a larger input, a second graph of up to 150,000
-    rows finds the clusters that are too rare for the first, down to 0.01% of the rows.
+    rows finds the clusters that are too rare for the first, down to 0.01% of the rows
+    or 11 rows, whichever is more.
     The limit is 8,192 features.
 
     Parameters

@@ -119,6 +119,7 @@ class NeighborIndex:
         self.uncentered = unit_rows(vectors.embeddings, 0.0, params.scale)
         self._projections = project_rows(vectors.embeddings)
         self._positions = np.arange(len(self))
+        # An approximate search has candidates for each cell, and an exact one all rows.
         if 0 < params.n_candidates < len(self):
             self._cell_rows = choose_candidates(
                 self.centered, params.cell_centers, params.n_candidates
@@ -143,7 +144,9 @@ class NeighborIndex:
 
         def search_block(block: tuple[int, np.ndarray]) -> None:
             cell, rows = block
-            candidates = self._all_rows or self._gather(self._cell_rows[cell])
+            candidates = self._all_rows
+            if candidates is None:
+                candidates = self._gather(self._cell_rows[cell])
             part = self._search_among(candidates, queries.take(rows), n_neighbors)
             for values, new in zip(found, part):
                 values[rows] = new
@@ -207,8 +210,8 @@ class NeighborIndex:
         duplicate = match_projections(
             project_rows(embeddings), self._projections, params.tolerance
         )
-        if len(self) > 1:
-            own = candidates.rows.searchsorted(duplicate) % len(candidates.rows)
+        if len(self) > 1:  # a query's duplicate is not its neighbour
+            own = candidates.rows[:-1].searchsorted(duplicate)
             known = np.flatnonzero(candidates.rows[own] == duplicate)
             scores[known, own[known]] = -np.inf
         columns = np.zeros((len(scores), n_neighbors), np.int32)
@@ -228,13 +231,14 @@ def build_index(
     n_neighbors: int = N_NEIGHBORS,
     min_size: int = 5,
     n_jobs: int | None = None,
-    tfidf_weight: float | None = None,
+    earlier: IndexParams | None = None,
 ) -> NeighborIndex:
     """Fit the parameters of an index to distinct rows, and index them.
 
     A row has at most a third of the rows as neighbours, so that a small graph can still
     have communities. Density is measured on ``min_size - 1`` neighbours, so that it is
-    high in the smallest cluster that is allowed.
+    high in the smallest cluster that is allowed. The weight of tf-idf and any cells are
+    kept from the `earlier` parameters.
     """
     X = vectors.embeddings
     mean = X.mean(axis=0, dtype=float)
@@ -246,8 +250,15 @@ def build_index(
         tolerance=tolerance,
         n_neighbors=n_neighbors,
         n_density_neighbors=min(max(min_size - 1, 1), n_neighbors),
-        tfidf_weight=TFIDF_WEIGHT if tfidf_weight is None else tfidf_weight,
+        tfidf_weight=TFIDF_WEIGHT,
     )
+    if earlier is not None:
+        params = replace(
+            params,
+            tfidf_weight=earlier.tfidf_weight,
+            cell_centers=earlier.cell_centers,
+            n_candidates=earlier.n_candidates,
+        )
     return NeighborIndex(vectors, params, n_jobs)
 
 

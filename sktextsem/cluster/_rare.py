@@ -3,7 +3,7 @@
 A subject with 0.02% of the rows has five nodes in the graph, and no community. So a
 second, sparser graph is built on a much larger sample. Its small, well-separated
 communities become clusters, and their rows become nodes. The clusters of the first
-graph lose those rows, and otherwise stay as they are.
+graph lose those rows, and one that loses most of its rows is dissolved.
 """
 
 from dataclasses import replace
@@ -25,7 +25,7 @@ from sktextsem.cluster._graph import (
     neighbor_graph,
 )
 from sktextsem.cluster._hierarchy import SYNONYM_COSINE, renumber
-from sktextsem.cluster._infomap import contract, search_once, stationary_flow
+from sktextsem.cluster._infomap import Flow, contract, search_once, stationary_flow
 from sktextsem.cluster._neighbors import NeighborIndex, Vectors, unit_rows
 from sktextsem.cluster._settings import GraphSettings
 from sktextsem.cluster._voting import Voters
@@ -35,8 +35,7 @@ from sktextsem.cluster._voting import Voters
 # are well separated (have low conductance).
 _N_NEIGHBORS = 10
 # A longer Markov time makes Infomap merge small communities, unless they are well
-# separated. A time of 1 finds about as many of the subjects as 2 does, but gives three
-# times as many communities.
+# separated. A time of 1 gives three times as many, mostly parts of common subjects.
 _MARKOV_TIME = 2.25
 # The smallest and the largest share of the documents that a rare cluster may have. At
 # the upper limit it has 25 nodes in the first graph, which is enough for a community.
@@ -53,31 +52,38 @@ def add_rare_clusters(
 ) -> Voters:
     """Add the rare clusters, each under the parent of the nearest other cluster.
 
-    Nothing changes if every row is a node, or if the number of clusters was given.
+    Nothing changes if every row is a node, if the number of clusters was given, or if
+    `min_size` is too large for a rare cluster.
     """
-    nodes, (labels, parents) = voters.nodes, voters.hierarchy
-    if nodes.node_of_row.min() >= 0 or not isinstance(settings.n_clusters, str):
+    nodes, parents = voters.nodes, voters.hierarchy.parents
+    is_sampled = nodes.node_of_row.min() < 0
+    may_be_rare = settings.min_size < _MAX_SHARE * nodes.row_copies.sum()
+    if not (is_sampled and may_be_rare and isinstance(settings.n_clusters, str)):
         return voters
     distinct = nodes.distinct
     sample = draw_groups(distinct, nodes.row_copies, MAX_RARE_NODES, seed)
-    rare = _find_rare_communities(sample, nodes, vectors, settings)
-    if rare.empty:
+    communities = _find_rare_communities(sample, nodes, vectors, settings)
+    if communities.empty:
         return voters
-    embeddings = vectors.embeddings[distinct.rows[rare.index]]
-    nearest = _find_nearest_clusters(rare.to_numpy(), embeddings, voters, settings)
-    rare = len(parents) + rare[nearest[rare] >= 0]
+    embeddings = vectors.embeddings[distinct.rows[communities.index]]
+    nearest = _find_nearest_clusters(
+        communities.to_numpy(), embeddings, voters, settings
+    )
+    # The communities that are kept become clusters, numbered after the existing ones.
+    is_kept = nearest[communities] >= 0
+    rare = communities[is_kept] + len(parents)
 
     # Index the labels and the weights by the id of a group of equal rows, like `rare`.
-    groups = distinct.inverse[nodes.rows]
-    rare_of_node = rare.reindex(groups, fill_value=-1).to_numpy()
-    moved = _move_nodes(labels, rare_of_node, nodes, settings.min_size)
-    labels = pd.concat([pd.Series(moved, groups), rare.drop(groups, errors="ignore")])
-    labels = labels.sort_index()
+    old_groups = distinct.inverse[nodes.rows]
+    rare_of_node = rare.reindex(old_groups, fill_value=-1).to_numpy()
+    moved = _move_nodes(voters.hierarchy.labels, rare_of_node, nodes, settings.min_size)
+    added = rare.drop(old_groups, errors="ignore")
+    labels = pd.concat([pd.Series(moved, old_groups), added]).sort_index()
     # Rare clusters come from the larger sample, so they have more voters per row and
     # would win 20% too many rows. Weighting their votes by the ratio of the sample
     # sizes gives them 17% too few, so its square root is used.
-    rare_weight = np.float32(np.sqrt(len(groups) / len(sample)))
-    weights = pd.Series(voters.weights, groups).reindex(labels.index)
+    rare_weight = np.float32(np.sqrt(len(old_groups) / len(sample)))
+    weights = pd.Series(voters.weights, old_groups).reindex(labels.index)
     weights = weights.mask(labels >= len(parents), rare_weight)
 
     groups = labels.index.to_numpy()
@@ -106,29 +112,41 @@ def _find_rare_communities(
     index = NeighborIndex(vectors.take(distinct.rows[groups]), params, settings.n_jobs)
     documents = make_nodes(index, distinct, groups, n_copies).estimate_documents()
     adjacency = neighbor_graph(index, settings.verbose).adjacency
-
     flow = stationary_flow(adjacency)
-
-    def mark_rare(labels: np.ndarray) -> np.ndarray:
-        modules, sizes = contract(flow, labels), np.bincount(labels, documents)
-        return (
-            (modules.exits() < HIGH_CONDUCTANCE * modules.nodes)
-            & (np.bincount(labels) > _N_NEIGHBORS)
-            & (sizes >= max(settings.min_size, _MIN_SHARE * sizes.sum()))
-            & (sizes < _MAX_SHARE * sizes.sum())
-        )[labels]
-
     labels = search_once(stationary_flow(adjacency, _MARKOV_TIME))
-    is_rare = mark_rare(labels)
+
     # The long Markov time also joins rare subjects that are related, such as two
-    # stories from one country. Split a community if several of its parts are rare.
-    parts = _split_communities(labels, is_rare, adjacency, index)
-    is_rare_part = mark_rare(parts) & is_rare
-    n_parts = pd.Series(parts).where(is_rare_part).groupby(labels).transform("nunique")
-    is_split = n_parts.to_numpy() > 1
-    labels = np.where(is_split, len(labels) + parts, labels)
-    is_rare &= is_rare_part | ~is_split
-    return pd.Series(pd.factorize(labels[is_rare])[0], groups[is_rare])
+    # stories from one country. So try to split whatever two of them could have formed.
+    may_be_pair = _mark_rare(labels, flow, documents, settings.min_size, 2 * _MAX_SHARE)
+    parts = _split_communities(labels, may_be_pair, adjacency, index)
+    is_rare_part = _mark_rare(parts, flow, documents, settings.min_size, _MAX_SHARE)
+    # A community is replaced by its rare parts only if it has several.
+    rare_parts = pd.Series(parts).where(is_rare_part)
+    is_split = rare_parts.groupby(labels).transform("nunique").to_numpy() > 1
+    is_rare_whole = _mark_rare(labels, flow, documents, settings.min_size, _MAX_SHARE)
+    is_rare = np.where(is_split, is_rare_part, is_rare_whole)
+    rare = _relabel(labels[is_rare], parts[is_rare], is_split[is_rare])
+    return pd.Series(rare, groups[is_rare])
+
+
+def _mark_rare(
+    labels: np.ndarray,
+    flow: Flow,
+    documents: np.ndarray,
+    min_size: int,
+    max_share: float,
+) -> np.ndarray:
+    """Mark the nodes whose community is small and well separated.
+
+    `documents` is the number of documents that each node stands for.
+    """
+    communities, sizes = contract(flow, labels), np.bincount(labels, documents)
+    return (
+        (communities.exits() < HIGH_CONDUCTANCE * communities.nodes)
+        & (np.bincount(labels) > _N_NEIGHBORS)
+        & (sizes >= max(min_size, _MIN_SHARE * sizes.sum()))
+        & (sizes < max_share * sizes.sum())
+    )[labels]
 
 
 def _split_communities(
@@ -137,14 +155,21 @@ def _split_communities(
     adjacency: sp.csr_matrix,
     index: NeighborIndex,
 ) -> np.ndarray:
-    """Split the communities of the marked nodes into subjects, as in a small graph."""
+    """Run Infomap at a Markov time of 1 within the communities of the marked nodes.
+
+    Parts that are very similar are merged again. The other communities stay whole.
+    """
     edges = adjacency.tocoo()
     is_inside = is_wanted[edges.row] & (labels[edges.row] == labels[edges.col])
     kept = edges.data[is_inside], (edges.row[is_inside], edges.col[is_inside])
     inside = sp.csr_matrix(kept, shape=edges.shape)
-    parts = search_once(stationary_flow(inside))
-    parts = pd.factorize(np.where(is_wanted, len(labels) + parts, labels))[0]
+    parts = _relabel(labels, search_once(stationary_flow(inside)), is_wanted)
     return merge_similar(parts, inside, index)
+
+
+def _relabel(labels: np.ndarray, parts: np.ndarray, is_split: np.ndarray) -> np.ndarray:
+    """Group the marked nodes by `parts` and the others by `labels`, numbered from 0."""
+    return pd.factorize(np.where(is_split, 2 * parts + 1, 2 * labels))[0]
 
 
 def _find_nearest_clusters(
@@ -169,9 +194,10 @@ def _find_nearest_clusters(
     is_same = between >= _TYPICAL_SIMILARITY * within
     if not settings.finds_parents_first:  # as `find_hierarchy` does for passages
         is_same |= cosines.max(axis=1) >= SYNONYM_COSINE
-    # A nearest cluster that is rare itself has too few nodes to represent its subject.
-    # The community is then kept, and may replace that cluster.
-    is_common = np.bincount(labels[labels >= 0]) >= _MAX_SHARE * len(labels)
+    # A nearest cluster that is rare itself, or a pair of rare subjects, has too few
+    # nodes to represent a subject. The community is then kept, and may replace that
+    # cluster.
+    is_common = np.bincount(labels[labels >= 0]) >= 2 * _MAX_SHARE * len(labels)
     return np.where(is_same & is_common[nearest], -1, nearest)
 
 

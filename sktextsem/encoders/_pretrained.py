@@ -103,7 +103,8 @@ class PretrainedEncoder(NetworkEncoder):
         number of processes may share it, and each text is encoded once.
     n_jobs : int, default=None
         The number of threads. None is one for each core, or ``OMP_NUM_THREADS`` if
-        that is lower, as it is in the workers of joblib and Dask.
+        that is lower, as it is in the workers of joblib and Dask. It does not limit the
+        threads of the torch backend's tokenizer.
     verbose : bool, default=False
         Whether to show progress bars, for the download and for encoding.
 

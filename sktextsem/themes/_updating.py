@@ -190,7 +190,7 @@ def _index_batch(
         settings.n_neighbors,
         settings.min_size,
         settings.n_jobs,
-        params.tfidf_weight,
+        earlier=params,
     )
     sample = evenly_spaced_rows(len(index), _THRESHOLD_SAMPLE)
     density = index.search(index.vectors.take(sample)).density
@@ -216,7 +216,9 @@ def _local_graph(
     first, nodes = group_duplicates(distinct.inverse)
     node_of_row = np.full(len(is_near), -1)
     node_of_row[chosen] = nodes
-    graph = neighbor_graph(state.neighbor_index(chosen[first], settings.n_jobs))
+    # The search is exact, as no cell was fitted to the rows of a new subject.
+    exact = replace(state, index_params=replace(state.index_params, n_candidates=0))
+    graph = neighbor_graph(exact.neighbor_index(chosen[first], settings.n_jobs))
     corpus_share = float(is_near[state.indexed_rows].mean())
     return _LocalGraph(graph, chosen[first], node_of_row, corpus_share)
 

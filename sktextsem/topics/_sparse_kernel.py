@@ -297,7 +297,7 @@ def _tally_topics(
     """Add ``topics[start:stop]`` to `tally`, and list the distinct ones in `present`.
 
     Returns their number. `present` needs a spare element, and `latest` is overwritten.
-    In a single loop, each token would have to wait for the previous one's count.
+    There are two loops because, in one, each token would wait for the previous count.
     """
     for token in range(start, stop):
         k = topics[np.uint64(token)]

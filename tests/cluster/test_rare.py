@@ -20,6 +20,10 @@ from sktextsem.cluster import (
     build_index,
     sample_nodes,
 )
+from sktextsem.cluster._hierarchy import Hierarchy
+from sktextsem.cluster._infomap import stationary_flow
+from sktextsem.cluster._voting import Voters
+from tests.themes.corpora import messages, theme_model
 
 SIZES = [3000, 2000, 1000]
 
@@ -100,11 +104,55 @@ def test_no_rare_cluster_is_added(rare_sizes, params):
 
 def test_close_variants_of_a_typical_row_are_no_cluster():
     X, y = blobs([])
-    variants = X[y == 0].mean(axis=0) + 0.05 * np.random.default_rng(1).normal(
-        size=(30, 40)
+    noise = 0.05 * np.random.default_rng(1).normal(size=(30, 40))
+    X = np.vstack([X, X[y == 0].mean(axis=0) + noise])
+    assert GraphClustering(n_parents=3, random_state=0).fit(X).n_clusters_ == 3
+
+
+def test_a_community_that_is_typical_of_a_common_cluster_is_dropped(monkeypatch):
+    X, y = blobs([20])  # the last is related to the first, but is another subject
+    settings = GraphSettings("auto", "auto", 20, 5, True)
+    nodes = sample_nodes(Vectors(X[y < 3]), np.ones(sum(SIZES)), settings, 0)
+    voters = Voters(nodes, Hierarchy(y[nodes.rows], np.arange(3)), np.ones(400), 0)
+    arguments = np.repeat([0, 1], 20), np.r_[X[:20], X[y == 3]], voters, settings
+    assert _rare._find_nearest_clusters(*arguments).tolist() == [-1, 0]
+    monkeypatch.setattr(_rare, "_MAX_SHARE", 0.9)  # now no cluster is common
+    assert _rare._find_nearest_clusters(*arguments).tolist() == [0, 0]
+
+
+@pytest.mark.parametrize(
+    ("n_nodes", "n_documents", "n_exits", "expected"),
+    [
+        (12, 200, 0, True),
+        (10, 200, 0, False),  # fewer nodes than one node's neighbours
+        (12, 50, 0, False),  # under 0.01%
+        (12, 2000, 0, False),  # over 0.1%
+        (12, 200, 3, True),  # conductance 3 / 14
+        (12, 200, 4, False),  # conductance 4 / 15
+    ],
+)
+def test_a_rare_community_is_small_and_well_separated(
+    n_nodes, n_documents, n_exits, expected
+):
+    """Each of its nodes is linked to all the others, and to `n_exits` outside it."""
+    labels = np.repeat([0, 1], [n_nodes, 20])
+    adjacency = 1.0 * (labels[:, None] == labels) - np.eye(len(labels))
+    adjacency[:n_nodes, n_nodes : n_nodes + n_exits] = 1
+    flow = stationary_flow(sp.csr_matrix(np.maximum(adjacency, adjacency.T)))
+    documents = np.array([n_documents / n_nodes, 10**6 / 20])[labels]
+    is_rare = _rare._mark_rare(labels, flow, documents, 5, 0.001)
+    assert_array_equal(is_rare, expected & (labels == 0))
+
+
+def test_a_cluster_that_loses_most_of_its_nodes_follows_them():
+    X, _ = blobs([])
+    nodes = sample_nodes(
+        Vectors(X), np.ones(len(X)), GraphSettings("auto", "auto", 20, 5, True), 0
     )
-    model = GraphClustering(n_parents=3, random_state=0).fit(np.vstack([X, variants]))
-    assert model.n_clusters_ == 3
+    labels, rare = np.repeat([0, 1], [390, 10]), np.full(400, -1)
+    rare[:20], rare[390:396] = 2, 3
+    moved = _rare._move_nodes(labels, rare, nodes, 5)
+    assert_array_equal(moved, np.repeat([2, 0, 3], [20, 370, 10]))
 
 
 @pytest.mark.parametrize(("min_size", "n_nodes"), [(5, 5), (50, 5), (300, 20)])
@@ -117,7 +165,9 @@ def test_a_cluster_needs_several_nodes_however_many_rows_each_stands_for(
     assert_allclose(nodes.estimate_documents(min_size), min_size / n_nodes)
 
 
-def test_two_related_rare_subjects_get_a_cluster_each():
+@pytest.mark.parametrize("max_share", [0.01, 0.004], ids=["rare pair", "common pair"])
+def test_two_related_rare_subjects_get_a_cluster_each(monkeypatch, max_share):
+    monkeypatch.setattr(_rare, "_MAX_SHARE", max_share)
     X, _ = blobs([])
     rng = np.random.default_rng(2)
     centers = 0.32 * rng.normal(size=40) + 0.3 * rng.normal(size=(2, 40))
@@ -126,3 +176,19 @@ def test_two_related_rare_subjects_get_a_cluster_each():
     model = GraphClustering(n_parents=3, random_state=0).fit(np.vstack([X, rare]))
     assert model.n_clusters_ == 5
     assert adjusted_rand_score(y, model.labels_[len(X) :]) == 1
+
+
+@pytest.mark.parametrize("unit", ["text", "passage"])
+def test_a_large_theme_model_keeps_a_rare_theme_and_its_cells_in_later_batches(unit):
+    texts, y = messages([0, 2, 4, 8], [1500, 1000, 1000, 20])
+    texts = [text.replace(" .", "") for text in texts]
+    model = theme_model(unit=unit).fit(texts)
+    (rare,) = set(model.labels_[y == 8])
+    assert rare >= 0 and np.sum(model.labels_ == rare) == 20
+    cells = model._state.index_params.cell_centers
+
+    batch, y = messages([2, 9], [20, 20], seed=1)
+    model.partial_fit([text.replace(" .", "") for text in batch])
+    assert model.labels_[-20:].tolist() == model.new_themes_ * 20
+    assert model._state.index_params.n_candidates == 300
+    assert_array_equal(model._state.index_params.cell_centers, cells)
