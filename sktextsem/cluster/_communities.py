@@ -12,7 +12,7 @@ from sktextsem._core.sampling import evenly_spaced_rows
 from sktextsem.cluster._graph import NeighborGraph
 from sktextsem.cluster._infomap import Flow, contract, infomap, stationary_flow
 from sktextsem.cluster._linkage import average_linkage
-from sktextsem.cluster._neighbors import NeighborIndex
+from sktextsem.cluster._neighbors import NeighborIndex, unit_rows
 
 # The Markov time is 1 up to this many nodes, and then grows as their square root. At a
 # fixed time of 1, DBpedia gets over twice as many themes, and slightly worse parents.
@@ -132,15 +132,22 @@ def cut_share(graph: NeighborGraph, labels: np.ndarray) -> float:
 
 
 def merge_similar(
-    labels: np.ndarray, adjacency: sp.csr_matrix, index: NeighborIndex
+    labels: np.ndarray,
+    adjacency: sp.csr_matrix,
+    index: NeighborIndex,
+    embeddings: np.ndarray | None = None,
 ) -> np.ndarray:
     """Merge connected communities whose rows are, on average, very similar.
 
     Each round merges the pairs that are each other's most strongly connected candidate.
+    The nodes are the rows of `index` or, if given, other `embeddings` of its corpus.
     """
+    rows = index.uncentered
+    if embeddings is not None:
+        rows = unit_rows(embeddings, 0.0, index.params.scale)
     min_similarity = index.similarity_at(_SAME_SUBJECT)
     flow, sizes = contract(stationary_flow(adjacency), labels), np.bincount(labels)
-    sums = indicator_matrix(labels).astype(np.float32) @ index.uncentered
+    sums = indicator_matrix(labels).astype(np.float32) @ rows
     while True:
         edges, means = flow.edges.tocoo(), sums / sizes[:, None]
         strength = edges.data / np.sqrt(flow.nodes[edges.row] * flow.nodes[edges.col])

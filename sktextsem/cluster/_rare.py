@@ -112,13 +112,20 @@ def _find_rare_communities(
     index = NeighborIndex(vectors.take(distinct.rows[groups]), params, settings.n_jobs)
     documents = make_nodes(index, distinct, groups, n_copies).estimate_documents()
     adjacency = neighbor_graph(index, settings.verbose).adjacency
+    del index  # it is most of the memory
     flow = stationary_flow(adjacency)
     labels = search_once(stationary_flow(adjacency, _MARKOV_TIME))
 
     # The long Markov time also joins rare subjects that are related, such as two
     # stories from one country. So try to split whatever two of them could have formed.
     may_be_pair = _mark_rare(labels, flow, documents, settings.min_size, 2 * _MAX_SHARE)
-    parts = _split_communities(labels, may_be_pair, adjacency, index)
+    parts = np.zeros_like(labels)
+    if len(rows := np.flatnonzero(may_be_pair)):
+        embeddings = vectors.embeddings[distinct.rows[groups[rows]]]
+        parts[rows] = _split_communities(
+            labels[rows], adjacency[rows][:, rows], embeddings, nodes.index
+        )
+    parts = _relabel(labels, parts, may_be_pair)
     is_rare_part = _mark_rare(parts, flow, documents, settings.min_size, _MAX_SHARE)
     # A community is replaced by its rare parts only if it has several.
     rare_parts = pd.Series(parts).where(is_rare_part)
@@ -151,20 +158,20 @@ def _mark_rare(
 
 def _split_communities(
     labels: np.ndarray,
-    is_wanted: np.ndarray,
     adjacency: sp.csr_matrix,
+    embeddings: np.ndarray,
     index: NeighborIndex,
 ) -> np.ndarray:
-    """Run Infomap at a Markov time of 1 within the communities of the marked nodes.
+    """Run Infomap at a Markov time of 1 within each community, and number the parts.
 
-    Parts that are very similar are merged again. The other communities stay whole.
+    Parts that are very similar, on the scale of `index`, are merged again.
     """
-    edges = adjacency.tocoo()
-    is_inside = is_wanted[edges.row] & (labels[edges.row] == labels[edges.col])
-    kept = edges.data[is_inside], (edges.row[is_inside], edges.col[is_inside])
-    inside = sp.csr_matrix(kept, shape=edges.shape)
-    parts = _relabel(labels, search_once(stationary_flow(inside)), is_wanted)
-    return merge_similar(parts, inside, index)
+    inside = adjacency.tocoo()
+    inside.data = inside.data * (labels[inside.row] == labels[inside.col])
+    inside.eliminate_zeros()
+    return merge_similar(
+        search_once(stationary_flow(inside)), inside, index, embeddings
+    )
 
 
 def _relabel(labels: np.ndarray, parts: np.ndarray, is_split: np.ndarray) -> np.ndarray:
