@@ -1,7 +1,7 @@
 """The rare subjects that the benchmarks hide in large corpora, and their score.
 
 None of them was among those on which the constants of ``add_rare_clusters`` were
-chosen.
+chosen. Its splitting of related subjects was designed with them in view.
 """
 
 import numpy as np
