@@ -11,7 +11,7 @@ import pandas as pd
 from sktextsem._core.groups import map_labels
 from sktextsem._core.privacy import MIN_TEXTS
 from sktextsem._naming._phrases import MAX_WORDS, find_stems
-from sktextsem._naming._sample import LabelledTexts, Sample, sample_themes
+from sktextsem._naming._sample import LONG_TEXT, LabelledTexts, Sample, sample_themes
 from sktextsem._naming._scoring import Candidate, Level, are_synonyms, rank_names
 from sktextsem._naming._uniqueness import UsedNames
 
@@ -36,6 +36,9 @@ _PARENTS = Level(
 # A name that is true of a smaller share of the documents is never used.
 # The estimate is low for a phrase that has paraphrases, so this is well under a half.
 _MIN_COVERAGE = 0.2
+# Below this, a name for long texts ends in "etc.". In four corpora, a language model
+# found 7 of 10 such names untrue of most texts, but only a third of those up to a half.
+_PARTIAL_COVERAGE = 1 / 3
 # A theme whose best name is in use qualifies it, as in "dress: petite". That name
 # scores this much less than the best, so a close second choice beats it.
 _QUALIFIER_PENALTY = 0.3
@@ -49,7 +52,7 @@ _MIN_EXAMPLE_SHARE = 0.1
 # this.
 _MIN_OPINION_WEIGHT = 0.25
 # What is put around phrases, and the names that have none. `split_name` undoes these.
-_MIXED, _GENERAL, _EXAMPLE = "mixed: ", " (general)", " (e.g. "
+_MIXED, _GENERAL, _EXAMPLE, _ETC = "mixed: ", " (general)", " (e.g. ", " etc."
 _REPEATED_MESSAGE, _NO_COMMON_WORDS = "repeated message", "no common words"
 _OPINION, _OVERALL_OPINION = "opinion: ", "overall opinion"
 # Follows the name of a theme, in the name of a parent that has no other theme.
@@ -121,8 +124,8 @@ def name_parents(
     """Name the parents in `ids`, as if each were one theme with all its themes' texts.
 
     A theme counts by the square root of its size, so that a large one cannot give its
-    own name to the parent. It is scored as for long texts, which favours a subject
-    ("payment") over a restatement ("card payment declined").
+    own name to the parent. Names are scored with the settings for long texts, which
+    favour a subject ("payment") over a restatement ("card payment declined").
     """
     parents = pd.Series(parent_of, dtype=np.int64)
     positions = parents.index.get_indexer(texts.labels)
@@ -150,7 +153,7 @@ def name_overall_opinions(
 
 def split_name(name: str) -> set[str]:
     """Return the phrases that a generated name is made of."""
-    for suffix in _ALL, _GENERAL:
+    for suffix in _ALL, _GENERAL, _ETC:
         name = name.replace(suffix, "")
     name = re.sub(r"( \d+)+$", "", name).removeprefix(_MIXED).removeprefix(_OPINION)
     if _EXAMPLE in name:
@@ -194,8 +197,11 @@ def _choose(
 
     names: dict[int, str] = {}
     for *_, i, candidate in sorted(queue):
-        if i not in names and used.claim(candidate.name, candidate.stems):
-            names[i] = candidate.name
+        if i in names:
+            continue
+        name = _mark_if_partial(candidate, sample.lengths[sample.positions[i]])
+        if used.claim(name, candidate.stems):
+            names[i] = name
     numbered: dict[str | frozenset[int], Iterator[str]] = {}
     spellings: Iterator[str]
     for i in sorted(set(ids) - names.keys()):
@@ -210,6 +216,18 @@ def _choose(
             spellings = numbered.setdefault(name, _numbered(name))
         names[i] = next(filter(used.claim, spellings))
     return {i: names[i] for i in ids}
+
+
+def _mark_if_partial(candidate: Candidate, length: float) -> str:
+    """Add "etc." to a phrase that is true of a minority of a theme of long texts.
+
+    Such a theme is often one story and its neighbours, and a phrase that is true of
+    most of it would say too little. Coverage is too low to be trusted in short texts,
+    and without an encoder, as paraphrases are then missed.
+    """
+    is_trusted = length > LONG_TEXT and candidate.vector is not None
+    is_partial = is_trusted and candidate.coverage < _PARTIAL_COVERAGE
+    return candidate.name + _ETC if is_partial else candidate.name
 
 
 def _keep_true(

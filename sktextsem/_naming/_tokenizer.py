@@ -45,6 +45,7 @@ _CLEANUP = str.maketrans(
 )
 # These are read as "not", so that "card hasn't arrived" gives "card not arrived".
 _NEGATED_AUXILIARY = re.compile(r"(?:is|are|was|were|has|have|had)n'?t")
+_UNITS = {"time", "minute", "hour", "day", "week", "month", "year", "percent"}
 # Their full stop is part of the token, as it does not end a sentence.
 _SHORT_TITLES = r"(?:Mrs?|Ms|Dr|Prof|Sen|Gov|Rev|Sra?)\."
 
@@ -154,7 +155,8 @@ def _correct_tags(
     is_number = np.array([word[:1].isdigit() for word in folded])[ids]
     retag_compounds(tags, follows_hyphen, is_number)
     # A name has no numbers, so it cannot have their units: "from France two days ago".
-    tags[has_tag(tags, "W") & np.roll(has_tag(tags, "f"), 1)] = OUTSIDE
+    is_unit = np.array([word.removesuffix("s") in _UNITS for word in folded])[ids]
+    tags[is_unit & np.roll(has_tag(tags, "f"), 1)] = OUTSIDE
     return follows_hyphen
 
 

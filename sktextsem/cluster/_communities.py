@@ -140,7 +140,8 @@ def merge_similar(
     """Merge connected communities whose rows are, on average, very similar.
 
     Each round merges the pairs that are each other's most strongly connected candidate.
-    The nodes are the rows of `index` or, if given, other `embeddings` of its corpus.
+    If `embeddings` is given, its rows are the nodes, and `index` only sets the scale of
+    similarity.
     """
     rows = index.uncentered
     if embeddings is not None:

@@ -211,6 +211,7 @@ class NeighborIndex:
             project_rows(embeddings), self._projections, params.tolerance
         )
         if len(self) > 1:  # a query's duplicate is not its neighbour
+            # Leaving out the last row keeps the position within bounds.
             own = candidates.rows[:-1].searchsorted(duplicate)
             known = np.flatnonzero(candidates.rows[own] == duplicate)
             scores[known, own[known]] = -np.inf
@@ -237,8 +238,8 @@ def build_index(
 
     A row has at most a third of the rows as neighbours, so that a small graph can still
     have communities. Density is measured on ``min_size - 1`` neighbours, so that it is
-    high in the smallest cluster that is allowed. The weight of tf-idf and any cells are
-    kept from the `earlier` parameters.
+    high in the smallest cluster that is allowed. If `earlier` is given, its weight of
+    tf-idf and its cells for the approximate search are reused.
     """
     X = vectors.embeddings
     mean = X.mean(axis=0, dtype=float)

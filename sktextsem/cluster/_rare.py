@@ -3,7 +3,7 @@
 A subject with 0.02% of the rows has five nodes in the graph, and no community. So a
 second, sparser graph is built on a much larger sample. Its small, well-separated
 communities become clusters, and their rows become nodes. The clusters of the first
-graph lose those rows, and one that loses most of its rows is dissolved.
+graph lose those rows, and one that loses most of them is merged into a rare cluster.
 """
 
 from dataclasses import replace
@@ -35,7 +35,8 @@ from sktextsem.cluster._voting import Voters
 # are well separated (have low conductance).
 _N_NEIGHBORS = 10
 # A longer Markov time makes Infomap merge small communities, unless they are well
-# separated. A time of 1 gives three times as many, mostly parts of common subjects.
+# separated. A time of 1 gives three times as many communities, mostly parts of common
+# subjects.
 _MARKOV_TIME = 2.25
 # The smallest and the largest share of the documents that a rare cluster may have. At
 # the upper limit it has 25 nodes in the first graph, which is enough for a community.
@@ -57,8 +58,8 @@ def add_rare_clusters(
     """
     nodes, parents = voters.nodes, voters.hierarchy.parents
     is_sampled = nodes.node_of_row.min() < 0
-    may_be_rare = settings.min_size < _MAX_SHARE * nodes.row_copies.sum()
-    if not (is_sampled and may_be_rare and isinstance(settings.n_clusters, str)):
+    allows_rare_size = settings.min_size < _MAX_SHARE * nodes.row_copies.sum()
+    if not (is_sampled and allows_rare_size and isinstance(settings.n_clusters, str)):
         return voters
     distinct = nodes.distinct
     sample = draw_groups(distinct, nodes.row_copies, MAX_RARE_NODES, seed)
@@ -117,22 +118,23 @@ def _find_rare_communities(
     labels = search_once(stationary_flow(adjacency, _MARKOV_TIME))
 
     # The long Markov time also joins rare subjects that are related, such as two
-    # stories from one country. So try to split whatever two of them could have formed.
+    # stories from one country. So try to split each well-separated community of up to
+    # twice the largest rare size.
     may_be_pair = _mark_rare(labels, flow, documents, settings.min_size, 2 * _MAX_SHARE)
-    parts = np.zeros_like(labels)
+    local_parts = np.zeros_like(labels)
     if len(rows := np.flatnonzero(may_be_pair)):
         embeddings = vectors.embeddings[distinct.rows[groups[rows]]]
-        parts[rows] = _split_communities(
+        local_parts[rows] = _split_communities(
             labels[rows], adjacency[rows][:, rows], embeddings, nodes.index
         )
-    parts = _relabel(labels, parts, may_be_pair)
+    parts = _combine_labels(labels, local_parts, may_be_pair)
     is_rare_part = _mark_rare(parts, flow, documents, settings.min_size, _MAX_SHARE)
     # A community is replaced by its rare parts only if it has several.
     rare_parts = pd.Series(parts).where(is_rare_part)
     is_split = rare_parts.groupby(labels).transform("nunique").to_numpy() > 1
     is_rare_whole = _mark_rare(labels, flow, documents, settings.min_size, _MAX_SHARE)
     is_rare = np.where(is_split, is_rare_part, is_rare_whole)
-    rare = _relabel(labels[is_rare], parts[is_rare], is_split[is_rare])
+    rare = _combine_labels(labels[is_rare], parts[is_rare], is_split[is_rare])
     return pd.Series(rare, groups[is_rare])
 
 
@@ -174,21 +176,27 @@ def _split_communities(
     )
 
 
-def _relabel(labels: np.ndarray, parts: np.ndarray, is_split: np.ndarray) -> np.ndarray:
+def _combine_labels(
+    labels: np.ndarray, parts: np.ndarray, is_split: np.ndarray
+) -> np.ndarray:
     """Group the marked nodes by `parts` and the others by `labels`, numbered from 0."""
+    # Odd and even numbers keep the two labellings apart.
     return pd.factorize(np.where(is_split, 2 * parts + 1, 2 * labels))[0]
 
 
 def _find_nearest_clusters(
-    rare: np.ndarray, embeddings: np.ndarray, voters: Voters, settings: GraphSettings
+    communities: np.ndarray,
+    embeddings: np.ndarray,
+    voters: Voters,
+    settings: GraphSettings,
 ) -> np.ndarray:
     """Find the cluster nearest to each community, or -1 if they have the same subject.
 
-    `rare` is the community of each of the `embeddings`.
+    `communities` has the community of each of the `embeddings`.
     """
     index, labels = voters.nodes.index, voters.hierarchy.labels
     mean, scale = index.params.mean, index.params.scale
-    averages = normalize(indicator_matrix(rare), "l1")
+    averages = normalize(indicator_matrix(communities), "l1")
     centers = averages @ unit_rows(embeddings, mean, scale)
     cosines = cosine_similarity(centers, cluster_centers(index, labels))
     nearest = cosines.argmax(axis=1)
@@ -201,9 +209,8 @@ def _find_nearest_clusters(
     is_same = between >= _TYPICAL_SIMILARITY * within
     if not settings.finds_parents_first:  # as `find_hierarchy` does for passages
         is_same |= cosines.max(axis=1) >= SYNONYM_COSINE
-    # A nearest cluster that is rare itself, or a pair of rare subjects, has too few
-    # nodes to represent a subject. The community is then kept, and may replace that
-    # cluster.
+    # A cluster this small may itself be one or two rare subjects, so keep the
+    # community.
     is_common = np.bincount(labels[labels >= 0]) >= 2 * _MAX_SHARE * len(labels)
     return np.where(is_same & is_common[nearest], -1, nearest)
 
@@ -214,7 +221,8 @@ def _move_nodes(
     """Give the first graph's nodes their `rare` cluster, where that is not -1.
 
     A cluster that loses most of its documents, or falls below `min_size`, was a poor
-    sample of a rare one. Its other nodes follow those that it lost.
+    sample of a rare one. Its remaining nodes join the rare cluster that took most
+    of its nodes.
     """
     documents = nodes.estimate_documents(min_size)
     moved = np.where(rare >= 0, rare, labels)

@@ -151,11 +151,12 @@ class Rules:
         roles = np.fromiter(map(self.listed.get, words, repeat(ORDINARY)), np.uint8, n)
         lengths = np.fromiter(map(len, words), np.intp, n)
         n_dots = np.fromiter(map(str.count, words, repeat(".")), np.intp, n)
-        stripped = np.fromiter(map(len, map(str.strip, words, repeat("'"))), np.intp, n)
-        is_usual = (lengths - n_dots >= self.min_length) & (stripped == lengths)
-        is_usual |= roles != ORDINARY  # listed
-        is_usual[_find_words_with_variants(words)] = False
-        for i in np.flatnonzero(~is_usual).tolist():
+        stripped = map(str.strip, words, repeat("'"))
+        is_resolved = np.fromiter(map(len, stripped), np.intp, n) == lengths
+        is_resolved &= lengths - n_dots >= self.min_length
+        is_resolved |= roles != ORDINARY  # listed
+        is_resolved[_find_words_with_variants(words)] = False
+        for i in np.flatnonzero(~is_resolved).tolist():
             roles[i] = self.role(words[i])
         return roles
 

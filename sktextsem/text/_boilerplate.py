@@ -9,10 +9,9 @@ tells them apart in these steps:
    is what only its writer wrote.
 3. `_fields` sets aside the answers in forms, which are repeated but are content.
 4. `_templates` groups the keys that follow each other into *templates*, and computes
-their
-   features.
-5. `_find_boilerplate`, in this module, decides on each template from its features.
-   The headings and the keys that go with an accepted template are then added.
+   their features.
+5. `_find_boilerplate`, in this module, decides on each template from its features. The
+   other headings of its form, and the keys usually next to it, are then accepted too.
 
 The result is a set of keys, which `_trimming` removes from texts. Where the evidence is
 unclear, a rule keeps the text: a signature that stays does less harm than a lost
@@ -168,10 +167,13 @@ def _add_headings(uses: pd.DataFrame, is_accepted: np.ndarray) -> np.ndarray:
 
     Alone, a heading such as "Card type (optional)" looks like content. A form's other
     lines may really be content: its subject, a ticked option or an error message.
+    A heading ends in a colon, which `TextCleaner.fit` adds in Markdown and HTML.
     """
     form = group_forms(uses)
     has_accepted = np.bincount(form, is_accepted)[form] > 0
-    is_heading = uses.groupby("key")["is_in_heading"].transform("mean") >= NEARLY_ALWAYS
+    is_heading = (
+        uses.groupby("key")["line_has_colon"].transform("mean") >= NEARLY_ALWAYS
+    )
     return is_accepted | (has_accepted & is_heading.to_numpy())
 
 

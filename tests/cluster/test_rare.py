@@ -124,7 +124,7 @@ def test_a_community_that_is_typical_of_a_common_cluster_is_dropped(monkeypatch)
     ("n_nodes", "n_documents", "n_exits", "expected"),
     [
         (12, 200, 0, True),
-        (10, 200, 0, False),  # fewer nodes than one node's neighbours
+        (10, 200, 0, False),  # no more nodes than one node's neighbours
         (12, 50, 0, False),  # under 0.01%
         (12, 2000, 0, False),  # over 0.1%
         (12, 200, 3, True),  # conductance 3 / 14

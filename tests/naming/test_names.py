@@ -255,6 +255,7 @@ def test_a_person_who_speaks_or_is_addressed_is_not_a_name(wording):
         ("would that transfer fee apply", "transfer fee"),
         ("a free 30 day trial", "trial"),
         ("a 30-day trial", "30-day trial"),
+        ("2 type errors", "type errors"),
     ],
 )
 def test_a_name_is_a_grammatical_headline(wording, expected):
@@ -374,7 +375,7 @@ def test_a_parent_keeps_the_common_name_and_its_themes_are_told_apart():
 def test_a_page_without_texts_may_show_headlines_but_no_rare_words():
     texts = [*corpus(["my card hasn't arrived", "Zelda"])[0], *["Zelda's card"] * 3]
     public = {"card not arrived (all)", "politics: card", "repeated message 2"}
-    public.add("politics (e.g. card)")
+    public |= {"politics (e.g. card)", "card etc."}
     private = {"Zelda's card", "card, Quimby", "card (e.g. Quimby)"}
     assert find_public_names(public | private, texts) == public
 
@@ -527,6 +528,20 @@ def test_a_word_that_few_long_texts_have_is_not_true_of_the_others():
     themes = ["a club; a striker"] * 2 + ["a club"] * 2 + ["x1234"], ["tax return"]
     vectors = {"striker": [1, 0, 0], "club": [0.95, 0, 0.3]}
     assert names_by_vectors(*corpus(*themes, frames=LONG_FRAMES), vectors)[0] == "club"
+
+
+@pytest.mark.parametrize(
+    ("n_with", "expected"), [(3, "bagpipes etc."), (6, "bagpipes")]
+)
+def test_a_name_that_is_true_of_a_minority_of_long_texts_says_so(n_with, expected):
+    wordings = ["the bagpipes"] * n_with + ["x1234"] * (10 - n_with)
+    texts, labels = corpus(wordings, ["tax return"], frames=LONG_FRAMES)
+
+    def encoder(strings):
+        return np.eye(3)[[0 if "bagpipes" in string else 2 for string in strings]]
+
+    features = np.eye(3)[np.where(encoder(texts)[:, 0], 0, 1)]
+    assert names_of(texts, labels, features=features, encode=encoder)[0] == expected
 
 
 def test_a_word_is_true_wherever_a_phrase_with_it_is():

@@ -14,8 +14,6 @@ from sktextsem.classification._codebook._codes import Codebook
 from sktextsem.classification._codebook._smoothing import Points, normalize_rows
 from sktextsem.text import passage_spans
 
-#: Maps texts to embeddings of unit length, or to zeros.
-
 # A bare name is embedded unlike a sentence. Averaging its embeddings in these templates
 # raises accuracy by 1 to 4 points. With a multilingual encoder, the English templates
 # also work for names in other languages.
@@ -57,7 +55,10 @@ class Split(NamedTuple):
     def embed(
         self, encode_documents: Encode, encode: Encode
     ) -> tuple[np.ndarray, np.ndarray]:
-        """Embed the documents and then the passages, each distinct text once."""
+        """Embed the documents and then the passages, each distinct text once.
+
+        Both functions must give rows of unit length, or zeros.
+        """
         texts = np.array([*self.texts, *self.passage_texts()], dtype=object)
         rows, distinct = pd.factorize(texts)
         documents, passages = np.split(rows, [len(self.texts)])
