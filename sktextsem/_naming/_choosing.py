@@ -36,8 +36,9 @@ _PARENTS = Level(
 # A name that is true of a smaller share of the documents is never used.
 # The estimate is low for a phrase that has paraphrases, so this is well under a half.
 _MIN_COVERAGE = 0.2
-# Below this, a name for long texts ends in "etc.". In four corpora, a language model
-# found 7 of 10 such names untrue of most texts, but only a third of those up to a half.
+# A theme of long texts gets "etc." after its name if the name's coverage is below this.
+# In four corpora, a language model judged 7 of the 10 names below it to be untrue of
+# most of their texts. Between this value and 0.5, it judged about a third to be untrue.
 _PARTIAL_COVERAGE = 1 / 3
 # A theme whose best name is in use qualifies it, as in "dress: petite". That name
 # scores this much less than the best, so a close second choice beats it.
@@ -45,7 +46,7 @@ _QUALIFIER_PENALTY = 0.3
 # A second choice must be true of this fraction of the documents that the best name is.
 # Otherwise it is only an example: "dress (e.g. heels)", and not "heels".
 _MIN_SECOND_COVERAGE = 0.5
-# The share of a theme's documents that must have such an example.
+# A phrase can be such an example only if this share of the theme's documents have it.
 _MIN_EXAMPLE_SHARE = 0.1
 # A theme of passages counts as a mere opinion if words such as "love" carry this share
 # of its stems' weight. In reviews, such themes have 0.3 to 0.9, and few others reach
@@ -222,8 +223,8 @@ def _mark_if_partial(candidate: Candidate, length: float) -> str:
     """Add "etc." to a phrase that is true of a minority of a theme of long texts.
 
     Such a theme is often one story and its neighbours, and a phrase that is true of
-    most of it would say too little. Coverage is too low to be trusted in short texts,
-    and without an encoder, as paraphrases are then missed.
+    most of it would say too little. Nothing is added for short texts or without an
+    encoder, because coverage is then underestimated: it misses paraphrases.
     """
     is_trusted = length > LONG_TEXT and candidate.vector is not None
     is_partial = is_trusted and candidate.coverage < _PARTIAL_COVERAGE

@@ -79,8 +79,8 @@ _BACKGROUND_QUANTILE, _N_BACKGROUND = 0.9, 500
 # its rarest word, for each language. Without a limit, "ctrl" was taken to be true of 29
 # of 45 bug reports, of which 3 had the word.
 _MAX_COVERAGE_RATIO = 3
-# Two phrases with this cosine say the same. "fabric" and "material" have 0.76, and
-# "size" and "medium" 0.66.
+# Two phrases are synonyms if their embeddings have at least this cosine. "fabric" and
+# "material" have 0.76, and "size" and "medium" 0.66.
 _SYNONYM_COSINE = 0.7
 
 # Encoding this many phrases takes about 20 seconds. Shortlists shrink to stay below it.
@@ -179,7 +179,7 @@ def rank_names(
 
 
 def are_synonyms(first: Candidate, second: Candidate) -> bool:
-    """Check whether two phrases say the same. Without an encoder, none do."""
+    """Check whether two phrases are synonyms. Without an encoder, this is false."""
     if first.vector is None or second.vector is None:
         return False
     return bool(first.vector @ second.vector >= _SYNONYM_COSINE)

@@ -154,7 +154,8 @@ def _correct_tags(
     follows_hyphen = has_hyphen[ids] & (tags != OUTSIDE)
     is_number = np.array([word[:1].isdigit() for word in folded])[ids]
     retag_compounds(tags, follows_hyphen, is_number)
-    # A name has no numbers, so it cannot have their units: "from France two days ago".
+    # Names leave out numbers, so leave out their units too. Otherwise "from France two
+    # days ago" would give "from France days".
     is_unit = np.array([word.removesuffix("s") in _UNITS for word in folded])[ids]
     tags[is_unit & np.roll(has_tag(tags, "f"), 1)] = OUTSIDE
     return follows_hyphen

@@ -119,7 +119,8 @@ class NeighborIndex:
         self.uncentered = unit_rows(vectors.embeddings, 0.0, params.scale)
         self._projections = project_rows(vectors.embeddings)
         self._positions = np.arange(len(self))
-        # An approximate search has candidates for each cell, and an exact one all rows.
+        # An approximate search compares a query only with the candidates of its cell.
+        # An exact search compares it with all rows.
         if 0 < params.n_candidates < len(self):
             self._cell_rows = choose_candidates(
                 self.centered, params.cell_centers, params.n_candidates

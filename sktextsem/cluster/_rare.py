@@ -129,7 +129,7 @@ def _find_rare_communities(
         )
     parts = _combine_labels(labels, local_parts, may_be_pair)
     is_rare_part = _mark_rare(parts, flow, documents, settings.min_size, _MAX_SHARE)
-    # A community is replaced by its rare parts only if it has several.
+    # Replace a community by its parts only if at least two of them count as rare.
     rare_parts = pd.Series(parts).where(is_rare_part)
     is_split = rare_parts.groupby(labels).transform("nunique").to_numpy() > 1
     is_rare_whole = _mark_rare(labels, flow, documents, settings.min_size, _MAX_SHARE)
@@ -209,8 +209,8 @@ def _find_nearest_clusters(
     is_same = between >= _TYPICAL_SIMILARITY * within
     if not settings.finds_parents_first:  # as `find_hierarchy` does for passages
         is_same |= cosines.max(axis=1) >= SYNONYM_COSINE
-    # A cluster this small may itself be one or two rare subjects, so keep the
-    # community.
+    # A very small cluster may itself consist of one or two rare subjects. A community
+    # that resembles such a cluster is therefore kept.
     is_common = np.bincount(labels[labels >= 0]) >= 2 * _MAX_SHARE * len(labels)
     return np.where(is_same & is_common[nearest], -1, nearest)
 

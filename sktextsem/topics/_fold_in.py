@@ -178,9 +178,9 @@ def _fold_in(
                     others = counts[k] - responsibilities[j, k]
                     others = others if others > 0 else 0.0
                     weights[k] = word_topic[word, k] * (others + prior[k])
-                # The sum has its own loop. A loop that also writes is vectorised only
-                # if the arrays lie far apart, so its rounding would depend on
-                # addresses.
+                # Keep this sum in its own loop. The loop above is vectorised only if
+                # its arrays lie far apart in memory, so a sum within it would round
+                # differently from one call to the next.
                 for k in range(n_topics):
                     total += weights[k]
                 scale, n_tokens = 1 / total if total else 0.0, data[first + j]

@@ -24,8 +24,8 @@ from sktextsem.classification._codebook._codes import (
 )
 from sktextsem.text import find_non_answers
 
-# What may separate several codes in one cell. A code's own name can hold any of them,
-# so they are tried in turn, the least likely in a name first.
+# The characters that may separate several codes in one cell. A code's name may contain
+# them too, so they are tried in turn, starting with the one that names contain least.
 _SEPARATORS = "\n;|,"
 _NUMBER = re.compile(r"-?\d+(?:\.\d+)?")
 
