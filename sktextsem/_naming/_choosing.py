@@ -203,20 +203,38 @@ def _choose(
         name = _mark_if_partial(candidate, sample.lengths[sample.positions[i]])
         if used.claim(name, candidate.stems):
             names[i] = name
+    remaining = sorted(set(ids) - names.keys())
+    names |= _name_remaining(sample, remaining, ranked, best, used)
+    return {i: names[i] for i in ids}
+
+
+def _name_remaining(
+    sample: Sample,
+    ids: list[int],
+    ranked: dict[int, list[Candidate]],
+    best: dict[int, Candidate],
+    used: UsedNames,
+) -> dict[int, str]:
+    """Name the themes that have no `best` name, or whose names are all in use."""
+    proper = set(sample.stem_hashes[sample.is_proper_stem].tolist())
+    opinions: set[int] = set()
+    if sample.opinions is not None:
+        opinions.update(sample.stem_hashes[sample.opinions.is_descriptive].tolist())
+    names: dict[int, str] = {}
     numbered: dict[str | frozenset[int], Iterator[str]] = {}
     spellings: Iterator[str]
-    for i in sorted(set(ids) - names.keys()):
+    for i in ids:
         if i in best:  # it is in use, although perhaps in another form
             from_two = islice(_numbered(best[i].name), 1, None)
             spellings = chain(
-                _with_examples(sample, best[i], ranked[i]),
+                _with_examples(best[i], ranked[i], proper, opinions),
                 numbered.setdefault(best[i].stems, from_two),
             )
         else:
             name = _describe_unnamed(sample, i, ranked.get(i, []))
             spellings = numbered.setdefault(name, _numbered(name))
         names[i] = next(filter(used.claim, spellings))
-    return {i: names[i] for i in ids}
+    return names
 
 
 def _mark_if_partial(candidate: Candidate, length: float) -> str:
@@ -346,24 +364,22 @@ def _qualify(
 
 
 def _with_examples(
-    sample: Sample, best: Candidate, candidates: list[Candidate]
+    best: Candidate, candidates: list[Candidate], proper: set[int], opinions: set[int]
 ) -> Iterator[str]:
     """Yield names such as "dress (e.g. length)", for a theme whose name is in use.
 
     The example is a phrase that sets the theme apart. It need not be true of most of
-    it, so it may be a proper noun that is otherwise a last resort.
+    it, so it may be a proper noun that is otherwise a last resort. `proper` has the
+    stems of proper nouns, and `opinions` those that no example may contain.
     """
-    proper = set(sample.stem_hashes[sample.is_proper_stem].tolist())
-    barred = set(best.stems)
-    if sample.opinions is not None:
-        barred.update(sample.stem_hashes[sample.opinions.is_descriptive].tolist())
     for other in candidates:
         name = f"{best.name}{_EXAMPLE}{other.name})"
         is_short = "," not in name and len(name.split()) <= MAX_WORDS
         is_poor = other.is_vague or (other.is_last_resort and not other.stems <= proper)
-        is_new = barred.isdisjoint(other.stems) and not are_synonyms(best, other)
+        is_new = best.stems.isdisjoint(other.stems) and not are_synonyms(best, other)
         is_frequent = other.word_share >= _MIN_EXAMPLE_SHARE
-        if is_short and is_new and is_frequent and not is_poor:
+        is_neutral = opinions.isdisjoint(other.stems)
+        if is_short and is_new and is_frequent and is_neutral and not is_poor:
             yield name
 
 

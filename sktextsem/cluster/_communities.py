@@ -12,7 +12,7 @@ from sktextsem._core.sampling import evenly_spaced_rows
 from sktextsem.cluster._graph import NeighborGraph
 from sktextsem.cluster._infomap import Flow, contract, infomap, stationary_flow
 from sktextsem.cluster._linkage import average_linkage
-from sktextsem.cluster._neighbors import NeighborIndex, unit_rows
+from sktextsem.cluster._neighbors import NeighborIndex
 
 # The Markov time is 1 up to this many nodes, and then grows as their square root. At a
 # fixed time of 1, DBpedia gets over twice as many themes, and slightly worse parents.
@@ -81,17 +81,16 @@ class Communities:
         if is_kept.all():
             return self.labels
         groups = np.where(is_kept, groups.max() + 1, groups)
-        edges = self.graph.adjacency.tocoo()
-        inside = groups[edges.row] == groups[edges.col]
-        kept = edges.data[inside], (edges.row[inside], edges.col[inside])
-        adjacency = sp.csr_matrix(kept, shape=edges.shape)
+        adjacency, index = edges_within(self.graph.adjacency, groups), self.graph.index
         pairs, must_link = np.unique(
             [groups, self.must_link], axis=1, return_inverse=True
         )
         labels = _constrained_infomap(
             adjacency, self.markov_time, must_link.ravel(), components=pairs[0]
         )
-        labels = merge_similar(labels, adjacency, self.graph.index)
+        labels = merge_similar(
+            labels, adjacency, index.uncentered, merge_threshold(index)
+        )
         labels = np.where(is_kept, self.labels, len(n_groups) + labels)
         return np.unique(labels, return_inverse=True)[1]
 
@@ -113,11 +112,12 @@ def find_communities(graph: NeighborGraph, time_factor: float = 1.0) -> Communit
     by_size = np.sqrt(len(fine) / _NODES_AT_UNIT_TIME)
     cap = _MAX_EXIT_PROBABILITY / max(cut_share(graph, fine), 1e-9)
     markov_time = time_factor * float(max(min(by_size, cap), 1.0))
-    merged_fine = merge_similar(fine, adjacency, graph.index)
+    rows, threshold = graph.index.uncentered, merge_threshold(graph.index)
+    merged_fine = merge_similar(fine, adjacency, rows, threshold)
     labels, merged = fine, merged_fine
     if markov_time > 1:
         labels = _constrained_infomap(adjacency, markov_time, must_link)
-        merged = merge_similar(labels, adjacency, graph.index)
+        merged = merge_similar(labels, adjacency, rows, threshold)
     return Communities(graph, merged, labels, markov_time, fine, merged_fine, must_link)
 
 
@@ -131,22 +131,27 @@ def cut_share(graph: NeighborGraph, labels: np.ndarray) -> float:
     return float(flow_between(graph, labels).edges.sum())
 
 
-def merge_similar(
-    labels: np.ndarray,
-    adjacency: sp.csr_matrix,
-    index: NeighborIndex,
-    embeddings: np.ndarray | None = None,
-) -> np.ndarray:
-    """Merge connected communities whose rows are, on average, very similar.
+def edges_within(adjacency: sp.csr_matrix, groups: np.ndarray) -> sp.csr_matrix:
+    """Remove the edges between nodes of different groups."""
+    edges = adjacency.tocoo()
+    inside = groups[edges.row] == groups[edges.col]
+    kept = edges.data[inside], (edges.row[inside], edges.col[inside])
+    return sp.csr_matrix(kept, shape=edges.shape)
 
-    Each round merges the pairs that are each other's most strongly connected candidate.
-    If `embeddings` is given, its rows are the nodes, and `index` only sets the scale of
-    similarity.
+
+def merge_threshold(index: NeighborIndex) -> float:
+    """Return the mean cosine from which two communities have the same subject."""
+    return index.similarity_at(_SAME_SUBJECT)
+
+
+def merge_similar(
+    labels: np.ndarray, adjacency: sp.csr_matrix, rows: np.ndarray, threshold: float
+) -> np.ndarray:
+    """Merge connected communities whose mean cosine is at least `threshold`.
+
+    `rows` has a unit vector for each node. Each round merges the pairs that are each
+    other's most strongly connected candidate.
     """
-    rows = index.uncentered
-    if embeddings is not None:
-        rows = unit_rows(embeddings, 0.0, index.params.scale)
-    min_similarity = index.similarity_at(_SAME_SUBJECT)
     flow, sizes = contract(stationary_flow(adjacency), labels), np.bincount(labels)
     sums = indicator_matrix(labels).astype(np.float32) @ rows
     while True:
@@ -154,7 +159,7 @@ def merge_similar(
         strength = edges.data / np.sqrt(flow.nodes[edges.row] * flow.nodes[edges.col])
         is_connected = strength > DISCONNECTED
         a, b = edges.row[is_connected], edges.col[is_connected]
-        strength = strength[is_connected] * (_dot_pairs(means, a, b) >= min_similarity)
+        strength = strength[is_connected] * (_dot_pairs(means, a, b) >= threshold)
         if not strength.any():
             return labels
         candidates = sp.csr_matrix((strength, (a, b)), edges.shape)

@@ -15,7 +15,12 @@ from sklearn.metrics.pairwise import cosine_similarity
 from sklearn.preprocessing import normalize
 
 from sktextsem._core.groups import indicator_matrix
-from sktextsem.cluster._communities import HIGH_CONDUCTANCE, merge_similar
+from sktextsem.cluster._communities import (
+    HIGH_CONDUCTANCE,
+    edges_within,
+    merge_similar,
+    merge_threshold,
+)
 from sktextsem.cluster._graph import (
     MAX_RARE_NODES,
     NodeSample,
@@ -115,12 +120,13 @@ def _find_rare_communities(
     adjacency = neighbor_graph(index, settings.verbose).adjacency
     del index  # it is most of the memory
     flow = stationary_flow(adjacency)
-    labels = search_once(stationary_flow(adjacency, _MARKOV_TIME))
+    labels = search_once(Flow(_MARKOV_TIME * flow.edges, flow.nodes))
 
     # The long Markov time also joins rare subjects that are related, such as two
     # stories from one country. So try to split each well-separated community of up to
     # twice the largest rare size.
-    may_be_pair = _mark_rare(labels, flow, documents, settings.min_size, 2 * _MAX_SHARE)
+    shares = _separated_shares(labels, flow, documents, settings.min_size)
+    may_be_pair = shares < 2 * _MAX_SHARE
     local_parts = np.zeros_like(labels)
     if len(rows := np.flatnonzero(may_be_pair)):
         embeddings = vectors.embeddings[distinct.rows[groups[rows]]]
@@ -128,34 +134,30 @@ def _find_rare_communities(
             labels[rows], adjacency[rows][:, rows], embeddings, nodes.index
         )
     parts = _combine_labels(labels, local_parts, may_be_pair)
-    is_rare_part = _mark_rare(parts, flow, documents, settings.min_size, _MAX_SHARE)
+    part_shares = _separated_shares(parts, flow, documents, settings.min_size)
     # Replace a community by its parts only if at least two of them count as rare.
-    rare_parts = pd.Series(parts).where(is_rare_part)
+    rare_parts = pd.Series(parts).where(part_shares < _MAX_SHARE)
     is_split = rare_parts.groupby(labels).transform("nunique").to_numpy() > 1
-    is_rare_whole = _mark_rare(labels, flow, documents, settings.min_size, _MAX_SHARE)
-    is_rare = np.where(is_split, is_rare_part, is_rare_whole)
+    is_rare = np.where(is_split, part_shares, shares) < _MAX_SHARE
     rare = _combine_labels(labels[is_rare], parts[is_rare], is_split[is_rare])
     return pd.Series(rare, groups[is_rare])
 
 
-def _mark_rare(
-    labels: np.ndarray,
-    flow: Flow,
-    documents: np.ndarray,
-    min_size: int,
-    max_share: float,
+def _separated_shares(
+    labels: np.ndarray, flow: Flow, documents: np.ndarray, min_size: int
 ) -> np.ndarray:
-    """Mark the nodes whose community is small and well separated.
+    """Compute, for each node, the share of all documents that are in its community.
 
-    `documents` is the number of documents that each node stands for.
+    The share is infinite if the community is not well separated, or is too small to be
+    a cluster. `documents` is the number of documents that each node stands for.
     """
     communities, sizes = contract(flow, labels), np.bincount(labels, documents)
-    return (
+    is_eligible = (
         (communities.exits() < HIGH_CONDUCTANCE * communities.nodes)
         & (np.bincount(labels) > _N_NEIGHBORS)
         & (sizes >= max(min_size, _MIN_SHARE * sizes.sum()))
-        & (sizes < max_share * sizes.sum())
-    )[labels]
+    )
+    return np.where(is_eligible, sizes / sizes.sum(), np.inf)[labels]
 
 
 def _split_communities(
@@ -168,12 +170,10 @@ def _split_communities(
 
     Parts that are very similar, on the scale of `index`, are merged again.
     """
-    inside = adjacency.tocoo()
-    inside.data = inside.data * (labels[inside.row] == labels[inside.col])
-    inside.eliminate_zeros()
-    return merge_similar(
-        search_once(stationary_flow(inside)), inside, index, embeddings
-    )
+    inside = edges_within(adjacency, labels)
+    parts = search_once(stationary_flow(inside))
+    rows = unit_rows(embeddings, 0.0, index.params.scale)
+    return merge_similar(parts, inside, rows, merge_threshold(index))
 
 
 def _combine_labels(

@@ -90,6 +90,13 @@ def test_rows_outside_the_larger_sample_join_a_rare_cluster(monkeypatch):
     assert np.mean(y[labels == 3] == 3) > 0.9
 
 
+def test_a_rare_cluster_has_more_voters_for_its_size_so_each_counts_less(monkeypatch):
+    monkeypatch.setattr(_rare, "MAX_RARE_NODES", 3600)  # nine times the first sample
+    state = GraphClustering(n_parents=3, random_state=0).fit(blobs([50])[0])._state
+    assert_allclose(state.vote_weights[state.labels == 3], 1 / 3)
+    assert_allclose(state.vote_weights[state.labels < 3], 1, atol=0.1)
+
+
 @pytest.mark.parametrize(
     ("rare_sizes", "params"),
     [([], {}), ([20], {"min_size": 30}), ([20], {"n_clusters": 3})],
@@ -140,7 +147,7 @@ def test_a_rare_community_is_small_and_well_separated(
     adjacency[:n_nodes, n_nodes : n_nodes + n_exits] = 1
     flow = stationary_flow(sp.csr_matrix(np.maximum(adjacency, adjacency.T)))
     documents = np.array([n_documents / n_nodes, 10**6 / 20])[labels]
-    is_rare = _rare._mark_rare(labels, flow, documents, 5, 0.001)
+    is_rare = _rare._separated_shares(labels, flow, documents, 5) < 0.001
     assert_array_equal(is_rare, expected & (labels == 0))
 
 
