@@ -8,7 +8,7 @@ Version of                  Release 0.1  Release 0.2  Today  Read by
 ==========================  ===========  ===========  =====  ========================
 Pickled estimators          1            2            3      `_format_1`, `_format_2`
 Pickled pages               1            2            3      `_pages`
-LDA checkpoints             1            2            2      `_checkpoints`
+LDA checkpoints             1            2            3      `_checkpoints`
 WordCounter's word rules    1            2            2      `_word_rules_1`
 Feature cache               1            1            1      `_encoders`
 ==========================  ===========  ===========  =====  ========================

@@ -13,9 +13,11 @@ import pickle
 from pathlib import Path
 from unittest import mock
 
+import numpy as np
 import pytest
 
 import sktextsem
+from sktextsem.cluster import _cells, _graph, _neighbors
 from tests.estimators import CASES, EMBED, NETWORKS, Case, answers, dense
 from tests.stored import messy, passages
 
@@ -65,6 +67,20 @@ class Labelled(Case):
         return sktextsem.ThemeModel.from_labels(*self.data(), **parameters)
 
 
+class Approximate(Case):
+    """A model of a large input, whose neighbours are searched approximately."""
+
+    def data(self):
+        y = np.arange(600) % 3
+        return np.random.RandomState(0).normal(5 * np.eye(3, 20)[y]), y
+
+    @mock.patch.object(_graph, "MAX_NODES", 300)
+    @mock.patch.object(_cells, "_N_CELLS", 15)
+    @mock.patch.object(_neighbors, "N_CANDIDATES", 50)
+    def fit(self, **changes):
+        return super().fit(**changes)
+
+
 _CODEBOOK = {
     "codes": {0: "tea", 1: ["bus", "ticket"], 2: "ink"},
     "encoder": NETWORKS / "static",
@@ -74,6 +90,7 @@ STORED = [
     *(case for case in CASES if not _has_foreign_part(case)),
     Wrapped("TextCleaner", "documents", variant="wrapped"),
     Messy("TextCleaner", "documents", variant="messy"),
+    Approximate("GraphClustering", "features", {"n_neighbors": 5}, "approximate"),
     Case("TCREExplainer", "documents", _THEMES, "themes", EMBED),
     Case("ThemeModel", "documents", _STATIC, needs=("tokenizers",)),
     Labelled("ThemeModel", "documents", _STATIC, "labelled", ("tokenizers",)),

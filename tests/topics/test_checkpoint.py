@@ -13,6 +13,7 @@ import scipy.sparse as sp
 from numpy.testing import assert_allclose, assert_array_equal
 
 from sktextsem import CollapsedGibbsLDA
+from sktextsem.topics._chain import LocalSource
 from sktextsem.topics._checkpoint import FORMAT, Checkpoint
 from sktextsem.topics._sparse_sampler import SparseChain
 from tests.topics.chains import SAMPLERS, apply
@@ -222,6 +223,42 @@ def test_format_2_restores_the_sparse_sampler_and_continues(
         for counts, first in zip(restored, [5, 8], strict=True):
             sums = tuple(arrays[str(i)] for i in range(first, first + 3))
             assert (counts != sp.csr_matrix(sums, counts.shape)).nnz == 0
+
+
+FORMAT_3_FITS = {
+    "dense": {"n_components": 3},
+    "by_word": {"doc_topic_prior": 1e-3, "topic_word_prior": 1.0},
+    "by_document": {"doc_topic_prior": 1.0, "topic_word_prior": 1e-3},
+}
+
+
+def format_3_fit(name, path):
+    options = {"n_components": 110, "max_iter": 5, "burn_in": 4, "n_blocks": 2}
+    X = np.arange(30).reshape(5, 6) * 7 % 11 % 4
+    return lda(checkpoint=path, **options | FORMAT_3_FITS[name]), X
+
+
+@pytest.mark.parametrize("name", FORMAT_3_FITS)
+def test_format_3_restores_each_sampler(tmp_path, monkeypatch, name):
+    """These fits have ended, and summed only their last state."""
+    saved, path = STORED.with_name(f"format_3_{name}.checkpoint"), tmp_path / "lda"
+    path.write_bytes(saved.read_bytes())
+    make_chain, chains = LocalSource.make_chain, []
+
+    def record(*arguments):
+        chains.append(make_chain(*arguments))
+        return chains[-1]
+
+    monkeypatch.setattr(LocalSource, "make_chain", record)
+    model, X = format_3_fit(name, path)
+    model.fit(X)
+
+    (chain,) = chains
+    with np.load(saved) as arrays:
+        assert_array_equal(model.trace_, arrays["4"])
+        for counts, first in [(chain.word_counts(), 5), (chain.document_counts(), 8)]:
+            sums = tuple(arrays[str(i)] for i in range(first, first + 3))
+            assert (sp.csr_matrix(counts) != sp.csr_matrix(sums, counts.shape)).nnz == 0
 
 
 @pytest.mark.parametrize("name", ["file/lda", "folder", "blocked"])
