@@ -28,14 +28,14 @@ from sktextsem.cluster import _graph, _graph_clustering
 RARE_SIZE = 40
 
 
-def make_rows(n_rows, memory):
+def make_rows(n_rows, memory, seed):
     """Return features in random order, and the class of each row."""
-    rng, blocks, names = np.random.default_rng(0), [], []
+    rng, blocks, names = np.random.default_rng(seed), [], []
     for corpus in [name for name in CORPORA if name != "r2"]:  # which is part of R5
         _, X, y, _ = load(corpus, memory)
         blocks.append(normalize(X))
         names += [f"{corpus} {label}" for label in y]
-    X, classes = np.vstack(blocks), pd.Series(names).sample(frac=1, random_state=0)
+    X, classes = np.vstack(blocks), pd.Series(names).sample(frac=1, random_state=seed)
     rare = classes[classes.isin(RARE)]
     rare = rare.groupby(rare).head(RARE_SIZE).index
     common = classes[~classes.isin(RARE) & ~classes.str.startswith("tweets")]
@@ -93,9 +93,10 @@ def main():
     parser.add_argument("--rows", type=int, default=100_000)
     parser.add_argument("--methods", nargs="+", choices=METHODS, default=[*METHODS])
     parser.add_argument("--n-jobs", type=int, default=-1)
+    parser.add_argument("--seed", type=int, default=0, help="for the draw of rows")
     add_memory_option(parser)
     options = parser.parse_args()
-    X, classes = make_rows(options.rows, options.memory)
+    X, classes = make_rows(options.rows, options.memory, options.seed)
     with tempfile.TemporaryDirectory() as folder:
         np.save(path := Path(folder, "rows.npy"), X)
         for name in options.methods:
