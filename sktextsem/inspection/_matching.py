@@ -15,6 +15,7 @@ from sktextsem._adapters import (
     LEVELS,
     Adapter,
     ModelOrMatrix,
+    Themes,
     WordWeights,
     get_adapter,
     read_themes,
@@ -40,6 +41,25 @@ class Partition(NamedTuple):
 
     ids: np.ndarray
     positions: np.ndarray
+
+    def to_members(self) -> "Members":
+        """Convert the positions to a matrix."""
+        return Members(self.ids, indicator_matrix(self.positions, len(self.ids)))
+
+
+class Members(NamedTuple):
+    """The themes' ids, and a matrix of themes by documents that is 1 for a member.
+
+    A document can be a member of several themes.
+    """
+
+    ids: np.ndarray
+    matrix: sp.csr_matrix
+
+
+def find_members(themes: Themes) -> Members:
+    """Mark the documents that have each theme, in any of their passages."""
+    return Members(themes.ids, (themes.passage_counts.T > 0).tocsr().astype(float))
 
 
 def match_topics(
@@ -72,7 +92,8 @@ def match_topics(
         The vocabulary of any model that has none of its own.
     X : documents, or a matrix, default=None
         An input for both models. If given, models of any kind are compared by the
-        themes that they assign to these documents.
+        themes that they assign to these documents. A document with several passages or
+        codes counts under each of its themes.
     level : {"theme", "parent"}, default="theme"
         The level to compare, for models with two levels.
 
@@ -152,7 +173,7 @@ def _match_on_documents(
         )
         for model in models
     ]
-    table = pair_by_documents(*(Partition(s.ids, s.theme_positions) for s in sides))
+    table = pair_by_documents(*map(find_members, sides))
     for prefix, themes in zip(("", "other_"), sides):
         if any(themes.words):
             words = dict(zip(themes.ids.tolist(), themes.words))
@@ -167,7 +188,7 @@ def _match_fitted_clusters(
     first, second = (_fitted_partition(side, level) for side in (adapter, other))
     is_same_length = len(first.positions) == len(second.positions)
     if is_same_length and _agree_beyond_chance(first.positions, second.positions):
-        return pair_by_documents(first, second)
+        return pair_by_documents(first.to_members(), second.to_members())
     if _have_same_encoder(adapter, other):
         distances = cosine_distances(
             _sum_features(adapter, first), _sum_features(other, second)
@@ -186,7 +207,7 @@ def _match_fitted_clusters(
         "fitted on the same documents in the same order, pass X=, some documents on "
         "which to compare them."
     )
-    return pair_by_documents(first, second)
+    return pair_by_documents(first.to_members(), second.to_members())
 
 
 def _fitted_partition(adapter: Adapter, level: str) -> Partition:
@@ -229,8 +250,7 @@ def _have_same_encoder(*adapters: Adapter) -> bool:
 
 
 def _sum_features(adapter: Adapter, clusters: Partition) -> Any:
-    members = indicator_matrix(clusters.positions, len(clusters.ids))
-    return members @ adapter.model.features_
+    return clusters.to_members().matrix @ adapter.model.features_
 
 
 def _shared_spellings(model: ModelOrMatrix, other: ModelOrMatrix) -> dict[str, str]:
@@ -258,13 +278,13 @@ def _find_stemming_counter(model: ModelOrMatrix) -> WordCounter | None:
     return None
 
 
-def pair_by_documents(first: Partition, second: Partition) -> pd.DataFrame:
+def pair_by_documents(first: Members, second: Members) -> pd.DataFrame:
     """Pair themes of the same documents, at the least total Jaccard distance."""
-    shape = len(first.ids) + 1, len(second.ids) + 1
-    cells = first.positions + 1, second.positions + 1
-    counts = sp.coo_matrix((np.ones(len(cells[0])), cells), shape).toarray()
-    shared = counts[1:, 1:]
-    sizes, other_sizes = counts[1:].sum(axis=1)[:, None], counts[:, 1:].sum(axis=0)
+    shared = (first.matrix @ second.matrix.T).toarray()
+    sizes, other_sizes = (
+        first.matrix.getnnz(axis=1)[:, None],
+        second.matrix.getnnz(axis=1),
+    )
     distances = 1 - shared / np.maximum(sizes + other_sizes - shared, 1)
     overlaps = shared / np.maximum(np.maximum(sizes, other_sizes), 1)
     table, rows, columns = _solve_assignment(first.ids, second.ids, distances)

@@ -27,7 +27,9 @@ from sktextsem._core.pipelines import FeatureNames
 from sktextsem._core.progress import progress
 from sktextsem.inspection._matching import (
     MAX_JENSEN_SHANNON,
+    Members,
     Partition,
+    find_members,
     pair_by_documents,
     pair_by_words,
 )
@@ -60,7 +62,7 @@ def topic_stability(
     ----------
     model : fitted estimator, Pipeline or search
         A topic model, a decomposition or a clusterer. Only that step is cloned and
-        refitted. Its encoder runs once for all refits.
+        refitted. The texts are encoded once for all refits.
     X : documents, or a matrix
         The training data of `model`.
     n_seeds : int, default=5
@@ -127,10 +129,12 @@ def topic_stability(
     themes = read_themes(
         model, X, n_words=n_words, feature_names=feature_names, level=level
     )
-    template, data = _prepare_refit(clusterer, X)
-    clusters = Partition(themes.ids, themes.theme_positions)
-    rows = np.flatnonzero(~themes.is_blank)
-    refit = partial(_refit_documents, template, data, clusters, rows, level)
+    passages = None if themes.own_passages is None else themes.passages.list_texts()
+    template, data = _prepare_refit(clusterer, X, passages)
+    members, rows = find_members(themes), themes.nonblank_rows
+    refit = partial(
+        _refit_documents, template, data, members, rows, level, themes.is_multilabel
+    )
     table = score(refit, themes.ids, 1.0)
     if any(themes.words):
         table["words"] = themes.words
@@ -154,7 +158,7 @@ def _find_clusterer(step: Step) -> Step:
     if family == "explainer" and step.model.clusterer_ is not None:
         inner = find_model(step.model.clusterer_)
         return inner._replace(before=[*step.before, *inner.before])
-    if family in ("explainer", "classes", None):
+    if family in ("explainer", "classes", "codes", None):
         raise ValueError(
             "topic_stability needs a model that finds its own themes: a topic model, a "
             f"decomposition or a clusterer; got {type(step.model).__name__}."
@@ -162,8 +166,13 @@ def _find_clusterer(step: Step) -> Step:
     return step
 
 
-def _prepare_refit(step: Step, X: Any) -> tuple[BaseEstimator, Any]:
-    """Return an unfitted copy of the step's model, and the data to fit it on."""
+def _prepare_refit(
+    step: Step, X: Any, passages: list[str] | None = None
+) -> tuple[BaseEstimator, Any]:
+    """Return an unfitted copy of the step's model, and the data to fit it on.
+
+    `passages` are the texts that the model encodes, if it cleans or splits its input.
+    """
     template, data = clone(step.model), step.model_input(X)
     # A refit must not touch the model's checkpoint file, or call a namer, which may be
     # a paid service.
@@ -172,37 +181,41 @@ def _prepare_refit(step: Step, X: Any) -> tuple[BaseEstimator, Any]:
     if is_documents(data):
         data = check_documents(data)
         if getattr(step.model, "encoder_", None) is not None:
-            template.set_params(
-                encoder=_PrecomputedEncoder().precompute(step.model.encoder_, data)
+            encoder = _PrecomputedEncoder().precompute(
+                step.model.encoder_, passages or data
             )
+            template.set_params(encoder=encoder)
     return template, data
 
 
 class _PrecomputedEncoder(TransformerMixin, BaseEstimator):
     """An encoder that looks up precomputed features, and keeps them when cloned.
 
-    Unknown texts get a row of zeros. The only unknown texts are the candidate theme
-    names that a refit encodes, and a refit's names are not used.
+    Any other text goes to the real encoder. A refit may clean a few texts differently,
+    and it encodes phrases of its own.
     """
 
     def precompute(
         self, encoder: BaseEstimator, texts: list[str]
     ) -> "_PrecomputedEncoder":
-        """Encode the distinct texts, and append a row of zeros."""
+        """Encode the distinct texts with a fitted encoder."""
         distinct = [text for text in dict.fromkeys(texts) if not is_blank(text)]
         self.rows_ = {text: row for row, text in enumerate(distinct)}
-        features = encoder.transform(distinct)
-        stack = sp.vstack if sp.issparse(features) else np.vstack
-        self.features_ = stack([features, 0 * _take_rows(features, np.arange(1))])
+        self.encoder_, self.features_ = encoder, encoder.transform(distinct)
         return self
 
     def fit(self, X: list[str], y: None = None) -> "_PrecomputedEncoder":
         return self
 
     def transform(self, X: list[str]) -> np.ndarray | sp.csr_matrix:
-        return _take_rows(
-            self.features_, np.array([self.rows_.get(text, -1) for text in X])
-        )
+        rows = np.array([self.rows_.get(text, -1) for text in X])
+        known, new = np.flatnonzero(rows >= 0), np.flatnonzero(rows < 0)
+        features = _take_rows(self.features_, rows[known])
+        if not len(new):
+            return features
+        stack = sp.vstack if sp.issparse(features) else np.vstack
+        features = stack([features, self.encoder_.transform(_take_rows(X, new))])
+        return _take_rows(features, np.argsort(np.r_[known, new]))
 
     def __sklearn_clone__(self) -> "_PrecomputedEncoder":
         return self
@@ -235,9 +248,10 @@ def _refit_words(
 def _refit_documents(
     template: BaseEstimator,
     data: Any,
-    own: Partition,
+    own: Members,
     rows: np.ndarray,
     level: str,
+    is_multilabel: bool,
     seed: int,
 ) -> pd.DataFrame:
     """Refit on a subsample of `rows`, and pair the themes by document overlap."""
@@ -249,8 +263,12 @@ def _refit_documents(
         data = _take_rows(data.T, rows).T
     refit = _clone_reseeded(template, seed)
     labels = np.asarray(fit_labels(refit, data))
-    found = Partition(*get_adapter(Step(refit, [], [])).encode_labels(labels, level))
-    return pair_by_documents(own._replace(positions=own.positions[rows]), found)
+    if is_multilabel:  # the labels have only each document's main theme
+        found = find_members(read_themes(refit, data, n_words=0, level=level))
+    else:
+        adapter = get_adapter(Step(refit, [], []))
+        found = Partition(*adapter.encode_labels(labels, level)).to_members()
+    return pair_by_documents(own._replace(matrix=own.matrix[:, rows]), found)
 
 
 def _take_rows(data: Any, rows: np.ndarray) -> Any:

@@ -17,9 +17,17 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
-from sktextsem import GSDMM, CollapsedGibbsLDA, DeepFeatureClusterer, TCREExplainer
+from sktextsem import (
+    GSDMM,
+    CodebookClassifier,
+    CollapsedGibbsLDA,
+    DeepFeatureClusterer,
+    TCREExplainer,
+    ThemeModel,
+)
 from sktextsem.datasets import make_topic_corpus
 from sktextsem.inspection import match_topics, topic_stability
+from tests.themes.corpora import SUBJECTS, Summing, messages, theme_model
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 
@@ -205,3 +213,51 @@ def test_refits_of_an_explainers_clusterer_encode_nothing_again(planted):
     assert table["overlap"].tolist() == [1, 1, 1]
     assert table["words"].to_dict() == model.indication_words_
     assert len(seen) <= len(planted.texts)
+
+
+@pytest.mark.parametrize("step", [1, 2], ids=["all texts", "half of them"])
+@pytest.mark.parametrize("is_explained", [False, True])
+def test_texts_that_need_cleaning_are_as_stable_as_clean_ones(step, is_explained):
+    texts = [text.replace(" .", "") for text in messages([0, 2, 4, 8])[0]]
+    messy = list(texts)
+    messy[::step] = [f"<p>{text}</p>" for text in texts[::step]]
+    model = TCREExplainer(clusterer=theme_model()) if is_explained else theme_model()
+    expected, table = (
+        topic_stability(clone(model).fit(X), X, n_seeds=2, random_state=0)
+        for X in (texts, messy)
+    )
+    assert table["overlap"].tolist() == expected["overlap"].tolist() == [1] * 4
+
+
+def reviews():
+    """Make texts with a passage on each of two subjects, and list those subjects."""
+    pairs = np.tile(list(permutations([0, 2, 4, 8], 2)), (5, 1))
+    sentences = [
+        text.replace(" .", "").capitalize() + "."
+        for text in messages(pairs.ravel(), 1)[0]
+    ]
+    texts = [" ".join(pair) for pair in zip(sentences[::2], sentences[1::2])]
+    return texts, pairs
+
+
+@pytest.mark.parametrize("level", ["theme", "parent"])
+def test_themes_of_passages_are_stable(level):
+    texts, _ = reviews()
+    model = theme_model(unit="passage", n_themes=4, n_parents=4).fit(texts)
+    table = topic_stability(model, texts, n_seeds=2, random_state=0, level=level)
+    assert table["overlap"].tolist() == [1] * 4
+
+
+def test_a_document_is_matched_under_each_of_its_themes():
+    texts, pairs = reviews()
+    model = theme_model(unit="passage", n_themes=4).fit(texts)
+    by_first_subject = ThemeModel.from_labels(texts, pairs[:, 0], encoder=Summing())
+    table = match_topics(model, by_first_subject, X=texts)
+    assert table["distance"].tolist() == [0.5] * 4  # it is first in half of its texts
+
+
+def test_stability_is_not_for_a_codebook():
+    texts, _ = messages([0, 2])
+    model = CodebookClassifier([SUBJECTS[0], SUBJECTS[2]], encoder=Summing()).fit(texts)
+    with pytest.raises(ValueError, match="got CodebookClassifier"):
+        topic_stability(model, texts)
