@@ -140,7 +140,7 @@ def edges_within(adjacency: sp.csr_matrix, groups: np.ndarray) -> sp.csr_matrix:
 
 
 def merge_threshold(index: NeighborIndex) -> float:
-    """Return the mean cosine from which two communities have the same subject."""
+    """Return the mean cosine at or above which two communities are merged."""
     return index.similarity_at(_SAME_SUBJECT)
 
 

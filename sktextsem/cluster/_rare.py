@@ -120,7 +120,7 @@ def _find_rare_communities(
     adjacency = neighbor_graph(index, settings.verbose).adjacency
     del index  # it is most of the memory
     flow = stationary_flow(adjacency)
-    labels = search_once(Flow(_MARKOV_TIME * flow.edges, flow.nodes))
+    labels = search_once(stationary_flow(adjacency, _MARKOV_TIME))
 
     # The long Markov time also joins rare subjects that are related, such as two
     # stories from one country. So try to split each well-separated community of up to

@@ -172,7 +172,7 @@ def _add_headings(uses: pd.DataFrame, is_accepted: np.ndarray) -> np.ndarray:
     form = group_forms(uses)
     has_accepted = np.bincount(form, is_accepted)[form] > 0
     is_heading = (
-        uses.groupby("key")["line_has_colon"].transform("mean") >= NEARLY_ALWAYS
+        uses.groupby("key")["line_ends_in_colon"].transform("mean") >= NEARLY_ALWAYS
     )
     return is_accepted | (has_accepted & is_heading.to_numpy())
 

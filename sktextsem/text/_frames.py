@@ -236,7 +236,7 @@ def _describe(
         # How the segment itself ends.
         "is_label": s["ends_with_colon"],
         "is_line": (s["break_after"] == LINE) | s["ends_with_colon"],
-        "line_has_colon": s["ends_with_colon"][line_ends],  # its line ends in a colon
+        "line_ends_in_colon": s["ends_with_colon"][line_ends],
         "is_prompt": s["ends_with_colon"] | s["ends_with_question"],
         "is_answered": s["ends_with_question"] & after(is_message),
         "ends_at_capital": s["break_after"] == CAPITAL,

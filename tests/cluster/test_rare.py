@@ -151,6 +151,28 @@ def test_a_rare_community_is_small_and_well_separated(
     assert_array_equal(is_rare, expected & (labels == 0))
 
 
+def test_a_community_over_the_largest_share_is_left_to_the_first_graph():
+    X, y = blobs([40, 90])  # 0.7% and 1.5% of the rows
+    settings = GraphSettings("auto", "auto", 20, 5, True)
+    nodes = sample_nodes(Vectors(X), np.ones(len(X)), settings, 0)
+    rare = _rare._find_rare_communities(np.arange(len(X)), nodes, Vectors(X), settings)
+    assert y[nodes.distinct.rows[rare.index]].tolist() == [3] * 40
+
+
+@pytest.mark.parametrize(("second", "n_parts"), [(0, 1), (1, 2)])
+def test_the_parts_of_a_community_stay_apart_only_if_they_differ(second, n_parts):
+    """Two cliques, with a few edges between them, have rows of one blob or of two."""
+    X, y = blobs([])
+    adjacency = np.kron(np.eye(2), np.ones((10, 10))) - np.eye(20)
+    adjacency += np.eye(20, k=15) + np.eye(20, k=-15)
+    rows = np.r_[X[y == 0][:10], X[y == second][-10:]]
+    index = build_index(Vectors(X[::10]), 1e-6)
+    parts = _rare._split_communities(
+        np.zeros(20, int), sp.csr_matrix(adjacency), rows, index
+    )
+    assert adjusted_rand_score(np.arange(20) // 10 % n_parts, parts) == 1
+
+
 def test_a_cluster_that_loses_most_of_its_nodes_follows_them():
     X, _ = blobs([])
     nodes = sample_nodes(

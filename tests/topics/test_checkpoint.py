@@ -175,7 +175,7 @@ def test_a_checkpoint_of_format_1_still_resumes(tmp_path):
 def test_format_1_restores_the_sparse_sampler(
     tmp_path, monkeypatch, name, n_topics, eta
 ):
-    """These fits have ended, and summed only their last state."""
+    """These fits ended one sweep after burn-in, so their sums are of one state."""
     X = np.arange(30).reshape(5, 6) * 7 % 11 % 4
     saved, path = STORED.with_name(f"format_1_{name}.checkpoint"), tmp_path / "lda"
     path.write_bytes(saved.read_bytes())
@@ -240,7 +240,7 @@ def format_3_fit(name, path):
 
 @pytest.mark.parametrize("name", FORMAT_3_FITS)
 def test_format_3_restores_each_sampler(tmp_path, monkeypatch, name):
-    """These fits have ended, and summed only their last state."""
+    """These fits ended one sweep after burn-in, so their sums are of one state."""
     saved, path = STORED.with_name(f"format_3_{name}.checkpoint"), tmp_path / "lda"
     path.write_bytes(saved.read_bytes())
     make_chain, chains = LocalSource.make_chain, []
