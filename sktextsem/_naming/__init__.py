@@ -20,6 +20,7 @@ from sktextsem._naming._choosing import (
     name_overall_opinions,
     name_parents,
     name_themes,
+    split_name,
 )
 from sktextsem._naming._distinctive import distinctive_scores, distinctive_words
 from sktextsem._naming._phrases import MAX_WORDS, Phrases, extract_phrases
@@ -55,4 +56,5 @@ __all__ = [
     "name_overall_opinions",
     "name_parents",
     "name_themes",
+    "split_name",
 ]

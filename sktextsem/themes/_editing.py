@@ -13,7 +13,13 @@ import pandas as pd
 from sktextsem._core.documents import is_blank
 from sktextsem._core.parameters import ParameterError, check_integer
 from sktextsem._core.spreadsheet import unescape_cell
-from sktextsem._naming import UNASSIGNED, find_duplicate_name, is_reserved, name_key
+from sktextsem._naming import (
+    UNASSIGNED,
+    find_duplicate_name,
+    is_reserved,
+    name_key,
+    split_name,
+)
 from sktextsem.cluster import (
     N_NEIGHBORS,
     GraphSettings,
@@ -160,16 +166,21 @@ def _drop_themes(state: ThemeState, ids: Collection[int]) -> ThemeState:
 def _name_after_edit(before: ThemeState, after: ThemeState) -> ThemeState:
     """Name what has no name, and each parent whose automatic name has become untrue.
 
-    That is a name which mentions a theme that has left, and the name of a parent that
-    had one theme and now has more.
+    That is a name which has a phrase from the name of a theme that has left, unless a
+    remaining theme has it too. It is also the name of a parent that had one theme and
+    now has more.
     """
     n_before, n_after = (Counter(state.parent_of.values()) for state in (before, after))
     untrue = {parent for parent in n_before if n_before[parent] == 1 < n_after[parent]}
+    gone: set[tuple[int, str]] = set()
+    remaining: set[tuple[int, str]] = set()
     for theme, parent in before.parent_of.items():
-        if after.parent_of.get(theme) != parent:
-            mention = rf"(?<!\w){re.escape(before.themes.names[theme])}(?!\w)"
-            if re.search(mention, before.parents.names[parent], re.IGNORECASE):
-                untrue.add(parent)
+        phrases = remaining if after.parent_of.get(theme) == parent else gone
+        phrases.update((parent, p) for p in split_name(before.themes.names[theme]))
+    for parent, phrase in gone - remaining:
+        mention = rf"(?<!\w){re.escape(phrase)}(?!\w)"
+        if re.search(mention, before.parents.names[parent], re.IGNORECASE):
+            untrue.add(parent)
     untrue -= set(after.parents.given)
     names = {i: name for i, name in after.parents.names.items() if i not in untrue}
     return name_by_phrases(replace(after, parents=replace(after.parents, names=names)))

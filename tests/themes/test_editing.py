@@ -219,8 +219,19 @@ def test_a_parent_of_one_theme_is_named_again_when_it_gets_another(model, edit):
     assert edit(model).parents_["name"][1] != alone
 
 
-def test_a_parent_is_named_again_when_the_theme_that_it_was_named_after_leaves(model):
+@pytest.mark.parametrize("suffix", ["", " (general)", " etc.", " 2", ": old"])
+def test_a_parent_is_named_again_when_the_theme_that_it_was_named_after_leaves(
+    model, suffix
+):
     model.regroup({0: 0, 1: 0})
     model._state.parents.names[0] = model.themes_["name"][0]
+    model._state.themes.names[0] += suffix
     name = model.set_aside(0).parents_["name"][0]
     assert name == model.themes_["name"][1] + " (all)"
+
+
+def test_a_parent_keeps_a_name_that_a_remaining_theme_has(model):
+    model.regroup({0: 0, 1: 0, 2: 0})
+    model._state.parents.names[0] = "dress"
+    model._state.themes.names.update({0: "dress: tall", 1: "dress: petite"})
+    assert model.set_aside(0).parents_["name"][0] == "dress"
