@@ -240,10 +240,11 @@ def _name_remaining(
 def _mark_if_partial(candidate: Candidate, length: float) -> str:
     """Add "etc." to a phrase that is true of a minority of a theme of long texts.
 
-    Such a theme is often one story and its neighbours, and a phrase that is true of
-    most of it would say too little. Nothing is added for short texts or without an
-    encoder, because coverage is then underestimated: it misses paraphrases.
+    Such a theme often joins several related stories, and is named after the largest.
+    Nothing is added for short texts or without an encoder, because coverage is then
+    underestimated: it misses paraphrases.
     """
+    # Parents and passages of short texts have a `length` of exactly `LONG_TEXT`.
     is_trusted = length > LONG_TEXT and candidate.vector is not None
     is_partial = is_trusted and candidate.coverage < _PARTIAL_COVERAGE
     return candidate.name + _ETC if is_partial else candidate.name

@@ -45,7 +45,8 @@ _TAGS = {
     "link": "l",  # a stop word of another language
     "determiner": "d",
     "auxiliary": "x",
-    "filler": "f",  # "really", "still", and numbers
+    "filler": "f",  # "really", "still"
+    "number": "f",
     "subject": "s",  # is followed by a verb
     "object": "o",  # completes a verb: "it", "that"
     "colon": ":",  # follows the label of a field: "OS version:"
@@ -110,6 +111,7 @@ _OTHER_WORDS = {
 # A longer token is taken for an identifier. The longest German compounds in use have
 # about 40 letters.
 _MAX_WORD_CHARACTERS = 45
+_UNITS = {"time", "second", "minute", "hour", "day", "week", "month", "year", "percent"}
 _NUMBER = re.compile(r"\d[\d.]*(?:st|nd|rd|th|am|pm)?")
 
 
@@ -194,6 +196,21 @@ def retag_compounds(
     tags[follows_hyphen & is_number] = ord("R")
 
 
+def retag_units(tags: np.ndarray, ids: np.ndarray, words: Sequence[str]) -> None:
+    """Exclude the nouns that mean nothing without the number before them, in place.
+
+    Names leave out numbers. So "refund of 50 dollars" would give "refund of dollars",
+    and "from France two days ago" would give "from France days". Such a noun is any
+    that follows a preposition and a number, or one of `_UNITS` after a number.
+    `ids` has each token's position in the lower-case `words`.
+    """
+    numbers = read_sections("english.txt")["number"]
+    is_number = np.array([word in numbers or word[:1].isdigit() for word in words])[ids]
+    is_unit = np.array([word.removesuffix("s") in _UNITS for word in words])[ids]
+    is_unit |= has_tag(tags, "NW") & np.roll(has_tag(tags, "p"), 2)
+    tags[is_unit & np.roll(is_number & has_tag(tags, "f"), 1)] = OUTSIDE
+
+
 def is_name(tags: str) -> bool:
     """Check whether a sequence of tags is a grammatical name."""
     if len(tags) == 1:
@@ -259,7 +276,7 @@ def _listed_classes(language: str) -> dict[str, str]:
 def _guess_class(word: str, language: str) -> str:
     """Guess the class of a token that no list has, from its characters."""
     if _NUMBER.fullmatch(word):
-        return "filler"
+        return "number"
     n_letters = sum(map(str.isalpha, word))
     is_code = sum(map(str.isdigit, word)) > max(n_letters, 2)
     is_address = not set(word).isdisjoint("@/\\") or word.startswith("www.")

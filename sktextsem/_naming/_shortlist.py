@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 import scipy.sparse as sp
 
 from sktextsem._naming._sample import Sample
@@ -13,6 +14,10 @@ _MIN_WEIGHT, _TYPICAL_SHARE = 0.2, 0.6
 # A phrase of several words must be in this many of a theme's sampled texts, or in
 # `Sample.lengths` of them, rounded down, if that is fewer.
 _MIN_USES = 3
+# A negated phrase is dropped if the theme has it without the negation over this many
+# times as often. A lower ratio also drops true names on Banking77, as a text can negate
+# in other words: "unable to access the app" has the phrase "access app".
+_MAX_AFFIRMED_RATIO = 10
 
 
 class Shortlist(NamedTuple):
@@ -55,11 +60,23 @@ def make_shortlist(sample: Sample, theme: int, size: int) -> Shortlist:
     # Among the many phrases of long texts, one that is rare fits the theme by chance.
     min_uses = min(int(sample.lengths[theme]), _MIN_USES)
     n_uses = (usage[best] * len(sample.rows[theme])).round()
-    best = best[is_word[best] | (n_uses >= min_uses) | (min_uses == 1)]
+    is_common = is_word[best] | (n_uses >= min_uses) | (min_uses == 1)
+    best = best[is_common & ~_is_contradicted(keys[best], n_uses)]
 
     scores = weights[best] * np.sqrt(completeness[best] * np.sqrt(usage[best]))
     best = best[np.lexsort((hashes[best], -np.log(scores).round(6)))[:size]]
     return Shortlist(columns[best], weights[best], usage[best], is_incidental[best])
+
+
+def _is_contradicted(keys: np.ndarray, n_uses: np.ndarray) -> np.ndarray:
+    """Mark the negated phrases that far more texts have without the negation.
+
+    Neither the encoder nor a text's set of words shows what a negation applies to. So
+    "top up not pending" would seem true of "my top up is pending, it has not worked".
+    """
+    # A negation adds 1 to a phrase's key, as the hash of its stem is 0.
+    n_affirmed = pd.Series(n_uses, keys).reindex(keys - np.uint64(1), fill_value=0)
+    return n_affirmed.to_numpy() > _MAX_AFFIRMED_RATIO * n_uses
 
 
 def _row_entries(matrix: sp.csr_matrix, row: int) -> tuple[np.ndarray, np.ndarray]:

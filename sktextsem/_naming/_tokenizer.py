@@ -28,6 +28,7 @@ from sktextsem._naming._grammar import (
     has_tag,
     retag_compounds,
     retag_in_context,
+    retag_units,
     tag_words,
     unspaced_script,
 )
@@ -45,7 +46,6 @@ _CLEANUP = str.maketrans(
 )
 # These are read as "not", so that "card hasn't arrived" gives "card not arrived".
 _NEGATED_AUXILIARY = re.compile(r"(?:is|are|was|were|has|have|had)n'?t")
-_UNITS = {"time", "minute", "hour", "day", "week", "month", "year", "percent"}
 # Their full stop is part of the token, as it does not end a sentence.
 _SHORT_TITLES = r"(?:Mrs?|Ms|Dr|Prof|Sen|Gov|Rev|Sra?)\."
 
@@ -154,10 +154,7 @@ def _correct_tags(
     follows_hyphen = has_hyphen[ids] & (tags != OUTSIDE)
     is_number = np.array([word[:1].isdigit() for word in folded])[ids]
     retag_compounds(tags, follows_hyphen, is_number)
-    # Names leave out numbers, so leave out their units too. Otherwise "from France two
-    # days ago" would give "from France days".
-    is_unit = np.array([word.removesuffix("s") in _UNITS for word in folded])[ids]
-    tags[is_unit & np.roll(has_tag(tags, "f"), 1)] = OUTSIDE
+    retag_units(tags, ids, folded)
     return follows_hyphen
 
 

@@ -250,6 +250,11 @@ def test_a_person_who_speaks_or_is_addressed_is_not_a_name(wording):
         ("the film was directed by them", "film"),
         ("an end-to-end test", "end-to-end test"),
         ("a transfer from France two days ago", "transfer from France"),
+        ("a timeout after 30 seconds", "timeout"),
+        ("a refund of 50 dollars", "refund"),
+        ("a stay of three nights", "stay"),
+        ("an upload limit of 5 GB", "upload limit"),
+        ("only time tracking", "time tracking"),
         ("will it take for delivery", "delivery"),
         ("I am writing about my card not working", "card not working"),
         ("would that transfer fee apply", "transfer fee"),
@@ -542,6 +547,23 @@ def test_a_name_that_is_true_of_a_minority_of_long_texts_says_so(n_with, expecte
 
     features = np.eye(3)[np.where(encoder(texts)[:, 0], 0, 1)]
     assert names_of(texts, labels, features=features, encode=encoder)[0] == expected
+
+
+def test_a_name_does_not_negate_what_nearly_all_texts_affirm():
+    pending = ["the transfer is pending, it has not worked"] * 3 + [
+        "pending transfer"
+    ] * 9
+    texts, labels = corpus([*pending, "the transfer is not pending"], ["tax return"])
+
+    def encoder(strings):
+        """Put the negated phrase nearest to the theme."""
+        return np.array(
+            [[1, "not pending" not in s, 9 * ("tax" in s)] for s in strings]
+        )
+
+    features = np.eye(3)[2 * labels]
+    name = names_of(texts, labels, features=features, encode=encoder)[0]
+    assert "pending" in name and "not" not in name
 
 
 def test_a_word_is_true_wherever_a_phrase_with_it_is():
