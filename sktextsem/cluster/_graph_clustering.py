@@ -69,7 +69,8 @@ class GraphClustering(ClusterMixin, Estimator):
         neighbours give fewer clusters.
     min_size : int, default=5
         The minimum size of a cluster, under ``n_clusters="auto"``. A smaller one joins
-        a neighbouring cluster or, if it has none, is noise.
+        the cluster that it is most connected to if their centres are close, and is
+        otherwise noise.
     allow_noise : bool, default=True
         Whether a row that fits no cluster gets -1.
     n_jobs : int or None, default=None

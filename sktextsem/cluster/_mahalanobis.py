@@ -64,7 +64,7 @@ class MahalanobisKMeans(
         How far the covariance is moved towards a sphere, from 0 to 1. At 1 the
         metric is Euclidean.
     n_init : int, default=10
-        The number of starts from k-means, in addition to the one from the graph.
+        The number of starts from k-means, in addition to those from the graph.
     tol : float, default=1e-3
         EM stops when the centres' mean squared move is at most this, in units of
         the clusters' spread.

@@ -204,18 +204,20 @@ def label_documents(
         ``theme``, an id, and its ``name``; ``parent`` and ``parent_name``, if the model
         has two levels; ``strength``; ``status``; and ``text``, if X is text.
 
-        For a :class:`~sktextsem.ThemeModel` of passages, those describe the document's
-        main theme. ``themes`` then has the names of all its themes, in the order in
-        which it mentions them, joined by "; ".
+        For a :class:`~sktextsem.ThemeModel` of passages, or a codebook, those describe
+        the document's main theme. ``themes`` then has the names of all its themes,
+        joined by "; ". Those of passages are in the order in which it mentions them.
 
         The status is "theme", or says why a document has the theme -1, the name
-        "unassigned" and strength 0. It is "blank", or fits "no theme", or, for a
-        :class:`~sktextsem.ThemeModel`, is "no answer" or was "set aside".
+        "unassigned" and strength 0. It is "blank", or fits "no theme". For a
+        :class:`~sktextsem.ThemeModel` or a codebook it can be "no answer", and for the
+        former also "set aside".
 
-        The strength, from 0 to 1, is low for a document whose theme is in doubt. It
-        is a ranking and not a probability. For a cluster it is ``b / (a + b)``, where
-        ``a`` is the distance to the centre of the document's theme and ``b`` that to
-        the nearest other centre, so 0.5 is a tie. See :ref:`strength` for other models.
+        The strength, from 0 to 1, is low for a document whose theme is in doubt. Except
+        for a codebook, it is a ranking and not a probability. For a cluster, it is the
+        ratio ``b/(a+b)``, where ``a`` is the distance to the centre of the document's
+        theme and ``b`` that to the nearest other centre, so 0.5 is a tie. See
+        :ref:`strength` for other models.
 
     See Also
     --------
