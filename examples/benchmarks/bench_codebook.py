@@ -192,8 +192,10 @@ def loop(encoder, options):
             rest = np.setdiff1d(np.arange(len(y)), read)
             coder.fit(texts, only(y, read))
             row[f"after {len(read)}"] = accuracy(coder.predict(texts[rest]), y[rest])
-        coder.fit(texts, only(y, np.arange(400)))
-        yield row | {"400 at random": accuracy(coder.predict(texts[400:]), y[400:])}
+        for n in 100, 400:
+            coder.fit(texts, only(y, np.arange(n)))
+            row[f"{n} at random"] = accuracy(coder.predict(texts[n:]), y[n:])
+        yield row
 
 
 def several(encoder, options):

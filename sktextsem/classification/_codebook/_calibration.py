@@ -43,6 +43,10 @@ _SPLINE_WEIGHTS = WeightPrior(
 # For `_estimate_uncovered_share`: the share of synthetic negatives with which its
 # classifier is trained, and the upper limit of its estimate.
 _PROBE_SHARE, _MAX_NEGATIVE_SHARE = 0.3, 0.8
+# That estimate needs the classifier's mean output to be this much higher for negatives.
+# Suggested texts lie between codes, and give a gap of 0.07 to 0.12. Dividing by such a
+# gap turned their difference from the other texts into shares of up to 60%.
+_MIN_SEPARATION = 0.25
 # The constants of `_initial_log_odds`, chosen on SemEval, Banking77, AG News and BBC. A
 # passage's log odds for a code are lowered by `_SHORT_PENALTY` divided by the number of
 # passages, capped at 0, and raised by `_PASSAGE_BONUS`. `_RANKING_WEIGHT` scales a
@@ -178,11 +182,11 @@ def _estimate_uncovered_share(
     )
     features = (_any_code_features(e, shrinkage) for e in (coded, negatives, uncoded))
     low, high, mixed = (expit(-prior - x @ weights) for prior, x in features)
+    if (separation := high.mean() - low.mean()) < _MIN_SEPARATION:
+        return 0.0
     error = np.sqrt(low.var() / len(low) + mixed.var() / len(mixed))
     excess = mixed.mean() - low.mean() - error
-    return float(
-        np.clip(excess / max(high.mean() - low.mean(), 0.1), 0, _MAX_NEGATIVE_SHARE)
-    )
+    return float(np.clip(excess / separation, 0, _MAX_NEGATIVE_SHARE))
 
 
 def _fit_any_code(

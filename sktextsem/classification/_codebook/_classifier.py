@@ -39,7 +39,10 @@ from sktextsem.classification._codebook._state import (
     fit_state,
     measure_agreement,
 )
-from sktextsem.classification._codebook._suggestions import choose_documents
+from sktextsem.classification._codebook._suggestions import (
+    choose_documents,
+    mix_with_random,
+)
 from sktextsem.encoders import (
     EncoderHolder,
     check_encoder,
@@ -318,8 +321,9 @@ class CodebookClassifier(ClassifierMixin, TransformerMixin, EncoderHolder):
     def suggest(self, X: Iterable[str], n: int) -> np.ndarray:
         """Choose the texts that are most useful to code next.
 
-        They are uncertain, and differ from each other. Blanks, non-answers, copies and
-        texts that were coded in the last fit are left out.
+        They are uncertain, and differ from each other. While no text is coded, half are
+        random, to check the names. Blanks, non-answers, copies and texts that were
+        coded in the last fit are left out.
 
         Parameters
         ----------
@@ -350,6 +354,8 @@ class CodebookClassifier(ClassifierMixin, TransformerMixin, EncoderHolder):
         chosen = choose_documents(
             found.probabilities, found.indicator, documents.whole, n
         )
+        if not len(state.coded.keys):
+            chosen = mix_with_random(chosen)
         return positions[is_useful][chosen]
 
     def estimate_shares(

@@ -1,6 +1,7 @@
 """Choosing the documents to code next: uncertain, typical and unlike each other."""
 
 import numpy as np
+import pandas as pd
 
 from sktextsem.classification._codebook._smoothing import Points
 
@@ -30,6 +31,16 @@ def choose_documents(
         values *= 1 - _similarity(points, slice(row, row + 1))[:, 0]
         values[row] = -np.inf
     return pool[chosen]
+
+
+def mix_with_random(chosen: np.ndarray) -> np.ndarray:
+    """Give every second place to a random document, for the first round of coding.
+
+    A misleading name makes the model sure of a wrong code, and choosing by uncertainty
+    never shows that. The documents are in random order, so the first ones are taken.
+    """
+    alternating = np.c_[chosen, np.arange(len(chosen))].ravel()
+    return pd.unique(alternating)[: len(chosen)]
 
 
 def _similarity(points: Points, columns: slice) -> np.ndarray:

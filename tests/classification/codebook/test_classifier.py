@@ -202,6 +202,16 @@ def test_suggestions_are_unread_distinct_and_spread_over_what_is_uncertain():
     assert len(model.suggest(texts, 0)) == len(model.suggest(texts[:1], 5)) == 0
 
 
+def test_the_first_suggestions_include_texts_that_the_model_is_sure_of():
+    clear = answers(size=100)[0]
+    unclear = answers(["stolen card", "train ticket", "exchange fee"], 30)[0]
+    texts = [*clear, *unclear]
+    model = coder().fit(texts)
+    chosen = model.suggest(texts, 20)
+    assert len(set(chosen)) == 20 and np.sum(chosen < len(clear)) >= 5
+    assert_array_equal(model.suggest(texts, 7), chosen[:7])
+
+
 def count_encoded(call, *arguments):
     before = Summing.n_encoded
     call(*arguments)
