@@ -6,6 +6,7 @@ needs the embed extra.
 
 import argparse
 import time
+from itertools import cycle, islice
 
 import numpy as np
 from _corpora import CORPORA, add_memory_option
@@ -60,9 +61,16 @@ def quality(corpus, options):
 
 
 def speed(corpus, options):
-    """Time both on the same texts, the teacher without its cache."""
-    student, texts, _ = fit_student(corpus, options.memory)
-    texts = texts[: options.texts]
+    """Time both on the same texts, the teacher without its cache.
+
+    Each call checks the language of a sample, which is most of the student's time on
+    few texts. So it is also timed on 50 times as many, with repeats.
+    """
+    student, unseen, _ = fit_student(corpus, options.memory)
+    texts, many = (
+        unseen[: options.texts],
+        list(islice(cycle(unseen), 50 * options.texts)),
+    )
     for n_jobs in options.threads:
         teacher = PretrainedEncoder(n_jobs=n_jobs).fit(texts)
         student.set_params(n_jobs=n_jobs).transform(texts[:4])
@@ -70,12 +78,15 @@ def speed(corpus, options):
         teacher.transform(texts)
         slow = time.perf_counter() - start
         fast, _ = timed(lambda: student.transform(texts), repeats=3)
+        in_bulk, _ = timed(lambda: student.transform(many), repeats=3)
         yield {
             "corpus": corpus,
             "threads": n_jobs,
             "teacher texts/s": round(len(texts) / slow),
             "student texts/s": round(len(texts) / fast),
             "ratio": slow / fast,
+            "in bulk, texts/s": round(len(many) / in_bulk),
+            "ratio in bulk": 50 * slow / in_bulk,
         }
 
 
