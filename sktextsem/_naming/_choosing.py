@@ -244,7 +244,8 @@ def _mark_if_partial(candidate: Candidate, length: float) -> str:
     Nothing is added for short texts or without an encoder, because coverage is then
     underestimated: it misses paraphrases.
     """
-    # Parents and passages of short texts have a `length` of exactly `LONG_TEXT`.
+    # The comparison is strict, as the `length` of short texts is raised to exactly
+    # `LONG_TEXT` for parents and for passages.
     is_trusted = length > LONG_TEXT and candidate.vector is not None
     is_partial = is_trusted and candidate.coverage < _PARTIAL_COVERAGE
     return candidate.name + _ETC if is_partial else candidate.name

@@ -111,7 +111,11 @@ _OTHER_WORDS = {
 # A longer token is taken for an identifier. The longest German compounds in use have
 # about 40 letters.
 _MAX_WORD_CHARACTERS = 45
-_UNITS = {"time", "second", "minute", "hour", "day", "week", "month", "year", "percent"}
+_UNITS = {
+    *("time", "second", "minute", "hour", "day", "night", "week", "month", "year"),
+    *("percent", "dollar", "cent", "euro", "usd", "eur", "gbp"),
+    *("kb", "mb", "gb", "tb", "mile", "km"),
+}
 _NUMBER = re.compile(r"\d[\d.]*(?:st|nd|rd|th|am|pm)?")
 
 
@@ -197,17 +201,15 @@ def retag_compounds(
 
 
 def retag_units(tags: np.ndarray, ids: np.ndarray, words: Sequence[str]) -> None:
-    """Exclude the nouns that mean nothing without the number before them, in place.
+    """Exclude each unit of measurement that follows a number, in place.
 
     Names leave out numbers. So "refund of 50 dollars" would give "refund of dollars",
-    and "from France two days ago" would give "from France days". Such a noun is any
-    that follows a preposition and a number, or one of `_UNITS` after a number.
-    `ids` has each token's position in the lower-case `words`.
+    and "from France two days ago" would give "from France days". `ids` has each token's
+    position in the lower-case `words`.
     """
     numbers = read_sections("english.txt")["number"]
     is_number = np.array([word in numbers or word[:1].isdigit() for word in words])[ids]
     is_unit = np.array([word.removesuffix("s") in _UNITS for word in words])[ids]
-    is_unit |= has_tag(tags, "NW") & np.roll(has_tag(tags, "p"), 2)
     tags[is_unit & np.roll(is_number & has_tag(tags, "f"), 1)] = OUTSIDE
 
 

@@ -23,8 +23,9 @@ from sktextsem.cluster._duplicates import match_projections, project_rows
 
 # With 10 neighbours, 3,000 texts get over a quarter more themes and no better AMI.
 N_NEIGHBORS = 20
-# The part of the similarity of two texts that comes from tf-idf. It adds up to 1 point
-# of AMI on average, and most where subjects have their own technical terms.
+# The part of the similarity of two texts that comes from tf-idf. It gains about 1 point
+# of AMI if the number of clusters is given, and most where subjects have their own
+# technical terms.
 TFIDF_WEIGHT = 0.15
 
 _BLOCK_ROWS = 512

@@ -208,7 +208,7 @@ class _PrecomputedEncoder(TransformerMixin, BaseEstimator):
         return self
 
     def transform(self, X: list[str]) -> np.ndarray | sp.csr_matrix:
-        rows = np.array([self.rows_.get(text, -1) for text in X])
+        rows = np.array([self.rows_.get(text, -1) for text in X], np.intp)
         known, new = np.flatnonzero(rows >= 0), np.flatnonzero(rows < 0)
         features = _take_rows(self.features_, rows[known])
         if not len(new):

@@ -1,7 +1,7 @@
 """The edits of a ThemeModel. Each validates its arguments and returns a new state."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
 from numbers import Integral
@@ -172,14 +172,17 @@ def _name_after_edit(before: ThemeState, after: ThemeState) -> ThemeState:
     """
     n_before, n_after = (Counter(state.parent_of.values()) for state in (before, after))
     untrue = {parent for parent in n_before if n_before[parent] == 1 < n_after[parent]}
-    gone: set[tuple[int, str]] = set()
-    remaining: set[tuple[int, str]] = set()
+    gone: list[tuple[int, str]] = []
+    remaining: dict[int, str] = defaultdict(str)
     for theme, parent in before.parent_of.items():
-        phrases = remaining if after.parent_of.get(theme) == parent else gone
-        phrases.update((parent, p) for p in split_name(before.themes.names[theme]))
-    for parent, phrase in gone - remaining:
-        mention = rf"(?<!\w){re.escape(phrase)}(?!\w)"
-        if re.search(mention, before.parents.names[parent], re.IGNORECASE):
+        name = before.themes.names[theme]
+        if after.parent_of.get(theme) == parent:
+            remaining[parent] += name + "\n"
+        else:
+            gone += [(parent, phrase) for phrase in split_name(name)]
+    for parent, phrase in gone:
+        find = re.compile(rf"(?<!\w){re.escape(phrase)}(?!\w)", re.IGNORECASE).search
+        if find(before.parents.names[parent]) and not find(remaining[parent]):
             untrue.add(parent)
     untrue -= set(after.parents.given)
     names = {i: name for i, name in after.parents.names.items() if i not in untrue}

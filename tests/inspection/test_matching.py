@@ -27,6 +27,7 @@ from sktextsem import (
 )
 from sktextsem.datasets import make_topic_corpus
 from sktextsem.inspection import match_topics, topic_stability
+from sktextsem.inspection._stability import _PrecomputedEncoder
 from tests.themes.corpora import SUBJECTS, Summing, messages, theme_model
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
@@ -227,6 +228,15 @@ def test_texts_that_need_cleaning_are_as_stable_as_clean_ones(step, is_explained
         for X in (texts, messy)
     )
     assert table["overlap"].tolist() == expected["overlap"].tolist() == [1] * 4
+
+
+@pytest.mark.parametrize("is_sparse", [False, True])
+@pytest.mark.parametrize("texts", [["ink", "tea", "bus", "pen"], ["ink"], ["bus"]])
+def test_a_refit_gets_the_real_features_of_known_and_new_texts(texts, is_sparse):
+    words = ["tea", "bus", "ink", "pen"]
+    encoder = (TfidfVectorizer() if is_sparse else Summing()).fit(words)
+    found = _PrecomputedEncoder().precompute(encoder, words[:2]).transform(texts)
+    assert abs(found - encoder.transform(texts)).sum() == 0
 
 
 def reviews():

@@ -254,6 +254,7 @@ def test_a_person_who_speaks_or_is_addressed_is_not_a_name(wording):
         ("a refund of 50 dollars", "refund"),
         ("a stay of three nights", "stay"),
         ("an upload limit of 5 GB", "upload limit"),
+        ("charged for two transactions", "charged for transactions"),
         ("only time tracking", "time tracking"),
         ("will it take for delivery", "delivery"),
         ("I am writing about my card not working", "card not working"),

@@ -233,5 +233,5 @@ def test_a_parent_is_named_again_when_the_theme_that_it_was_named_after_leaves(
 def test_a_parent_keeps_a_name_that_a_remaining_theme_has(model):
     model.regroup({0: 0, 1: 0, 2: 0})
     model._state.parents.names[0] = "dress"
-    model._state.themes.names.update({0: "dress: tall", 1: "dress: petite"})
+    model._state.themes.names.update({0: "dress: tall", 1: "long dress"})
     assert model.set_aside(0).parents_["name"][0] == "dress"

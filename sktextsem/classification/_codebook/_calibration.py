@@ -43,9 +43,10 @@ _SPLINE_WEIGHTS = WeightPrior(
 # For `_estimate_uncovered_share`: the share of synthetic negatives with which its
 # classifier is trained, and the upper limit of its estimate.
 _PROBE_SHARE, _MAX_NEGATIVE_SHARE = 0.3, 0.8
-# That estimate needs the classifier's mean output to be this much higher for negatives.
-# Suggested texts lie between codes, and give a gap of 0.07 to 0.12. Dividing by such a
-# gap turned their difference from the other texts into shares of up to 60%.
+# That estimate divides by the gap between the classifier's mean outputs for negatives
+# and for coded texts, and is not made if the gap is smaller than this. Suggested texts
+# lie between codes, and can give a gap of about 0.1. Any other way in which they differ
+# from the uncoded texts would then look like a large share.
 _MIN_SEPARATION = 0.25
 # The constants of `_initial_log_odds`, chosen on SemEval, Banking77, AG News and BBC. A
 # passage's log odds for a code are lowered by `_SHORT_PENALTY` divided by the number of

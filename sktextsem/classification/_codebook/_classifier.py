@@ -335,8 +335,8 @@ class CodebookClassifier(ClassifierMixin, TransformerMixin, EncoderHolder):
         Returns
         -------
         positions : ndarray of shape (n,)
-            Positions in X, for ``iloc``, the most useful first. There are fewer than
-            `n` if fewer texts are left.
+            Positions in X, for ``iloc``, in the order in which to code them. There are
+            fewer than `n` if fewer texts are left.
         """
         check_integer("n", n, 0)
         featurizer, state, texts = self._featurizer(), self._state, check_documents(X)
