@@ -64,13 +64,11 @@ def speed(corpus, options):
     """Time both on the same texts, the teacher without its cache.
 
     Each call checks the language of a sample, which is most of the student's time on
-    few texts. So it is also timed on 50 times as many, with repeats.
+    few texts. So the student is also timed on 50 times as many, with repeats.
     """
     student, unseen, _ = fit_student(corpus, options.memory)
-    texts, many = (
-        unseen[: options.texts],
-        list(islice(cycle(unseen), 50 * options.texts)),
-    )
+    texts = unseen[: options.texts]
+    many = list(islice(cycle(unseen), 50 * options.texts))
     for n_jobs in options.threads:
         teacher = PretrainedEncoder(n_jobs=n_jobs).fit(texts)
         student.set_params(n_jobs=n_jobs).transform(texts[:4])

@@ -37,8 +37,9 @@ _PARENTS = Level(
 # The estimate is low for a phrase that has paraphrases, so this is well under a half.
 _MIN_COVERAGE = 0.2
 # A theme of long texts gets "etc." after its name if the name's coverage is below this.
-# In four corpora, a language model judged 7 of the 10 names below it to be untrue of
-# most of their texts. Between this value and 0.5, it judged about a third to be untrue.
+# A language model checked the names of four corpora. It found 7 of the 10 names with a
+# lower coverage to be wrong for most of their texts, but only about a third of the
+# names with a coverage between this value and 0.5.
 _PARTIAL_COVERAGE = 1 / 3
 # A theme whose best name is in use qualifies it, as in "dress: petite". That name
 # scores this much less than the best, so a close second choice beats it.
@@ -46,7 +47,7 @@ _QUALIFIER_PENALTY = 0.3
 # A second choice must be true of this fraction of the documents that the best name is.
 # Otherwise it is only an example: "dress (e.g. heels)", and not "heels".
 _MIN_SECOND_COVERAGE = 0.5
-# A phrase can be such an example only if this share of the theme's documents have it.
+# The phrase after "e.g." must occur in at least this share of the theme's documents.
 _MIN_EXAMPLE_SHARE = 0.1
 # A theme of passages counts as a mere opinion if words such as "love" carry this share
 # of its stems' weight. In reviews, such themes have 0.3 to 0.9, and few others reach
@@ -244,8 +245,8 @@ def _mark_if_partial(candidate: Candidate, length: float) -> str:
     Nothing is added for short texts or without an encoder, because coverage is then
     underestimated: it misses paraphrases.
     """
-    # The comparison is strict, as the `length` of short texts is raised to exactly
-    # `LONG_TEXT` for parents and for passages.
+    # Use > and not >=. When naming parents or passages, `sample_themes` gives short
+    # texts a length of exactly `LONG_TEXT`, and they must still count as short here.
     is_trusted = length > LONG_TEXT and candidate.vector is not None
     is_partial = is_trusted and candidate.coverage < _PARTIAL_COVERAGE
     return candidate.name + _ETC if is_partial else candidate.name
@@ -372,7 +373,8 @@ def _with_examples(
 
     The example is a phrase that sets the theme apart. It need not be true of most of
     it, so it may be a proper noun that is otherwise a last resort. `proper` has the
-    stems of proper nouns, and `opinions` those that no example may contain.
+    stems of proper nouns. `opinions` has the stems of words that express an opinion,
+    which an example may not contain.
     """
     for other in candidates:
         name = f"{best.name}{_EXAMPLE}{other.name})"

@@ -200,15 +200,18 @@ def retag_compounds(
     tags[follows_hyphen & is_number] = ord("R")
 
 
-def retag_units(tags: np.ndarray, ids: np.ndarray, words: Sequence[str]) -> None:
-    """Exclude each unit of measurement that follows a number, in place.
+def retag_units(
+    tags: np.ndarray, ids: np.ndarray, words: Sequence[str], is_numeral: np.ndarray
+) -> None:
+    """Tag each unit that follows a number as `OUTSIDE`, so that no name contains it.
 
     Names leave out numbers. So "refund of 50 dollars" would give "refund of dollars",
-    and "from France two days ago" would give "from France days". `ids` has each token's
-    position in the lower-case `words`.
+    and "from France two days ago" would give "from France days". `tags` is changed in
+    place. `ids` has each token's position in the lower-case `words`, and `is_numeral`
+    marks the tokens that begin with a digit.
     """
     numbers = read_sections("english.txt")["number"]
-    is_number = np.array([word in numbers or word[:1].isdigit() for word in words])[ids]
+    is_number = is_numeral | np.array([word in numbers for word in words])[ids]
     is_unit = np.array([word.removesuffix("s") in _UNITS for word in words])[ids]
     tags[is_unit & np.roll(is_number & has_tag(tags, "f"), 1)] = OUTSIDE
 

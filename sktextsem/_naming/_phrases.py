@@ -428,9 +428,10 @@ def _completeness(tokens: Tokens, spans: _Spans, ngrams: np.ndarray) -> np.ndarr
 
 
 def _find_variables(tokens: Tokens) -> np.ndarray:
-    """Mark the lower-case letters that seldom follow a noun, such as the x of "of x".
+    """Mark the single lower-case letters that are probably variables, as in "find x".
 
-    One that usually follows a noun may be part of a name, as in "vitamin d".
+    A letter that usually follows a noun is not marked, as it may be part of a name such
+    as "vitamin d".
     """
     is_letter = pd.Index(tokens.vocabulary.spellings).isin(list(ascii_lowercase))
     n_after_noun = np.bincount(tokens.ids, np.roll(has_tag(tokens.tags, "N"), 1))

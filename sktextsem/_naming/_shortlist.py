@@ -14,9 +14,9 @@ _MIN_WEIGHT, _TYPICAL_SHARE = 0.2, 0.6
 # A phrase of several words must be in this many of a theme's sampled texts, or in
 # `Sample.lengths` of them, rounded down, if that is fewer.
 _MIN_USES = 3
-# A negated phrase is dropped if the theme has it without the negation over this many
-# times as often. A lower ratio also drops true names on Banking77, as a text can negate
-# in other words: "unable to access the app" has the phrase "access app".
+# A negated phrase, such as "not pending", is dropped if its affirmative form is more
+# than this many times as frequent in the theme. A lower ratio would drop correct names
+# too, because "unable to access the app" counts as the affirmative "access app".
 _MAX_AFFIRMED_RATIO = 10
 
 
@@ -74,7 +74,8 @@ def _is_contradicted(keys: np.ndarray, n_uses: np.ndarray) -> np.ndarray:
     Neither the encoder nor a text's set of words shows what a negation applies to. So
     "top up not pending" would seem true of "my top up is pending, it has not worked".
     """
-    # A negation adds 1 to a phrase's key, as the hash of its stem is 0.
+    # A phrase's key is the sum of (hash + 1) over its stems, and every negation has the
+    # hash 0. So the same phrase without its negation has a key that is lower by 1.
     n_affirmed = pd.Series(n_uses, keys).reindex(keys - np.uint64(1), fill_value=0)
     return n_affirmed.to_numpy() > _MAX_AFFIRMED_RATIO * n_uses
 

@@ -154,7 +154,7 @@ def _correct_tags(
     follows_hyphen = has_hyphen[ids] & (tags != OUTSIDE)
     is_number = np.array([word[:1].isdigit() for word in folded])[ids]
     retag_compounds(tags, follows_hyphen, is_number)
-    retag_units(tags, ids, folded)
+    retag_units(tags, ids, folded, is_number)
     return follows_hyphen
 
 

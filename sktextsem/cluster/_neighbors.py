@@ -213,7 +213,8 @@ class NeighborIndex:
             project_rows(embeddings), self._projections, params.tolerance
         )
         if len(self) > 1:  # a query's duplicate is not its neighbour
-            # Leaving out the last row keeps the position within bounds.
+            # searchsorted can return one past the end. Searching all rows but the last
+            # makes every result a valid index into `candidates.rows`.
             own = candidates.rows[:-1].searchsorted(duplicate)
             known = np.flatnonzero(candidates.rows[own] == duplicate)
             scores[known, own[known]] = -np.inf

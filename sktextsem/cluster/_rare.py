@@ -209,8 +209,8 @@ def _find_nearest_clusters(
     is_same = between >= _TYPICAL_SIMILARITY * within
     if not settings.finds_parents_first:  # as `find_hierarchy` does for passages
         is_same |= cosines.max(axis=1) >= SYNONYM_COSINE
-    # A very small cluster may itself consist of one or two rare subjects. A community
-    # that resembles such a cluster is therefore kept.
+    # Drop a community only if the cluster that it resembles is large. A very small
+    # cluster may itself be a poor sample of the same rare subject.
     is_common = np.bincount(labels[labels >= 0]) >= 2 * _MAX_SHARE * len(labels)
     return np.where(is_same & is_common[nearest], -1, nearest)
 

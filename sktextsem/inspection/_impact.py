@@ -70,10 +70,11 @@ def topic_impact(
           it and that praise it. A document can do both, or neither;
         - ``mean_rating``: that of the documents that have the theme;
         - ``impact``: the change in the overall mean rating that goes with complaints
-          about it, with other complaints held fixed. So is praise, unless most
-          documents have the same number of passages, as whole texts do. It is 0 if
-          nobody complains. It is missing if the rated documents cannot tell it from the
-          others, and for a theme of overall opinions, which only restate the rating;
+          about it, with other complaints held fixed. Praise is held fixed too, unless
+          most documents have the same number of passages, as whole texts do. The impact
+          is 0 if nobody complains. It is missing if the rated documents cannot tell it
+          from the others, and for a theme of overall opinions, which only restate the
+          rating;
         - ``lower`` and ``upper``: its interval;
         - ``q_value``: the Benjamini-Hochberg adjusted p-value for no impact.
 

@@ -281,10 +281,8 @@ def _find_stemming_counter(model: ModelOrMatrix) -> WordCounter | None:
 def pair_by_documents(first: Members, second: Members) -> pd.DataFrame:
     """Pair themes of the same documents, at the least total Jaccard distance."""
     shared = (first.matrix @ second.matrix.T).toarray()
-    sizes, other_sizes = (
-        first.matrix.getnnz(axis=1)[:, None],
-        second.matrix.getnnz(axis=1),
-    )
+    sizes = first.matrix.getnnz(axis=1)[:, None]
+    other_sizes = second.matrix.getnnz(axis=1)
     distances = 1 - shared / np.maximum(sizes + other_sizes - shared, 1)
     overlaps = shared / np.maximum(np.maximum(sizes, other_sizes), 1)
     table, rows, columns = _solve_assignment(first.ids, second.ids, distances)

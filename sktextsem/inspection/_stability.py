@@ -191,8 +191,8 @@ def _prepare_refit(
 class _PrecomputedEncoder(TransformerMixin, BaseEstimator):
     """An encoder that looks up precomputed features, and keeps them when cloned.
 
-    Any other text goes to the real encoder. A refit may clean a few texts differently,
-    and it encodes phrases of its own.
+    Texts that were not precomputed go to the real encoder. These are the candidate
+    names of a refit, and the few texts that it cleans differently.
     """
 
     def precompute(

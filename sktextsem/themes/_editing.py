@@ -166,9 +166,10 @@ def _drop_themes(state: ThemeState, ids: Collection[int]) -> ThemeState:
 def _name_after_edit(before: ThemeState, after: ThemeState) -> ThemeState:
     """Name what has no name, and each parent whose automatic name has become untrue.
 
-    That is a name which has a phrase from the name of a theme that has left, unless a
-    remaining theme has it too. It is also the name of a parent that had one theme and
-    now has more.
+    A parent is renamed in two cases:
+
+    - it had one theme, and now has more;
+    - its name shares a phrase with a theme that has left, and with no remaining theme.
     """
     n_before, n_after = (Counter(state.parent_of.values()) for state in (before, after))
     untrue = {parent for parent in n_before if n_before[parent] == 1 < n_after[parent]}

@@ -178,9 +178,9 @@ def _fold_in(
                     others = counts[k] - responsibilities[j, k]
                     others = others if others > 0 else 0.0
                     weights[k] = word_topic[word, k] * (others + prior[k])
-                # Keep this sum in its own loop. The loop above is vectorised only if
-                # its arrays lie far apart in memory, so a sum within it would round
-                # differently from one call to the next.
+                # Do not merge this loop into the one above. That one has a scalar and a
+                # vectorised version, chosen at run time by the arrays' addresses. They
+                # would add in different orders, so results would vary between calls.
                 for k in range(n_topics):
                     total += weights[k]
                 scale, n_tokens = 1 / total if total else 0.0, data[first + j]

@@ -43,10 +43,10 @@ _SPLINE_WEIGHTS = WeightPrior(
 # For `_estimate_uncovered_share`: the share of synthetic negatives with which its
 # classifier is trained, and the upper limit of its estimate.
 _PROBE_SHARE, _MAX_NEGATIVE_SHARE = 0.3, 0.8
-# That estimate divides by the gap between the classifier's mean outputs for negatives
-# and for coded texts, and is not made if the gap is smaller than this. Suggested texts
-# lie between codes, and can give a gap of about 0.1. Any other way in which they differ
-# from the uncoded texts would then look like a large share.
+# `_estimate_uncovered_share` returns 0 unless its classifier's mean output is at least
+# this much higher for synthetic negatives than for coded texts. The estimate divides by
+# that difference, so a small one magnifies any bias in which texts were coded. Texts
+# from `suggest` are ambiguous by design, and can give a difference of only 0.1.
 _MIN_SEPARATION = 0.25
 # The constants of `_initial_log_odds`, chosen on SemEval, Banking77, AG News and BBC. A
 # passage's log odds for a code are lowered by `_SHORT_PENALTY` divided by the number of

@@ -34,10 +34,11 @@ def choose_documents(
 
 
 def mix_with_random(chosen: np.ndarray) -> np.ndarray:
-    """Give every second place to a random document, for the first round of coding.
+    """Alternate the chosen documents with random ones, keeping the same total number.
 
     A misleading name makes the model sure of a wrong code, and choosing by uncertainty
-    never shows that. The documents are in random order, so the first ones are taken.
+    never shows that. The documents are already in random order, so the first ones are a
+    random sample.
     """
     alternating = np.c_[chosen, np.arange(len(chosen))].ravel()
     return pd.unique(alternating)[: len(chosen)]
