@@ -277,7 +277,7 @@ def _find_public(
     is_word = ~has_tag(tokens.tags, OMITTED + BARRIERS)
     is_content = has_tag(tokens.tags, CONTENT)
     digits = has_digit(vocabulary.spellings)[ids]
-    terms = _key_terms(vocabulary.stems)[ids[is_content]]
+    terms = key_terms(vocabulary.stems)[ids[is_content]]
     # `sums`, `n_digits` and `text_at` are indexed by position among the content words.
     sums, n_digits, n_before = map(_cumulate, (terms, digits[is_content], is_content))
     text_at = tokens.texts[is_content]
@@ -305,7 +305,7 @@ def _find_public(
     return is_public & (n_private[spans.stops] == n_private[spans.starts]), rare_terms
 
 
-def _key_terms(stems: np.ndarray) -> np.ndarray:
+def key_terms(stems: np.ndarray) -> np.ndarray:
     """Return what each stem adds to a key: its hash plus 1, as a negation's is 0."""
     return stems + np.uint64(1)
 
@@ -332,7 +332,7 @@ def _count_texts(
     `text_keys` is equal for texts that count as one. A new subject may arrive one text
     at a time, so later batches record their rare keys in ``rare_terms``.
     """
-    terms = _key_terms(earlier["word_stems"]) * earlier["is_content_word"]
+    terms = key_terms(earlier["word_stems"]) * earlier["is_content_word"]
     phrase_keys = np.append(terms, np.uint64(0))[earlier["phrase_words"]].sum(axis=1)
     public = np.r_[phrase_keys, digest_rows(map(fold, earlier["words"]))]
     rare_terms = earlier["rare_terms"]

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import scipy.sparse as sp
 
+from sktextsem._naming._phrases import key_terms
 from sktextsem._naming._sample import Sample
 
 # A word is incidental to a theme if its weight and its share of the documents are both
@@ -46,7 +47,7 @@ def make_shortlist(sample: Sample, theme: int, size: int) -> Shortlist:
 
     # Keep the best wording of each set of stems. Ties go by hash, so that the order of
     # the texts does not matter.
-    keys = stems @ (sample.stem_hashes + np.uint64(1))
+    keys = stems @ key_terms(sample.stem_hashes)
     hashes, wording_scores = phrases["phrase_hashes"][columns], usage * completeness
     order = usable[np.lexsort((hashes[usable], -wording_scores[usable].round(6)))]
     _, first, set_of = np.unique(keys[order], return_index=True, return_inverse=True)
@@ -74,8 +75,7 @@ def _is_contradicted(keys: np.ndarray, n_uses: np.ndarray) -> np.ndarray:
     Neither the encoder nor a text's set of words shows what a negation applies to. So
     "top up not pending" would seem true of "my top up is pending, it has not worked".
     """
-    # A phrase's key is the sum of (hash + 1) over its stems, and every negation has the
-    # hash 0. So the same phrase without its negation has a key that is lower by 1.
+    # A phrase's key is the sum of its stems' `key_terms`, and a negation's term is 1.
     n_affirmed = pd.Series(n_uses, keys).reindex(keys - np.uint64(1), fill_value=0)
     return n_affirmed.to_numpy() > _MAX_AFFIRMED_RATIO * n_uses
 

@@ -199,6 +199,12 @@ def test_format_1_restores_the_sparse_sampler(
     assert_allclose(model.doc_topic_, by_document / by_document.sum(axis=1)[:, None])
 
 
+def assert_equal_to_stored_sums(by_word, by_document, arrays):
+    for counts, first in [(by_word, 5), (by_document, 8)]:
+        sums = tuple(arrays[str(i)] for i in range(first, first + 3))
+        assert (counts != sp.csr_matrix(sums, counts.shape)).nnz == 0
+
+
 @pytest.mark.parametrize("sampler", ["by word", "by document"])
 def test_format_2_restores_the_sparse_sampler_and_continues(
     tmp_path, monkeypatch, sampler
@@ -220,9 +226,7 @@ def test_format_2_restores_the_sparse_sampler_and_continues(
 
     with np.load(saved) as arrays:
         assert_array_equal(model.trace_[:-1], arrays["4"])
-        for counts, first in zip(restored, [5, 8], strict=True):
-            sums = tuple(arrays[str(i)] for i in range(first, first + 3))
-            assert (counts != sp.csr_matrix(sums, counts.shape)).nnz == 0
+        assert_equal_to_stored_sums(*restored, arrays)
 
 
 FORMAT_3_FITS = {
@@ -256,9 +260,9 @@ def test_format_3_restores_each_sampler(tmp_path, monkeypatch, name):
     (chain,) = chains
     with np.load(saved) as arrays:
         assert_array_equal(model.trace_, arrays["4"])
-        for counts, first in [(chain.word_counts(), 5), (chain.document_counts(), 8)]:
-            sums = tuple(arrays[str(i)] for i in range(first, first + 3))
-            assert (sp.csr_matrix(counts) != sp.csr_matrix(sums, counts.shape)).nnz == 0
+        assert_equal_to_stored_sums(
+            chain.word_counts(), chain.document_counts(), arrays
+        )
 
 
 @pytest.mark.parametrize("name", ["file/lda", "folder", "blocked"])
