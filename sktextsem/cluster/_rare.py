@@ -118,70 +118,54 @@ def _find_rare_communities(
     index = NeighborIndex(vectors.take(distinct.rows[groups]), params, settings.n_jobs)
     documents = make_nodes(index, distinct, groups, n_copies).estimate_documents()
     adjacency = neighbor_graph(index, settings.verbose).adjacency
+    rows = index.uncentered
     del index  # it is most of the memory
-    flow = stationary_flow(adjacency)
+
+    # The long Markov time joins the wordings of a subject. But it can also join a rare
+    # subject to a common one, or to another rare one, so look at the parts too.
     labels = search_once(stationary_flow(adjacency, _MARKOV_TIME))
+    parts = _split_communities(labels, adjacency, rows, merge_threshold(nodes.index))
+    flow = stationary_flow(adjacency)
+    is_rare = _mark_rare(labels, flow, documents, settings.min_size)
+    is_rare_part = _mark_rare(parts, flow, documents, settings.min_size)
 
-    # The long Markov time also joins rare subjects that are related, such as two
-    # stories from one country. So try to split each well-separated community of up to
-    # twice the largest rare size.
-    shares = _separated_shares(labels, flow, documents, settings.min_size)
-    may_be_pair = shares < 2 * _MAX_SHARE
-    local_parts = np.zeros_like(labels)
-    if len(rows := np.flatnonzero(may_be_pair)):
-        embeddings = vectors.embeddings[distinct.rows[groups[rows]]]
-        local_parts[rows] = _split_communities(
-            labels[rows], adjacency[rows][:, rows], embeddings, nodes.index
-        )
-    parts = _combine_labels(labels, local_parts, may_be_pair)
-    part_shares = _separated_shares(parts, flow, documents, settings.min_size)
-    # Replace a community by its parts only if at least two of them count as rare.
-    rare_parts = pd.Series(parts).where(part_shares < _MAX_SHARE)
-    is_split = rare_parts.groupby(labels).transform("nunique").to_numpy() > 1
-    is_rare = np.where(is_split, part_shares, shares) < _MAX_SHARE
-    rare = _combine_labels(labels[is_rare], parts[is_rare], is_split[is_rare])
-    return pd.Series(rare, groups[is_rare])
+    # A rare community stays whole, unless it has several rare parts.
+    rare_parts = pd.Series(parts).where(is_rare_part)
+    n_rare_parts = rare_parts.groupby(labels).transform("nunique").to_numpy()
+    is_whole = is_rare & (n_rare_parts < 2)
+    # Odd and even numbers keep the two labellings apart.
+    combined = np.where(is_whole, 2 * labels, 2 * parts + 1)
+    is_kept = is_whole | is_rare_part
+    return pd.Series(pd.factorize(combined[is_kept])[0], groups[is_kept])
 
 
-def _separated_shares(
+def _mark_rare(
     labels: np.ndarray, flow: Flow, documents: np.ndarray, min_size: int
 ) -> np.ndarray:
-    """Compute, for each node, the share of all documents that are in its community.
+    """Mark the nodes whose community is well separated, and has a rare cluster's size.
 
-    The share is infinite if the community is not well separated, or is too small to be
-    a cluster. `documents` is the number of documents that each node stands for.
+    `documents` is the number of documents that each node stands for.
     """
     communities, sizes = contract(flow, labels), np.bincount(labels, documents)
-    is_eligible = (
+    is_rare = (
         (communities.exits() < HIGH_CONDUCTANCE * communities.nodes)
         & (np.bincount(labels) > _N_NEIGHBORS)
         & (sizes >= max(min_size, _MIN_SHARE * sizes.sum()))
+        & (sizes < _MAX_SHARE * sizes.sum())
     )
-    return np.where(is_eligible, sizes / sizes.sum(), np.inf)[labels]
+    return is_rare[labels]
 
 
 def _split_communities(
-    labels: np.ndarray,
-    adjacency: sp.csr_matrix,
-    embeddings: np.ndarray,
-    index: NeighborIndex,
+    labels: np.ndarray, adjacency: sp.csr_matrix, rows: np.ndarray, threshold: float
 ) -> np.ndarray:
     """Run Infomap at a Markov time of 1 within each community, and number the parts.
 
-    Parts that are very similar, on the scale of `index`, are merged again.
+    `rows` has a unit vector for each node. Parts whose mean cosine is at least
+    `threshold` are merged again.
     """
     inside = edges_within(adjacency, labels)
-    parts = search_once(stationary_flow(inside))
-    rows = unit_rows(embeddings, 0.0, index.params.scale)
-    return merge_similar(parts, inside, rows, merge_threshold(index))
-
-
-def _combine_labels(
-    labels: np.ndarray, parts: np.ndarray, is_split: np.ndarray
-) -> np.ndarray:
-    """Group the marked nodes by `parts` and the others by `labels`, numbered from 0."""
-    # Odd and even numbers keep the two labellings apart.
-    return pd.factorize(np.where(is_split, 2 * parts + 1, 2 * labels))[0]
+    return merge_similar(search_once(stationary_flow(inside)), inside, rows, threshold)
 
 
 def _find_nearest_clusters(

@@ -20,6 +20,7 @@ from sktextsem.cluster import (
     build_index,
     sample_nodes,
 )
+from sktextsem.cluster._communities import merge_threshold
 from sktextsem.cluster._hierarchy import Hierarchy
 from sktextsem.cluster._infomap import stationary_flow
 from sktextsem.cluster._voting import Voters
@@ -139,15 +140,16 @@ def test_a_community_that_is_typical_of_a_common_cluster_is_dropped(monkeypatch)
     ],
 )
 def test_a_rare_community_is_small_and_well_separated(
-    n_nodes, n_documents, n_exits, expected
+    monkeypatch, n_nodes, n_documents, n_exits, expected
 ):
     """Each of its nodes is linked to all the others, and to `n_exits` outside it."""
+    monkeypatch.setattr(_rare, "_MAX_SHARE", 0.001)
     labels = np.repeat([0, 1], [n_nodes, 20])
     adjacency = 1.0 * (labels[:, None] == labels) - np.eye(len(labels))
     adjacency[:n_nodes, n_nodes : n_nodes + n_exits] = 1
     flow = stationary_flow(sp.csr_matrix(np.maximum(adjacency, adjacency.T)))
     documents = np.array([n_documents / n_nodes, 10**6 / 20])[labels]
-    is_rare = _rare._separated_shares(labels, flow, documents, 5) < 0.001
+    is_rare = _rare._mark_rare(labels, flow, documents, 5)
     assert_array_equal(is_rare, expected & (labels == 0))
 
 
@@ -166,9 +168,9 @@ def test_the_parts_of_a_community_stay_apart_only_if_they_differ(second, n_parts
     adjacency = np.kron(np.eye(2), np.ones((10, 10))) - np.eye(20)
     adjacency += np.eye(20, k=15) + np.eye(20, k=-15)
     rows = np.r_[X[y == 0][:10], X[y == second][-10:]]
-    index = build_index(Vectors(X[::10]), 1e-6)
+    threshold = merge_threshold(build_index(Vectors(X[::10]), 1e-6))
     parts = _rare._split_communities(
-        np.zeros(20, int), sp.csr_matrix(adjacency), rows, index
+        np.zeros(20, int), sp.csr_matrix(adjacency), normalize(rows), threshold
     )
     assert adjusted_rand_score(np.arange(20) // 10 % n_parts, parts) == 1
 
@@ -205,6 +207,18 @@ def test_two_related_rare_subjects_get_a_cluster_each(monkeypatch, max_share):
     model = GraphClustering(n_parents=3, random_state=0).fit(np.vstack([X, rare]))
     assert model.n_clusters_ == 5
     assert adjusted_rand_score(y, model.labels_[len(X) :]) == 1
+
+
+def test_a_rare_subject_is_split_from_a_common_community():
+    """At the long Markov time, these 20 rows are part of a large community."""
+    X, y = blobs([])
+    rng = np.random.default_rng(1)
+    center = 0.5 * X[y == 2].mean(axis=0) + 0.45 * rng.normal(size=40)
+    rare = center + 0.5 * rng.normal(size=(20, 40))
+    model = GraphClustering(n_parents=3, random_state=0).fit(np.vstack([X, rare]))
+    assert model.n_clusters_ == 4
+    assert 3 not in model.labels_[: len(X)]
+    assert np.mean(model.labels_[len(X) :] == 3) >= 0.8
 
 
 @pytest.mark.parametrize("unit", ["text", "passage"])
