@@ -20,6 +20,7 @@ from _corpora import CORPORA, add_memory_option, load
 from _measure import in_new_process, peak_megabytes, print_table, timed
 from _rare_subjects import RARE, score
 from _theme_peers import hdbscan_labels, umap_reducer
+from joblib import parallel_config
 from sklearn.preprocessing import normalize
 
 from sktextsem import GraphClustering
@@ -64,7 +65,10 @@ def without_sampling(X, n_jobs, warm_up):
 
 def theirs(X, n_jobs, warm_up):
     reducer = umap_reducer().set_params(n_epochs=11 if warm_up else None, n_jobs=n_jobs)
-    return hdbscan_labels(reducer.fit_transform(X))
+    embedded = reducer.fit_transform(X)
+    # HDBSCAN's worker processes would not be timed, and this one would wait for them.
+    with parallel_config(backend="threading"):
+        return hdbscan_labels(embedded)
 
 
 METHODS = {
