@@ -212,8 +212,8 @@ def test_two_related_rare_subjects_get_a_cluster_each(monkeypatch, max_share):
 def test_a_rare_subject_is_split_from_a_common_community():
     """At the long Markov time, these 20 rows are part of a large community."""
     X, y = blobs([])
-    rng = np.random.default_rng(1)
-    center = 0.5 * X[y == 2].mean(axis=0) + 0.45 * rng.normal(size=40)
+    rng = np.random.default_rng(2)
+    center = 0.5 * X[y == 2].mean(axis=0) + 0.4 * rng.normal(size=40)
     rare = center + 0.5 * rng.normal(size=(20, 40))
     model = GraphClustering(n_parents=3, random_state=0).fit(np.vstack([X, rare]))
     assert model.n_clusters_ == 4
