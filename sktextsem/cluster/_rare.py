@@ -46,10 +46,10 @@ _MARKOV_TIME = 2.25
 # The smallest and the largest share of the documents that a rare cluster may have. At
 # the upper limit it has 25 nodes in the first graph, which is enough for a community.
 _MIN_SHARE, _MAX_SHARE = 1e-4, 1e-3
-# A community is dropped if it has the same subject as its nearest cluster. That is
-# assumed if the mean similarity between the two is at least this fraction of the mean
-# similarity within the cluster. The rule drops a quarter of the communities, and one of
-# the 44 subjects. At 0.9 it drops four subjects.
+# A community is typical of a cluster if the mean similarity between the two is at least
+# this fraction of the mean similarity within the cluster. Dropping the typical ones
+# removes about a quarter of the communities, and one of the 44 subjects. At 0.9 it
+# removes four subjects.
 _TYPICAL_SIMILARITY = 0.95
 
 
@@ -185,14 +185,16 @@ def _find_nearest_clusters(
     cosines = cosine_similarity(centers, cluster_centers(index, labels))
     nearest = cosines.argmax(axis=1)
 
-    # The mean similarity between two sets of rows is the dot product of their means.
-    own = averages @ unit_rows(embeddings, 0.0, scale)
-    other = (normalize(indicator_matrix(labels), "l1") @ index.uncentered)[nearest]
-    between = (own * other).sum(axis=1) - index.mean_similarity()
-    within = (other * other).sum(axis=1) - index.mean_similarity()
-    is_same = between >= _TYPICAL_SIMILARITY * within
-    if not settings.finds_parents_first:  # as `find_hierarchy` does for passages
-        is_same |= cosines.max(axis=1) >= SYNONYM_COSINE
+    # Being typical is not enough to have the same subject, because any story is typical
+    # of a broad cluster such as world news. The centres must be close too.
+    is_same = cosines.max(axis=1) >= SYNONYM_COSINE
+    if settings.finds_parents_first:  # `find_hierarchy` joins all synonyms of passages
+        # The mean similarity of two sets of rows is the dot product of their means.
+        own = averages @ unit_rows(embeddings, 0.0, scale)
+        other = (normalize(indicator_matrix(labels), "l1") @ index.uncentered)[nearest]
+        between = (own * other).sum(axis=1) - index.mean_similarity()
+        within = (other * other).sum(axis=1) - index.mean_similarity()
+        is_same &= between >= _TYPICAL_SIMILARITY * within
     # Drop a community only if the cluster that it resembles is large. A very small
     # cluster may itself be a poor sample of the same rare subject.
     is_common = np.bincount(labels[labels >= 0]) >= 2 * _MAX_SHARE * len(labels)

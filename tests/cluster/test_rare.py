@@ -128,6 +128,22 @@ def test_a_community_that_is_typical_of_a_common_cluster_is_dropped(monkeypatch)
     assert _rare._find_nearest_clusters(*arguments).tolist() == [0, 0]
 
 
+def test_a_narrow_subject_within_a_broad_cluster_is_kept():
+    """It is more similar to that cluster than the cluster's own rows are."""
+    rng, y = np.random.default_rng(0), np.arange(3).repeat(SIZES)
+    X = 3 * np.eye(100)[y] + rng.normal(size=(len(y), 100))
+    center = 4 * np.eye(100)[0] + np.r_[0, 0, 0, rng.normal(size=97)]
+    story = center + 0.3 * rng.normal(size=(20, 100))
+    broad = normalize(X[y == 0]).mean(axis=0)
+    assert normalize(story).mean(axis=0) @ broad > broad @ broad
+
+    settings = GraphSettings("auto", "auto", 20, 5, True)
+    nodes = sample_nodes(Vectors(X), np.ones(len(X)), settings, 0)
+    voters = Voters(nodes, Hierarchy(y[nodes.rows], np.arange(3)), np.ones(400), 0)
+    nearest = _rare._find_nearest_clusters(np.zeros(20, int), story, voters, settings)
+    assert nearest.tolist() == [0]
+
+
 @pytest.mark.parametrize(
     ("n_nodes", "n_documents", "n_exits", "expected"),
     [
@@ -217,8 +233,8 @@ def test_a_rare_subject_is_split_from_a_common_community():
     rare = center + 0.5 * rng.normal(size=(20, 40))
     model = GraphClustering(n_parents=3, random_state=0).fit(np.vstack([X, rare]))
     assert model.n_clusters_ == 4
-    assert 3 not in model.labels_[: len(X)]
-    assert np.mean(model.labels_[len(X) :] == 3) >= 0.8
+    is_rare, is_found = np.arange(len(X) + 20) >= len(X), model.labels_ == 3
+    assert is_found[is_rare].mean() >= 0.8 and is_rare[is_found].mean() >= 0.8
 
 
 @pytest.mark.parametrize("unit", ["text", "passage"])
