@@ -124,7 +124,8 @@ def _find_rare_communities(
     # The long Markov time joins the wordings of a subject. But it can also join a rare
     # subject to a common one, or to another rare one, so look at the parts too.
     labels = search_once(stationary_flow(adjacency, _MARKOV_TIME))
-    parts = _split_communities(labels, adjacency, rows, merge_threshold(nodes.index))
+    threshold = merge_threshold(nodes.index)
+    parts = _split_communities(labels, adjacency, documents, rows, threshold)
     flow = stationary_flow(adjacency)
     is_rare = _mark_rare(labels, flow, documents, settings.min_size)
     is_rare_part = _mark_rare(parts, flow, documents, settings.min_size)
@@ -157,15 +158,26 @@ def _mark_rare(
 
 
 def _split_communities(
-    labels: np.ndarray, adjacency: sp.csr_matrix, rows: np.ndarray, threshold: float
+    labels: np.ndarray,
+    adjacency: sp.csr_matrix,
+    documents: np.ndarray,
+    rows: np.ndarray,
+    threshold: float,
 ) -> np.ndarray:
     """Run Infomap at a Markov time of 1 within each community, and number the parts.
 
-    `rows` has a unit vector for each node. Parts whose mean cosine is at least
-    `threshold` are merged again.
+    `documents` is the number of documents that each node stands for, and `rows` has its
+    unit vector. Parts whose mean cosine is at least `threshold` are merged again.
     """
-    inside = edges_within(adjacency, labels)
-    return merge_similar(search_once(stationary_flow(inside)), inside, rows, threshold)
+    inside, parts = edges_within(adjacency, labels), np.full(len(labels), -1)
+    # Infomap's resolution is coarser in a larger graph. So the communities that are
+    # small enough to be two rare subjects are searched without the others.
+    sizes = np.bincount(labels, documents)
+    is_small = sizes[labels] < 2 * _MAX_SHARE * sizes.sum()
+    for nodes in filter(len, map(np.flatnonzero, [is_small, ~is_small])):
+        found = search_once(stationary_flow(inside[nodes][:, nodes]))
+        parts[nodes] = parts.max() + 1 + found
+    return merge_similar(parts, inside, rows, threshold)
 
 
 def _find_nearest_clusters(

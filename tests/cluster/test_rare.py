@@ -22,7 +22,7 @@ from sktextsem.cluster import (
 )
 from sktextsem.cluster._communities import merge_threshold
 from sktextsem.cluster._hierarchy import Hierarchy
-from sktextsem.cluster._infomap import stationary_flow
+from sktextsem.cluster._infomap import search_once, stationary_flow
 from sktextsem.cluster._voting import Voters
 from tests.themes.corpora import messages, theme_model
 
@@ -185,10 +185,22 @@ def test_the_parts_of_a_community_stay_apart_only_if_they_differ(second, n_parts
     adjacency += np.eye(20, k=15) + np.eye(20, k=-15)
     rows = np.r_[X[y == 0][:10], X[y == second][-10:]]
     threshold = merge_threshold(build_index(Vectors(X[::10]), 1e-6))
-    parts = _rare._split_communities(
-        np.zeros(20, int), sp.csr_matrix(adjacency), normalize(rows), threshold
-    )
+    graph = np.zeros(20, int), sp.csr_matrix(adjacency), np.ones(20)
+    parts = _rare._split_communities(*graph, normalize(rows), threshold)
     assert adjusted_rand_score(np.arange(20) // 10 % n_parts, parts) == 1
+
+
+def test_a_large_community_does_not_keep_a_small_one_from_being_split():
+    """Two cliques are joined by ten edges. The large community is a chain."""
+    pair = np.kron(np.eye(2), np.ones((10, 10))) - np.eye(20)
+    pair += np.eye(20, k=10) + np.eye(20, k=-10)
+    chain = sp.diags([1.0] * 6, [-3, -2, -1, 1, 2, 3], (5000, 5000))
+    adjacency = sp.block_diag([pair, chain], "csr")
+    assert len(set(search_once(stationary_flow(adjacency))[:20])) == 1
+
+    labels, ones = np.repeat([0, 1], [20, 5000]), np.ones(5020)
+    parts = _rare._split_communities(labels, adjacency, ones, ones[:, None], np.inf)
+    assert adjusted_rand_score(np.arange(20) // 10, parts[:20]) == 1
 
 
 def test_a_cluster_that_loses_most_of_its_nodes_follows_them():
