@@ -11,6 +11,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import scipy.sparse as sp
+from scipy.sparse.csgraph import connected_components
 from sklearn.metrics.pairwise import cosine_similarity
 from sklearn.preprocessing import normalize
 
@@ -31,7 +32,7 @@ from sktextsem.cluster._graph import (
 )
 from sktextsem.cluster._hierarchy import SYNONYM_COSINE, renumber
 from sktextsem.cluster._infomap import Flow, contract, search_once, stationary_flow
-from sktextsem.cluster._neighbors import NeighborIndex, Vectors, unit_rows
+from sktextsem.cluster._neighbors import IndexParams, NeighborIndex, Vectors, unit_rows
 from sktextsem.cluster._settings import GraphSettings
 from sktextsem.cluster._voting import Voters
 
@@ -47,10 +48,12 @@ _MARKOV_TIME = 2.25
 # the upper limit it has 25 nodes in the first graph, which is enough for a community.
 _MIN_SHARE, _MAX_SHARE = 1e-4, 1e-3
 # A community is typical of a cluster if the mean similarity between the two is at least
-# this fraction of the mean similarity within the cluster. Dropping the typical ones
-# removes about a quarter of the communities, and one of the 44 subjects. At 0.9 it
-# removes four subjects.
+# this fraction of the mean similarity within the cluster. A lower fraction drops more
+# rare subjects that resemble a common one.
 _TYPICAL_SIMILARITY = 0.95
+# Rare communities whose centres have this cosine are wordings of one subject. Different
+# intents of Banking77 reach about 0.85.
+_WORDING_COSINE = 0.9
 
 
 def add_rare_clusters(
@@ -72,12 +75,10 @@ def add_rare_clusters(
     if communities.empty:
         return voters
     embeddings = vectors.embeddings[distinct.rows[communities.index]]
-    nearest = _find_nearest_clusters(
-        communities.to_numpy(), embeddings, voters, settings
-    )
+    merged = _merge_wordings(communities.to_numpy(), embeddings, nodes.index.params)
+    nearest = _find_nearest_clusters(merged, embeddings, voters, settings)
     # The communities that are kept become clusters, numbered after the existing ones.
-    is_kept = nearest[communities] >= 0
-    rare = communities[is_kept] + len(parents)
+    rare = pd.Series(merged + len(parents), communities.index)[nearest[merged] >= 0]
 
     # Index the labels and the weights by the id of a group of equal rows, like `rare`.
     old_groups = distinct.inverse[nodes.rows]
@@ -119,7 +120,7 @@ def _find_rare_communities(
     documents = make_nodes(index, distinct, groups, n_copies).estimate_documents()
     adjacency = neighbor_graph(index, settings.verbose).adjacency
     rows = index.uncentered
-    del index  # it is most of the memory
+    del index  # frees its two other copies of the embeddings
 
     # The long Markov time joins the wordings of a subject. But it can also join a rare
     # subject to a common one, or to another rare one, so look at the parts too.
@@ -174,10 +175,23 @@ def _split_communities(
     # small enough to be two rare subjects are searched without the others.
     sizes = np.bincount(labels, documents)
     is_small = sizes[labels] < 2 * _MAX_SHARE * sizes.sum()
-    for nodes in filter(len, map(np.flatnonzero, [is_small, ~is_small])):
-        found = search_once(stationary_flow(inside[nodes][:, nodes]))
-        parts[nodes] = parts.max() + 1 + found
+    for is_searched in is_small, ~is_small:
+        if is_searched.any():
+            found = search_once(stationary_flow(inside[is_searched][:, is_searched]))
+            parts[is_searched] = parts.max() + 1 + found
     return merge_similar(parts, inside, rows, threshold)
+
+
+def _merge_wordings(
+    communities: np.ndarray, embeddings: np.ndarray, params: IndexParams
+) -> np.ndarray:
+    """Merge the communities that have nearly the same centre, and number them from 0.
+
+    `merge_similar` misses these, because a wording that has more texts than a node has
+    neighbours needs no edge to the next one.
+    """
+    cosines = cosine_similarity(_find_centers(communities, embeddings, params))
+    return connected_components(cosines >= _WORDING_COSINE)[1][communities]
 
 
 def _find_nearest_clusters(
@@ -191,26 +205,35 @@ def _find_nearest_clusters(
     `communities` has the community of each of the `embeddings`.
     """
     index, labels = voters.nodes.index, voters.hierarchy.labels
-    mean, scale = index.params.mean, index.params.scale
-    averages = normalize(indicator_matrix(communities), "l1")
-    centers = averages @ unit_rows(embeddings, mean, scale)
+    centers = _find_centers(communities, embeddings, index.params)
     cosines = cosine_similarity(centers, cluster_centers(index, labels))
     nearest = cosines.argmax(axis=1)
+    is_close = cosines.max(axis=1) >= SYNONYM_COSINE
 
-    # Being typical is not enough to have the same subject, because any story is typical
-    # of a broad cluster such as world news. The centres must be close too.
-    is_same = cosines.max(axis=1) >= SYNONYM_COSINE
-    if settings.finds_parents_first:  # `find_hierarchy` joins all synonyms of passages
-        # The mean similarity of two sets of rows is the dot product of their means.
-        own = averages @ unit_rows(embeddings, 0.0, scale)
-        other = (normalize(indicator_matrix(labels), "l1") @ index.uncentered)[nearest]
-        between = (own * other).sum(axis=1) - index.mean_similarity()
-        within = (other * other).sum(axis=1) - index.mean_similarity()
-        is_same &= between >= _TYPICAL_SIMILARITY * within
+    # The mean similarity between two sets of rows is the dot product of their means.
+    own = _average_rows(communities, unit_rows(embeddings, 0.0, index.params.scale))
+    other = _average_rows(labels, index.uncentered)[nearest]
+    between = (own * other).sum(axis=1) - index.mean_similarity()
+    within = (other * other).sum(axis=1) - index.mean_similarity()
+    is_typical = between >= _TYPICAL_SIMILARITY * within
+
+    # Any story is typical of a broad cluster such as world news, so it must be close
+    # too. For passages, being close is enough, as it is in `find_hierarchy`.
+    is_same = is_close & is_typical if settings.finds_parents_first else is_close
     # Drop a community only if the cluster that it resembles is large. A very small
     # cluster may itself be a poor sample of the same rare subject.
     is_common = np.bincount(labels[labels >= 0]) >= 2 * _MAX_SHARE * len(labels)
     return np.where(is_same & is_common[nearest], -1, nearest)
+
+
+def _find_centers(
+    labels: np.ndarray, embeddings: np.ndarray, params: IndexParams
+) -> np.ndarray:
+    return _average_rows(labels, unit_rows(embeddings, params.mean, params.scale))
+
+
+def _average_rows(labels: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    return normalize(indicator_matrix(labels), "l1") @ rows
 
 
 def _move_nodes(

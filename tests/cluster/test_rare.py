@@ -1,6 +1,7 @@
 """The approximate search of a large input, and its rare clusters."""
 
 import pickle
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -27,6 +28,7 @@ from sktextsem.cluster._voting import Voters
 from tests.themes.corpora import messages, theme_model
 
 SIZES = [3000, 2000, 1000]
+SETTINGS = GraphSettings("auto", "auto", 20, 5, True)
 
 
 @pytest.fixture(autouse=True)
@@ -119,11 +121,13 @@ def test_close_variants_of_a_typical_row_are_no_cluster():
 
 def test_a_community_that_is_typical_of_a_common_cluster_is_dropped(monkeypatch):
     X, y = blobs([20])  # the last is related to the first, but is another subject
-    settings = GraphSettings("auto", "auto", 20, 5, True)
-    nodes = sample_nodes(Vectors(X[y < 3]), np.ones(sum(SIZES)), settings, 0)
+    nodes = sample_nodes(Vectors(X[y < 3]), np.ones(sum(SIZES)), SETTINGS, 0)
     voters = Voters(nodes, Hierarchy(y[nodes.rows], np.arange(3)), np.ones(400), 0)
-    arguments = np.repeat([0, 1], 20), np.r_[X[:20], X[y == 3]], voters, settings
+    arguments = np.repeat([0, 1], 20), np.r_[X[:20], X[y == 3]], voters, SETTINGS
     assert _rare._find_nearest_clusters(*arguments).tolist() == [-1, 0]
+    for_passages = replace(SETTINGS, finds_parents_first=False)  # close is enough
+    nearest = _rare._find_nearest_clusters(*arguments[:3], for_passages)
+    assert nearest.tolist() == [-1, -1]
     monkeypatch.setattr(_rare, "_MAX_SHARE", 0.9)  # now no cluster is common
     assert _rare._find_nearest_clusters(*arguments).tolist() == [0, 0]
 
@@ -137,10 +141,9 @@ def test_a_narrow_subject_within_a_broad_cluster_is_kept():
     broad = normalize(X[y == 0]).mean(axis=0)
     assert normalize(story).mean(axis=0) @ broad > broad @ broad
 
-    settings = GraphSettings("auto", "auto", 20, 5, True)
-    nodes = sample_nodes(Vectors(X), np.ones(len(X)), settings, 0)
+    nodes = sample_nodes(Vectors(X), np.ones(len(X)), SETTINGS, 0)
     voters = Voters(nodes, Hierarchy(y[nodes.rows], np.arange(3)), np.ones(400), 0)
-    nearest = _rare._find_nearest_clusters(np.zeros(20, int), story, voters, settings)
+    nearest = _rare._find_nearest_clusters(np.zeros(20, int), story, voters, SETTINGS)
     assert nearest.tolist() == [0]
 
 
@@ -171,9 +174,8 @@ def test_a_rare_community_is_small_and_well_separated(
 
 def test_a_community_over_the_largest_share_is_left_to_the_first_graph():
     X, y = blobs([40, 90])  # 0.7% and 1.5% of the rows
-    settings = GraphSettings("auto", "auto", 20, 5, True)
-    nodes = sample_nodes(Vectors(X), np.ones(len(X)), settings, 0)
-    rare = _rare._find_rare_communities(np.arange(len(X)), nodes, Vectors(X), settings)
+    nodes = sample_nodes(Vectors(X), np.ones(len(X)), SETTINGS, 0)
+    rare = _rare._find_rare_communities(np.arange(len(X)), nodes, Vectors(X), SETTINGS)
     assert y[nodes.distinct.rows[rare.index]].tolist() == [3] * 40
 
 
@@ -203,11 +205,34 @@ def test_a_large_community_does_not_keep_a_small_one_from_being_split():
     assert adjusted_rand_score(np.arange(20) // 10, parts[:20]) == 1
 
 
+def test_a_rare_community_is_replaced_only_by_several_rare_parts(monkeypatch):
+    """Each blob is a community. The first has one rare part, and the second has two."""
+    X, y = blobs([30, 40])
+    nodes = sample_nodes(Vectors(X), np.ones(len(X)), SETTINGS, 0)
+    rows = nodes.distinct.rows
+    # Part 3 has the number of another community, and parts 5 and 6 are too small.
+    parts = np.r_[y[y < 3], np.repeat([4, 5, 6, 3, 7], [20, 5, 5, 20, 20])]
+    monkeypatch.setattr(_rare, "search_once", lambda flow: y[rows])
+    monkeypatch.setattr(_rare, "_split_communities", lambda *_: parts[rows])
+    monkeypatch.setattr(_rare, "HIGH_CONDUCTANCE", 1)
+    rare = _rare._find_rare_communities(np.arange(len(X)), nodes, Vectors(X), SETTINGS)
+    found = rare.set_axis(rows[rare.index]).sort_index()
+    assert found.index.tolist() == np.flatnonzero(y > 2).tolist()
+    assert adjusted_rand_score(found, np.repeat([0, 1, 2], [30, 20, 20])) == 1
+
+
+def test_two_wordings_of_a_rare_subject_are_one_cluster():
+    X, _ = blobs([])
+    rng = np.random.default_rng(2)
+    centers = rng.normal(size=40) + 0.2 * rng.normal(size=(2, 40))
+    rare = centers.repeat(15, axis=0) + 0.1 * rng.normal(size=(30, 40))
+    model = GraphClustering(n_parents=3, random_state=0).fit(np.vstack([X, rare]))
+    assert model.labels_[len(X) :].tolist() == [3] * 30
+
+
 def test_a_cluster_that_loses_most_of_its_nodes_follows_them():
     X, _ = blobs([])
-    nodes = sample_nodes(
-        Vectors(X), np.ones(len(X)), GraphSettings("auto", "auto", 20, 5, True), 0
-    )
+    nodes = sample_nodes(Vectors(X), np.ones(len(X)), SETTINGS, 0)
     labels, rare = np.repeat([0, 1], [390, 10]), np.full(400, -1)
     rare[:20], rare[390:396] = 2, 3
     moved = _rare._move_nodes(labels, rare, nodes, 5)
