@@ -292,8 +292,8 @@ def test_a_click_on_a_name_opens_that_topic_and_the_map_follows(open_page, many)
 
 
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
-def test_topics_of_abstracts_are_not_named_by_debris():
-    texts = fetch_nips([1988, 1997, 2015]).data
+def test_topics_of_abstracts_are_not_named_by_debris(obtain):
+    texts = obtain(fetch_nips, [1988, 1997, 2015]).data
     lda = CollapsedGibbsLDA(40, max_iter=100, random_state=0)
     model = make_pipeline(WordCounter(min_df=3), lda).fit(texts)
     names = [
