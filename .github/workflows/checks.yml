@@ -26,7 +26,7 @@ jobs:
             3.10
             3.11
       - uses: mamba-org/setup-micromamba@v2
-      - run: .ci/run
+      - run: .ci/run && .ci/run coverage
         env:
           # PyTorch's own index, for the build without CUDA.
           PIP_EXTRA_INDEX_URL: https://download.pytorch.org/whl/cpu
