@@ -128,10 +128,10 @@ def neighbor_graph(index: NeighborIndex, verbose: bool = False) -> NeighborGraph
     return NeighborGraph(index, neighbors, adjacency)
 
 
-def cluster_centers(index: NeighborIndex, labels: np.ndarray) -> np.ndarray:
-    """Compute the mean of each cluster's centred, normalised embeddings."""
+def cluster_centers(rows: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """Compute the mean of each cluster's rows. Rows with the label -1 are ignored."""
     sizes = np.bincount(labels[labels >= 0])
-    return indicator_matrix(labels, weights=1 / sizes[labels]) @ index.centered
+    return indicator_matrix(labels, weights=1 / sizes[labels]) @ rows
 
 
 def modularity(neighbors: np.ndarray, labels: np.ndarray, weights: np.ndarray) -> float:

@@ -116,7 +116,7 @@ def cluster_linkage(
 ) -> np.ndarray:
     """Merge the clusters by Ward's method, within each of their `parents` first."""
     sizes = np.bincount(labels[labels >= 0])
-    return ward_linkage(cluster_centers(index, labels), sizes, parents)
+    return ward_linkage(cluster_centers(index.centered, labels), sizes, parents)
 
 
 def renumber(labels: np.ndarray, parents: np.ndarray) -> Hierarchy:
@@ -134,7 +134,9 @@ def _merge_synonyms(communities: Communities) -> np.ndarray:
     labels = communities.labels
     if labels.max() == 0:
         return labels
-    distances = cosine_distances(cluster_centers(communities.graph.index, labels))
+    distances = cosine_distances(
+        cluster_centers(communities.graph.index.centered, labels)
+    )
     tree = linkage(squareform(distances, checks=False), "average")
     return (fcluster(tree, 1 - SYNONYM_COSINE, "distance") - 1)[labels]
 

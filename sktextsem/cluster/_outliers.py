@@ -219,6 +219,6 @@ def _merge_small_clusters(
     is_kept = sizes >= min(min_size, sizes.max())
     if settings.allow_noise:
         return np.where(is_kept[targets], targets, -1)[labels]
-    centers = cluster_centers(graph.index, labels)
+    centers = cluster_centers(graph.index.centered, labels)
     nearest = np.flatnonzero(is_kept)[(centers @ centers[is_kept].T).argmax(axis=1)]
     return np.where(is_kept[targets], targets, nearest[targets])[labels]

@@ -13,9 +13,7 @@ import pandas as pd
 import scipy.sparse as sp
 from scipy.sparse.csgraph import connected_components
 from sklearn.metrics.pairwise import cosine_similarity
-from sklearn.preprocessing import normalize
 
-from sktextsem._core.groups import indicator_matrix
 from sktextsem.cluster._communities import (
     HIGH_CONDUCTANCE,
     edges_within,
@@ -190,7 +188,8 @@ def _merge_wordings(
     `merge_similar` misses these, because a wording that has more texts than a node has
     neighbours needs no edge to the next one.
     """
-    cosines = cosine_similarity(_find_centers(communities, embeddings, params))
+    centered = unit_rows(embeddings, params.mean, params.scale)
+    cosines = cosine_similarity(cluster_centers(centered, communities))
     return connected_components(cosines >= _WORDING_COSINE)[1][communities]
 
 
@@ -205,14 +204,15 @@ def _find_nearest_clusters(
     `communities` has the community of each of the `embeddings`.
     """
     index, labels = voters.nodes.index, voters.hierarchy.labels
-    centers = _find_centers(communities, embeddings, index.params)
-    cosines = cosine_similarity(centers, cluster_centers(index, labels))
+    mean, scale = index.params.mean, index.params.scale
+    centers = cluster_centers(unit_rows(embeddings, mean, scale), communities)
+    cosines = cosine_similarity(centers, cluster_centers(index.centered, labels))
     nearest = cosines.argmax(axis=1)
     is_close = cosines.max(axis=1) >= SYNONYM_COSINE
 
     # The mean similarity between two sets of rows is the dot product of their means.
-    own = _average_rows(communities, unit_rows(embeddings, 0.0, index.params.scale))
-    other = _average_rows(labels, index.uncentered)[nearest]
+    own = cluster_centers(unit_rows(embeddings, 0.0, scale), communities)
+    other = cluster_centers(index.uncentered, labels)[nearest]
     between = (own * other).sum(axis=1) - index.mean_similarity()
     within = (other * other).sum(axis=1) - index.mean_similarity()
     is_typical = between >= _TYPICAL_SIMILARITY * within
@@ -224,16 +224,6 @@ def _find_nearest_clusters(
     # cluster may itself be a poor sample of the same rare subject.
     is_common = np.bincount(labels[labels >= 0]) >= 2 * _MAX_SHARE * len(labels)
     return np.where(is_same & is_common[nearest], -1, nearest)
-
-
-def _find_centers(
-    labels: np.ndarray, embeddings: np.ndarray, params: IndexParams
-) -> np.ndarray:
-    return _average_rows(labels, unit_rows(embeddings, params.mean, params.scale))
-
-
-def _average_rows(labels: np.ndarray, rows: np.ndarray) -> np.ndarray:
-    return normalize(indicator_matrix(labels), "l1") @ rows
 
 
 def _move_nodes(
