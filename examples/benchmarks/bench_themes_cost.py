@@ -66,7 +66,8 @@ def without_sampling(X, n_jobs, warm_up):
 def theirs(X, n_jobs, warm_up):
     reducer = umap_reducer().set_params(n_epochs=11 if warm_up else None, n_jobs=n_jobs)
     embedded = reducer.fit_transform(X)
-    # HDBSCAN's worker processes would not be timed, and this one would wait for them.
+    # Run HDBSCAN on threads. Its default worker processes are not counted in our
+    # processor time, and they delay the exit of this process.
     with parallel_config(backend="threading"):
         return hdbscan_labels(embedded)
 

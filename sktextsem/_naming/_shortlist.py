@@ -75,7 +75,8 @@ def _is_contradicted(keys: np.ndarray, n_uses: np.ndarray) -> np.ndarray:
     Neither the encoder nor a text's set of words shows what a negation applies to. So
     "top up not pending" would seem true of "my top up is pending, it has not worked".
     """
-    # A phrase's key is the sum of its stems' `key_terms`, and a negation's term is 1.
+    # A phrase's key is a sum with one number for each stem, and a negation adds 1 (see
+    # `key_terms`). So the same phrase without its negation has the key minus 1.
     n_affirmed = pd.Series(n_uses, keys).reindex(keys - np.uint64(1), fill_value=0)
     return n_affirmed.to_numpy() > _MAX_AFFIRMED_RATIO * n_uses
 

@@ -30,7 +30,7 @@ _N_STARTS = 3
 _MAX_PARENTS = 40
 # Communities of passages whose centres have this cosine are one subject, like "helpful
 # staff" and "unhelpful staff". At 0.4, reviews lose 4 to 6 points of macro F1.
-# `_rare` also uses it, to tell a new subject from a wording of an existing one.
+# `_rare` also uses it, to decide whether a rare community repeats an existing cluster.
 SYNONYM_COSINE = 0.55
 
 

@@ -45,12 +45,13 @@ _MARKOV_TIME = 2.25
 # The smallest and the largest share of the documents that a rare cluster may have. At
 # the upper limit it has 25 nodes in the first graph, which is enough for a community.
 _MIN_SHARE, _MAX_SHARE = 1e-4, 1e-3
-# A community is typical of a cluster if the mean similarity between the two is at least
-# this fraction of the mean similarity within the cluster. A lower fraction drops more
-# rare subjects that resemble a common one.
+# A community counts as typical of a cluster if its rows resemble the cluster's rows
+# about as much as those resemble each other. This is the lowest ratio of the two mean
+# similarities. A lower value would drop more rare subjects that resemble a common one.
 _TYPICAL_SIMILARITY = 0.95
-# Rare communities whose centres have this cosine are wordings of one subject. Different
-# intents of Banking77 reach about 0.85.
+# Two rare communities are merged if the cosine of their centres is at least this, as
+# they are then one subject in different words. It is above the highest cosine seen
+# between two different classes of Banking77, which is about 0.85.
 _WORDING_COSINE = 0.9
 
 
@@ -120,8 +121,9 @@ def _find_rare_communities(
     rows = index.uncentered
     del index  # frees its two other copies of the embeddings
 
-    # The long Markov time joins the wordings of a subject. But it can also join a rare
-    # subject to a common one, or to another rare one, so look at the parts too.
+    # A long Markov time keeps the paraphrases of a subject in one community. But it can
+    # also merge a rare subject with another subject. So each community is split into
+    # parts, and both the communities and the parts are candidates for rare clusters.
     labels = search_once(stationary_flow(adjacency, _MARKOV_TIME))
     threshold = merge_threshold(nodes.index)
     parts = _split_communities(labels, adjacency, documents, rows, threshold)
@@ -129,11 +131,13 @@ def _find_rare_communities(
     is_rare = _mark_rare(labels, flow, documents, settings.min_size)
     is_rare_part = _mark_rare(parts, flow, documents, settings.min_size)
 
-    # A rare community stays whole, unless it has several rare parts.
+    # Keep a rare community as one cluster, unless two or more of its parts are rare.
+    # From every other community, keep only the rare parts.
     rare_parts = pd.Series(parts).where(is_rare_part)
     n_rare_parts = rare_parts.groupby(labels).transform("nunique").to_numpy()
     is_whole = is_rare & (n_rare_parts < 2)
-    # Odd and even numbers keep the two labellings apart.
+    # Communities and parts are both numbered from 0. To avoid collisions, give
+    # communities even ids and parts odd ids.
     combined = np.where(is_whole, 2 * labels, 2 * parts + 1)
     is_kept = is_whole | is_rare_part
     return pd.Series(pd.factorize(combined[is_kept])[0], groups[is_kept])
@@ -142,8 +146,9 @@ def _find_rare_communities(
 def _mark_rare(
     labels: np.ndarray, flow: Flow, documents: np.ndarray, min_size: int
 ) -> np.ndarray:
-    """Mark the nodes whose community is well separated, and has a rare cluster's size.
+    """Return a mask of the nodes whose community qualifies as a rare cluster.
 
+    It qualifies if it has low conductance, and its size is within the limits.
     `documents` is the number of documents that each node stands for.
     """
     communities, sizes = contract(flow, labels), np.bincount(labels, documents)
@@ -169,8 +174,9 @@ def _split_communities(
     unit vector. Parts whose mean cosine is at least `threshold` are merged again.
     """
     inside, parts = edges_within(adjacency, labels), np.full(len(labels), -1)
-    # Infomap's resolution is coarser in a larger graph. So the communities that are
-    # small enough to be two rare subjects are searched without the others.
+    # Infomap splits a community less readily when the rest of the graph is large. So
+    # run it twice: on the small communities, which may each hold two rare subjects, and
+    # on the large ones.
     sizes = np.bincount(labels, documents)
     is_small = sizes[labels] < 2 * _MAX_SHARE * sizes.sum()
     for is_searched in is_small, ~is_small:
@@ -185,8 +191,9 @@ def _merge_wordings(
 ) -> np.ndarray:
     """Merge the communities that have nearly the same centre, and number them from 0.
 
-    `merge_similar` misses these, because a wording that has more texts than a node has
-    neighbours needs no edge to the next one.
+    `merge_similar` cannot do this, as it merges only communities that share edges. Two
+    groups of paraphrases share none if each has more than `_N_NEIGHBORS` texts, because
+    every text then finds all its neighbours in its own group.
     """
     centered = unit_rows(embeddings, params.mean, params.scale)
     cosines = cosine_similarity(cluster_centers(centered, communities))
@@ -217,8 +224,10 @@ def _find_nearest_clusters(
     within = (other * other).sum(axis=1) - index.mean_similarity()
     is_typical = between >= _TYPICAL_SIMILARITY * within
 
-    # Any story is typical of a broad cluster such as world news, so it must be close
-    # too. For passages, being close is enough, as it is in `find_hierarchy`.
+    # A community has the same subject as its nearest cluster if both tests pass. Being
+    # typical is not enough: a cluster such as world news is so varied that any single
+    # story is typical of it. Passages (`finds_parents_first` is False) need only close
+    # centres, which is also how `find_hierarchy` merges their communities.
     is_same = is_close & is_typical if settings.finds_parents_first else is_close
     # Drop a community only if the cluster that it resembles is large. A very small
     # cluster may itself be a poor sample of the same rare subject.
