@@ -14,6 +14,7 @@ import zlib
 from functools import partial
 
 import numpy as np
+import pandas as pd
 from _measure import in_new_process, peak_megabytes, print_table, timed
 from sklearn.feature_extraction.text import CountVectorizer
 
@@ -191,6 +192,7 @@ if __name__ == "__main__":
     elif options.threads:
         threads(10 * corpora["DBpedia"], options.repeats)
     else:
+        corpora["Banking77 in a Series"] = pd.Series(corpora["Banking77"])
         counting(corpora, options.repeats)
         other_scripts(corpora["DBpedia"][::2], options.repeats)
         phrases(abstracts, options.repeats)

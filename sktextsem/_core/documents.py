@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Set
 from datetime import date, time
+from itertools import chain
 from numbers import Number
 from typing import Any, cast
 
@@ -27,6 +28,8 @@ _INVISIBLE = re.compile(
     r"\ufff0-\ufffc\U0001bca0-\U0001bca3\U0001d173-\U0001d17a\U000e0000-\U000e0fff]*"
 )
 _SURROGATES = re.compile("[\ud800-\udfff]+")
+# The number of rows of a pandas column that are converted to Python strings at a time.
+_SLICE_SIZE = 4096
 
 
 def iter_documents(X: Any) -> Iterator[str]:
@@ -34,18 +37,12 @@ def iter_documents(X: Any) -> Iterator[str]:
 
     A missing cell is a blank document.
     """
-    for position, document in enumerate(_column(X)):
-        if not isinstance(document, str):
-            document = _content(document)
-        if isinstance(document, str):
-            yield valid_unicode(str(document))
-        elif pd.isna(document) is True:
-            yield ""
+    for position, cell in enumerate(_column(X)):
+        # Most cells pass this test, which is several times as fast as the full check.
+        if type(cell) is str and cell.isascii():
+            yield cell
         else:
-            raise ValueError(
-                f"The document at position {position} is {document!r:.40}, not a "
-                f"string. {_remedy(document)}"
-            )
+            yield _check_cell(cell, position)
 
 
 def check_documents(X: Any) -> list[str]:
@@ -97,10 +94,24 @@ def from_arrow(X: Any) -> Any:
     return X.to_pandas() if hasattr(type(X), "to_pylist") else X
 
 
-def valid_unicode(text: str) -> str:
+def _check_cell(cell: Any, position: int) -> str:
+    """Return a cell's text as a plain str, or raise if the cell does not hold text."""
+    if not isinstance(cell, str):
+        cell = _content(cell)
+    if isinstance(cell, str):
+        return _remove_surrogates(str(cell))
+    if pd.isna(cell) is True:
+        return ""
+    raise ValueError(
+        f"The document at position {position} is {cell!r:.40}, not a string. "
+        f"{_remedy(cell)}"
+    )
+
+
+def _remove_surrogates(text: str) -> str:
     """Remove surrogates, such as half of an emoji at the end of a truncated text."""
     try:
-        text.isascii() or text.encode()
+        text.encode()
     except UnicodeEncodeError:
         return _SURROGATES.sub(" ", text).strip()
     return text
@@ -131,7 +142,13 @@ def _column(X: Any) -> Iterable[Any]:
             "a list, tuple, generator, array or Series."
         )
     if isinstance(X, pd.Series) and X.dtype == object:
-        return _cells_as_text(X)
+        return _cells_as_text(X.to_numpy())
+    if isinstance(X, pd.Series) and pd.api.types.is_string_dtype(X.dtype):
+        # Iterating over a column that Arrow stores is ten times as slow as this.
+        return chain.from_iterable(
+            X.iloc[start : start + _SLICE_SIZE].to_numpy(object)
+            for start in range(0, len(X), _SLICE_SIZE)
+        )
     shape = getattr(X, "shape", None)
     if shape is None or len(shape) == 1:
         return X
@@ -143,17 +160,19 @@ def _column(X: Any) -> Iterable[Any]:
     return np.asarray(X)[:, 0]
 
 
-def _cells_as_text(column: pd.Series) -> Iterable[Any]:
+def _cells_as_text(column: np.ndarray) -> Iterable[Any]:
     """Convert numbers and dates to strings, if the column also holds strings.
 
     A spreadsheet stores an answer such as "5" as a number, even in a column of text.
     """
     if not any(isinstance(cell, str) for cell in column):
         return column
-    return (
-        str(cell) if isinstance(cell, Number | date | time) and pd.notna(cell) else cell
-        for cell in column
-    )
+    return (cell if isinstance(cell, str) else _cell_as_text(cell) for cell in column)
+
+
+def _cell_as_text(cell: Any) -> Any:
+    is_value = isinstance(cell, Number | date | time) and pd.notna(cell)
+    return str(cell) if is_value else cell
 
 
 def _remedy(document: Any) -> str:

@@ -1,8 +1,10 @@
 """Choosing a bounded sample of rows."""
 
+import math
 import random
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
 from hashlib import blake2b
+from itertools import chain, islice
 
 import numpy as np
 import pandas as pd
@@ -63,22 +65,36 @@ def stratified_order(
 class ReservoirSample:
     """A uniform sample of at most `size` texts from a stream of unknown length.
 
-    This is Algorithm R, with a fixed seed: the same stream gives the same sample.
+    The sample holds the `excerpt` of each text, so that long texts do not fill the
+    memory. The seed is fixed, so the same stream gives the same sample.
     """
 
-    def __init__(self, size: int) -> None:
-        self.size = size
+    def __init__(self, size: int, excerpt: Callable[[str], str]) -> None:
+        self.size, self.excerpt = size, excerpt
         self.texts: list[str] = []
-        self._n_seen = 0
-        self._random = random.Random(0).random
 
-    def add(self, text: str) -> None:
-        """Process the next text, which may or may not enter the sample."""
-        self._n_seen += 1
-        if self._n_seen <= self.size:
-            self.texts.append(text)
-        elif (position := int(self._random() * self._n_seen)) < self.size:
-            self.texts[position] = text
+    def read(self, stream: Iterable[str]) -> Iterator[str]:
+        """Yield the texts unchanged. Once all are read, `texts` holds the sample."""
+        return chain.from_iterable(self._split(iter(stream)))
+
+    def _split(self, stream: Iterator[str]) -> Iterator[Iterable[str]]:
+        """Yield each text that enters the sample, and the texts between them in bulk.
+
+        This is Algorithm L (Li, 1994), which draws the number of texts to skip. Most
+        texts therefore pass through without running any Python code.
+        """
+        rng = random.Random(0)
+        probability = 1.0  # that the next text enters the sample
+        for text in stream:
+            if len(self.texts) < self.size:
+                self.texts.append(self.excerpt(text))
+            else:
+                self.texts[rng.randrange(self.size)] = self.excerpt(text)
+            yield [text]
+            if len(self.texts) == self.size:
+                probability *= rng.random() ** (1 / self.size)
+                n_skipped = math.log(rng.random()) / math.log1p(-probability)
+                yield islice(stream, int(n_skipped))
 
 
 def bottom_k_sample(texts: Iterable[str], size: int, seed: int) -> list[str]:

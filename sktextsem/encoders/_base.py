@@ -101,14 +101,9 @@ class DocumentEncoder(
         self, documents: Iterator[str], n_expected: int, bar: Bar
     ) -> np.ndarray:
         """Encode validated documents, then check the coverage of a sample of them."""
-        sample = ReservoirSample(_SAMPLE_TEXTS)
-
-        def preprocess_and_sample(document: str) -> str:
-            text = self._preprocess(document)
-            sample.add(text[:_SAMPLE_CHARACTERS])
-            return text
-
-        features = self._encode(map(preprocess_and_sample, documents), n_expected, bar)
+        sample = ReservoirSample(_SAMPLE_TEXTS, lambda text: text[:_SAMPLE_CHARACTERS])
+        texts = sample.read(map(self._preprocess, documents))
+        features = self._encode(texts, n_expected, bar)
         _check_coverage(sample.texts, self._vocabulary_info())
         return features
 

@@ -17,13 +17,17 @@ from unicodedata import category
 import numpy as np
 
 from sktextsem._core.documents import iter_documents
-from sktextsem._core.sampling import bottom_k_sample, evenly_spaced_rows
+from sktextsem._core.sampling import (
+    ReservoirSample,
+    bottom_k_sample,
+    evenly_spaced_rows,
+)
 from sktextsem.text._non_answers import is_binary
 
 # The sample has this many texts, and this many characters of each.
 _N_TEXTS, _N_CHARACTERS = 300, 300
-#: A warning about the language uses fewer texts, to cost little beside counting words.
-N_WARNING_TEXTS = 100
+# A warning about the language uses fewer texts, to cost little beside counting words.
+_N_WARNING_TEXTS = 100
 # A text's evidence for a language is its score, minus its best score in the languages
 # chosen so far, minus the margin, if that is positive. A language is added if the
 # evidence of all the texts sums to `_MIN_EVIDENCE`. A borrowed word such as "pizza" can
@@ -106,10 +110,15 @@ def join_languages(languages: Sequence[str]) -> str:
     return f"{', '.join(others)} and {last}" if others else last
 
 
-def spaced_sample(documents: Sequence[str]) -> list[str]:
-    """Take a few excerpts at equal steps, in constant time. This is for warnings."""
-    rows = evenly_spaced_rows(len(documents), N_WARNING_TEXTS)
-    return [_excerpt(documents[row]) for row in rows]
+def make_language_sample() -> ReservoirSample:
+    """Return an empty sample for the warning that a corpus is in another language."""
+    return ReservoirSample(_N_WARNING_TEXTS, _excerpt)
+
+
+def join_language_samples(samples: Iterable[list[str]]) -> list[str]:
+    """Combine the samples of several partitions into one of the same size."""
+    texts = [text for sample in samples for text in sample]
+    return [texts[row] for row in evenly_spaced_rows(len(texts), _N_WARNING_TEXTS)]
 
 
 def _excerpt(text: str) -> str:

@@ -7,14 +7,13 @@ for each distinct token.
 
 import re
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from functools import partial
 from itertools import chain, compress, count, islice
 from typing import Any
 
 import numpy as np
 
-from sktextsem._core.documents import iter_documents, valid_unicode
 from sktextsem._core.jit import kernel
 from sktextsem._core.threads import Defer
 from sktextsem.text._analyzer import Rules, fold_all_variants, join_stems
@@ -106,22 +105,18 @@ class Lexicon:
     def read(
         self, documents: Iterable[str], defer: Defer = partial
     ) -> Iterator[np.ndarray]:
-        """Yield the word ids of each block of documents.
+        """Yield the word ids of each block of documents from `iter_documents`.
 
         Each document ends in `DOCUMENT_END`. Later blocks are scanned through `defer`.
         """
         tokenize = self.rules.tokenize
         if not isinstance(tokenize, Tokenizer):
             # A user's pattern cannot be matched by the compiled scanner.
-            lists = ([*tokenize(d), DOCUMENT_MARKER] for d in iter_documents(documents))
-            return map(self._intern, _make_blocks(map("\0".join, lists), join_nul))
+            lists = ([*tokenize(text), DOCUMENT_MARKER] for text in documents)
+            return map(self._intern, map(join_nul, _make_blocks(map("\0".join, lists))))
         if tokenize.removes_stop_words:
-            documents = map(tokenize.remove_stop_words, iter_documents(documents))
-        # A list of str skips `iter_documents`, whose check of each document would take
-        # a tenth of the total time for short texts.
-        elif not (isinstance(documents, list) and set(map(type, documents)) == {str}):
-            documents = iter_documents(documents)
-        return self._scan_blocks(_make_blocks(documents, _join_documents), defer)
+            documents = map(tokenize.remove_stop_words, documents)
+        return self._scan_blocks(map(_join_documents, _make_blocks(documents)), defer)
 
     def _scan_blocks(self, blocks: Iterable[str], defer: Defer) -> Iterator[np.ndarray]:
         """Intern the blocks' tokens in order, with the next scans under way."""
@@ -270,29 +265,25 @@ class Lexicon:
         self.changed_stems.update(zip(ids[list(changed)].tolist(), changed.values()))
 
 
-def _make_blocks(
-    documents: Iterable[str], join: Callable[[list[str]], str]
-) -> Iterator[str]:
-    """Join documents into blocks of about `_BLOCK_SIZE` characters."""
-    documents, texts, size, n_documents = iter(documents), [], 0, 0
+def _make_blocks(documents: Iterable[str]) -> Iterator[list[str]]:
+    """Group documents into blocks of about `_BLOCK_SIZE` characters."""
+    block: list[str] = []
+    documents, size = iter(documents), 0
     # Reading several documents at a time is faster. Each read adds about a quarter of
     # the documents so far, which limits how far a block exceeds `_BLOCK_SIZE`.
-    while more := list(islice(documents, 1 + n_documents // 4)):
-        texts.append(join(more))
-        size, n_documents = size + len(texts[-1]), n_documents + len(more)
+    while more := list(islice(documents, 1 + len(block) // 4)):
+        block += more
+        size += sum(map(len, more)) + len(more)
         if size >= _BLOCK_SIZE:
-            yield "".join(texts)
-            texts, size, n_documents = [], 0, 0
-    if texts:
-        yield "".join(texts)
+            yield block
+            block, size = [], 0
+    if block:
+        yield block
 
 
 def _join_documents(documents: list[str]) -> str:
-    """Run `join_nul`, with any NUL or surrogate inside a document replaced."""
-    text = join_nul(documents)
-    if text.count("\0") == len(documents) and valid_unicode(text) is text:
-        return text
-    return join_nul(valid_unicode(d).replace("\0", " , ") for d in documents)
+    """Run `join_nul`, with any NUL inside a document replaced by a comma."""
+    return join_nul([d.replace("\0", " , ") if "\0" in d else d for d in documents])
 
 
 def _split_long_block(block: str) -> Iterator[tuple[str, bool]]:

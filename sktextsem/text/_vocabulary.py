@@ -8,7 +8,7 @@ import numpy as np
 
 from sktextsem.text._counting import Counts, Terms, terms_from_strings
 from sktextsem.text._hash_tables import find_examples
-from sktextsem.text._languages import spaced_sample
+from sktextsem.text._languages import join_language_samples
 
 
 class Totals(NamedTuple):
@@ -68,7 +68,7 @@ class PartitionTotals(NamedTuple):
 
 def add_totals(*parts: PartitionTotals) -> PartitionTotals:
     """Sum the totals of several partitions."""
-    sample = spaced_sample([text for part in parts for text in part.sample])
+    sample = join_language_samples(part.sample for part in parts)
     combined = PartitionTotals(
         sum(part.n_documents for part in parts), Counter(), Counter(), sample
     )

@@ -1,7 +1,7 @@
 """The WordCounter estimator, and the configuration of it that other estimators use."""
 
 import re
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable
 from functools import cached_property, partial, wraps
 from importlib import import_module
 from itertools import count, repeat
@@ -31,7 +31,7 @@ from sktextsem._core.partitions import (
     reduce_partitions,
 )
 from sktextsem._core.privacy import distinct_rows
-from sktextsem._core.sampling import ReservoirSample, evenly_spaced_rows
+from sktextsem._core.sampling import evenly_spaced_rows
 from sktextsem._core.threads import background_threads, count_threads
 from sktextsem._core.warnings import warn
 from sktextsem.text._analyzer import VERSION, Analyzer, Rules, join_stems, make_rules
@@ -45,10 +45,9 @@ from sktextsem.text._collocations import (
 from sktextsem.text._counting import Counts, TermCounter, Terms
 from sktextsem.text._hash_tables import split_nul
 from sktextsem.text._languages import (
-    N_WARNING_TEXTS,
     detect_languages,
     join_languages,
-    spaced_sample,
+    make_language_sample,
 )
 from sktextsem.text._lexicon import Lexicon
 from sktextsem.text._stop_words import (
@@ -238,7 +237,7 @@ class WordCounter(TransformerMixin, Estimator, auto_wrap_output_keys=None):
         """
         check_is_fitted(self)
         settings = self._current_rules(), self._phrases, self.ngram_range, self.n_jobs
-        counts = _count(X, *settings)
+        counts = _count(iter_documents(X), *settings)
         check_not_empty(counts.n_documents)
         return self._to_matrix(counts, self._find_columns(counts.terms.stems()))
 
@@ -314,14 +313,16 @@ class WordCounter(TransformerMixin, Estimator, auto_wrap_output_keys=None):
 
         if is_partitioned(X):
             phrases, summed = self._count_partitions(X, rules)
-            totals, sample = summed.to_totals(), summed.sample
+            totals, excerpts = summed.to_totals(), summed.sample
         else:
-            X, sample = _with_sample(X)
-            phrases, counts = self._count_in_memory(X, rules)
+            sample = make_language_sample()
+            documents = sample.read(iter_documents(X))
+            phrases, counts = self._count_in_memory(documents, rules)
+            excerpts = sample.texts
             totals = sum_counts(counts, with_documents=self._limits_document_counts())
         check_not_empty(totals.n_documents)
         self._check_pattern(totals)
-        self._check_language(sample, lists["stop"])
+        self._check_language(excerpts, lists["stop"])
         chosen = select_terms(
             totals, self.min_count, self.min_df, self.max_df, self.max_features
         )
@@ -336,12 +337,15 @@ class WordCounter(TransformerMixin, Estimator, auto_wrap_output_keys=None):
         column_of_stem[totals.stems[chosen]] = np.arange(len(chosen))
         return counts, column_of_stem[totals.stems]
 
-    def _count_in_memory(self, X: Any, rules: Rules) -> tuple[list[NGram], Counts]:
-        """Find the phrases and count all terms, reading X only once."""
+    def _count_in_memory(
+        self, documents: Iterable[str], rules: Rules
+    ) -> tuple[list[NGram], Counts]:
+        """Find the phrases and count all terms, reading the documents only once."""
         if not self._learns_phrases():
             phrases = self._given_phrases(rules)
-            return phrases, _count(X, rules, phrases, self.ngram_range, self.n_jobs)
-        corpus = TokenizedCorpus(X, rules, self.n_jobs, is_partition=False)
+            counts = _count(documents, rules, phrases, self.ngram_range, self.n_jobs)
+            return phrases, counts
+        corpus = TokenizedCorpus(documents, rules, self.n_jobs, is_partition=False)
         phrases = learn_phrases(corpus.count_pairs, self.min_count, self.min_df)
         trie = cached_trie(tuple(phrases))
         counter = TermCounter(corpus.lexicon, trie, self.ngram_range)
@@ -543,22 +547,8 @@ def _is_clearly_english(sample: list[str], stop_words: Iterable[str]) -> bool:
     return detect_languages([doubtful[row] for row in rows]) == ["english"]
 
 
-def _with_sample(X: Any) -> tuple[Iterable[str], list[str]]:
-    """Return the documents, and a sample that is complete once they have been read."""
-    if isinstance(X, list) and set(map(type, X)) == {str}:
-        return X, spaced_sample(X)
-    sample = ReservoirSample(N_WARNING_TEXTS)
-
-    def read() -> Iterator[str]:
-        for document in iter_documents(X):
-            sample.add(document)
-            yield document
-
-    return read(), sample.texts
-
-
 def _count(
-    X: Any,
+    documents: Iterable[str],
     rules: Rules,
     phrases: list[NGram],
     ngram_range: tuple[int, int],
@@ -566,18 +556,19 @@ def _count(
 ) -> Counts:
     counter = TermCounter(Lexicon(rules), cached_trie(tuple(phrases)), ngram_range)
     with background_threads(n_jobs) as defer:
-        return counter.count(counter.lexicon.read(X, defer), defer)
+        return counter.count(counter.lexicon.read(documents, defer), defer)
 
 
 def _sum_partition(
     rules: Rules, phrases: list[NGram], ngram_range: tuple[int, int], partition: Any
 ) -> PartitionTotals:
-    documents, sample = _with_sample(partition)
-    counts = _count(documents, rules, phrases, ngram_range)
-    return PartitionTotals.from_counts(counts, spaced_sample(sample))
+    sample = make_language_sample()
+    counts = _count(sample.read(iter_documents(partition)), rules, phrases, ngram_range)
+    return PartitionTotals.from_counts(counts, sample.texts)
 
 
 def _count_partition_pairs(
     rules: Rules, phrases: list[NGram], partition: Any
 ) -> PairCounts:
-    return TokenizedCorpus(partition, rules, is_partition=True).count_pairs(phrases)
+    corpus = TokenizedCorpus(iter_documents(partition), rules, is_partition=True)
+    return corpus.count_pairs(phrases)

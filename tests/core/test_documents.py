@@ -49,6 +49,15 @@ def test_documents_come_out_as_plain_strings():
     assert {type(document) for document in documents} == {str}
 
 
+@pytest.mark.parametrize("dtype", [object, "string", "string[pyarrow]", "category"])
+def test_a_long_column_is_read_whole_and_in_order(dtype):
+    if dtype == "string[pyarrow]":
+        pytest.importorskip("pyarrow")
+    cells = [cell for i in range(3000) for cell in (f"tea {i}", "caf\u00e9", None)]
+    column = pd.Series(cells, index=range(len(cells), 0, -1), dtype=dtype)
+    assert check_documents(column) == [cell or "" for cell in cells]
+
+
 def test_lists_of_words_are_refused_with_the_remedy():
     with pytest.raises(ValueError, match=r"position 0 .*join"):
         check_documents([["hot", "tea"], ["late", "bus"]])
