@@ -6,7 +6,8 @@ compiles it to LLVM's generic vector instructions, which work on any processor. 
 kernel, vectors also support ``+``, ``-``, ``*`` and ``/``.
 
 A vector has `WIDTH` lanes. For long loops there are also wide vectors, of `WIDE` lanes.
-They support only arithmetic and `store`, until `fold` sums them into a narrow one.
+They support only arithmetic, `clear_lane` and `store`, until `fold` sums them into a
+narrow one.
 
 This is the only module that depends on numba's internals. It is imported only for
 fitting, so a stored model still predicts if those internals change.
@@ -93,10 +94,16 @@ def _shuffle(builder: Any, a: Any, b: Any, order: list[int]) -> Any:
     return builder.shuffle_vector(a, b, ir.VectorType(_INT, len(order))(order))
 
 
+def _splat(builder: Any, value: Any, width: int) -> Any:
+    """Emit a vector with `value` in each of `width` lanes."""
+    zeros = ir.VectorType(value.type, width)(None)
+    first = builder.insert_element(zeros, value, _INT(0))
+    return _shuffle(builder, first, first, [0] * width)
+
+
 def _emit_broadcast(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     value = context.cast(builder, values[0], signature.args[0], types.float32)
-    first = builder.insert_element(_FLOATS(None), value, _INT(0))
-    return _shuffle(builder, first, first, [0] * signature.return_type.width)
+    return _splat(builder, value, signature.return_type.width)
 
 
 @_compiles_to(_LANES, _emit_broadcast)
@@ -145,6 +152,22 @@ def _emit_fold(context: Any, builder: Any, signature: Any, values: Any) -> Any:
 def fold(wide: Lanes) -> Lanes:
     """Return a narrow vector whose lane j is the sum of lanes j, j + 8, ..."""
     return wide.reshape(-1, WIDTH).sum(axis=0)
+
+
+def _emit_clear_lane(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    first, number = (
+        _splat(builder, context.cast(builder, value, kind, types.int32), WIDE)
+        for value, kind in zip(values[1:], signature.args[1:])
+    )
+    numbers = builder.add(first, first.type([*range(WIDE)]))
+    is_cleared = builder.icmp_signed("==", numbers, number)
+    return builder.select(is_cleared, values[0].type(None), values[0])
+
+
+@_compiles_to(_WIDE_LANES, _emit_clear_lane)
+def clear_lane(wide: Lanes, first: int, number: int) -> Lanes:
+    """Number the lanes from `first`, and set lane `number` to zero if there is one."""
+    return np.where(first + np.arange(WIDE) == number, np.float32(0), wide)
 
 
 def _emit_store(context: Any, builder: Any, signature: Any, values: Any) -> Any:
@@ -243,7 +266,10 @@ def _emit_stack_array(context: Any, builder: Any, signature: Any, values: Any) -
 
 @_compiles_to(types.float32[::1], _emit_stack_array)
 def stack_array(size: int) -> Any:
-    """Allocate a small float32 array on the stack, so that it can stay in registers."""
+    """Allocate a small float32 array on the stack, aligned for wide vectors.
+
+    The compiler can keep its values in registers.
+    """
     return np.empty(size, np.float32)
 
 
@@ -274,10 +300,7 @@ def _emit_mask_eq(context: Any, builder: Any, signature: Any, values: Any) -> An
     address = _address(context, builder, signature, values, MASK_WIDTH)
     loaded = builder.load(builder.bitcast(address, vector.as_pointer()), align=2)
     value = context.cast(builder, values[2], signature.args[2], types.uint16)
-    first = builder.insert_element(vector(None), value, _INT(0))
-    equal = builder.icmp_unsigned(
-        "==", loaded, _shuffle(builder, first, first, [0] * MASK_WIDTH)
-    )
+    equal = builder.icmp_unsigned("==", loaded, _splat(builder, value, MASK_WIDTH))
     return builder.zext(builder.bitcast(equal, ir.IntType(MASK_WIDTH)), ir.IntType(64))
 
 

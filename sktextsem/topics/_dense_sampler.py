@@ -203,15 +203,13 @@ def sample_dense(
     # second half is the first half times `doc_prior`.
     scales = lanes.stack_array(2 * width)
     start_totals = np.empty(width, np.int32)
-    masks = np.empty(2 * WIDE * width, np.float32)
-    mask_starts = np.empty(width, np.int64)
-    _fill_masks(masks, mask_starts)
     # Each token gets 32 random bits for its proposal, and one random byte that forms
     # the leading 8 bits of the uniform number in its acceptance test.
     bits = np.empty(5 * BATCH_SIZE // 8, np.int64)
     proposal_bits = bits.view(np.int32)
     acceptance_bytes = bits[BATCH_SIZE // 2 :].view(np.uint8)
-    cumulative = np.zeros(BATCH_SIZE * width, np.float32)
+    # On the stack, because numba does not align its own arrays for wide vectors.
+    cumulative = lanes.stack_array(BATCH_SIZE * width)
     lane_weights = np.zeros(BATCH_SIZE * WIDTH, np.float32)
     stay_weights = np.zeros(BATCH_SIZE, np.float32)
     chosen_lanes = np.empty(BATCH_SIZE, np.uint32)
@@ -234,7 +232,6 @@ def sample_dense(
             token = np.uint64(first + i)
             document, word = documents[token] * width, words[token] * width
             old = topics[token]
-            mask = mask_starts[old]
             next_word = words[np.uint64(first + i + ahead)] * width
             for k in range(0, width, 2 * WIDTH):
                 lanes.prefetch(word_counts, next_word + k)
@@ -250,7 +247,7 @@ def sample_dense(
                 by_document = by_document + load_wide(scales, width + k)
                 by_word = load_wide(word_counts, word + k)
                 by_word = by_word + load_wide(word_prior, word + k)
-                weights = weights + by_document * (by_word * load_wide(masks, mask + k))
+                weights = weights + by_document * lanes.clear_lane(by_word, k, old)
                 store(cumulative, i * width + k, weights)
             store(lane_weights, i * WIDTH, lanes.fold(weights))
 
@@ -321,22 +318,6 @@ def sample_dense(
             if max(gained, start_totals[old] - totals[old]) >= _MAX_DRIFT:
                 size, pending = i + 1, 0
         first += size
-
-
-@kernel
-def _fill_masks(masks: np.ndarray, starts: np.ndarray) -> None:
-    """Fill the arrays so that ``masks[starts[k]:]`` is a row of ones with a 0 at k.
-
-    The masks overlap, so that they take less space in the CPU cache. Each starts at a
-    multiple of the SIMD width, so that loads are aligned.
-    """
-    width = len(starts)
-    for i in range(len(masks)):
-        masks[i] = 1
-    for k in range(width):
-        lane = k % WIDE
-        starts[k] = (2 * lane + 1) * width + lane - k
-        masks[starts[k] + k] = 0
 
 
 @kernel(inline="always")
