@@ -1,7 +1,7 @@
 """Reading LDA checkpoints of formats 1 and 2.
 
-In format 2, the sparse sampler's tokens are always ordered by document and then by
-word. Format 1 differs from format 2 in three ways:
+In both, the sparse sampler was used from 105 topics. In format 2, its tokens are always
+ordered by document and then by word. Format 1 differs from format 2 in three ways:
 
 - An asymmetric word prior is stored in full, where format 2 stores 0.
 - The sums of counts are two dense tables.
@@ -17,10 +17,17 @@ import scipy.sparse as sp
 
 from sktextsem._core.hashing import digest
 from sktextsem.topics._chain import Chain
+from sktextsem.topics._dense_sampler import DenseChain
 from sktextsem.topics._distributed import DistributedChain
 from sktextsem.topics._estimates import CountSums, _compact_block
 from sktextsem.topics._sparse_sampler import SparseChain, WordChain
 from sktextsem.topics._tokens import batch_tokens, partition_documents, sort_documents
+
+# With fewer topics, the tokens were stored in the order that the dense sampler has now.
+_OLD_SPARSE_MIN_TOPICS = 105
+
+AnyLocalChain = DenseChain | SparseChain
+AnyChain = AnyLocalChain | DistributedChain
 
 
 def upgrade_checkpoint(
@@ -33,15 +40,16 @@ def upgrade_checkpoint(
     arrays, converted to format 3. They are converted lazily, so that the settings can
     be checked first.
     """
+    assert isinstance(chain, AnyChain)
     data = [*settings["data"][:-1], _digest_tokens(chain, version)]
     return settings | {"data": data}, _convert_arrays(arrays, chain, version)
 
 
-def _digest_tokens(chain: Chain, version: int) -> str:
+def _digest_tokens(chain: AnyChain, version: int) -> str:
     if isinstance(chain, DistributedChain):
         futures = chain.map_blocks(_digest_tokens, version)
         return digest(np.array([*map(chain.workers.result, futures)], "S"))
-    if not isinstance(chain, SparseChain):
+    if chain.n_topics < _OLD_SPARSE_MIN_TOPICS:
         return chain.digest()
     if version == 2:
         return digest(*_words_by_document(chain))
@@ -49,7 +57,7 @@ def _digest_tokens(chain: Chain, version: int) -> str:
 
 
 def _convert_arrays(
-    arrays: Iterator[np.ndarray], chain: Chain, version: int
+    arrays: Iterator[np.ndarray], chain: AnyChain, version: int
 ) -> Iterator[np.ndarray]:
     counters, doc_prior, word_prior, mass, trace = islice(arrays, 5)
     if word_prior.ndim:
@@ -58,7 +66,7 @@ def _convert_arrays(
     if version == 1:
         yield from _convert_sums(next(arrays))  # words by topics
         yield from _convert_sums(next(arrays))  # documents by topics
-    elif isinstance(chain, SparseChain | DistributedChain):
+    else:
         n_documents = 0 if isinstance(chain, DistributedChain) else chain.n_documents
         for n_rows in len(chain.vocabulary.columns), n_documents:
             yield from islice(arrays, 3 * len(CountSums(n_rows, len(mass)).rows))
@@ -69,12 +77,10 @@ def _convert_arrays(
             topics = workers.send(next(arrays))
             future = workers.submit(_reorder, block, topics, version, worker=worker)
             yield workers.result(future)
-    elif isinstance(chain, SparseChain):
-        # This also builds the topic lists.
+    else:
+        # This also builds the topic lists, which a sparse chain exports.
         chain.assign(_reorder(chain, next(arrays), version))
         yield from chain.export()
-    else:
-        yield from arrays
 
 
 def _convert_sums(table: np.ndarray) -> Iterator[np.ndarray]:
@@ -83,28 +89,39 @@ def _convert_sums(table: np.ndarray) -> Iterator[np.ndarray]:
         yield from _compact_block(block.data, block.indices, block.indptr)
 
 
-def _reorder(chain: Chain, topics: np.ndarray, version: int) -> np.ndarray:
+def _reorder(chain: AnyLocalChain, topics: np.ndarray, version: int) -> np.ndarray:
     """Reorder stored topic assignments to a local chain's token order."""
-    if not isinstance(chain, SparseChain):
+    if chain.n_topics < _OLD_SPARSE_MIN_TOPICS:
         return topics
-    documents, words = _tokens_in_stored_order(chain, version)
-    keys = (documents, words) if isinstance(chain, WordChain) else (words, documents)
-    return topics[np.lexsort(keys)]
+    # Sorting both lists of tokens puts equal tokens at the same positions.
+    stored = np.lexsort(_tokens_in_stored_order(chain, version))
+    reordered = np.empty_like(topics)
+    reordered[np.lexsort(_tokens(chain))] = topics[stored]
+    return reordered
 
 
-def _words_by_document(chain: SparseChain) -> tuple[np.ndarray, np.ndarray]:
-    """Return where each document's tokens start, and their word ids in order."""
-    if not isinstance(chain, WordChain):
-        return chain.starts, chain.columns
-    words = np.repeat(
-        np.arange(len(chain.starts) - 1, dtype="u4"), np.diff(chain.starts)
+def _tokens(chain: AnyLocalChain) -> tuple[np.ndarray, np.ndarray]:
+    """Return each token's document and word, in the chain's order."""
+    if isinstance(chain, DenseChain):
+        return chain.tokens.documents, chain.tokens.words
+    sizes = np.diff(chain.starts)
+    rows = np.repeat(np.arange(len(sizes), dtype="u4"), sizes)
+    return (
+        (chain.columns, rows) if isinstance(chain, WordChain) else (rows, chain.columns)
     )
-    starts = np.append(0, np.cumsum(chain.column_sums))
-    return starts, words[np.argsort(chain.columns, kind="stable")]
+
+
+def _words_by_document(chain: AnyLocalChain) -> tuple[np.ndarray, np.ndarray]:
+    """Return where each document's tokens start, and their word ids in order."""
+    documents, words = _tokens(chain)
+    starts = np.append(
+        0, np.cumsum(np.bincount(documents, minlength=chain.n_documents))
+    )
+    return starts, words[np.lexsort((words, documents))]
 
 
 def _tokens_in_stored_order(
-    chain: SparseChain, version: int
+    chain: AnyLocalChain, version: int
 ) -> tuple[np.ndarray, np.ndarray]:
     """Return each token's document and word, in the order of a format."""
     (starts, words), vocabulary = _words_by_document(chain), chain.vocabulary

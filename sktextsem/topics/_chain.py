@@ -19,8 +19,10 @@ from sktextsem.topics._tokens import BYTES_PER_TOKEN, Corpus, Vocabulary
 MAX_TOPICS = 2**16 - 1
 MAX_BLOCKS = 256
 
-# With at least this many topics, the sparse sampler is faster than the dense one.
-SPARSE_MIN_TOPICS = 105
+# From about this many topics, the sparse sampler is faster than the dense one with 8
+# lanes. With 16 lanes the dense one stays ahead for longer, but a checkpoint must
+# resume on any processor, so the choice of sampler ignores the number of lanes.
+SPARSE_MIN_TOPICS = 161
 
 # The minimum numbers of tokens for which n_blocks="auto" uses 2, 4, 8 and 16 parts.
 # With fewer tokens, sampling a block would not repay the cost of waking a thread, and a

@@ -13,8 +13,8 @@ import scipy.sparse as sp
 from numpy.testing import assert_allclose, assert_array_equal
 
 from sktextsem import CollapsedGibbsLDA
-from sktextsem.topics._chain import LocalSource
 from sktextsem.topics._checkpoint import FORMAT, Checkpoint
+from sktextsem.topics._dense_sampler import DenseChain
 from sktextsem.topics._sparse_sampler import SparseChain
 from tests.topics.chains import SAMPLERS, apply
 
@@ -55,10 +55,10 @@ def fit_until(model, X, n_saves):
     "options",
     [
         {},
-        {"n_components": 110, "n_blocks": 2},
-        {"n_components": 110, "n_blocks": 2, "doc_topic_prior": 1e-3},
+        {"n_components": 170, "n_blocks": 2},
+        {"n_components": 170, "n_blocks": 2, "doc_topic_prior": 1e-3},
         {"topic_word_prior": np.full(150, 0.1)},
-        {"n_components": 110, "topic_word_prior": 0.01 + np.eye(110, 150)},
+        {"n_components": 170, "topic_word_prior": 0.01 + np.eye(170, 150)},
     ],
     ids=["dense", "by document", "by word", "array prior", "by word, seeded"],
 )
@@ -168,33 +168,43 @@ def test_a_checkpoint_of_format_1_still_resumes(tmp_path):
     assert model.topic_word_[:, :20].sum(axis=1).round(1).tolist() in ([0, 1], [1, 0])
 
 
+@pytest.fixture
+def restored(monkeypatch):
+    """Record the word counts, document counts and vocabulary of a restored chain."""
+    records = []
+    for kind in DenseChain, SparseChain:
+
+        def record(chain, arrays, restore=kind.restore):
+            restore(chain, arrays)
+            counts = chain.word_counts(), chain.document_counts()
+            records.extend([*counts, chain.vocabulary])
+
+        monkeypatch.setattr(kind, "restore", record)
+    return records
+
+
+@pytest.mark.parametrize("sampler", ["dense", "by word"])
 @pytest.mark.parametrize(
-    ("name", "n_topics", "eta"),
-    [("sparse", 110, "auto"), ("seeded", 110, 0.1 + np.eye(110, 6))],
+    ("name", "eta"), [("sparse", "auto"), ("seeded", 0.1 + np.eye(110, 6))]
 )
-def test_format_1_restores_the_sparse_sampler(
-    tmp_path, monkeypatch, name, n_topics, eta
+def test_format_1_with_many_topics_is_restored_to_either_sampler(
+    tmp_path, monkeypatch, restored, name, eta, sampler
 ):
     """These fits ended one sweep after burn-in, so their sums are of one state."""
+    apply(monkeypatch, SAMPLERS[sampler])
     X = np.arange(30).reshape(5, 6) * 7 % 11 % 4
     saved, path = STORED.with_name(f"format_1_{name}.checkpoint"), tmp_path / "lda"
     path.write_bytes(saved.read_bytes())
-    restore, chains = SparseChain.restore, []
-    monkeypatch.setattr(
-        SparseChain,
-        "restore",
-        lambda *given: (restore(*given), chains.append(given[0])),
-    )
     options = {"max_iter": 5, "burn_in": 4, "n_blocks": 2, "topic_word_prior": eta}
-    model = lda(n_components=n_topics, checkpoint=path, **options).fit(X)
+    model = lda(n_components=110, checkpoint=path, **options).fit(X)
 
-    (chain,) = chains
+    word_counts, document_counts, vocabulary = restored
     with np.load(saved) as arrays:
         by_word, by_document = arrays["5"], arrays["6"]
-    assert_array_equal(chain.word_counts().toarray(), by_word)
-    assert_array_equal(chain.document_counts().toarray(), by_document)
+    assert_array_equal(word_counts.toarray(), by_word)
+    assert_array_equal(document_counts.toarray(), by_document)
     counts = model.components_ - model.topic_word_prior_
-    assert_allclose(counts[:, chain.vocabulary.columns], by_word.T, atol=1e-12)
+    assert_allclose(counts[:, vocabulary.columns], by_word.T, atol=1e-12)
     by_document += model.doc_topic_prior_
     assert_allclose(model.doc_topic_, by_document / by_document.sum(axis=1)[:, None])
 
@@ -205,28 +215,21 @@ def assert_equal_to_stored_sums(by_word, by_document, arrays):
         assert (counts != sp.csr_matrix(sums, counts.shape)).nnz == 0
 
 
-@pytest.mark.parametrize("sampler", ["by word", "by document"])
-def test_format_2_restores_the_sparse_sampler_and_continues(
-    tmp_path, monkeypatch, sampler
+@pytest.mark.parametrize("sampler", SAMPLERS)
+def test_format_2_with_many_topics_is_restored_to_any_sampler_and_continues(
+    tmp_path, monkeypatch, restored, sampler
 ):
     """This fit was stopped after 4 of 5 sweeps, and had summed only that state."""
     apply(monkeypatch, SAMPLERS[sampler])
     X = np.arange(30).reshape(5, 6) * 7 % 11 % 4
     saved, path = STORED.with_name("format_2_sparse.checkpoint"), tmp_path / "lda"
     path.write_bytes(saved.read_bytes())
-    restore, restored = SparseChain.restore, []
-
-    def record(chain, arrays):
-        restore(chain, arrays)
-        restored.extend([chain.word_counts(), chain.document_counts()])
-
-    monkeypatch.setattr(SparseChain, "restore", record)
     options = {"max_iter": 5, "burn_in": 3, "n_blocks": 2}
     model = lda(n_components=110, checkpoint=path, **options).fit(X)
 
     with np.load(saved) as arrays:
         assert_array_equal(model.trace_[:-1], arrays["4"])
-        assert_equal_to_stored_sums(*restored, arrays)
+        assert_equal_to_stored_sums(*restored[:2], arrays)
 
 
 FORMAT_3_FITS = {
@@ -237,32 +240,22 @@ FORMAT_3_FITS = {
 
 
 def format_3_fit(name, path):
-    options = {"n_components": 110, "max_iter": 5, "burn_in": 4, "n_blocks": 2}
+    options = {"n_components": 170, "max_iter": 5, "burn_in": 4, "n_blocks": 2}
     X = np.arange(30).reshape(5, 6) * 7 % 11 % 4
     return lda(checkpoint=path, **options | FORMAT_3_FITS[name]), X
 
 
 @pytest.mark.parametrize("name", FORMAT_3_FITS)
-def test_format_3_restores_each_sampler(tmp_path, monkeypatch, name):
+def test_format_3_restores_each_sampler(tmp_path, restored, name):
     """These fits ended one sweep after burn-in, so their sums are of one state."""
     saved, path = STORED.with_name(f"format_3_{name}.checkpoint"), tmp_path / "lda"
     path.write_bytes(saved.read_bytes())
-    make_chain, chains = LocalSource.make_chain, []
-
-    def record(*arguments):
-        chains.append(make_chain(*arguments))
-        return chains[-1]
-
-    monkeypatch.setattr(LocalSource, "make_chain", record)
     model, X = format_3_fit(name, path)
     model.fit(X)
 
-    (chain,) = chains
     with np.load(saved) as arrays:
         assert_array_equal(model.trace_, arrays["4"])
-        assert_equal_to_stored_sums(
-            chain.word_counts(), chain.document_counts(), arrays
-        )
+        assert_equal_to_stored_sums(*restored[:2], arrays)
 
 
 @pytest.mark.parametrize("name", ["file/lda", "folder", "blocked"])

@@ -45,7 +45,7 @@ def test_the_model_is_as_good_as_a_local_one(dask_client, planted):
 
 @pytest.mark.parametrize(
     ("n_topics", "eta"),
-    [(5, "auto"), (110, "auto"), (5, np.full(150, 0.1)), (110, np.full(150, 0.1))],
+    [(5, "auto"), (170, "auto"), (5, np.full(150, 0.1)), (170, np.full(150, 0.1))],
 )
 def test_one_worker_gives_the_same_model_as_two(
     dask_client, planted, n_topics, eta, monkeypatch
@@ -129,7 +129,7 @@ def test_bad_blocks_are_reported_here(dask_client):
 
 @pytest.mark.parametrize(
     "options",
-    [{}, {"n_components": 110, "doc_topic_prior": 1e-3}],
+    [{}, {"n_components": 170, "doc_topic_prior": 1e-3}],
     ids=["dense", "by word"],
 )
 def test_a_checkpoint_resumes(dask_client, planted, tmp_path, options):

@@ -30,7 +30,7 @@ def all_is_large(monkeypatch):
 
 
 @pytest.mark.parametrize(
-    ("n_topics", "eta"), [(5, "auto"), (110, "auto"), (110, 0.01 + np.eye(110, 150))]
+    ("n_topics", "eta"), [(5, "auto"), (170, "auto"), (170, 0.01 + np.eye(170, 150))]
 )
 def test_a_compact_model_gives_the_same_answers(planted, all_is_large, n_topics, eta):
     X, new = planted.data[:30], planted.data[30:40]

@@ -54,7 +54,7 @@ def test_priors_are_learned():
     assert model.topic_word_prior_ == pytest.approx(0.05, rel=0.2)
 
 
-@pytest.mark.parametrize("n_topics", [3, 110])
+@pytest.mark.parametrize("n_topics", [3, 170])
 @pytest.mark.parametrize("eta", [0.3, "auto", np.array([0.1, 0.2, 0.3, 0.4])])
 def test_the_trace_ends_at_the_last_state(n_topics, eta):
     X = np.array([[200, 1, 0, 0], [0, 0, 0, 0], [3, 90, 0, 2]])
@@ -97,7 +97,7 @@ def test_a_search_finds_the_planted_number_of_topics(planted):
     assert search.fit(planted.data).best_params_ == {"n_components": 5}
 
 
-@pytest.mark.parametrize("n_topics", [5, 110])
+@pytest.mark.parametrize("n_topics", [5, 170])
 def test_threads_change_nothing(planted, n_topics):
     one, *others = (
         lda(n_topics, n_blocks=3, n_jobs=n, max_iter=10).fit(planted.data)
@@ -205,7 +205,7 @@ def test_a_count_or_a_topic_past_small_integers(n_topics):
     assert counts[256:].sum() > 1000 or n_topics == 2
 
 
-@pytest.mark.parametrize("n_topics", [3, 110])
+@pytest.mark.parametrize("n_topics", [3, 170])
 @pytest.mark.parametrize("alpha", [1e-10, 1e10])
 @pytest.mark.parametrize("eta", [1e-10, 1e10])
 def test_the_extreme_priors_work(planted, n_topics, alpha, eta):
@@ -272,7 +272,7 @@ def test_jobs_that_are_too_large_are_refused_at_once(run_capped):
     assert ["GB of memory" in line for line in output[3:]] == [True] * 5
 
 
-@pytest.mark.parametrize("n_topics", [5, 110])
+@pytest.mark.parametrize("n_topics", [5, 170])
 def test_a_token_takes_at_most_16_bytes(n_topics):
     def peak(length):
         indices = np.tile(np.arange(length), 1000)

@@ -212,7 +212,7 @@ def test_the_dense_kernel_is_right_with_16_lanes_on_a_generic_processor():
 
 def short_chains():
     X = np.random.default_rng(0).poisson(0.4, (40, 50))
-    models = (CollapsedGibbsLDA(k, max_iter=1, random_state=0) for k in (20, 105))
+    models = (CollapsedGibbsLDA(k, max_iter=1, random_state=0) for k in (20, 170))
     return np.vstack([model.fit(X).components_ for model in models])
 
 
