@@ -15,7 +15,7 @@ from functools import partial
 
 import numpy as np
 import pandas as pd
-from _measure import in_new_process, peak_megabytes, print_table, timed
+from _measure import in_new_process, peak_megabytes, print_table
 from sklearn.feature_extraction.text import CountVectorizer
 
 from sktextsem import WordCounter
@@ -51,10 +51,14 @@ def in_han(texts):
     return [re.sub(r"\w+", characters, text).translate(table) for text in texts]
 
 
-def processor_seconds(function, repeats):
-    """Return the least processor time of several calls, with garbage collection on."""
-    timer = timeit.Timer(function, "gc.enable()", time.process_time)
-    return min(timer.repeat(repeats, 1))
+def median_seconds(functions, repeats, clock=time.process_time):
+    """Return the median time of each function, with garbage collection on.
+
+    The functions take turns, so that a change in the machine's speed affects them all.
+    """
+    timers = [timeit.Timer(function, "gc.enable()", clock) for function in functions]
+    turns = [[timer.timeit(1) for timer in timers] for _ in range(repeats)]
+    return np.median(turns, axis=0)
 
 
 def compare(name, texts, ours, theirs, repeats):
@@ -62,15 +66,15 @@ def compare(name, texts, ours, theirs, repeats):
         return ours.fit_transform(texts), ours.vocabulary_
 
     n_terms = ours.fit_transform(texts).shape[1]  # this also compiles
-    peer = processor_seconds(partial(theirs.fit_transform, texts), repeats)
-    seconds = processor_seconds(partial(ours.fit_transform, texts), repeats)
+    fits = [partial(counter.fit_transform, texts) for counter in (theirs, ours)]
+    peer, seconds, with_dict = median_seconds([*fits, with_vocabulary], repeats)
     return {
         "text": name,
         "terms": n_terms,
         "CountVectorizer": peer,
         "WordCounter": seconds,
         "ratio": peer / seconds,
-        "with vocabulary_": peer / processor_seconds(with_vocabulary, repeats),
+        "with vocabulary_": peer / with_dict,
     }
 
 
@@ -95,11 +99,10 @@ def other_scripts(texts, repeats):
 
 
 def threads(texts, repeats):
-    rows = []
-    for n_jobs in (1, 2):
-        count = partial(WordCounter(n_jobs=n_jobs).fit_transform, texts)
-        rows.append({"n_jobs": n_jobs, "seconds": timed(count, repeats)[0]})
-    print_table(f"{len(texts):,} texts", rows)
+    fits = [partial(WordCounter(n_jobs=n).fit_transform, texts) for n in (1, 2)]
+    one, two = median_seconds(fits, repeats, time.perf_counter)
+    row = {"one thread": one, "two threads": two, "ratio": one / two}
+    print_table(f"Seconds for {len(texts):,} texts", [row])
 
 
 def added_peak(counter, texts):
@@ -151,9 +154,10 @@ def phrases(texts, repeats):
 
     stop_words = WordCounter().get_stop_words()
     rows, lists = [], []
-    for find in our_phrases, gensim_phrases:
+    methods = our_phrases, gensim_phrases
+    times = median_seconds([partial(find, texts) for find in methods], repeats)
+    for find, seconds in zip(methods, times):
         found = find(texts)
-        seconds = processor_seconds(partial(find, texts), repeats)
         lists.append(sorted(found, key=found.get, reverse=True))
         edges = [{phrase.split()[0], phrase.split()[-1]} for phrase in found]
         rows.append(
@@ -173,7 +177,7 @@ def phrases(texts, repeats):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--repeats", type=int, default=3)
+    parser.add_argument("--repeats", type=int, default=15)
     parser.add_argument("--texts", type=int, help="take only this many of each corpus")
     parser.add_argument("--memory", action="store_true", help="measure that instead")
     parser.add_argument("--threads", action="store_true", help="measure those instead")

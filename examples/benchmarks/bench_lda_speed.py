@@ -2,7 +2,8 @@
 
 All run on one thread, with the same fixed priors and number of sweeps. Ours is timed
 over all of `fit`, once compiled; the peers over training alone. Times are processor
-time. A peer that is not installed is left out.
+time. The samplers take turns, and each one's speed is the median of its runs. A peer
+that is not installed is left out.
 
 A hundred documents are held out. The goal is the worst perplexity that an exact sampler
 has after those sweeps. Each sampler's sweeps are halved or doubled until two runs
@@ -15,6 +16,7 @@ from functools import cache, partial
 
 import _lda_peers as peers
 import numpy as np
+import pandas as pd
 from _measure import print_table
 
 from sktextsem._core.matrices import check_counts
@@ -59,11 +61,10 @@ def seconds_to(goal, run, n_sweeps):
     return np.nan
 
 
-def compare(name, n_topics, n_sweeps, libraries):
+def compare(name, n_topics, n_sweeps, libraries, repeats):
     X, test = split(name)
 
-    @cache
-    def run(library, sweeps):
+    def measure(library, sweeps):
         fit = FITS[library](X, n_topics, sweeps)
         score = completion_log_likelihood(test, fit.topic_word, fit.doc_topic_prior)
         return {
@@ -74,7 +75,13 @@ def compare(name, n_topics, n_sweeps, libraries):
         }
 
     peers.fit_ours(X, n_topics, 1)
-    rows = {library: run(library, n_sweeps) for library in libraries}
+    turns = [{i: measure(i, n_sweeps) for i in libraries} for _ in range(repeats)]
+    rows = {i: pd.DataFrame([turn[i] for turn in turns]).median() for i in libraries}
+
+    @cache
+    def run(library, sweeps):
+        return rows[library] if sweeps == n_sweeps else measure(library, sweeps)
+
     goal = max(rows[i]["perplexity"] for i in rows if i not in METROPOLIS_HASTINGS)
     table = [
         {
@@ -97,11 +104,12 @@ def main():
         default=["tomotopy", "mallet", "topica-sparse", "topica-warp"],
     )
     parser.add_argument("--cases", nargs="+", default=CASES, metavar="CORPUS:K:SWEEPS")
+    parser.add_argument("--repeats", type=int, default=3)
     arguments = parser.parse_args()
     libraries = [*OURS, *filter(peers.is_installed, arguments.peers)]
     for case in arguments.cases:
         name, n_topics, n_sweeps = case.split(":")
-        compare(name, int(n_topics), int(n_sweeps), libraries)
+        compare(name, int(n_topics), int(n_sweeps), libraries, arguments.repeats)
 
 
 if __name__ == "__main__":
