@@ -38,11 +38,9 @@ def iter_documents(X: Any) -> Iterator[str]:
     A missing cell is a blank document.
     """
     for position, cell in enumerate(_column(X)):
-        # Most cells pass this test, which is several times as fast as the full check.
-        if type(cell) is str and cell.isascii():
-            yield cell
-        else:
-            yield _check_cell(cell, position)
+        if type(cell) is not str:
+            cell = _to_str(cell, position)
+        yield cell if cell.isascii() else _remove_surrogates(cell)
 
 
 def check_documents(X: Any) -> list[str]:
@@ -94,12 +92,12 @@ def from_arrow(X: Any) -> Any:
     return X.to_pandas() if hasattr(type(X), "to_pylist") else X
 
 
-def _check_cell(cell: Any, position: int) -> str:
+def _to_str(cell: Any, position: int) -> str:
     """Return a cell's text as a plain str, or raise if the cell does not hold text."""
     if not isinstance(cell, str):
         cell = _content(cell)
     if isinstance(cell, str):
-        return _remove_surrogates(str(cell))
+        return str(cell)
     if pd.isna(cell) is True:
         return ""
     raise ValueError(

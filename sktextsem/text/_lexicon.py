@@ -69,7 +69,7 @@ _BLOCK_SIZE = 2**19
 # Finds where a long document can be split without changing its words and markers.
 _find_split_point = re.compile(r"(?<=[^\W_]) (?=[^\W_])|。").search
 # The number of blocks whose scan is started before their words are needed.
-_LOOK_AHEAD = 2
+_LOOK_AHEAD = 4
 # For each length of a word up to 16, the masks of its bytes in a key and in a tail.
 _BYTE_MASKS = np.tril(np.full((17, 16), 0x7F, np.uint8), -1).view("<i8")
 
@@ -301,11 +301,12 @@ def _split_long_block(block: str) -> Iterator[tuple[str, bool]]:
 def _scan(text: str, normalize_all: bool) -> Tokens:
     """Scan a block into tokens. With `normalize_all`, every word is `UNNORMALIZED`."""
     codes = to_code_points(text)
-    # A character yields at most one word and one marker.
-    tokens = Tokens.allocate(codes, 2 * len(codes))
     ascii_bytes = np.zeros(len(codes) // 8 + 3, "<u8")
     runs = np.zeros((2, len(codes) + 8), np.uint8)
-    _read_ascii(codes, ascii_bytes.view(np.uint8), *runs)
+    max_tokens = _read_ascii(codes, ascii_bytes.view(np.uint8), *runs)
+    # For English, room for two tokens per character would be eight times too much. A
+    # worker thread would then get fresh memory from the system for each block.
+    tokens = Tokens.allocate(codes, max_tokens)
     base_flags = HASHED | UNNORMALIZED if normalize_all else 0
     arguments = *tokens, ascii_bytes, runs[0], _BYTE_MASKS, KINDS, LOWER, base_flags
     while (n := _scan_tokens(*arguments)) < 0:
@@ -316,11 +317,15 @@ def _scan(text: str, normalize_all: bool) -> Tokens:
 @kernel
 def _read_ascii(
     codes: np.ndarray, letters: np.ndarray, runs: np.ndarray, spare: np.ndarray
-) -> None:
+) -> int:
     """Write ASCII letters and digits to `letters` in lower case, and all else as 0.
 
     `runs` receives how many of them start at each position, up to 16. It and `spare`
     must have eight more zeros than `codes` has elements.
+
+    Returns an upper bound on the number of tokens. A run of ASCII letters and digits
+    starts at most one. Any other character but a space starts at most two: a word and
+    a marker.
     """
     for i in range(len(codes)):
         code = codes[i]
@@ -333,6 +338,11 @@ def _read_ascii(
             ahead = runs[np.uint64(i + limit)]
             spare[i] = runs[i] + (ahead if runs[i] == np.uint8(limit) else np.uint8(0))
         runs, spare = spare, runs
+    max_tokens = 0
+    for i in range(len(codes)):
+        ends_run, is_other = runs[i] == 1, (runs[i] == 0) & (codes[i] != 32)
+        max_tokens += int64(ends_run) + 2 * int64(is_other)
+    return max_tokens
 
 
 @kernel

@@ -2,6 +2,7 @@
 
 import pickle
 from collections import Counter
+from itertools import product
 
 import numpy as np
 import pytest
@@ -10,6 +11,7 @@ from hypothesis import strategies as st
 
 from sktextsem import WordCounter
 from sktextsem.text import _hash_tables, _lexicon
+from sktextsem.text._constants import DOCUMENT_END
 
 pytestmark = pytest.mark.filterwarnings("ignore:Much of this text")
 
@@ -66,6 +68,14 @@ def random_texts():
 @pytest.mark.parametrize("ngram_range", [(1, 1), (1, 3)])
 def test_they_agree_on_random_punctuation(random_texts, ngram_range):
     assert_agree(WordCounter(min_length=1, ngram_range=ngram_range), random_texts)
+
+
+def test_the_scanner_has_room_for_the_densest_texts():
+    """Repeat every sequence of three kinds of character, with no slack in between."""
+    for pattern in map("".join, product("a ,.-\né中\u0301。", repeat=3)):
+        tokens = _lexicon._scan(pattern * 20 + "\0", False)
+        assert tokens.keys[-1] == DOCUMENT_END, ascii(pattern)
+        assert len(tokens.keys) < len(tokens.spans.base), ascii(pattern)
 
 
 @pytest.mark.parametrize("n_jobs", [1, 3])
