@@ -1,7 +1,7 @@
 """Reading LDA checkpoints of formats 1 and 2.
 
-In both, the sparse sampler was used from 105 topics. In format 2, its tokens are always
-ordered by document and then by word. Format 1 differs from format 2 in three ways:
+In format 2, the sparse sampler's tokens are always ordered by document and then by
+word. Format 1 differs from format 2 in three ways:
 
 - An asymmetric word prior is stored in full, where format 2 stores 0.
 - The sums of counts are two dense tables.
@@ -23,7 +23,7 @@ from sktextsem.topics._estimates import CountSums, _compact_block
 from sktextsem.topics._sparse_sampler import SparseChain, WordChain
 from sktextsem.topics._tokens import batch_tokens, partition_documents, sort_documents
 
-# With fewer topics, the tokens were stored in the order that the dense sampler has now.
+# Checkpoints with fewer topics are of the dense sampler, whose order has not changed.
 _OLD_SPARSE_MIN_TOPICS = 105
 
 AnyLocalChain = DenseChain | SparseChain

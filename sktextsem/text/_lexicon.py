@@ -68,7 +68,8 @@ from sktextsem.text._trie import Trie, gather_matches, replace_matches
 _BLOCK_SIZE = 2**19
 # Finds where a long document can be split without changing its words and markers.
 _find_split_point = re.compile(r"(?<=[^\W_]) (?=[^\W_])|。").search
-# The number of blocks whose scan is started before their words are needed.
+# The number of blocks whose scan is started before their words are needed. With fewer,
+# the calling thread often waits for a scan that is queued behind a block's counting.
 _LOOK_AHEAD = 4
 # For each length of a word up to 16, the masks of its bytes in a key and in a tail.
 _BYTE_MASKS = np.tril(np.full((17, 16), 0x7F, np.uint8), -1).view("<i8")
@@ -304,8 +305,7 @@ def _scan(text: str, normalize_all: bool) -> Tokens:
     ascii_bytes = np.zeros(len(codes) // 8 + 3, "<u8")
     runs = np.zeros((2, len(codes) + 8), np.uint8)
     max_tokens = _read_ascii(codes, ascii_bytes.view(np.uint8), *runs)
-    # For English, room for two tokens per character would be eight times too much. A
-    # worker thread would then get fresh memory from the system for each block.
+    # Allocate only what the block needs, so that worker threads can reuse memory.
     tokens = Tokens.allocate(codes, max_tokens)
     base_flags = HASHED | UNNORMALIZED if normalize_all else 0
     arguments = *tokens, ascii_bytes, runs[0], _BYTE_MASKS, KINDS, LOWER, base_flags

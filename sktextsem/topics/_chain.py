@@ -19,10 +19,11 @@ from sktextsem.topics._tokens import BYTES_PER_TOKEN, Corpus, Vocabulary
 MAX_TOPICS = 2**16 - 1
 MAX_BLOCKS = 256
 
-# From about this many topics, the sparse sampler is faster than the dense one with 8
-# lanes. With 16 lanes the dense one stays ahead for longer, but a checkpoint must
-# resume on any processor, so the choice of sampler ignores the number of lanes.
-SPARSE_MIN_TOPICS = 161
+# The most topics for which the dense sampler is used, for short and for long documents.
+# With 8 lanes, it is as fast as the sparse one at about 160 topics: on five corpora it
+# ran at 0.8 to 1.2 times that speed. With 16 lanes it stays ahead for longer, but a
+# checkpoint must resume on any processor, so the choice ignores the number of lanes.
+_MAX_DENSE_TOPICS_SHORT, _MAX_DENSE_TOPICS_LONG = 104, 160
 
 # The minimum numbers of tokens for which n_blocks="auto" uses 2, 4, 8 and 16 parts.
 # With fewer tokens, sampling a block would not repay the cost of waking a thread, and a
@@ -223,6 +224,16 @@ class LocalChain(ABC, Generic[Span]):
         return BYTES_PER_TOKEN * self.n_tokens + 8 * n_deltas
 
 
+def uses_dense_sampler(n_topics: int, n_documents: int, n_tokens: int) -> bool:
+    """Choose between the dense and the sparse sampler.
+
+    Documents count as short if the dense sampler's table of documents by topics would
+    take more memory than their tokens.
+    """
+    is_short = 2 * n_topics * n_documents > BYTES_PER_TOKEN * n_tokens
+    return n_topics <= (_MAX_DENSE_TOPICS_SHORT if is_short else _MAX_DENSE_TOPICS_LONG)
+
+
 class LocalSource:
     """A `TokenSource` in this process."""
 
@@ -246,7 +257,7 @@ class LocalSource:
 
         n_topics = len(priors.document)
         chain_class: type[LocalChain] = DenseChain
-        if n_topics >= SPARSE_MIN_TOPICS:
+        if not uses_dense_sampler(n_topics, self.n_documents, self.n_tokens):
             chain_class = choose_sparse_chain(
                 self.corpus, vocabulary, priors, prior_table
             )

@@ -38,10 +38,10 @@ from sktextsem._core.workers import current_client
 from sktextsem.topics._chain import (
     MAX_BLOCKS,
     MAX_TOPICS,
-    SPARSE_MIN_TOPICS,
     Chain,
     LocalSource,
     TokenSource,
+    uses_dense_sampler,
 )
 from sktextsem.topics._checkpoint import Checkpoint
 from sktextsem.topics._distributed import (
@@ -494,7 +494,7 @@ class CollapsedGibbsLDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estim
         by_word = np.minimum(source.frequencies, n_topics).sum()
         by_document = min(source.n_tokens, source.n_documents * n_topics)
         size = 24 * int(by_word) + 12 * by_document
-        if n_topics < SPARSE_MIN_TOPICS:
+        if uses_dense_sampler(n_topics, source.n_documents, source.n_tokens):
             n_rows = source.n_documents + int(np.count_nonzero(source.frequencies))
             size += 4 * (n_topics + 15) * n_rows
         check_fits(

@@ -12,10 +12,10 @@ from sktextsem.topics._tokens import expand_counts, partition_words
 
 # The patches that select each sampler, whatever the corpus and the number of topics.
 SAMPLERS = {
-    "dense": {(_chain, "SPARSE_MIN_TOPICS"): 2**16},
+    "dense": {(_chain, "uses_dense_sampler"): lambda *_: True},
     **{
         name: {
-            (_chain, "SPARSE_MIN_TOPICS"): 0,
+            (_chain, "uses_dense_sampler"): lambda *_: False,
             (_sparse_sampler, "choose_sparse_chain"): lambda *_, chain=chain: chain,
         }
         for name, chain in [("by word", WordChain), ("by document", DocumentChain)]

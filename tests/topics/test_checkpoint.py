@@ -240,7 +240,7 @@ FORMAT_3_FITS = {
 
 
 def format_3_fit(name, path):
-    options = {"n_components": 170, "max_iter": 5, "burn_in": 4, "n_blocks": 2}
+    options = {"n_components": 110, "max_iter": 5, "burn_in": 4, "n_blocks": 2}
     X = np.arange(30).reshape(5, 6) * 7 % 11 % 4
     return lda(checkpoint=path, **options | FORMAT_3_FITS[name]), X
 

@@ -152,11 +152,9 @@ def test_partial_fit_adds_to_frozen_counts(planted):
         model.set_params(n_components=6).partial_fit(X)
 
 
-@pytest.mark.parametrize("sparse_from", [0, 99])
-def test_partial_fit_samples_the_posterior_given_earlier_counts(
-    sparse_from, monkeypatch
-):
-    monkeypatch.setattr(_chain, "SPARSE_MIN_TOPICS", sparse_from)
+@pytest.mark.parametrize("is_dense", [False, True])
+def test_partial_fit_samples_the_posterior_given_earlier_counts(is_dense, monkeypatch):
+    monkeypatch.setattr(_chain, "uses_dense_sampler", lambda *_: is_dense)
     alpha, X = np.array([0.4, 0.9]), np.array([[1, 0, 1], [1, 2, 0]])
     model = lda(2, doc_topic_prior=alpha, topic_word_prior=0.5).fit(
         [[3, 0, 0], [0, 1, 2]]

@@ -8,6 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 
+from sktextsem.topics._dense_sampler import DenseChain
 from sktextsem.topics._sparse_sampler import DocumentChain, WordChain
 from tests.topics.chains import SAMPLERS, apply, make_chain, tokens_of
 
@@ -22,6 +23,21 @@ def arranged(X, n_parts, n_topics, sampler="dense", eta=0.1):
     with pytest.MonkeyPatch.context() as monkeypatch:
         apply(monkeypatch, SAMPLERS[sampler])
         return make_chain(X, np.full(n_topics, 0.1), eta, n_parts)
+
+
+@pytest.mark.parametrize(
+    ("n_topics", "length", "is_dense"),
+    [
+        (104, 2, True),
+        (105, 10, False),
+        (160, 24, False),
+        (160, 25, True),
+        (161, 999, False),
+    ],
+)
+def test_short_documents_get_the_sparse_sampler_sooner(n_topics, length, is_dense):
+    chain, _ = make_chain(length * np.eye(4), np.full(n_topics, 0.1), 0.1)
+    assert isinstance(chain, DenseChain) == is_dense
 
 
 @given(COUNTS)
