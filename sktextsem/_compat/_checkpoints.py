@@ -23,7 +23,8 @@ from sktextsem.topics._estimates import CountSums, _compact_block
 from sktextsem.topics._sparse_sampler import SparseChain, WordChain
 from sktextsem.topics._tokens import batch_tokens, partition_documents, sort_documents
 
-# Checkpoints with fewer topics are of the dense sampler, whose order has not changed.
+# Formats 1 and 2 always used the dense sampler below this number of topics. Its token
+# order has not changed, so such checkpoints need no reordering.
 _OLD_SPARSE_MIN_TOPICS = 105
 
 AnyLocalChain = DenseChain | SparseChain
@@ -77,10 +78,12 @@ def _convert_arrays(
             topics = workers.send(next(arrays))
             future = workers.submit(_reorder, block, topics, version, worker=worker)
             yield workers.result(future)
-    else:
-        # This also builds the topic lists, which a sparse chain exports.
+    elif isinstance(chain, SparseChain):
+        # Format 3 also stores a sparse chain's topic lists, which `assign` builds.
         chain.assign(_reorder(chain, next(arrays), version))
         yield from chain.export()
+    else:
+        yield _reorder(chain, next(arrays), version)
 
 
 def _convert_sums(table: np.ndarray) -> Iterator[np.ndarray]:
@@ -93,7 +96,8 @@ def _reorder(chain: AnyLocalChain, topics: np.ndarray, version: int) -> np.ndarr
     """Reorder stored topic assignments to a local chain's token order."""
     if chain.n_topics < _OLD_SPARSE_MIN_TOPICS:
         return topics
-    # Sorting both lists of tokens puts equal tokens at the same positions.
+    # The checkpoint and the chain hold the same (document, word) pairs in different
+    # orders. Sort both, and match the tokens by their rank.
     stored = np.lexsort(_tokens_in_stored_order(chain, version))
     reordered = np.empty_like(topics)
     reordered[np.lexsort(_tokens(chain))] = topics[stored]

@@ -142,7 +142,8 @@ def _column(X: Any) -> Iterable[Any]:
     if isinstance(X, pd.Series) and X.dtype == object:
         return _cells_as_text(X.to_numpy())
     if isinstance(X, pd.Series) and pd.api.types.is_string_dtype(X.dtype):
-        # Iterating over a column that Arrow stores is ten times as slow as this.
+        # Convert the column in slices. Reading an Arrow-backed column one cell at a
+        # time is about ten times slower.
         return chain.from_iterable(
             X.iloc[start : start + _SLICE_SIZE].to_numpy(object)
             for start in range(0, len(X), _SLICE_SIZE)
@@ -165,12 +166,14 @@ def _cells_as_text(column: np.ndarray) -> Iterable[Any]:
     """
     if not any(isinstance(cell, str) for cell in column):
         return column
-    return (cell if isinstance(cell, str) else _cell_as_text(cell) for cell in column)
+    return map(_value_as_text, column)
 
 
-def _cell_as_text(cell: Any) -> Any:
-    is_value = isinstance(cell, Number | date | time) and pd.notna(cell)
-    return str(cell) if is_value else cell
+def _value_as_text(cell: Any) -> Any:
+    """Convert a number or a date to a string, and return any other cell unchanged."""
+    if isinstance(cell, str) or not isinstance(cell, Number | date | time):
+        return cell
+    return str(cell) if pd.notna(cell) else cell
 
 
 def _remedy(document: Any) -> str:

@@ -95,7 +95,7 @@ def _shuffle(builder: Any, a: Any, b: Any, order: list[int]) -> Any:
 
 
 def _splat(builder: Any, value: Any, width: int) -> Any:
-    """Emit a vector with `value` in each of `width` lanes."""
+    """Generate LLVM code for a vector of `width` copies of a scalar."""
     zeros = ir.VectorType(value.type, width)(None)
     first = builder.insert_element(zeros, value, _INT(0))
     return _shuffle(builder, first, first, [0] * width)
@@ -166,7 +166,10 @@ def _emit_clear_lane(context: Any, builder: Any, signature: Any, values: Any) ->
 
 @_compiles_to(_WIDE_LANES, _emit_clear_lane)
 def clear_lane(wide: Lanes, first: int, number: int) -> Lanes:
-    """Number the lanes from `first`, and set lane `number` to zero if there is one."""
+    """Return the vector with lane ``number - first`` set to zero.
+
+    If that index is outside the vector, no lane changes.
+    """
     return np.where(first + np.arange(WIDE) == number, np.float32(0), wide)
 
 

@@ -65,8 +65,8 @@ def stratified_order(
 class ReservoirSample:
     """A uniform sample of at most `size` texts from a stream of unknown length.
 
-    The sample holds the `excerpt` of each text, so that long texts do not fill the
-    memory. The seed is fixed, so the same stream gives the same sample.
+    Each sampled text is shortened by the function `excerpt`, to limit memory use. The
+    seed is fixed, so the same stream gives the same sample.
     """
 
     def __init__(self, size: int, excerpt: Callable[[str], str]) -> None:
@@ -74,14 +74,18 @@ class ReservoirSample:
         self.texts: list[str] = []
 
     def read(self, stream: Iterable[str]) -> Iterator[str]:
-        """Yield the texts unchanged. Once all are read, `texts` holds the sample."""
-        return chain.from_iterable(self._split(iter(stream)))
+        """Iterate over every text of `stream`, and sample them along the way.
 
-    def _split(self, stream: Iterator[str]) -> Iterator[Iterable[str]]:
-        """Yield each text that enters the sample, and the texts between them in bulk.
+        The sample in `self.texts` is complete once the iterator is exhausted.
+        """
+        return chain.from_iterable(self._iter_segments(iter(stream)))
 
-        This is Algorithm L (Li, 1994), which draws the number of texts to skip. Most
-        texts therefore pass through without running any Python code.
+    def _iter_segments(self, stream: Iterator[str]) -> Iterator[Iterable[str]]:
+        """Split the stream into consecutive segments, and update the sample.
+
+        A segment is either one sampled text or a run of texts that are not sampled.
+        Algorithm L (Li, 1994) draws the length of each run in advance, so no Python
+        code has to run for the texts in it.
         """
         rng = random.Random(0)
         probability = 1.0  # that the next text enters the sample

@@ -26,7 +26,8 @@ from sktextsem.text._non_answers import is_binary
 
 # The sample has this many texts, and this many characters of each.
 _N_TEXTS, _N_CHARACTERS = 300, 300
-# A warning about the language uses fewer texts, to cost little beside counting words.
+# The sample size for WordCounter's check that a corpus is English. It is smaller than
+# `_N_TEXTS`, so that the check adds little to the time of a fit.
 _N_WARNING_TEXTS = 100
 # A text's evidence for a language is its score, minus its best score in the languages
 # chosen so far, minus the margin, if that is positive. A language is added if the
@@ -111,12 +112,12 @@ def join_languages(languages: Sequence[str]) -> str:
 
 
 def make_language_sample() -> ReservoirSample:
-    """Return an empty sample for the warning that a corpus is in another language."""
+    """Create the sampler that collects excerpts for WordCounter's language check."""
     return ReservoirSample(_N_WARNING_TEXTS, _excerpt)
 
 
 def join_language_samples(samples: Iterable[list[str]]) -> list[str]:
-    """Combine the samples of several partitions into one of the same size."""
+    """Merge the language samples of Dask partitions, keeping `_N_WARNING_TEXTS`."""
     texts = [text for sample in samples for text in sample]
     return [texts[row] for row in evenly_spaced_rows(len(texts), _N_WARNING_TEXTS)]
 

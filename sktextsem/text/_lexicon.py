@@ -68,8 +68,8 @@ from sktextsem.text._trie import Trie, gather_matches, replace_matches
 _BLOCK_SIZE = 2**19
 # Finds where a long document can be split without changing its words and markers.
 _find_split_point = re.compile(r"(?<=[^\W_]) (?=[^\W_])|。").search
-# The number of blocks whose scan is started before their words are needed. With fewer,
-# the calling thread often waits for a scan that is queued behind a block's counting.
+# The number of blocks that are queued for scanning ahead of the current one. Worker
+# threads also count blocks, so with a shorter queue the next scan is often not ready.
 _LOOK_AHEAD = 4
 # For each length of a word up to 16, the masks of its bytes in a key and in a tail.
 _BYTE_MASKS = np.tril(np.full((17, 16), 0x7F, np.uint8), -1).view("<i8")
@@ -106,9 +106,10 @@ class Lexicon:
     def read(
         self, documents: Iterable[str], defer: Defer = partial
     ) -> Iterator[np.ndarray]:
-        """Yield the word ids of each block of documents from `iter_documents`.
+        """Yield the word ids of each block of documents.
 
-        Each document ends in `DOCUMENT_END`. Later blocks are scanned through `defer`.
+        The documents must already have been validated by `iter_documents`. Each one's
+        ids end in `DOCUMENT_END`. Later blocks are scanned through `defer`.
         """
         tokenize = self.rules.tokenize
         if not isinstance(tokenize, Tokenizer):
@@ -283,7 +284,10 @@ def _make_blocks(documents: Iterable[str]) -> Iterator[list[str]]:
 
 
 def _join_documents(documents: list[str]) -> str:
-    """Run `join_nul`, with any NUL inside a document replaced by a comma."""
+    """Join documents into one string, with a NUL after each.
+
+    A NUL inside a document would be read as its end, so it is replaced by a comma.
+    """
     return join_nul([d.replace("\0", " , ") if "\0" in d else d for d in documents])
 
 
@@ -305,7 +309,8 @@ def _scan(text: str, normalize_all: bool) -> Tokens:
     ascii_bytes = np.zeros(len(codes) // 8 + 3, "<u8")
     runs = np.zeros((2, len(codes) + 8), np.uint8)
     max_tokens = _read_ascii(codes, ascii_bytes.view(np.uint8), *runs)
-    # Allocate only what the block needs, so that worker threads can reuse memory.
+    # Keep these arrays small. In a worker thread, malloc returns large arrays to the
+    # operating system when they are freed, so each block would cause new page faults.
     tokens = Tokens.allocate(codes, max_tokens)
     base_flags = HASHED | UNNORMALIZED if normalize_all else 0
     arguments = *tokens, ascii_bytes, runs[0], _BYTE_MASKS, KINDS, LOWER, base_flags

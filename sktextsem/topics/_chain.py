@@ -19,10 +19,11 @@ from sktextsem.topics._tokens import BYTES_PER_TOKEN, Corpus, Vocabulary
 MAX_TOPICS = 2**16 - 1
 MAX_BLOCKS = 256
 
-# The most topics for which the dense sampler is used, for short and for long documents.
-# With 8 lanes, it is as fast as the sparse one at about 160 topics: on five corpora it
-# ran at 0.8 to 1.2 times that speed. With 16 lanes it stays ahead for longer, but a
-# checkpoint must resume on any processor, so the choice ignores the number of lanes.
+# The dense sampler's maximum number of topics, for short and for long documents.
+# At 160 topics the two samplers are about equally fast with AVX2: on five corpora, the
+# dense one had 0.8 to 1.2 times the speed of the sparse one. AVX-512 would justify a
+# higher limit, but the limit must be the same on every processor, because a checkpoint
+# can only be resumed by the sampler that wrote it.
 _MAX_DENSE_TOPICS_SHORT, _MAX_DENSE_TOPICS_LONG = 104, 160
 
 # The minimum numbers of tokens for which n_blocks="auto" uses 2, 4, 8 and 16 parts.
@@ -225,7 +226,7 @@ class LocalChain(ABC, Generic[Span]):
 
 
 def uses_dense_sampler(n_topics: int, n_documents: int, n_tokens: int) -> bool:
-    """Choose between the dense and the sparse sampler.
+    """Check whether a corpus gets the dense sampler rather than the sparse one.
 
     Documents count as short if the dense sampler's table of documents by topics would
     take more memory than their tokens.

@@ -208,7 +208,8 @@ def sample_dense(
     bits = np.empty(5 * BATCH_SIZE // 8, np.int64)
     proposal_bits = bits.view(np.int32)
     acceptance_bytes = bits[BATCH_SIZE // 2 :].view(np.uint8)
-    # On the stack, because numba does not align its own arrays for wide vectors.
+    # `stack_array` aligns this for 64-byte vectors. np.empty would align it only to 32
+    # bytes, so each store could cross a cache line.
     cumulative = lanes.stack_array(BATCH_SIZE * width)
     lane_weights = np.zeros(BATCH_SIZE * WIDTH, np.float32)
     stay_weights = np.zeros(BATCH_SIZE, np.float32)

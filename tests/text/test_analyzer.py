@@ -71,7 +71,7 @@ def test_they_agree_on_random_punctuation(random_texts, ngram_range):
 
 
 def test_the_scanner_has_room_for_the_densest_texts():
-    """Repeat every sequence of three kinds of character, with no slack in between."""
+    """Scan each pattern of three characters, and check that its tokens fit."""
     for pattern in map("".join, product("a ,.-\né中\u0301。", repeat=3)):
         tokens = _lexicon._scan(pattern * 20 + "\0", False)
         assert tokens.keys[-1] == DOCUMENT_END, ascii(pattern)
